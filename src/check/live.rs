@@ -1,0 +1,53 @@
+//! `live`: from every state, every transition can fire again.
+
+use super::replay::Run;
+use super::{Answer, Decision, Subject, Survey, stuck};
+use crate::model::{Model, Query, TransitionId};
+use crate::report::Evidence;
+use crate::words;
+
+/// A state in which every transition is lost, and there is one to lose.
+pub fn standstill(model: &Model) -> Query {
+    if model.transitions.is_empty() { Query::FALSE } else { Query::Ending }
+}
+
+pub fn decide(survey: &Survey) -> Decision {
+    let (subject, space) = (survey.subject, &survey.space);
+    let standstill = standstill(subject.model);
+    let dead: Vec<_> = subject.engine.net.unfired(&space.findings).collect();
+    // A small space gets the shortest trace; in a large one any will do.
+    let is_large = space.states > subject.engine.tuning.small;
+    let lost = match () {
+        () if is_large && space.is_complete() && !dead.is_empty() => Ok(Some((0, dead))),
+        () if is_large && survey.sightings(&standstill).count > 0 => Ok(None),
+        () => space.find_lost_transitions(),
+    };
+    let evidence = match lost {
+        Ok(Some((position, lost))) => explain(subject, subject.replay(&survey.path_to(position)?)?, &lost),
+        _ if let Some(run) = survey.run_to(&standstill)? => {
+            explain(subject, run, &Vec::from_iter(0..subject.model.transitions.len()))
+        }
+        Ok(None) => return survey.none_found(),
+        Err(limit) => return Err(limit.into()),
+    };
+    Ok(Answer::Violated(vec![evidence]))
+}
+
+pub fn explain(subject: Subject, run: Run, lost: &[TransitionId]) -> Evidence {
+    let model = subject.model;
+    let who = match lost.len() {
+        count if count == model.transitions.len() => "no transition can".into(),
+        _ => format!("{} can never", words::names(lost.iter().map(|&id| model.transitions[id].name()))),
+    };
+    let mut evidence = Evidence::new(match run.steps.len() {
+        0 => format!("{who} fire"),
+        steps => format!("after {} {who} fire again", run.name_step(steps)),
+    });
+    if subject.interpreter.satisfies(&run.end, &Query::Ending) {
+        evidence.labels = stuck::explain(subject, &run.end).labels;
+    } else {
+        lost.iter().take(3).for_each(|&id| evidence.label(&model.transitions[id].span, "this is lost for good"));
+    }
+    evidence.notes.push(stuck::tokens_note(model, &run.end));
+    run.into_evidence(evidence)
+}

@@ -1,0 +1,216 @@
+//! Warnings and notes that take a search to find, and the assumptions that the verdicts rest on.
+
+use std::collections::BTreeSet;
+
+use super::{Subject, Survey, stuck};
+use crate::diagnostic::Diagnostic;
+use crate::expr::Origin;
+use crate::model::{GoalKind, Language, Model, PlaceId, Query, TransitionId};
+use crate::net::Watch;
+use crate::options::TokenOrder;
+use crate::words;
+
+const MOST_RIVALS: usize = 200;
+const MOST_OVERLAPS: usize = 5;
+const MOST_ASSUMPTIONS: usize = 20;
+const OUTCOME_SAMPLE: usize = 1000;
+
+pub struct Notes {
+    /// Pairs of transitions with conditions that compete for a token, and the state in which both could have it.
+    rivals: Vec<([TransitionId; 2], Query)>,
+    double_finish: Option<(Vec<PlaceId>, Query)>,
+    outcomes: Option<(Vec<PlaceId>, Query)>,
+}
+
+impl Notes {
+    pub fn new(Subject { model, goal, .. }: Subject) -> Self {
+        if model.language == Language::Pnml {
+            return Self { rivals: Vec::new(), double_finish: None, outcomes: None };
+        }
+        let is_single = model.places.iter().all(|place| place.tokens.len() <= 1);
+        let double_finish = (is_single && !has_loop(model)).then(|| {
+            let is_counted = |place| matches!(&goal.kind, GoalKind::Items(items) if items.iter().flatten().any(|item| item.0 == place && item.1 > 1));
+            let places: Vec<_> = (0..model.places.len()).filter(|&place| !is_counted(place)).collect();
+            let query = Query::all([goal.completion(), Query::any(places.iter().map(|&place| Query::holds_at_least(place, 2)))]);
+            (places, query)
+        });
+        let outcomes = match &goal.kind {
+            GoalKind::Sinks(sinks) if sinks.len() > 1 => Some((sinks.clone(), goal.completion())),
+            _ => None,
+        };
+        Self { rivals: rivals(model), double_finish, outcomes }
+    }
+
+    pub fn watches(&self) -> impl Iterator<Item = Watch> {
+        let once = self.rivals.iter().map(|rival| &rival.1).chain(self.double_finish.iter().map(|found| &found.1));
+        let outcomes = self.outcomes.iter().map(|(_, query)| Watch { query: query.clone(), keep: OUTCOME_SAMPLE });
+        once.map(|query| Watch { query: query.clone(), keep: 1 }).chain(outcomes)
+    }
+
+    pub fn write(&self, survey: &Survey) -> Vec<Diagnostic> {
+        let overlaps = self.rivals.iter().filter_map(|(pair, query)| overlap(survey, *pair, query)).take(MOST_OVERLAPS);
+        let joins = self.double_finish.iter().filter_map(|(places, query)| missing_join(survey, places, query));
+        let outcomes = self.outcomes.iter().map(|(sinks, query)| outcomes(survey, sinks, query));
+        joins.chain(overlaps).chain(outcomes).chain(assumptions(survey.subject)).collect()
+    }
+}
+
+fn has_loop(model: &Model) -> bool {
+    let mut readers = vec![Vec::new(); model.places.len()];
+    let mut producers = vec![0usize; model.places.len()];
+    let mut inputs = vec![0usize; model.transitions.len()];
+    for (id, transition) in model.transitions.iter().enumerate() {
+        for touch in transition.touches() {
+            readers[touch.place].extend((touch.needs > 0).then_some(id));
+            inputs[id] += usize::from(touch.needs > 0);
+            producers[touch.place] += usize::from(touch.adds > 0);
+        }
+    }
+    let mut free: Vec<PlaceId> = (0..producers.len()).filter(|&place| producers[place] == 0).collect();
+    while let Some(place) = free.pop() {
+        for &id in &readers[place] {
+            inputs[id] -= 1;
+            for touch in model.transitions[id].touches().iter().filter(|touch| inputs[id] == 0 && touch.adds > 0) {
+                producers[touch.place] -= 1;
+                free.extend((producers[touch.place] == 0).then_some(touch.place));
+            }
+        }
+    }
+    producers.iter().any(|&left| left > 0)
+}
+
+fn rivals(model: &Model) -> Vec<([TransitionId; 2], Query)> {
+    let mut testers = vec![Vec::new(); model.places.len()];
+    for (id, transition) in
+        model.transitions.iter().enumerate().filter(|(_, transition)| !transition.conditions.is_empty())
+    {
+        // A place that is given back, such as a lock or a counter, is shared rather than fought over.
+        transition
+            .touches()
+            .iter()
+            .filter(|touch| touch.takes > 0)
+            .for_each(|touch| testers[touch.place].push((id, touch.adds == 0)));
+    }
+    let mut known = BTreeSet::new();
+    let pairs = testers.iter().enumerate().flat_map(|(place, testers)| {
+        let pairs =
+            (0..testers.len()).flat_map(move |second| (0..second).map(move |first| (testers[first], testers[second])));
+        pairs.filter(|(first, second)| first.1 || second.1).map(move |(first, second)| (place, [first.0, second.0]))
+    });
+    let query = |(place, pair): (PlaceId, [TransitionId; 2])| {
+        let same_token = (model.token_order == TokenOrder::Any).then(|| !Query::holds_at_least(place, 2));
+        (pair, Query::all(pair.map(Query::Enabled).into_iter().chain(same_token)))
+    };
+    pairs.filter(|&(_, pair)| known.insert(pair)).take(MOST_RIVALS).map(query).collect()
+}
+
+fn overlap(survey: &Survey, pair: [TransitionId; 2], query: &Query) -> Option<Diagnostic> {
+    let Subject { model, interpreter, .. } = survey.subject;
+    let state = survey.run_to(query).ok()??.end;
+    let mut values = BTreeSet::new();
+    for id in pair {
+        let (transition, binding) = (&model.transitions[id], interpreter.enabled_bindings(&state, id).ok()?.pop()?);
+        let tested =
+            transition.conditions.iter().flat_map(|condition| stuck::tested_values(transition, condition, &binding));
+        values.extend(
+            tested.map(|(_, place, value)| {
+                format!("{} = {}", model.places[place].name(), words::value(&value.to_string()))
+            }),
+        );
+    }
+    let [first, second] = pair.map(|id| &model.transitions[id]);
+    let values = if values.is_empty() { "anything".into() } else { words::list(values, "with") };
+    let message = format!(
+        "the conditions of `{}` and `{}` both accept {values}, so the engine's order decides",
+        first.name(),
+        second.name()
+    );
+    Some(
+        Diagnostic::note("overlapping-conditions", message)
+            .at(&second.conditions[0].span)
+            .help("make the conditions exclusive, unless either branch will do"),
+    )
+}
+
+fn missing_join(survey: &Survey, places: &[PlaceId], query: &Query) -> Option<Diagnostic> {
+    let witness = survey.sightings(query).witnesses.first()?;
+    let (place, tokens) = places
+        .iter()
+        .map(|&place| (place, survey.space.layout.value(&witness.state, place)))
+        .find(|found| found.1 > 1)?;
+    let place = &survey.subject.model.places[place];
+    let warning = Diagnostic::warning(
+        "missing-join",
+        format!("a single run ends with {tokens} tokens on `{}`, so a join is probably missing", place.name()),
+    );
+    let help = format!(
+        "let one transition take a token from each parallel branch; if {tokens} are meant, write `{} >= {tokens}` in `check.final`",
+        place.id
+    );
+    Some(warning.at(&place.span).help(help))
+}
+
+fn outcomes(survey: &Survey, sinks: &[PlaceId], query: &Query) -> Diagnostic {
+    let model = survey.subject.model;
+    let marked =
+        |state: &[u64]| sinks.iter().copied().filter(|&sink| survey.space.layout.value(state, sink) > 0).collect();
+    let found: BTreeSet<Vec<PlaceId>> =
+        survey.sightings(query).witnesses.iter().map(|witness| marked(&witness.state)).collect();
+    let id = |&place: &PlaceId| model.places[place].id.as_str();
+    let (always, sometimes): (Vec<PlaceId>, Vec<PlaceId>) =
+        sinks.iter().partition(|sink| !found.is_empty() && found.iter().all(|outcome| outcome.contains(sink)));
+    let mut items: Vec<String> = always.iter().map(|place| id(place).into()).collect();
+    if found.iter().all(|outcome| outcome.len() > always.len()) {
+        items.push(sometimes.iter().map(id).collect::<Vec<_>>().join(" | "));
+    }
+    let seen = match words::list(
+        found
+            .iter()
+            .map(|outcome| outcome.iter().map(|place| format!("`{}`", id(place))).collect::<Vec<_>>().join(" + ")),
+        "or",
+    ) {
+        seen if seen.is_empty() => "no run was seen to finish".into(),
+        seen => format!("runs end on {seen}"),
+    };
+    let line = items.join("; ").replace('&', "&amp;").replace('<', "&lt;");
+    Diagnostic::note(
+        "several-sinks",
+        format!("no final place is stated, so a token on any end place counts as finished; {seen}"),
+    )
+    .at(&model.span)
+    .help(format!("say what a finished run must deliver: <property name=\"check.final\">{line}</property>"))
+}
+
+fn assumptions(Subject { model, interpreter, .. }: Subject) -> Vec<Diagnostic> {
+    let mut decided = interpreter.dataflow.decided().filter(|(_, cases)| !cases.assumptions.is_empty());
+    let note = |(origin, cases): (Origin, &crate::expr::Cases)| {
+        let about_one_part = |claims: &[(String, &str)]| {
+            let part = claims[0].0.strip_prefix('/').map_or("it".into(), |path| format!("`{path}`"));
+            format!("{part} {}", words::list(claims.iter().map(|claim| claim.1), "and"))
+        };
+        let claims =
+            cases.assumptions.chunk_by(|a, b| a.0 == b.0).map(about_one_part).collect::<Vec<_>>().join(", and ");
+        let message = format!(
+            "{} was tried in {}, assuming that {claims}",
+            origin.describe(model),
+            words::count(cases.values.len(), "case")
+        );
+        let (span, property) = match origin {
+            Origin::Input(place) => (&model.places[place].span, "check.tokens".into()),
+            Origin::Result(id, index) => (
+                &model.transitions[id].results[index].span,
+                format!("check.result.{}", model.transitions[id].results[index].name),
+            ),
+        };
+        Diagnostic::note("assumption", message)
+            .at(span)
+            .help(format!("to try other values, such as `''`, list them in `{property}`"))
+    };
+    let mut notes: Vec<_> = decided.by_ref().take(MOST_ASSUMPTIONS).map(note).collect();
+    let rest = decided.count();
+    notes.extend(
+        (rest > 0)
+            .then(|| Diagnostic::note("assumption", format!("and the like for {}", words::count(rest, "more value")))),
+    );
+    notes
+}

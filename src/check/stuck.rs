@@ -1,0 +1,239 @@
+//! Says why nothing can happen in a deadlock, in the author's terms.
+
+use super::Subject;
+use crate::expr::{Expression, Value};
+use crate::interpreter::{Binding, Hindrance, State};
+use crate::model::{ArcKind, GoalKind, Model, PlaceId, Transition, TransitionId};
+use crate::report::Evidence;
+use crate::source::Span;
+use crate::words;
+
+const MOST_LABELS: usize = 6;
+
+struct Waiting<'m> {
+    id: TransitionId,
+    transition: &'m Transition,
+    hindrances: Vec<Hindrance<'m>>,
+}
+
+impl Waiting<'_> {
+    fn has_its_tokens(&self) -> bool {
+        !self.hindrances.iter().any(|hindrance| matches!(hindrance, Hindrance::Missing { .. }))
+    }
+}
+
+pub fn explain(subject: Subject, state: &State) -> Evidence {
+    let waiting = waiting(subject, state);
+    let mut evidence = summary(subject, state, &waiting);
+    let mut labels =
+        waiting.iter().flat_map(|waiting| waiting.hindrances.iter().map(move |hindrance| (waiting, hindrance)));
+    for (waiting, hindrance) in labels.by_ref().take(MOST_LABELS) {
+        let (span, message) = label(subject, state, waiting, hindrance);
+        evidence.label(span, message);
+    }
+    let hidden = labels.count();
+    if hidden > 0 {
+        evidence.notes.push(format!("not shown: {}", words::count(hidden, "more wait")));
+    }
+    if let Some((place, lack)) = lack(subject, state).filter(|_| waiting.is_empty()) {
+        evidence.label(&subject.model.places[place].span, lack);
+    }
+    evidence.notes.push(tokens_note(subject.model, state));
+    evidence
+}
+
+pub fn tokens_note(model: &Model, state: &State) -> String {
+    let marked = model.places.iter().zip(&state.places).filter(|(_, tokens)| !tokens.is_empty());
+    let places = words::list(marked.map(|(place, tokens)| format!("`{}`{}", place.name(), times(tokens.len()))), "and");
+    if places.is_empty() { "no token is left".into() } else { format!("the tokens are then on {places}") }
+}
+
+fn times(count: u64) -> String {
+    if count > 1 { format!(" ({})", words::number(count)) } else { String::new() }
+}
+
+/// The transitions whose turn it is. A free lock or a parameter gives none its turn, if anything else does.
+fn waiting<'m>(subject: Subject<'m>, state: &State) -> Vec<Waiting<'m>> {
+    let all = subject.model.transitions.iter().enumerate();
+    let mut all: Vec<_> = all
+        .map(|(id, transition)| Waiting { id, transition, hindrances: subject.interpreter.hindrances(state, id) })
+        .collect();
+    let has_token = |waiting: &Waiting, only_stranded: bool| {
+        let mut inputs = waiting.transition.touches().iter().filter(|touch| touch.takes > 0);
+        inputs
+            .any(|touch| !state.places[touch.place].is_empty() && (subject.goal.strands[touch.place] || !only_stranded))
+    };
+    let only_stranded = all.iter().any(|waiting| waiting.has_its_tokens() || has_token(waiting, true));
+    all.retain(|waiting| waiting.has_its_tokens() || has_token(waiting, only_stranded));
+    for waiting in all.iter_mut().filter(|waiting| !waiting.has_its_tokens()) {
+        waiting.hindrances.retain(|hindrance| matches!(hindrance, Hindrance::Missing { .. }));
+    }
+    all.sort_by_key(|waiting| !waiting.has_its_tokens());
+    all
+}
+
+fn summary(subject: Subject, state: &State, waiting: &[Waiting]) -> Evidence {
+    let model = subject.model;
+    let Some((first, hindrance)) = waiting.first().and_then(|first| Some((first, first.hindrances.first()?))) else {
+        let lack = lack(subject, state).map_or("no transition can fire".into(), |(_, lack)| lack);
+        return Evidence::new(format!("the run ends without finishing: {lack}"))
+            .with_help("follow the steps to the one that drops or diverts the token");
+    };
+    let (name, place) = (first.transition.name(), |place: &PlaceId| model.places[*place].name());
+    match hindrance {
+        Hindrance::False(..) if subject.interpreter.satisfies(state, &subject.goal.finished) => Evidence::new(format!(
+            "the result is delivered, but GWES would stay SUSPENDED: {}",
+            rejection(model, waiting)
+        ))
+        .with_help(format!("add a transition that takes the token when the condition of `{name}` is false")),
+        Hindrance::False(..) => Evidence::new(rejection(model, waiting))
+            .with_help("change a condition to cover this case, or add a transition for it"),
+        Hindrance::Full(full) => Evidence::new(format!("`{name}` waits for ever for room on `{}`", place(full)))
+            .with_help(format!("raise the capacity of `{}`, or have its tokens taken first", place(full))),
+        Hindrance::Inhibited(inhibitor) => {
+            Evidence::new(format!("`{name}` waits for ever for `{}` to be emptied", place(inhibitor)))
+        }
+        Hindrance::Missing { place: missing, .. } => {
+            Evidence::new(format!("`{name}` waits for ever for a token on `{}`", place(missing)))
+                .with_help(advice(model, waiting, first.id, *missing))
+        }
+    }
+}
+
+fn advice(model: &Model, waiting: &[Waiting], waiter: TransitionId, missing: PlaceId) -> String {
+    let fills = |transition: &Transition| transition.touch(missing).is_some_and(|touch| touch.adds > 0);
+    let place = model.places[missing].name();
+    let producers = words::list(
+        model.transitions.iter().filter(|&other| fills(other)).map(|other| format!("`{}`", other.name())),
+        "or",
+    );
+    let stuck_producer = waiting.iter().find(|other| other.id != waiter && fills(other.transition));
+    let was_there = !model.places[missing].tokens.is_empty();
+    match stuck_producer {
+        _ if producers.is_empty() && was_there => {
+            format!("the tokens of `{place}` are used up, and nothing puts one back")
+        }
+        _ if producers.is_empty() => {
+            format!("nothing ever puts a token on `{place}`: give it one at the start, or an arc from a transition")
+        }
+        Some(other) if was_there => {
+            format!(
+                "`{}` would put it back, but waits too; take shared places in the same order everywhere, or all in one step",
+                other.transition.name()
+            )
+        }
+        Some(other) => format!("`{}` would put it there, but waits too", other.transition.name()),
+        None if was_there => format!("in this run the token is taken and not put back, which only {producers} can do"),
+        None => format!(
+            "only {producers} can put it there, and this run has gone another way; if the branches are alternatives, merge them with one transition each"
+        ),
+    }
+}
+
+/// "no condition accepts price = 1000".
+fn rejection(model: &Model, waiting: &[Waiting]) -> String {
+    let mut values: Vec<(PlaceId, &Value)> = Vec::new();
+    for waiting in waiting {
+        for hindrance in &waiting.hindrances {
+            if let Hindrance::False(condition, binding) = hindrance {
+                let tested =
+                    tested_values(waiting.transition, condition, binding).map(|(_, place, value)| (place, value));
+                values.extend(tested.filter(|tested| !values.contains(tested)).collect::<Vec<_>>());
+            }
+        }
+    }
+    // What is only read is a parameter, so what would be taken comes first.
+    values.sort_by_key(|&(place, _)| {
+        !waiting.iter().any(|waiting| waiting.transition.touch(place).is_some_and(|touch| touch.takes > 0))
+    });
+    match words::list(
+        values
+            .iter()
+            .map(|(place, value)| format!("{} = {}", model.places[*place].name(), words::value(&value.to_string()))),
+        "with",
+    ) {
+        values if values.is_empty() => format!("the condition of `{}` is never true", waiting[0].transition.name()),
+        values => format!("no condition accepts {values}"),
+    }
+}
+
+pub fn tested_values<'a>(
+    transition: &'a Transition,
+    condition: &'a Expression,
+    binding: &'a Binding,
+) -> impl Iterator<Item = (&'a str, PlaceId, &'a Value)> {
+    let tested = transition.variables.iter().filter(|variable| condition.uses.includes(&variable.name));
+    tested.filter_map(|variable| {
+        Some((variable.name.as_str(), variable.place, &binding.iter().find(|bound| bound.0 == variable.place)?.1))
+    })
+}
+
+fn label<'m>(subject: Subject, state: &State, waiting: &Waiting<'m>, hindrance: &Hindrance<'m>) -> (&'m Span, String) {
+    let (transition, name) = (waiting.transition, waiting.transition.name());
+    let arc = |place: PlaceId, is_it: fn(&crate::model::Arc) -> bool| {
+        transition.arcs().iter().find(|arc| arc.place == place && is_it(arc)).map_or(&transition.span, |arc| &arc.span)
+    };
+    let place = |place: PlaceId| subject.model.places[place].name();
+    match *hindrance {
+        Hindrance::Missing { place: id, needs } => {
+            let message = match (needs, state.places[id].len()) {
+                (1, _) => format!("`{name}` needs a token here, and `{}` is empty", place(id)),
+                (_, has) => format!("`{name}` needs {needs} tokens here, and `{}` has {has}", place(id)),
+            };
+            (arc(id, |arc| arc.is_needed()), message)
+        }
+        Hindrance::Full(id) => {
+            let capacity = subject.model.places[id].capacity.unwrap_or(0);
+            (
+                arc(id, |arc| arc.is_output()),
+                format!("`{name}` has no room: `{}` holds {} of {capacity}", place(id), state.places[id].len()),
+            )
+        }
+        Hindrance::Inhibited(id) => {
+            let message = format!(
+                "`{name}` is blocked by the {} on `{}`",
+                words::count(state.places[id].len(), "token"),
+                place(id)
+            );
+            (arc(id, |arc| matches!(arc.kind, ArcKind::Inhibitor)), message)
+        }
+        Hindrance::False(condition, ref binding) => {
+            let values = tested_values(transition, condition, binding)
+                .map(|(name, _, value)| format!("${name} = {}", words::value(&value.to_string())));
+            let values = words::list(values, "and");
+            (
+                &condition.span,
+                format!("`{name}` needs this, and it is false{}{values}", if values.is_empty() { "" } else { " for " }),
+            )
+        }
+    }
+}
+
+/// A place that keeps the state from having finished, and what is wrong with it.
+fn lack(subject: Subject, state: &State) -> Option<(PlaceId, String)> {
+    let name = |place: PlaceId| subject.model.places[place].name();
+    let is_unmet = |&(place, needs): &(PlaceId, u64)| state.places[place].len() < needs;
+    let unmet: Vec<(PlaceId, u64)> = match &subject.goal.kind {
+        GoalKind::Items(items) => items.iter().find(|item| item.iter().all(is_unmet))?.clone(),
+        GoalKind::Markings(markings) => vec![markings.first()?.iter().copied().find(is_unmet)?],
+        GoalKind::Sinks(sinks) => sinks.iter().map(|&sink| (sink, 1)).collect(),
+        GoalKind::NoTokenLeft => {
+            return state
+                .places
+                .iter()
+                .position(|tokens| !tokens.is_empty())
+                .map(|place| (place, format!("a token stays on `{}`", name(place))));
+        }
+        GoalKind::Cyclic => return None,
+    };
+    let message = match unmet[..] {
+        [(place, needs)] if needs > 1 => {
+            format!("`{}` has {} of the {needs} tokens that it needs", name(place), state.places[place].len())
+        }
+        _ => format!(
+            "no token reaches {}",
+            words::list(unmet.iter().map(|&(place, _)| format!("`{}`", name(place))), "or")
+        ),
+    };
+    Some((unmet.first()?.0, message))
+}

@@ -1,0 +1,157 @@
+//! Says why a check is `unknown`, and what would decide it.
+
+use std::fmt::Write;
+
+use super::{Setback, Survey};
+use crate::expr::{MOST_CHOICES, Obstacle, Origin};
+use crate::interpreter::Interpreter;
+use crate::model::Model;
+use crate::net::Runaway;
+use crate::report::Evidence;
+use crate::search::{Budget, Limit};
+use crate::space::End;
+use crate::words;
+
+pub fn incomplete(survey: &Survey) -> Evidence {
+    let (subject, space) = (survey.subject, &survey.space);
+    match (&space.end, &space.findings.obstacle) {
+        (End::Runaway(found), _) => runaway(subject.model, found),
+        (_, Some(found)) => obstacle(subject.interpreter, found),
+        _ if space.pump.is_some() => {
+            Evidence::new("there is no end to the states, because tokens can pile up without limit")
+                .with_help("fix what the check `bounded` reports first")
+        }
+        (End::Limit(limit), _) => setback(survey, &Setback::Limit(*limit)),
+        _ => Evidence::new("the search stopped early"),
+    }
+}
+
+pub fn setback(survey: &Survey, setback: &Setback) -> Evidence {
+    let engine = survey.subject.engine;
+    let Setback::Limit(reached) = setback else {
+        return Evidence::new("a violation was found, but its trace did not replay")
+            .with_help("this is a bug in gwcheck; please report it with this model");
+    };
+    let mut evidence = limit(engine.budget, *reached, survey.space.states);
+    if let Some(suspect) = engine.net.suspect().map(|suspect| runaway(survey.subject.model, &suspect)) {
+        evidence.message = format!("{}; {}", evidence.message, suspect.message);
+        evidence.labels = suspect.labels;
+    }
+    evidence
+}
+
+pub fn limit(budget: &Budget, limit: Limit, states: u64) -> Evidence {
+    let states = words::count(states, "state");
+    match limit {
+        Limit::Time => {
+            let seconds = words::seconds(budget.timeout.unwrap_or_default().as_secs_f64());
+            Evidence::new(format!("the time limit of {seconds} ran out after {states}"))
+                .with_help("raise `--timeout`, or set it to 0 for no limit")
+        }
+        Limit::States => {
+            Evidence::new(format!("there are more than {}", words::count(budget.max_states.unwrap_or(0), "state")))
+                .with_help("raise `--max-states`")
+        }
+        Limit::Memory => {
+            Evidence::new(format!("the memory limit of {} was reached after {states}", words::bytes(budget.max_bytes)))
+                .with_help("raise `--max-memory`, or check a smaller instance")
+        }
+        Limit::Interrupted => Evidence::new(format!("the run was interrupted after {states}")),
+        Limit::Width => Evidence::new("a place would hold more than 2^63 - 1 tokens"),
+    }
+}
+
+fn runaway(model: &Model, runaway: &Runaway) -> Evidence {
+    let (place, transition) = (model.places[runaway.place].name(), &model.transitions[runaway.transition]);
+    let mut arcs = transition.writing_arcs();
+    let mut evidence;
+    match runaway.value.as_ref().and_then(|(index, value)| Some((arcs.nth(*index)?, value))) {
+        Some(((arc, written), value)) => {
+            let stated = || transition.results.iter().flat_map(|result| result.expressions()).next();
+            let expression = written.expression().or_else(stated);
+            let cause =
+                expression.map_or(String::new(), |expression| format!("`{}` in ", words::brief(&expression.text)));
+            evidence =
+                Evidence::new(format!("the value on `{place}` keeps growing, through {cause}`{}`", transition.name()));
+            let progress = format!(
+                "this has made {}, most recently {}",
+                words::count(runaway.count, "new value"),
+                words::value(&value.to_string())
+            );
+            evidence.label(expression.map_or(&arc.span, |expression| &expression.span), progress);
+        }
+        None => {
+            evidence = Evidence::new(format!("the queue on `{place}` keeps growing, through `{}`", transition.name()));
+            let span = transition
+                .writing_arcs()
+                .find(|(arc, _)| arc.place == runaway.place)
+                .map_or(&transition.span, |(arc, _)| &arc.span);
+            evidence.label(span, format!("it has reached {}", words::count(runaway.count, "token")));
+        }
+    }
+    evidence.with_help("check that the condition which should end this loop can come true; if it does, give `--max-states` to search further")
+}
+
+pub fn obstacle(interpreter: Interpreter, obstacle: &Obstacle) -> Evidence {
+    let (span, message, help) = match obstacle {
+        Obstacle::Unstated(origin) => return unstated(interpreter, *origin),
+        Obstacle::TooManyChoices(span) => (
+            span,
+            format!(
+                "there are too many combinations of values to try (the limit is {})",
+                words::number(MOST_CHOICES as u64)
+            ),
+            "state fewer values",
+        ),
+        Obstacle::TooLarge(span) => {
+            (span, "a value keeps growing, and has passed 16 MiB".into(), "check that the loop which builds it can end")
+        }
+        Obstacle::TooCostly(span) => {
+            (span, "an expression takes too long to evaluate".into(), "use fewer nested predicates")
+        }
+    };
+    let mut evidence = Evidence::new(message).with_help(help);
+    evidence.label(span, "here");
+    evidence
+}
+
+/// Names every value that must be stated, not only the one met first, so that one edit is enough.
+fn unstated(Interpreter { model, dataflow }: Interpreter, first: Origin) -> Evidence {
+    let mut origins: Vec<_> = dataflow.unstated().collect();
+    let mut settings = String::new();
+    let mut section = String::new();
+    for &(origin, _) in &origins {
+        let (header, line) = match origin {
+            Origin::Input(place) => (format!("[place.{}]", key(&model.places[place].id)), "tokens = [\"\"]".into()),
+            Origin::Result(id, index) => {
+                let transition = &model.transitions[id];
+                (
+                    format!("[transition.{}.result]", key(&transition.id)),
+                    format!("{} = \"\"", key(&transition.results[index].name)),
+                )
+            }
+        };
+        if header != section {
+            let _ = writeln!(settings, "{header}");
+            section = header;
+        }
+        let _ = writeln!(settings, "{line}");
+    }
+    origins.sort_by_key(|&(origin, _)| origin != first);
+    let names = words::list(origins.iter().map(|&(origin, _)| origin.describe(model)), "and");
+    let mut evidence = Evidence::new(format!("the possible values of {names} must be stated"));
+    for &(origin, span) in origins.iter().take(3) {
+        evidence.label(span, format!("this does more with {} than compare it with constants", origin.describe(model)));
+    }
+    let file = std::path::Path::new(&model.span.locate().file).with_extension("check.toml");
+    let help = format!(
+        "add this to {}, and fill each blank with values such as \"1..4\", \"'ok'; 'failed'\" or \"$x + 1\"",
+        file.display()
+    );
+    Evidence { settings: Some(settings), ..evidence.with_help(help) }
+}
+
+fn key(name: &str) -> String {
+    let table = toml::Table::from_iter([(name.to_owned(), toml::Value::Integer(0))]);
+    table.to_string().trim_end().trim_end_matches("= 0").trim_end().into()
+}

@@ -1,0 +1,209 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::check::contest::Examination;
+use crate::diagnostic::closest;
+use crate::options::{Check, Options, TokenOrder};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  every check holds, warnings aside
+  1  a check is violated
+  2  bad input or usage
+  3  nothing is violated, but something is undecided";
+
+const CHECK_EXAMPLES: &str = "\
+Examples:
+  gwcheck check order.gwdl
+  gwcheck check workflows/ --strict --format json --output report.json
+  gwcheck check net.pnml --check sound,safe";
+
+/// Finds out whether a workflow can hang, before you deploy it.
+#[derive(Parser)]
+#[command(name = "gwcheck", version, after_help = EXIT_CODES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Check GWorkflowDL workflows and PNML nets
+    #[command(after_help = CHECK_EXAMPLES)]
+    Check(CheckArguments),
+    /// Count every state of a model, with no reduction
+    #[command(after_help = "Example:\n  gwcheck explore net.pnml --threads 8 --max-memory 16G")]
+    Explore {
+        /// A model, or - for standard input
+        file: PathBuf,
+        #[command(flatten)]
+        reading: Reading,
+        #[command(flatten)]
+        writing: Writing,
+        #[command(flatten)]
+        limits: Limits,
+    },
+    /// Answer an examination of the Model Checking Contest
+    #[command(after_help = "Example:\n  gwcheck mcc Kanban-PT-00005 StateSpace")]
+    Mcc {
+        /// The folder that holds model.pnml
+        dir: PathBuf,
+        examination: Examination,
+        /// Decide by plain enumeration
+        #[arg(long)]
+        no_reduce: bool,
+        #[command(flatten)]
+        limits: Limits,
+    },
+}
+
+#[derive(Args)]
+pub struct CheckArguments {
+    /// Files, folders to search, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Decide these instead of the default set: deadlock-free, can-finish, clean-finish,
+    /// no-dead-transitions, bounded, live, safe, reversible, terminates, sound
+    #[arg(long = "check", value_name = "A,B", value_delimiter = ',', value_parser = checks)]
+    checks: Vec<&'static [Check]>,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Look for sub-workflows under this folder too
+    #[arg(long, value_name = "DIR", value_parser = folder)]
+    include: Vec<PathBuf>,
+    /// Decide by plain enumeration
+    #[arg(long)]
+    no_reduce: bool,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    pub writing: Writing,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct Reading {
+    /// The places that a finished run has marked, or `none` for a net that runs for ever
+    #[arg(long = "final", value_name = "A,B", value_delimiter = ',')]
+    finals: Option<Vec<String>>,
+    /// Which token of a place an arc binds
+    #[arg(long, value_name = "ORDER", default_value = "fifo")]
+    token_order: Order,
+    /// Use this settings file instead of the NAME.check.toml beside each model
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Order {
+    Fifo,
+    Any,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Report")]
+pub struct Writing {
+    /// The kind of report
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+    /// Write the report here instead of to standard output
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+pub struct Limits {
+    /// Threads to use [default: the available cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Give up on a model after this long; 0 for never [default: 300 for check]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Give up on a model with more states than this
+    #[arg(long, value_name = "N")]
+    max_states: Option<u64>,
+    /// Stay within this much memory, such as 512M or 8G [default: 80% of the machine or cgroup]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    max_memory: Option<u64>,
+}
+
+impl CheckArguments {
+    pub fn options(&self) -> Options {
+        let options = self.reading.apply(self.limits.options(Options::default().timeout));
+        Options {
+            checks: self.checks.concat(),
+            strict: self.strict,
+            include: self.include.clone(),
+            reduce: !self.no_reduce,
+            ..options
+        }
+    }
+}
+
+impl Reading {
+    pub fn apply(&self, options: Options) -> Options {
+        let token_order = match self.token_order {
+            Order::Fifo => TokenOrder::Fifo,
+            Order::Any => TokenOrder::Any,
+        };
+        let finals =
+            self.finals.as_ref().map(|items| items.iter().flat_map(|item| item.split(';')).map(String::from).collect());
+        Options { finals, token_order, settings: self.settings.clone(), ..options }
+    }
+}
+
+impl Limits {
+    pub fn options(&self, default_timeout: Option<Duration>) -> Options {
+        Options {
+            threads: self.threads.map(usize::from),
+            timeout: self.timeout.or(default_timeout).filter(|timeout| !timeout.is_zero()),
+            max_states: self.max_states,
+            max_memory: self.max_memory,
+            ..Options::default()
+        }
+    }
+}
+
+fn checks(name: &str) -> Result<&'static [Check], String> {
+    let names = || Check::ALL.iter().map(|check| check.name()).chain(["sound"]);
+    match (name.trim(), Check::ALL.iter().find(|check| check.name() == name.trim())) {
+        ("sound", _) => Ok(&[Check::CanFinish, Check::CleanFinish, Check::NoDeadTransitions]),
+        (_, Some(check)) => Ok(std::slice::from_ref(check)),
+        _ if let Some(meant) = closest(name, names()) => Err(format!("did you mean `{meant}`?")),
+        _ => Err(format!("the checks are {}", names().collect::<Vec<_>>().join(", "))),
+    }
+}
+
+fn folder(text: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(text)).filter(|path| path.is_dir()).ok_or("there is no such folder")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("expected a number of seconds, 0 or more")
+}
+
+/// A lone `K`, `M` or `G` is binary, as it is for `ulimit` and Docker.
+fn size(text: &str) -> Result<u64, &'static str> {
+    let suffix = if text.ends_with(['K', 'M', 'G', 'T', 'k', 'm', 'g', 't']) { "iB" } else { "" };
+    format!("{text}{suffix}")
+        .parse::<bytesize::ByteSize>()
+        .map(|size| size.0)
+        .map_err(|_| "expected a size such as 512M, 8GiB or 2GB")
+}

@@ -1,0 +1,93 @@
+//! The commands, and their exit codes.
+
+mod arguments;
+mod output;
+mod progress;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::arguments::{Arguments, Command, Writing};
+use self::progress::with_progress;
+use crate::batch::{self, Input, Machine, Task};
+use crate::check::contest::{self, Examination};
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::model::Model;
+use crate::options::Options;
+use crate::report::{ModelReport, Report, Status};
+
+/// Runs the `gwcheck` command on the process's arguments.
+pub fn run_command_line() -> ExitCode {
+    let status = match Arguments::parse().command {
+        Command::Check(arguments) => run_batch(&arguments.paths, Task::Check, &arguments.options(), &arguments.writing),
+        Command::Explore { file, reading, writing, limits } => {
+            run_batch(&[file], Task::Explore, &reading.apply(limits.options(None)), &writing)
+        }
+        Command::Mcc { dir, examination, no_reduce, limits } => {
+            run_contest(&dir, examination, &Options { reduce: !no_reduce, ..limits.options(None) })
+        }
+    };
+    let status = status.unwrap_or_else(|error| {
+        let path = error.location.as_ref().map_or("gwcheck".into(), |location| location.file.clone());
+        let _ = write!(std::io::stderr(), "{}", Report::new(vec![ModelReport::failed(&path, *error)]));
+        Status::Error
+    });
+    status.exit_code().into()
+}
+
+fn input(path: &Path) -> Input {
+    if path == "-" { Input::standard_input() } else { Input::path(path) }
+}
+
+fn unwritable(file: Option<&Path>, error: &std::io::Error) -> Diagnostic {
+    Diagnostic::error(
+        "unwritable",
+        format!(
+            "cannot write to {}: {error}",
+            file.map_or("standard output".into(), |path| path.display().to_string())
+        ),
+    )
+}
+
+fn run_batch(paths: &[PathBuf], task: Task, options: &Options, writing: &Writing) -> Fallible<Status> {
+    let inputs: Vec<Input> = paths.iter().map(|path| input(path)).collect();
+    let report = with_progress(|supervision| batch::run(&inputs, task, options, supervision));
+    let file = writing.output.as_deref();
+    output::write_report(&report, writing.format, file).map_err(|error| unwritable(file, &error))?;
+    Ok(report.status())
+}
+
+/// The one model of a file.
+fn load(path: &Path, options: &Options) -> Fallible<Model> {
+    let mut models = Vec::new();
+    if !path.is_dir() {
+        for entry in input(path).entries() {
+            models.extend(batch::load(&entry, options)?);
+        }
+    }
+    match <[Model; 1]>::try_from(models) {
+        Ok([model]) => Ok(model),
+        Err(_) => Diagnostic::error(
+            "usage",
+            format!("this command needs a file with exactly one model, which {} is not", path.display()),
+        )
+        .fail(),
+    }
+}
+
+fn run_contest(folder: &Path, examination: Examination, options: &Options) -> Fallible<Status> {
+    let machine = Machine::new(options)?;
+    let share = machine.whole(options);
+    let (lines, is_complete) = with_progress(|supervision| {
+        machine.install(|| -> Fallible<_> {
+            let model = load(&folder.join("model.pnml"), options)?;
+            Ok(share.spend(&model, supervision, |budget| contest::examine(&model, examination, share.tuning, budget)))
+        })
+    })?;
+    output::write_to(None, |out| lines.iter().try_for_each(|line| writeln!(out, "{line}")))
+        .map_err(|error| unwritable(None, &error))?;
+    Ok(if is_complete { Status::Ok } else { Status::Unknown })
+}

@@ -1,0 +1,90 @@
+//! Errors, warnings and notes about an input.
+
+use serde::{Deserialize, Serialize};
+
+use crate::source::{Location, Span};
+
+pub type Fallible<T> = Result<T, Box<Diagnostic>>;
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// Fails the run.
+    Error,
+    /// Fails the run only when it is strict.
+    Warning,
+    /// Only informs.
+    Note,
+}
+
+/// Something to know about an input, apart from the verdicts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// How much it matters.
+    pub severity: Severity,
+    /// A stable name for its kind, such as `bare-boolean`.
+    pub code: String,
+    /// What was found.
+    pub message: String,
+    /// Where it was found.
+    #[serde(flatten)]
+    pub location: Option<Location>,
+    /// How to fix it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    fn new(severity: Severity, code: &str, message: String) -> Self {
+        Self { severity, code: code.into(), message, location: None, help: None }
+    }
+
+    pub(crate) fn error(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, message.into())
+    }
+
+    pub(crate) fn warning(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, message.into())
+    }
+
+    pub(crate) fn note(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, code, message.into())
+    }
+
+    pub(crate) fn at(self, span: &Span) -> Self {
+        Self { location: Some(span.locate()), ..self }
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// Replaces the help with "did you mean", if one of `known` is close to `given`.
+    pub(crate) fn suggest<'a>(self, given: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        match closest(given, known) {
+            Some(name) => self.help(format!("did you mean `{name}`?")),
+            None => self,
+        }
+    }
+
+    pub(crate) fn fail<T>(self) -> Fallible<T> {
+        Err(Box::new(self))
+    }
+}
+
+/// The name that `given` is probably a misspelling of.
+pub fn closest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST_NAME: usize = 200;
+    let given = given.to_lowercase();
+    let allowed = (given.chars().count() / 3).clamp(1, 3);
+    known
+        .into_iter()
+        .filter(|name| name.len() <= LONGEST_NAME && name.len().abs_diff(given.len()) <= 2 * allowed)
+        .map(|name| (strsim::osa_distance(&given, &name.to_lowercase()), name))
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, name)| name)
+}

@@ -1,0 +1,154 @@
+//! A parsed XPath expression and its evaluation.
+
+use std::sync::Arc;
+
+use xpath_eval::{EvaluationContext, Expr, Node, QName, Value as XPath};
+
+use super::outcome::Obstacle;
+use super::syntax::Uses;
+use super::tree::{Cursor, Tree};
+use super::validate;
+use super::value::Value;
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::source::Span;
+use crate::words;
+
+const LARGEST_VALUE: usize = 16 << 20;
+
+/// The values of variables, by name.
+pub type Scope<'a> = [(&'a str, &'a Value)];
+
+#[derive(Clone)]
+pub struct Expression {
+    /// On one line.
+    pub text: String,
+    pub span: Span,
+    pub syntax: Expr,
+    pub uses: Uses,
+    namespaces: Arc<[(String, String)]>,
+}
+
+impl Expression {
+    /// `namespaces` are the prefixes in scope, with their URIs.
+    pub fn parse(text: &str, span: &Span, namespaces: &Arc<[(String, String)]>) -> Fallible<Self> {
+        let one_line = text.lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned();
+        let parse = || -> Fallible<Expr> {
+            validate::size(text)?;
+            let syntax = xpath_eval::parse(text).map_err(|error| {
+                Diagnostic::error("bad-xpath", format!("`{}` is not XPath: {}", words::brief(&one_line), error.message))
+            })?;
+            validate::meaning(&syntax, namespaces)?;
+            Ok(syntax)
+        };
+        let syntax = parse().map_err(|error| error.at(span))?;
+        Ok(Self {
+            uses: Uses::of(&syntax),
+            text: one_line,
+            span: span.clone(),
+            syntax,
+            namespaces: Arc::clone(namespaces),
+        })
+    }
+
+    pub fn namespace(&self, prefix: &str) -> Option<String> {
+        self.namespaces.iter().find(|(known, _)| known == prefix).map(|(_, uri)| uri.clone())
+    }
+
+    pub fn holds(&self, scope: &Scope) -> Result<bool, Obstacle> {
+        self.evaluate(&self.syntax, scope, |result| result.to_boolean())
+    }
+
+    /// The token that the expression makes.
+    pub fn value(&self, scope: &Scope) -> Result<Value, Obstacle> {
+        if scope.iter().any(|&(name, value)| *value == Value::Unknown && self.uses.includes(name)) {
+            return Ok(Value::Unknown);
+        }
+        let value = self.evaluate(&self.syntax, scope, |result| match result {
+            XPath::NodeSet(nodes) => {
+                let first = nodes.into_iter().min_by(|a, b| a.document_order(*b));
+                first.map_or_else(|| Value::text(""), Cursor::to_value)
+            }
+            other => Value::text(&other.to_xpath_string()),
+        })?;
+        if value.size() > LARGEST_VALUE { Err(Obstacle::TooLarge(self.span.clone())) } else { Ok(value) }
+    }
+
+    /// Evaluates `part`, which is this expression or one of its operands.
+    pub(super) fn evaluate<T>(
+        &self,
+        part: &Expr,
+        scope: &Scope,
+        convert: impl FnOnce(XPath<Cursor>) -> T,
+    ) -> Result<T, Obstacle> {
+        let used = || scope.iter().copied().filter(|(name, _)| self.uses.includes(name));
+        // Each mention of a variable can copy it, so this bounds the memory of the result.
+        if used().map(|(_, value)| value.size()).sum::<usize>().saturating_mul(self.text.len()) > 64 * LARGEST_VALUE {
+            return Err(Obstacle::TooLarge(self.span.clone()));
+        }
+        let tree = Tree::new(used());
+        let variables = |name: &QName| tree.variable(&name.local).map(|node| XPath::NodeSet(vec![node]));
+        let namespaces = |prefix: &str| self.namespace(prefix);
+        let mut context = EvaluationContext::new(tree.context());
+        context.variables = Some(&variables);
+        context.namespaces = Some(&namespaces);
+        let result = xpath_eval::evaluate(part, &context).map(convert);
+        result.ok().filter(|_| !tree.is_exhausted()).ok_or_else(|| Obstacle::TooCostly(self.span.clone()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Fallible<Expression> {
+        Expression::parse(text, &Span::detached("test", text), &Arc::default())
+    }
+
+    #[test]
+    fn leaving_out_unused_variables_changes_no_result() {
+        let values = ["1", "20", "300"].map(Value::text);
+        let scope = [("a", &values[0]), ("b", &values[1]), ("c", &values[2])];
+        let texts = [
+            "$a + b",
+            "string()",
+            "number(.)",
+            "sum(*)",
+            "$a/..",
+            "$a/following-sibling::*[2]",
+            "/data/c",
+            "//b",
+            "/c",
+            "$a[../c = 300]",
+            "$a[. = 1]",
+            "$b/preceding::*",
+            "count(node())",
+            "string-length()",
+            "$a[/data/b]",
+            "/",
+            "$a[string() = '1']",
+            "./b",
+            "$c[. > $b]",
+            "a | c",
+            "name(*[2])",
+        ];
+        for text in texts {
+            let narrow = parse(text).unwrap();
+            let wide = Expression { uses: Uses { everything: true, ..Uses::default() }, ..narrow.clone() };
+            assert_eq!(narrow.value(&scope).ok(), wide.value(&scope).ok(), "{text}");
+        }
+    }
+
+    #[test]
+    fn errors_are_found_without_evaluating() {
+        for text in ["count(1)", "1 | 2", "'a'/b", "cont($x)", "not()", "p:a", "$x =", "(1)[1]", "$p:x"] {
+            assert_eq!(parse(text).err().expect(text).code, "bad-xpath", "{text}");
+        }
+    }
+
+    #[test]
+    fn an_exponential_expression_gives_up() {
+        let text = format!("{}0{}", "//node()[".repeat(30), "]".repeat(30));
+        let value = Value::text("1");
+        assert!(parse(&text).unwrap().holds(&[("a", &value), ("b", &value)]).is_err());
+    }
+}

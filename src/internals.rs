@@ -1,0 +1,85 @@
+//! Ways into the engine for the benchmarks and fuzz targets. None of this is stable.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use rayon::prelude::*;
+
+use crate::check;
+use crate::expr::Sight;
+use crate::model::Model;
+use crate::net::{Firing, Program};
+use crate::options::Options;
+use crate::read::{self, Document};
+use crate::report::{ModelReport, Report};
+use crate::search::{Block, Budget, Expander, Probes, Successors, Supervision, Tuning, Visited, Width};
+use crate::simd::InstructionSet;
+use crate::space::Purpose;
+
+fn load(model: &[u8], settings: &[u8]) -> Result<Vec<Model>, ModelReport> {
+    let settings = || read::decode("settings", settings).map(Some);
+    match read::decode("model", model).and_then(|source| read::read(&source, settings, None, &Options::default())) {
+        Ok(Document::Models(models)) => Ok(models),
+        Ok(Document::Foreign(error)) | Err(error) => Err(ModelReport::failed("model", *error)),
+    }
+}
+
+/// Checks a model on this thread within tiny limits, and lets any panic through.
+pub fn check_briefly(model: &[u8], settings: &[u8]) -> Report {
+    let check = |model: &Model| {
+        let budget = Budget::new(Some(Duration::from_millis(200)), Some(200), 256 << 20, Supervision::default());
+        check::check(model, &Options::default(), Sight::Conditions, Tuning::new(false), &budget)
+    };
+    Report::new(load(model, settings).map_or_else(|failed| vec![failed], |models| models.iter().map(check).collect()))
+}
+
+/// For each instruction set, hands `measure` its name, a number of edges, and a function that
+/// makes that many successors without storing them.
+pub fn firing(model: &[u8], mut measure: impl FnMut(&str, u64, &mut dyn FnMut())) {
+    let (models, budget) = (load(model, b"").expect("a valid model"), Budget::unlimited());
+    check::with_subject(&models[0], Sight::Conditions, Tuning::new(false), &budget, |subject| {
+        let subject = subject.expect("a model with a start");
+        let space = subject.survey(&subject.engine.net.starts, Vec::new(), Purpose::Hunt, |_, _| false).space;
+        let (program, history) =
+            (Program::forward(subject.engine.net, &space.layout), space.history().expect("a history"));
+        for instructions in InstructionSet::available() {
+            let mut firing = Firing::new(&program, instructions, &budget);
+            let (mut block, mut successors) = (Block::new(history.width()), Successors::new(history.width()));
+            measure(instructions.name(), space.findings.edges, &mut || {
+                history.find(0..history.len(), &mut block, |_, block| {
+                    successors.clear();
+                    firing.expand(block, &mut successors).err()
+                });
+            });
+        }
+    });
+}
+
+/// Inserts the keys into a new visited set from all threads, and returns how many were distinct.
+pub fn fill_visited_set(keys: &[u64], bits: usize) -> u64 {
+    let (budget, tuning) = (Budget::unlimited(), Tuning::new(true));
+    let mut visited = Visited::new(Width { bits }, tuning.instructions, &budget).expect("memory");
+    let (distinct, mut pending, mut refused) = (AtomicU64::new(0), keys, Vec::new());
+    while !pending.is_empty() || !refused.is_empty() {
+        let room = || visited.capacity().saturating_sub(distinct.load(Relaxed)) as usize;
+        let round = if refused.is_empty() && room() > visited.capacity() as usize / 32 {
+            pending.split_off(..room().min(pending.len())).unwrap_or_default()
+        } else {
+            visited.grow(&tuning).expect("memory");
+            &std::mem::take(&mut refused)
+        };
+        let insert = |probes: &mut Probes, batch: &[u64]| {
+            visited.insert_all(batch, probes);
+            distinct.fetch_add(probes.fresh.len() as u64, Relaxed);
+            probes.refused.iter().map(|&index| batch[index as usize]).collect::<Vec<_>>()
+        };
+        refused = round.par_chunks(2048).map_init(Probes::default, insert).flatten_iter().collect();
+    }
+    distinct.into_inner()
+}
+
+/// Starts to load a value into the cache.
+pub fn prefetch<T>(value: &T) {
+    crate::simd::prefetch(value);
+}

@@ -1,0 +1,308 @@
+//! The firing rule, written to be obviously right rather than fast. It replays every trace before
+//! that is reported, and the property tests hold the engine to it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::expr::{Dataflow, Expression, MOST_CHOICES, Obstacle, Outcome, Value, combinations};
+use crate::model::{Language, Model, PlaceId, Query, Tokens, TransitionId};
+use crate::options::TokenOrder;
+
+/// The kind of a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum StepKind {
+    /// A transition with no operation takes its inputs and writes its outputs.
+    Fire,
+    /// An operation takes its inputs.
+    Start,
+    /// An operation writes its outputs.
+    End,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Action {
+    pub transition: TransitionId,
+    pub kind: StepKind,
+}
+
+/// The token that a transition binds on each place that it needs.
+pub type Binding = Vec<(PlaceId, Value)>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct State {
+    pub places: Vec<Tokens>,
+    /// Never holds an empty list.
+    pub running: BTreeMap<TransitionId, Vec<Binding>>,
+}
+
+/// A step, with every choice that it involves made.
+#[derive(Clone, Debug)]
+pub struct Move {
+    pub action: Action,
+    pub binding: Binding,
+    pub outcome: Outcome,
+    /// In the order of the transition's writing arcs.
+    pub written: Vec<Value>,
+    /// For each write arc with a value, the token that it removes.
+    pub replaced: Vec<Option<Value>>,
+}
+
+/// Why a transition cannot fire or start.
+pub enum Hindrance<'m> {
+    Missing { place: PlaceId, needs: u64 },
+    Full(PlaceId),
+    Inhibited(PlaceId),
+    False(&'m Expression, Binding),
+}
+
+#[derive(Clone, Copy)]
+pub struct Interpreter<'m> {
+    pub model: &'m Model,
+    pub dataflow: &'m Dataflow,
+}
+
+impl Action {
+    /// The step with which a transition begins.
+    pub fn beginning(model: &Model, transition: TransitionId) -> Self {
+        let kind = if model.transitions[transition].is_operation() { StepKind::Start } else { StepKind::Fire };
+        Self { transition, kind }
+    }
+
+    pub fn all(model: &Model) -> impl Iterator<Item = Self> {
+        model.transitions.iter().enumerate().flat_map(|(id, transition)| {
+            let end = transition.is_operation().then_some(Self { transition: id, kind: StepKind::End });
+            std::iter::once(Self::beginning(model, id)).chain(end)
+        })
+    }
+}
+
+impl State {
+    pub fn instances(&self, transition: TransitionId) -> &[Binding] {
+        self.running.get(&transition).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl<'m> Interpreter<'m> {
+    pub fn starts(self) -> Result<Vec<State>, Obstacle> {
+        let starts = self.dataflow.starts(self.model)?;
+        Ok(starts.into_iter().map(|places| State { places, running: BTreeMap::new() }).collect())
+    }
+
+    pub fn scope<'a>(self, transition: TransitionId, binding: &'a Binding) -> Vec<(&'a str, &'a Value)>
+    where
+        'm: 'a,
+    {
+        let value = |place: PlaceId| binding.iter().find(|bound| bound.0 == place).map(|bound| &bound.1);
+        let variables = self.model.transitions[transition].variables.iter();
+        variables.filter_map(|variable| Some((variable.name.as_str(), value(variable.place)?))).collect()
+    }
+
+    /// The tokens on a place, and those that running operations have taken from it or will add.
+    pub fn occupancy(self, state: &State, place: PlaceId) -> u64 {
+        let held = |(&id, instances): (&TransitionId, &Vec<Binding>)| {
+            self.model.transitions[id]
+                .touch(place)
+                .map_or(0, |touch| (touch.takes + touch.adds) * instances.len() as u64)
+        };
+        state.places[place].len() + state.running.iter().map(held).sum::<u64>()
+    }
+
+    /// What is wrong with the tokens and the room, conditions aside.
+    fn structural_hindrances(self, state: &State, id: TransitionId) -> Vec<Hindrance<'m>> {
+        let mut hindrances = Vec::new();
+        for touch in self.model.transitions[id].touches() {
+            let (place, tokens) = (touch.place, state.places[touch.place].len());
+            if tokens < touch.needs {
+                hindrances.push(Hindrance::Missing { place, needs: touch.needs });
+            }
+            if touch.below.is_some_and(|below| tokens >= below) {
+                hindrances.push(Hindrance::Inhibited(place));
+            }
+            if let Some(capacity) = self.model.places[place].capacity.filter(|_| touch.adds > 0) {
+                let staying = match self.model.language {
+                    Language::GWorkflowDl => self.occupancy(state, place),
+                    Language::Pnml if touch.resets => 0,
+                    Language::Pnml => tokens.saturating_sub(touch.takes),
+                };
+                hindrances.extend((staying + touch.adds > capacity).then_some(Hindrance::Full(place)));
+            }
+        }
+        hindrances
+    }
+
+    /// Empty if the transition is enabled.
+    pub fn hindrances(self, state: &State, id: TransitionId) -> Vec<Hindrance<'m>> {
+        let mut hindrances = self.structural_hindrances(state, id);
+        let has_tokens = !hindrances.iter().any(|hindrance| matches!(hindrance, Hindrance::Missing { .. }));
+        if has_tokens && let Ok(bindings) = self.bindings(state, id) {
+            let failures = bindings.into_iter().map(|binding| {
+                let condition = self.false_condition(id, &binding).ok()??;
+                Some(Hindrance::False(condition, binding))
+            });
+            hindrances.extend(failures.collect::<Option<Vec<_>>>().into_iter().flatten().next());
+        }
+        hindrances
+    }
+
+    fn false_condition(self, id: TransitionId, binding: &Binding) -> Result<Option<&'m Expression>, Obstacle> {
+        for condition in &self.model.transitions[id].conditions {
+            if !condition.holds(&self.scope(id, binding))? {
+                return Ok(Some(condition));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The tokens that an arc may pick from a place. Unseen ones are all alike, so the first will do.
+    fn candidates(self, place: PlaceId, tokens: &Tokens) -> Vec<Value> {
+        let is_free = self.model.token_order == TokenOrder::Any && self.dataflow.sees(place);
+        let mut values: Vec<Value> =
+            tokens.runs().take(if is_free { usize::MAX } else { 1 }).map(|(value, _)| value.clone()).collect();
+        values.sort();
+        values.dedup();
+        values
+    }
+
+    fn bindings(self, state: &State, id: TransitionId) -> Result<Vec<Binding>, Obstacle> {
+        let transition = &self.model.transitions[id];
+        let needed = transition.touches().iter().filter(|touch| touch.needs > 0).map(|touch| touch.place);
+        let picks =
+            |place| self.candidates(place, &state.places[place]).into_iter().map(|value| (place, value)).collect();
+        let lists: Vec<Binding> = needed.map(picks).collect();
+        combinations(&lists, MOST_CHOICES).ok_or_else(|| Obstacle::TooManyChoices(transition.span.clone()))
+    }
+
+    pub fn enabled_bindings(self, state: &State, id: TransitionId) -> Result<Vec<Binding>, Obstacle> {
+        let mut enabled = Vec::new();
+        if self.structural_hindrances(state, id).is_empty() {
+            for binding in self.bindings(state, id)? {
+                if self.false_condition(id, &binding)?.is_none() {
+                    enabled.push(binding);
+                }
+            }
+        }
+        Ok(enabled)
+    }
+
+    pub fn moves(self, state: &State, action: Action) -> Result<Vec<Move>, Obstacle> {
+        let id = action.transition;
+        let bindings = match action.kind {
+            StepKind::End => state.instances(id).to_vec(),
+            _ => self.enabled_bindings(state, id)?,
+        };
+        let mut moves = Vec::new();
+        for binding in bindings {
+            if action.kind == StepKind::Start {
+                moves.push(Move {
+                    action,
+                    binding,
+                    outcome: Outcome::default(),
+                    written: Vec::new(),
+                    replaced: Vec::new(),
+                });
+                continue;
+            }
+            let scope = self.scope(id, &binding);
+            for outcome in self.dataflow.outcomes(self.model, id, &scope)? {
+                let tokens = self.model.transitions[id].writes().map(|(place, written)| {
+                    let token = outcome.token(self.model, id, written, &scope);
+                    if self.dataflow.sees(place) { token } else { Ok(token.unwrap_or(Value::Unknown)) }
+                });
+                let written = tokens.collect::<Result<_, _>>()?;
+                self.choose_replaced(
+                    state,
+                    Move { action, binding: binding.clone(), outcome, written, replaced: Vec::new() },
+                    &mut moves,
+                );
+            }
+        }
+        Ok(moves)
+    }
+
+    /// Completes `partial` with each choice of the tokens that its write arcs remove.
+    fn choose_replaced(self, state: &State, partial: Move, moves: &mut Vec<Move>) {
+        let transition = &self.model.transitions[partial.action.transition];
+        let Some((arc, _)) = transition.writing_arcs().nth(partial.replaced.len()).filter(|(arc, _)| !arc.is_output())
+        else {
+            return moves.push(partial);
+        };
+        let mut scratch = state.clone();
+        self.take(&mut scratch, &partial);
+        self.replace(&mut scratch, &partial);
+        let bound_token_is_there = partial.action.kind == StepKind::Fire
+            && transition.touch(arc.place).is_some_and(|touch| touch.takes == 0)
+            && transition.writes().take(partial.replaced.len()).all(|(place, _)| place != arc.place);
+        let mut choices: Vec<_> =
+            self.candidates(arc.place, &scratch.places[arc.place]).into_iter().map(Some).collect();
+        if bound_token_is_there {
+            choices.retain(|choice| {
+                partial.binding.iter().any(|(place, value)| *place == arc.place && Some(value) == choice.as_ref())
+            });
+        } else if choices.is_empty() {
+            choices.push(None);
+        }
+        for choice in choices {
+            let mut next = partial.clone();
+            next.replaced.push(choice);
+            self.choose_replaced(state, next, moves);
+        }
+    }
+
+    /// `step` must be one of the state's [`moves`](Self::moves).
+    pub fn apply(self, state: &mut State, step: &Move) {
+        let id = step.action.transition;
+        self.take(state, step);
+        if step.action.kind == StepKind::Start {
+            return state.running.entry(id).or_default().push(step.binding.clone());
+        }
+        self.replace(state, step);
+        let transition = &self.model.transitions[id];
+        for touch in transition.touches().iter().filter(|touch| touch.resets) {
+            state.places[touch.place] = Tokens::default();
+        }
+        for ((arc, _), value) in transition.writing_arcs().zip(&step.written).filter(|((arc, _), _)| arc.is_output()) {
+            state.places[arc.place].push(value.clone(), arc.weight);
+        }
+    }
+
+    /// Removes the input tokens, or for the end of an operation its instance.
+    fn take(self, state: &mut State, step: &Move) {
+        let id = step.action.transition;
+        if step.action.kind == StepKind::End {
+            let mut instances = state.running.remove(&id).unwrap_or_default();
+            instances.iter().position(|binding| *binding == step.binding).map(|index| instances.remove(index));
+            return state.running.extend((!instances.is_empty()).then_some((id, instances)));
+        }
+        for (place, value) in &step.binding {
+            state.places[*place].remove(value, self.model.transitions[id].touch(*place).map_or(0, |touch| touch.takes));
+        }
+    }
+
+    fn replace(self, state: &mut State, step: &Move) {
+        let places = self.model.transitions[step.action.transition].writes().map(|(place, _)| place);
+        for ((place, old), new) in places.zip(&step.replaced).zip(&step.written) {
+            old.iter().for_each(|old| state.places[place].remove(old, 1));
+            state.places[place].push(new.clone(), 1);
+        }
+    }
+
+    pub fn satisfies(self, state: &State, query: &Query) -> bool {
+        let may_begin = |id| self.enabled_bindings(state, id).map_or(true, |bindings| !bindings.is_empty());
+        match query {
+            Query::AtLeast(terms, least) => {
+                let products =
+                    terms.iter().map(|&(place, factor)| i128::from(state.places[place].len()) * i128::from(factor));
+                products.fold(0, i128::saturating_add) >= *least
+            }
+            Query::Enabled(id) => may_begin(*id),
+            Query::Ready(id) => self.structural_hindrances(state, *id).is_empty(),
+            Query::Ending => state.running.is_empty() && !(0..self.model.transitions.len()).any(may_begin),
+            Query::Not(inner) => !self.satisfies(state, inner),
+            Query::All(parts) => parts.iter().all(|part| self.satisfies(state, part)),
+            Query::Any(parts) => parts.iter().any(|part| self.satisfies(state, part)),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! What it means for a model to finish, and to finish cleanly.
+
+use super::{Language, Model, PlaceId, Query, Role};
+
+/// What the author says about the end of a run.
+#[derive(Clone)]
+pub enum Finals {
+    Unstated,
+    /// The net is meant to run for ever.
+    None,
+    /// Every item must be met, by one of its alternatives: a place with at least so many tokens.
+    Items(Vec<Vec<(PlaceId, u64)>>),
+    /// One of these markings must be covered.
+    Markings(Vec<Vec<(PlaceId, u64)>>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GoalKind {
+    Items(Vec<Vec<(PlaceId, u64)>>),
+    Markings(Vec<Vec<(PlaceId, u64)>>),
+    Sinks(Vec<PlaceId>),
+    NoTokenLeft,
+    Cyclic,
+}
+
+pub struct Goal {
+    pub kind: GoalKind,
+    /// For each place, whether a token left there is stranded.
+    pub strands: Vec<bool>,
+    pub finished: Query,
+    /// Asked of completions only.
+    pub clean: Query,
+    /// Some transition has its tokens and room. In an ending, a condition holds it back.
+    pub held_back: Query,
+}
+
+impl Goal {
+    pub fn of(model: &Model) -> Self {
+        let roles = model.roles();
+        let kind = kind_of(model, &roles);
+        let places = || 0..model.places.len();
+        let mut strands: Vec<bool> = match (&kind, model.language) {
+            (GoalKind::Markings(_), _) | (GoalKind::Sinks(_), Language::Pnml) => vec![true; roles.len()],
+            _ => places()
+                .map(|id| roles[id].drained && (model.places[id].tokens.is_empty() || !roles[id].produced))
+                .collect(),
+        };
+        match &kind {
+            GoalKind::Items(lists) | GoalKind::Markings(lists) => {
+                lists.iter().flatten().for_each(|&(id, _)| strands[id] = false)
+            }
+            GoalKind::Sinks(sinks) => sinks.iter().for_each(|&id| strands[id] = false),
+            GoalKind::NoTokenLeft | GoalKind::Cyclic => {}
+        }
+        let none_stranded = !Query::any(places().filter(|&id| strands[id]).map(Query::marked));
+        let at_least = |&(place, tokens): &(PlaceId, u64)| Query::holds_at_least(place, tokens);
+        let finished = match &kind {
+            GoalKind::Items(items) => Query::all(items.iter().map(|item| Query::any(item.iter().map(at_least)))),
+            GoalKind::Markings(markings) => {
+                Query::any(markings.iter().map(|marking| Query::all(marking.iter().map(at_least))))
+            }
+            GoalKind::Sinks(sinks) => {
+                let some_sink = Query::any(sinks.iter().copied().map(Query::marked));
+                let is_guess = sinks.len() > 1 && model.language == Language::GWorkflowDl;
+                if is_guess { Query::all([some_sink, none_stranded.clone()]) } else { some_sink }
+            }
+            GoalKind::NoTokenLeft => !Query::any(places().map(Query::marked)),
+            GoalKind::Cyclic => Query::FALSE,
+        };
+        let mut goal = Self { kind, strands, finished, clean: none_stranded, held_back: held_back(model) };
+        if let Some(markings) = goal.exact_markings(model) {
+            goal.clean = Query::any(markings.iter().map(|marking| equals(marking, model.places.len())));
+        }
+        goal
+    }
+
+    /// The markings that a clean completion must equal, if the rule is that strict.
+    pub fn exact_markings(&self, model: &Model) -> Option<Vec<Vec<(PlaceId, u64)>>> {
+        let tokens = || model.places.iter().map(|place| u128::from(place.tokens.len())).sum::<u128>();
+        match &self.kind {
+            GoalKind::Markings(markings) => Some(markings.clone()),
+            GoalKind::Sinks(sinks) if model.language == Language::Pnml && sinks.len() == 1 && tokens() == 1 => {
+                Some(vec![vec![(sinks[0], 1)]])
+            }
+            _ => None,
+        }
+    }
+
+    fn is_met(&self) -> Query {
+        Query::all([self.finished.clone(), !self.held_back.clone()])
+    }
+
+    pub fn completion(&self) -> Query {
+        Query::all([Query::Ending, self.is_met()])
+    }
+
+    pub fn deadlock(&self) -> Query {
+        Query::all([Query::Ending, !self.is_met()])
+    }
+
+    pub fn unclean_completion(&self) -> Query {
+        Query::all([self.completion(), !self.clean.clone()])
+    }
+}
+
+fn kind_of(model: &Model, roles: &[Role]) -> GoalKind {
+    let places = || 0..model.places.len();
+    let outputs: Vec<_> = places().filter(|&id| model.places[id].is_output).map(|id| vec![(id, 1)]).collect();
+    let sinks: Vec<_> = places().filter(|&id| roles[id].is_sink()).collect();
+    let has_exit = || model.transitions.iter().any(|transition| !transition.arcs().iter().any(|arc| arc.is_output()));
+    let starts_at_sources = || places().all(|id| model.places[id].tokens.is_empty() || !roles[id].produced);
+    match (&model.finals, model.language) {
+        (Finals::None, _) => GoalKind::Cyclic,
+        (Finals::Items(items), _) => GoalKind::Items(items.clone()),
+        (Finals::Markings(markings), _) => GoalKind::Markings(markings.clone()),
+        _ if !outputs.is_empty() => GoalKind::Items(outputs),
+        (_, Language::GWorkflowDl) if !sinks.is_empty() => GoalKind::Sinks(sinks),
+        (_, Language::GWorkflowDl) if has_exit() => GoalKind::NoTokenLeft,
+        (_, Language::Pnml) if !sinks.is_empty() && starts_at_sources() => GoalKind::Sinks(sinks),
+        _ => GoalKind::Cyclic,
+    }
+}
+
+fn held_back(model: &Model) -> Query {
+    Query::any(
+        (0..model.transitions.len()).filter(|&id| !model.transitions[id].conditions.is_empty()).map(Query::Ready),
+    )
+}
+
+fn equals(marking: &[(PlaceId, u64)], places: usize) -> Query {
+    let mut wanted = vec![0; places];
+    marking.iter().for_each(|&(place, tokens)| wanted[place] = tokens);
+    let no_more = wanted.iter().enumerate().map(|(place, &tokens)| !Query::holds_at_least(place, tokens + 1));
+    Query::all(marking.iter().map(|&(place, tokens)| Query::holds_at_least(place, tokens)).chain(no_more))
+}

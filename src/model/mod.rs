@@ -1,0 +1,162 @@
+//! The workflow as its author wrote it, with the position of each part in its file.
+
+mod goal;
+mod inputs;
+pub mod lint;
+mod query;
+mod tokens;
+mod transition;
+
+pub use goal::{Finals, Goal, GoalKind};
+pub use query::Query;
+pub use tokens::Tokens;
+pub use transition::{Arc, ArcKind, Call, Item, Operation, OperationResult, Touch, Transition, Variable, Written};
+
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::options::TokenOrder;
+use crate::source::Span;
+
+pub type PlaceId = usize;
+pub type TransitionId = usize;
+
+/// No place holds more tokens than this, and no arc moves more.
+pub const MOST_TOKENS: u64 = i64::MAX as u64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    GWorkflowDl,
+    Pnml,
+}
+
+#[derive(Clone)]
+pub struct Model {
+    pub id: String,
+    pub language: Language,
+    pub span: Span,
+    pub places: Vec<Place>,
+    pub transitions: Vec<Transition>,
+    pub finals: Finals,
+    pub token_order: TokenOrder,
+    pub continues_after_failure: bool,
+    /// A saved run, or a called workflow: nothing is supplied beyond its declared inputs.
+    pub has_all_inputs: bool,
+    /// What was noticed while reading it.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone)]
+pub struct Place {
+    pub id: String,
+    /// What the author calls it, where the ID was made by a tool.
+    pub label: Option<String>,
+    pub span: Span,
+    pub capacity: Option<u64>,
+    pub tokens: Tokens,
+    pub token_type: TokenType,
+    pub is_input: bool,
+    pub is_output: bool,
+}
+
+/// What a place's `tokenClass` says about its values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TokenType {
+    #[default]
+    Any,
+    Boolean,
+    Integer {
+        least: Option<i64>,
+    },
+}
+
+/// What the transitions of a model do to one place.
+#[derive(Clone, Copy, Default)]
+pub struct Role {
+    pub produced: bool,
+    pub needed: bool,
+    /// Some transition takes from it without giving back.
+    pub drained: bool,
+    pub connected: bool,
+}
+
+impl Role {
+    pub fn is_sink(self) -> bool {
+        self.produced && !self.needed
+    }
+}
+
+impl Place {
+    pub fn new(id: &str, span: Span) -> Self {
+        Self {
+            id: id.into(),
+            label: None,
+            span,
+            capacity: None,
+            tokens: Tokens::default(),
+            token_type: TokenType::Any,
+            is_input: false,
+            is_output: false,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.label.as_deref().unwrap_or(&self.id)
+    }
+}
+
+impl Model {
+    pub fn new(id: &str, language: Language, span: Span) -> Self {
+        Self {
+            id: id.into(),
+            language,
+            span,
+            places: Vec::new(),
+            transitions: Vec::new(),
+            finals: Finals::Unstated,
+            token_order: TokenOrder::Fifo,
+            continues_after_failure: false,
+            has_all_inputs: false,
+            diagnostics: Vec::new(),
+        }
+    }
+
+    pub fn roles(&self) -> Vec<Role> {
+        let mut roles = vec![Role::default(); self.places.len()];
+        for touch in self.transitions.iter().flat_map(Transition::touches) {
+            let role = &mut roles[touch.place];
+            role.produced |= touch.adds > 0;
+            role.needed |= touch.needs > 0;
+            role.drained |= touch.takes > 0 && touch.adds == 0;
+            role.connected = true;
+        }
+        roles
+    }
+
+    /// The place that `name`, written at `span`, refers to.
+    pub fn place_named(&self, name: &str, span: &Span) -> Fallible<PlaceId> {
+        find("place", name, span, self.places.iter().map(|place| (place.id.as_str(), place.name())))
+    }
+
+    pub fn transition_named(&self, name: &str, span: &Span) -> Fallible<TransitionId> {
+        find(
+            "transition",
+            name,
+            span,
+            self.transitions.iter().map(|transition| (transition.id.as_str(), transition.name())),
+        )
+    }
+}
+
+/// IDs come first. Labels are unique, and reports show them, so they work too.
+fn find<'a>(
+    kind: &str,
+    name: &str,
+    span: &Span,
+    nodes: impl Iterator<Item = (&'a str, &'a str)> + Clone,
+) -> Fallible<usize> {
+    let found =
+        nodes.clone().position(|(id, _)| id == name).or_else(|| nodes.clone().position(|(_, label)| label == name));
+    found.ok_or_else(|| {
+        let error = Diagnostic::error(&format!("unknown-{kind}"), format!("there is no {kind} `{name}`"));
+        error.at(span).suggest(name, nodes.flat_map(|(id, label)| [id, label])).into()
+    })
+}

@@ -1,0 +1,151 @@
+//! Turns places and transitions into counters and rules.
+
+use super::cache::Caches;
+use super::data::Data;
+use super::{Computed, Counter, CounterId, Guard, Net, Rule};
+use crate::expr::Obstacle;
+use crate::interpreter::{Action, Interpreter, StepKind};
+use crate::model::{Language, Touch};
+use crate::search::Budget;
+
+impl<'m> Net<'m> {
+    pub fn new(interpreter: Interpreter<'m>, budget: &'m Budget) -> Result<Self, Obstacle> {
+        let model = interpreter.model;
+        let compiler = Compiler::new(interpreter);
+        let rules: Vec<Rule> = Action::all(model).map(|action| compiler.rule(action)).collect();
+        let beginnings = (0..rules.len()).filter(|&rule| rules[rule].action.kind != StepKind::End).collect();
+        let data = Data::new(interpreter, budget);
+        let mut net = Self {
+            model,
+            counters: compiler.counters,
+            rules,
+            beginnings,
+            starts: Vec::new(),
+            data,
+            caches: Caches::new(budget),
+        };
+        net.starts = interpreter.starts()?.iter().map(|state| net.encode(state)).collect();
+        Ok(net)
+    }
+}
+
+struct Compiler<'m> {
+    interpreter: Interpreter<'m>,
+    counters: Vec<Counter>,
+    /// By place.
+    occupancy: Vec<Option<CounterId>>,
+    contents: Vec<Option<CounterId>>,
+    is_taken_from: Vec<bool>,
+    /// By transition.
+    running: Vec<Option<CounterId>>,
+    instances: Vec<Option<CounterId>>,
+}
+
+impl<'m> Compiler<'m> {
+    fn new(interpreter: Interpreter<'m>) -> Self {
+        let Interpreter { model, dataflow } = interpreter;
+        let (places, transitions) = (0..model.places.len(), 0..model.transitions.len());
+        let mut is_held = vec![false; places.len()];
+        let mut is_taken_from = vec![false; places.len()];
+        for transition in &model.transitions {
+            for touch in transition.touches() {
+                is_held[touch.place] |= transition.is_operation() && touch.takes + touch.adds > 0;
+                is_taken_from[touch.place] |= touch.takes > 0;
+            }
+        }
+        let mut counters: Vec<Counter> = places.clone().map(Counter::Tokens).collect();
+        let mut add = |counter: Counter, is_needed: bool| {
+            counters.extend(is_needed.then_some(counter));
+            is_needed.then(|| counters.len() - 1)
+        };
+        let is_operation = |id: usize| model.transitions[id].is_operation();
+        let running = transitions.clone().map(|id| add(Counter::Running(id), is_operation(id))).collect();
+        let occupancy = places
+            .clone()
+            .map(|id| add(Counter::Occupancy(id), is_held[id] && model.places[id].capacity.is_some()))
+            .collect();
+        let contents = places.map(|id| add(Counter::Contents(id), dataflow.sees(id))).collect();
+        let instances = transitions
+            .map(|id| add(Counter::Instances(id), is_operation(id) && !dataflow.kept(id).is_empty()))
+            .collect();
+        Self { interpreter, counters, occupancy, contents, is_taken_from, running, instances }
+    }
+
+    fn rule(&self, action: Action) -> Rule {
+        let transition = &self.interpreter.model.transitions[action.transition];
+        let mut rule = Rule { action, guards: Vec::new(), changes: Vec::new(), computed: None };
+        let mut computed = Computed::default();
+        for touch in transition.touches() {
+            if action.kind != StepKind::End {
+                self.add_guards(touch, &mut rule.guards);
+            }
+            self.add_counts(action.kind, touch, &mut rule.changes, &mut computed);
+            self.add_contents(action, touch, &mut computed);
+        }
+        if let Some(counter) = self.running[action.transition] {
+            let is_end = action.kind == StepKind::End;
+            rule.guards.extend(is_end.then_some(Guard { counter, least: 1, most: Guard::NO_LIMIT }));
+            rule.changes.push((counter, if is_end { -1 } else { 1 }));
+        }
+        computed.writes.extend(self.instances[action.transition]);
+        rule.changes.retain(|&(_, change)| change != 0);
+        let has_conditions = action.kind != StepKind::End && !transition.conditions.is_empty();
+        rule.computed = (has_conditions || !computed.writes.is_empty()).then_some(computed);
+        rule
+    }
+
+    fn add_guards(&self, touch: &Touch, guards: &mut Vec<Guard>) {
+        let model = self.interpreter.model;
+        let mut tokens = Guard { counter: touch.place, least: touch.needs, most: Guard::NO_LIMIT };
+        let at_most = |guard: &mut Guard, most: Option<u64>| match most {
+            Some(most) => guard.most = guard.most.min(most),
+            None => (guard.least, guard.most) = (guard.least.max(1), 0),
+        };
+        touch.below.into_iter().for_each(|below| at_most(&mut tokens, below.checked_sub(1)));
+        if let Some(capacity) = model.places[touch.place].capacity.filter(|_| touch.adds > 0) {
+            match (model.language, self.occupancy[touch.place]) {
+                (Language::Pnml, _) if touch.resets => {
+                    at_most(&mut tokens, (touch.adds <= capacity).then_some(Guard::NO_LIMIT))
+                }
+                (Language::Pnml, _) => at_most(&mut tokens, (capacity + touch.takes).checked_sub(touch.adds)),
+                (Language::GWorkflowDl, None) => at_most(&mut tokens, capacity.checked_sub(touch.adds)),
+                (Language::GWorkflowDl, Some(counter)) => {
+                    let mut room = Guard { counter, least: 0, most: Guard::NO_LIMIT };
+                    at_most(&mut room, capacity.checked_sub(touch.adds));
+                    guards.push(room);
+                }
+            }
+        }
+        guards.extend((tokens.least > 0 || tokens.has_limit()).then_some(tokens));
+    }
+
+    fn add_counts(&self, kind: StepKind, touch: &Touch, changes: &mut Vec<(CounterId, i64)>, computed: &mut Computed) {
+        let (takes, adds) = (touch.takes as i64, touch.adds as i64);
+        // A write arc adds a token if it finds its place empty.
+        let (tokens, occupancy, may_refill) = match kind {
+            StepKind::Start => (-takes, adds, false),
+            StepKind::End => (adds, -takes, self.is_taken_from[touch.place]),
+            _ => (adds - takes, adds - takes, takes > 0),
+        };
+        let counters = std::iter::once((touch.place, tokens))
+            .chain(self.occupancy[touch.place].map(|counter| (counter, occupancy)));
+        if touch.resets || (touch.replaces && may_refill) {
+            computed.writes.extend(counters.map(|(counter, _)| counter));
+        } else {
+            changes.extend(counters);
+        }
+    }
+
+    fn add_contents(&self, action: Action, touch: &Touch, computed: &mut Computed) {
+        let Some(counter) = self.contents[touch.place] else { return };
+        let (binds, writes) = (action.kind != StepKind::End, action.kind != StepKind::Start);
+        let model = self.interpreter.model;
+        let has_variable =
+            model.transitions[action.transition].variables.iter().any(|variable| variable.place == touch.place);
+        if (binds && touch.takes > 0) || (writes && (touch.adds > 0 || touch.replaces)) {
+            computed.writes.push(counter);
+        } else if binds && has_variable {
+            computed.reads.push(counter);
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! Fires every rule on a block of packed states.
+//!
+//! Each test yields a mask with one bit for each state, so a rule is enabled on 64 states by a few
+//! ANDs, and the edges are counted without being visited.
+
+use super::cache::Cache;
+use super::findings::{Findings, Observer, Witness};
+use super::predicate::{Activity, Predicate};
+use super::program::{PackedRule, Program};
+use super::{CounterId, RuleId};
+use crate::search::{Block, Budget, Expander, Limit, Successors};
+use crate::simd::{InstructionSet, Interval, LANES, Simd, lanes, vectorised};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Output {
+    Every,
+    /// Leaves out successors that a breadth-first search will reach another way.
+    Skipping,
+    /// The successors are of no interest.
+    Unwanted,
+}
+
+pub struct Firing<'p> {
+    program: &'p Program<'p>,
+    instructions: InstructionSet,
+    output: Output,
+    passed: Vec<u64>,
+    activity: Activity,
+    cache: Cache,
+    misses: u64,
+    budget: &'p Budget,
+    observer: Option<Observer<'p>>,
+    pub findings: Findings,
+}
+
+impl<'p> Firing<'p> {
+    /// Gives every successor.
+    pub fn new(program: &'p Program<'p>, instructions: InstructionSet, budget: &'p Budget) -> Self {
+        Self {
+            program,
+            instructions,
+            output: Output::Every,
+            passed: vec![0; program.tests.len()],
+            activity: Activity { fires: vec![0; program.rules.len()], ..Activity::default() },
+            cache: program.net.caches.take(program.layout),
+            misses: 0,
+            budget,
+            observer: None,
+            findings: Findings::new(program.rules.len()),
+        }
+    }
+
+    pub fn skipping(mut self) -> Self {
+        self.output = Output::Skipping;
+        self
+    }
+
+    pub fn silent(mut self) -> Self {
+        self.output = Output::Unwanted;
+        self
+    }
+
+    pub fn observing(mut self, watches: &'p [(Predicate, usize)], tracks_total: bool) -> Self {
+        self.observer = Some(Observer::new(self.program, watches, tracks_total, &mut self.findings));
+        self
+    }
+
+    /// The lanes of the block that was just expanded which satisfy the predicate.
+    pub fn select(&self, predicate: &Predicate, block: &Block) -> u64 {
+        predicate.select(block.lanes(), block, &self.activity, self.instructions)
+    }
+
+    #[inline(always)]
+    fn fire_all(&mut self, simd: impl Simd, block: &Block, successors: &mut Successors) -> Result<(), Limit> {
+        let program = self.program;
+        // For a lone state it is cheaper to stop at each rule's first failing test.
+        let is_lone = block.len == 1;
+        if !is_lone {
+            for (passed, test) in self.passed.iter_mut().zip(&program.tests) {
+                *passed = test.select(simd, block);
+            }
+        }
+        let (all, mut active) = (block.lanes(), 0);
+        self.activity.open = 0;
+        for (id, rule) in program.rules.iter().enumerate() {
+            let guards = &program.guards[rule.guards.clone()];
+            let mut fires = if is_lone {
+                u64::from(guards.iter().all(|&test| program.tests[test as usize].passes_first(block)))
+            } else {
+                guards.iter().fold(all, |fires, &test| fires & self.passed[test as usize])
+            };
+            if fires != 0 {
+                fires = self.fire(simd, id, rule, fires, block, successors)?;
+                active |= fires;
+            }
+            self.activity.fires[id] = fires;
+        }
+        self.activity.ending = all & !active & !self.activity.open;
+        self.findings.endings += u64::from(self.activity.ending.count_ones());
+        if let Some(observer) = &mut self.observer {
+            observer.observe(simd, self.instructions, block, &self.activity, &mut self.findings);
+        }
+        Ok(())
+    }
+
+    /// Fires a rule on the lanes that pass its guards, and returns those where it had an outcome.
+    #[inline(always)]
+    fn fire(
+        &mut self,
+        simd: impl Simd,
+        id: RuleId,
+        rule: &PackedRule,
+        ready: u64,
+        block: &Block,
+        out: &mut Successors,
+    ) -> Result<u64, Limit> {
+        let mut fires = ready;
+        match &rule.key {
+            Some(mask) => fires = self.compute(simd, id, mask, ready, block, out)?,
+            None => self.findings.edges += u64::from(ready.count_ones()),
+        }
+        for &(test, counter) in &rule.fits {
+            let fits = if block.len == 1 {
+                self.program.tests[test as usize].select(simd, block)
+            } else {
+                self.passed[test as usize]
+            };
+            if fires & !fits != 0 && !self.program.is_backward {
+                return Err(self.overflow(id, counter, None, block, fires & !fits));
+            }
+            // A predecessor that does not fit was never visited.
+            fires &= fits;
+        }
+        if rule.key.is_none() && self.output != Output::Unwanted {
+            emit(id, &rule.delta, fires, self.sleep_row(id), block, out);
+        }
+        self.findings.fired.as_raw_mut_slice()[id / 64] |= u64::from(fires != 0) << (id % 64);
+        Ok(fires)
+    }
+
+    #[inline(always)]
+    fn sleep_row(&self, id: RuleId) -> &'p [u64] {
+        if self.output == Output::Skipping && self.program.rules[id].sleeps { self.program.sleep.row(id) } else { &[] }
+    }
+
+    /// Neighbouring states often agree on all that a rule reads, and then one look-up serves them all.
+    #[inline(always)]
+    fn compute(
+        &mut self,
+        simd: impl Simd,
+        id: RuleId,
+        mask: &[u64],
+        mut ready: u64,
+        block: &Block,
+        out: &mut Successors,
+    ) -> Result<u64, Limit> {
+        self.findings.tried.as_raw_mut_slice()[id / 64] |= 1 << (id % 64);
+        let (mut fires, asleep) = (0, self.sleep_row(id));
+        let mut hashes = [0; LANES];
+        let mut groups = [0; LANES];
+        let (mut count, mut loners) = (0, 0);
+        while ready != 0 {
+            let lane = ready.trailing_zeros() as usize;
+            let mut group = 1 << lane;
+            if loners < 3 {
+                group = ready;
+                for (column, &mask) in block.columns.iter().zip(mask).filter(|(_, mask)| **mask != 0) {
+                    group &= simd.select(column, &Interval { mask, low: column.0[lane] & mask, span: 0 });
+                }
+                loners = if group.count_ones() < 3 { loners + 1 } else { 0 };
+            }
+            (hashes[count], groups[count]) = (self.cache.announce(id, mask, block, lane), group);
+            count += 1;
+            ready &= !group;
+        }
+        hashes[..count].iter().for_each(|&hash| self.cache.fetch_entry(hash));
+        for (&hash, &group) in hashes.iter().zip(&groups).take(count) {
+            let first = group.trailing_zeros() as usize;
+            let mut found = self.cache.find(hash, id, mask, block, first);
+            if found.is_none() {
+                found = self.work_out(id, mask, block, first)?;
+            }
+            let Some(at) = found else {
+                self.activity.open |= group;
+                continue;
+            };
+            for delta in self.cache.outcomes(at).chunks_exact(mask.len()) {
+                for lane in lanes(group) {
+                    let (words, origins) = out.spare(1);
+                    for ((word, column), delta) in words.iter_mut().zip(&block.columns).zip(delta) {
+                        *word = column.0[lane].wrapping_add(*delta);
+                    }
+                    origins[0] = Successors::origin(id, lane);
+                    out.keep(is_awake(asleep, block, lane));
+                }
+                self.findings.edges += u64::from(group.count_ones());
+                fires |= group;
+            }
+        }
+        Ok(fires)
+    }
+
+    /// Caches the rule's outcomes in this lane, unless there is an obstacle.
+    #[cold]
+    #[inline(never)]
+    fn work_out(&mut self, id: RuleId, mask: &[u64], block: &Block, lane: usize) -> Result<Option<usize>, Limit> {
+        let Program { net, layout, .. } = *self.program;
+        let state = block.state(lane);
+        // XPath can be slow enough that the check after each page would come too late.
+        self.misses += 1;
+        if self.observer.is_some() && self.misses.is_multiple_of(8) {
+            self.budget.check()?;
+        }
+        let outcomes = match net.outcomes(id, |counter| layout.value(&state, counter)) {
+            Ok(outcomes) => outcomes,
+            Err(obstacle) => {
+                self.findings.obstacle.get_or_insert(obstacle);
+                return Ok(None);
+            }
+        };
+        let mut deltas = vec![0u64; outcomes.len() * mask.len()];
+        for (delta, written) in deltas.chunks_exact_mut(mask.len()).zip(&outcomes) {
+            self.program.rules[id].delta.iter().for_each(|&(word, change)| delta[word] = change);
+            for (&counter, &value) in net.rules[id].writes().iter().zip(written) {
+                if value > layout.largest[counter] {
+                    return Err(self.overflow(id, counter, Some(value), block, 1 << lane));
+                }
+                let (word, unit) = layout.unit(counter);
+                delta[word] =
+                    delta[word].wrapping_add(value.wrapping_sub(layout.value(&state, counter)).wrapping_mul(unit));
+            }
+        }
+        Ok(Some(self.cache.insert(id, mask, block, lane, &deltas, &net.data.lease)))
+    }
+
+    #[cold]
+    fn overflow(&mut self, id: RuleId, counter: CounterId, value: Option<u64>, block: &Block, lanes: u64) -> Limit {
+        let witness = Witness::new(block, lanes.trailing_zeros() as usize);
+        let change =
+            self.program.net.rules[id].changes.iter().find(|change| change.0 == counter).map_or(0, |change| change.1);
+        let needed =
+            value.unwrap_or_else(|| self.program.layout.value(&witness.state, counter).saturating_add_signed(change));
+        self.findings.overflow = Some((counter, needed));
+        self.findings.climber = Some(witness);
+        Limit::Width
+    }
+}
+
+impl Drop for Firing<'_> {
+    fn drop(&mut self) {
+        self.program.net.caches.give_back(std::mem::take(&mut self.cache));
+    }
+}
+
+impl Expander for Firing<'_> {
+    fn expand(&mut self, block: &Block, successors: &mut Successors) -> Result<(), Limit> {
+        vectorised!(self.instructions, |simd| self.fire_all(simd, block, successors))
+    }
+}
+
+/// 1 or 0, so that callers need not branch.
+#[inline(always)]
+fn is_awake(asleep: &[u64], block: &Block, lane: usize) -> usize {
+    let last = usize::from(block.last_rules[lane]);
+    asleep.get(last / 64).map_or(1, |word| !(word >> (last % 64)) as usize & 1)
+}
+
+#[inline(always)]
+fn emit(id: RuleId, delta: &[(usize, u64)], fires: u64, asleep: &[u64], block: &Block, out: &mut Successors) {
+    let (words, origins) = out.spare(LANES);
+    let mut count = 0;
+    if let [column] = &block.columns[..] {
+        let (words, origins, change) =
+            (&mut words[..LANES], &mut origins[..LANES], delta.first().map_or(0, |entry| entry.1));
+        for lane in lanes(fires) {
+            words[count % LANES] = column.0[lane].wrapping_add(change);
+            origins[count % LANES] = Successors::origin(id, lane);
+            count += is_awake(asleep, block, lane);
+        }
+    } else {
+        let awake = lanes(fires).fold(0, |awake, lane| awake | (is_awake(asleep, block, lane) as u64) << lane);
+        for (state, lane) in words.chunks_exact_mut(block.columns.len()).zip(lanes(awake)) {
+            state.iter_mut().zip(&block.columns).for_each(|(word, column)| *word = column.0[lane]);
+            delta.iter().for_each(|&(word, change)| state[word] = state[word].wrapping_add(change));
+            origins[count] = Successors::origin(id, lane);
+            count += 1;
+        }
+    }
+    out.keep(count);
+}

@@ -1,0 +1,95 @@
+//! Proves a net unbounded: a *pump* is a loop that adds tokens and is sure to repeat for ever.
+
+use super::{Counter, CounterId, Hop, Net, Path};
+use crate::options::TokenOrder;
+
+/// Every pair of states is compared on this much of a path's end.
+const WINDOW: usize = 300;
+
+impl Net<'_> {
+    /// The steps of `path` that make a pump, the earliest and shortest first.
+    pub fn find_pump(&self, path: &Path) -> Option<std::ops::Range<usize>> {
+        let states = self.states_along(&path.start, &path.hops);
+        let size = |state: &Vec<u64>| {
+            state
+                .iter()
+                .zip(&self.counters)
+                .filter(|(_, counter)| counter.is_count())
+                .map(|(&value, _)| u128::from(value))
+                .sum()
+        };
+        let sizes: Vec<u128> = states.iter().map(size).collect();
+        let last = path.hops.len();
+        let ends = |start: usize| {
+            if last - start <= WINDOW || start < WINDOW / 10 { start + 1..last + 1 } else { last..last + 1 }
+        };
+        let mut loops = (0..last).flat_map(|start| ends(start).map(move |end| start..end));
+        loops.find(|steps| {
+            sizes[steps.start] < sizes[steps.end]
+                && self.repeats(&states[steps.start..=steps.end], &path.hops[steps.clone()])
+        })
+    }
+
+    /// The same rules as a known pump, in any rotation, if they make a pump from `start` too.
+    pub fn pump_from(&self, start: &[u64], known: &[Hop]) -> Option<Vec<Hop>> {
+        (0..known.len().min(WINDOW)).find_map(|rotation| {
+            let mut counters = start.to_vec();
+            let mut hops = Vec::new();
+            for model in known.iter().cycle().skip(rotation).take(known.len()) {
+                let choices = self.hops(model.rule, &counters);
+                hops.push(choices.iter().find(|&hop| hop == model).or(choices.first())?.clone());
+                self.apply(&mut counters, &hops[hops.len() - 1]);
+            }
+            let grows = (0..counters.len()).any(|id| self.counters[id].is_count() && counters[id] > start[id]);
+            (grows && self.repeats(&self.states_along(start, &hops), &hops)).then_some(hops)
+        })
+    }
+
+    fn states_along(&self, start: &[u64], hops: &[Hop]) -> Vec<Vec<u64>> {
+        let mut states = vec![start.to_vec()];
+        for hop in hops {
+            let mut next = states[states.len() - 1].clone();
+            self.apply(&mut next, hop);
+            states.push(next);
+        }
+        states
+    }
+
+    /// Whether the steps can be taken again from their last state, and so on without end.
+    fn repeats(&self, states: &[Vec<u64>], hops: &[Hop]) -> bool {
+        let (first, last) = (&states[0], &states[hops.len()]);
+        let changed = || (0..first.len()).filter(|&id| first[id] != last[id]);
+        let rules = || hops.iter().map(|hop| &self.rules[hop.rule]);
+        let is_unhindered = |id: CounterId| {
+            rules().all(|rule| {
+                !rule.writes().contains(&id)
+                    && !rule.guards.iter().any(|guard| guard.counter == id && guard.has_limit())
+            })
+        };
+        changed().all(|id| !self.counters[id].is_count() || first[id] < last[id])
+            && changed().all(|id| {
+                if self.counters[id].is_count() { is_unhindered(id) } else { self.only_gains(id, states, hops) }
+            })
+    }
+
+    /// Whether the values that a list has gained cannot change what the loop does.
+    fn only_gains(&self, id: CounterId, states: &[Vec<u64>], hops: &[Hop]) -> bool {
+        let list = |state: &Vec<u64>| self.data.list(self.counters[id], state[id]);
+        let (first, last) = (list(&states[0]), list(&states[hops.len()]));
+        let mut transitions = hops.iter().map(|hop| &self.model.transitions[self.rules[hop.rule].action.transition]);
+        match self.counters[id] {
+            Counter::Contents(place) if self.model.token_order == TokenOrder::Fifo => {
+                let touches: Vec<_> = transitions.by_ref().filter_map(|transition| transition.touch(place)).collect();
+                let is_ignored = touches.iter().all(|touch| touch.needs == 0);
+                let is_uniform =
+                    || states.iter().all(|state| list(state).iter().all(|value| Some(value) == last.first()));
+                is_ignored || (touches.iter().all(|touch| !touch.replaces) && is_uniform())
+            }
+            // Both are sorted, and a step may pick any member.
+            _ => {
+                let mut gained = last.iter();
+                first.iter().all(|value| gained.any(|other| other == value))
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Spares the visited set most of its probes, without losing a state or changing its depth.
+//!
+//! Say a state was first reached by rule `t`, and a rule `u < t` can fire in it. If the two can
+//! always be swapped, then `u` followed by `t` reaches the same successor at the same depth, so this
+//! edge need only be counted. The swapped edge may itself be skipped, but only in favour of a still
+//! higher rule, so by induction some edge into that successor is followed.
+
+use bitvec::prelude::*;
+
+use super::{CounterId, Rule};
+
+/// The table is quadratic.
+const MOST_RULES: usize = 4096;
+
+pub struct Sleep {
+    /// Words in a row. A row has one bit for each last rule, and at least one zero after those.
+    stride: usize,
+    rows: Vec<u64>,
+}
+
+/// What a rule does to one counter.
+#[derive(Clone, Copy, Default)]
+struct Use {
+    rule: usize,
+    needs: bool,
+    /// It needs more than it takes.
+    reads: bool,
+    limits: bool,
+    raises: bool,
+    lowers: bool,
+}
+
+impl Use {
+    /// Whether "`first`, then `self`" may be possible where "`self`, then `first`" is not.
+    fn must_follow(&self, first: &Self) -> bool {
+        let enables = (first.raises && self.needs) || (first.lowers && self.limits);
+        let disables = (self.lowers && first.reads) || (self.raises && first.limits);
+        enables || disables
+    }
+}
+
+impl Sleep {
+    pub fn new(rules: &[Rule], counters: usize) -> Self {
+        if rules.len() > MOST_RULES {
+            return Self { stride: 0, rows: Vec::new() };
+        }
+        let stride = rules.len() / 64 + 1;
+        let mut rows = vec![0u64; stride * rules.len()];
+        for (rule, row) in rows.chunks_exact_mut(stride).enumerate() {
+            row.view_bits_mut::<Lsb0>()[rule + 1..rules.len()].fill(true);
+        }
+        let mut uses = vec![Vec::<Use>::new(); counters];
+        for (id, rule) in rules.iter().enumerate() {
+            note_uses(id, rule, &mut uses);
+        }
+        for uses in &uses {
+            for (index, second) in uses.iter().enumerate() {
+                for first in uses[index + 1..].iter().filter(|first| second.must_follow(first)) {
+                    rows[second.rule * stride + first.rule / 64] &= !(1 << (first.rule % 64));
+                }
+            }
+        }
+        Self { stride, rows }
+    }
+
+    /// The last rules after which `rule` is skipped.
+    #[inline(always)]
+    pub fn row(&self, rule: usize) -> &[u64] {
+        &self.rows[rule * self.stride..][..self.stride]
+    }
+}
+
+fn note_uses(id: usize, rule: &Rule, uses: &mut [Vec<Use>]) {
+    let mut note = |counter: CounterId, update: &dyn Fn(&mut Use)| {
+        if uses[counter].last().is_none_or(|last| last.rule != id) {
+            uses[counter].push(Use { rule: id, ..Use::default() });
+        }
+        uses[counter].last_mut().into_iter().for_each(update);
+    };
+    for &(counter, change) in &rule.changes {
+        note(counter, &|usage| (usage.raises, usage.lowers) = (change > 0, change < 0));
+    }
+    for guard in &rule.guards {
+        let taken =
+            rule.changes.iter().find(|change| change.0 == guard.counter).map_or(0, |change| (-change.1).max(0) as u64);
+        note(guard.counter, &|usage| {
+            (usage.needs, usage.reads, usage.limits) = (guard.least > 0, guard.least > taken, guard.has_limit())
+        });
+    }
+    if let Some(computed) = &rule.computed {
+        for &counter in computed.reads.iter().chain(&computed.writes) {
+            let writes = computed.writes.contains(&counter);
+            note(counter, &|usage| {
+                *usage = Use { rule: id, needs: true, reads: true, limits: true, raises: writes, lowers: writes }
+            });
+        }
+    }
+}

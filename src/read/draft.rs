@@ -1,0 +1,123 @@
+//! A model whose settings are not applied yet. What an arc's expression means depends on them:
+//! a plain name is a result only on a transition that has results.
+
+use std::sync::Arc as Shared;
+
+use super::properties;
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::expr::{Expression, syntax};
+use crate::model::{Arc, ArcKind, Model, OperationResult, PlaceId, Transition, TransitionId, Written};
+use crate::source::Span;
+
+/// XML prefixes and their URIs.
+pub type Namespaces = Shared<[(String, String)]>;
+
+pub struct Draft {
+    pub model: Model,
+    pub arcs: Vec<DraftArc>,
+    /// Later ones win.
+    pub settings: Vec<Setting>,
+}
+
+pub struct DraftArc {
+    pub transition: TransitionId,
+    pub kind: ArcKind,
+    pub place: PlaceId,
+    pub span: Span,
+    /// The expression of an output or write arc.
+    pub value: Option<(String, Span, Namespaces)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Owner {
+    Workflow,
+    Place(PlaceId),
+    Transition(TransitionId),
+}
+
+/// A `check.*` property, or its twin from a settings file or a flag.
+pub struct Setting {
+    pub owner: Owner,
+    /// Without the `check.`.
+    pub key: String,
+    pub key_span: Span,
+    pub items: Vec<(String, Span)>,
+    pub namespaces: Namespaces,
+}
+
+impl Draft {
+    pub fn new(model: Model) -> Self {
+        Self { model, arcs: Vec::new(), settings: Vec::new() }
+    }
+
+    pub fn finish(self) -> Fallible<Model> {
+        let Self { mut model, arcs, settings } = self;
+        let (results, others): (Vec<_>, Vec<_>) =
+            settings.iter().partition(|setting| properties::states_result(setting));
+        others.into_iter().try_for_each(|setting| properties::apply(&mut model, setting))?;
+        for arcs in arcs.chunk_by(|a, b| a.transition == b.transition) {
+            let transition = &mut model.transitions[arcs[0].transition];
+            let arcs = arcs.iter().map(|arc| resolve(transition, arc)).collect::<Fallible<_>>()?;
+            transition.set_arcs(arcs);
+        }
+        for transition in &model.transitions {
+            transition.conditions.iter().try_for_each(|condition| require_bound(transition, condition))?;
+        }
+        results.into_iter().try_for_each(|setting| properties::apply(&mut model, setting))?;
+        Ok(model)
+    }
+}
+
+fn resolve(transition: &mut Transition, arc: &DraftArc) -> Fallible<Arc> {
+    let kind = match (&arc.value, &arc.kind) {
+        (None, kind) => kind.clone(),
+        (Some(value), ArcKind::Write(_)) => ArcKind::Write(Some(written(transition, value)?)),
+        (Some(value), _) => ArcKind::Output(written(transition, value)?),
+    };
+    Ok(Arc { kind, place: arc.place, weight: 1, span: arc.span.clone() })
+}
+
+fn written(transition: &mut Transition, (text, span, namespaces): &(String, Span, Namespaces)) -> Fallible<Written> {
+    let has_results = transition.is_operation();
+    let expression = match Expression::parse(text, span, namespaces) {
+        // The results of a called workflow are its places, and their IDs may have spaces.
+        Err(_) if is_call(transition) && text.chars().all(|c| c.is_alphanumeric() || " _-.".contains(c)) => {
+            return Ok(Written::Result(result(transition, text, span)));
+        }
+        parsed => parsed?,
+    };
+    if !has_results {
+        require_bound(transition, &expression)?;
+    } else if let Some(name) = syntax::plain_name(&expression.syntax).filter(|name| name == text) {
+        return Ok(Written::Result(result(transition, name, span)));
+    }
+    for name in &expression.uses.variables {
+        if transition.variable(name).is_none() {
+            result(transition, name, span);
+        }
+    }
+    Ok(Written::Expression(Box::new(expression)))
+}
+
+fn is_call(transition: &Transition) -> bool {
+    transition.operation.as_ref().is_some_and(|operation| operation.call.is_some())
+}
+
+/// The index of the result, which is added if it is new.
+fn result(transition: &mut Transition, name: &str, span: &Span) -> usize {
+    transition.results.iter().position(|result| result.name == name).unwrap_or_else(|| {
+        transition.results.push(OperationResult { name: name.into(), span: span.clone(), stated: None });
+        transition.results.len() - 1
+    })
+}
+
+pub fn require_bound(transition: &Transition, expression: &Expression) -> Fallible<()> {
+    let Some(name) = expression.uses.variables.iter().find(|name| transition.variable(name).is_none()) else {
+        return Ok(());
+    };
+    Diagnostic::error("unbound-variable", format!("no arc of `{}` binds the variable `${name}`", transition.id))
+        .at(&expression.span)
+        .help(format!("add `edgeExpression=\"{name}\"` to a read or input arc"))
+        .suggest(name, transition.variables.iter().map(|variable| variable.name.as_str()))
+        .fail()
+}

@@ -1,0 +1,266 @@
+//! Reads the structure of a GWorkflowDL document.
+
+use std::sync::Arc as Shared;
+
+use hashbrown::HashMap;
+use roxmltree::Node;
+
+use super::draft::{Draft, DraftArc, Namespaces, Owner, Setting};
+use super::{payload, properties, xml};
+use crate::diagnostic::{Diagnostic, Fallible, closest};
+use crate::expr::{Expression, Value, WORKFLOW_NAMESPACE};
+use crate::model::lint::Warnings;
+use crate::model::{ArcKind, Call, Language, Model, Operation, Place, PlaceId, TokenType, Transition, Variable};
+use crate::source::{Source, Span};
+
+const ARCS: [&str; 4] = ["readPlace", "inputPlace", "writePlace", "outputPlace"];
+const ENGINE_PROPERTIES: [&str; 3] = ["workflowInputPlace", "workflowOutputPlace", "faultManagementPolicy"];
+
+pub fn is_ours(element: Node) -> bool {
+    element.tag_name().namespace().is_none_or(|uri| uri.is_empty() || uri == WORKFLOW_NAMESPACE)
+}
+
+pub fn read(source: &Shared<Source>, root: Node) -> Fallible<Draft> {
+    let model = Model::new(root.attribute("ID").unwrap_or(""), Language::GWorkflowDl, xml::tag(source, root));
+    let mut reader = Reader { source, draft: Draft::new(model), places: HashMap::new(), warnings: Warnings::default() };
+    let children = reader.children(root, &["owl", "description", "property", "place", "transition"])?;
+    for element in named(&children, "property") {
+        reader.property(Owner::Workflow, element)?;
+    }
+    for element in named(&children, "place") {
+        reader.place(element)?;
+    }
+    let mut transitions = HashMap::new();
+    for element in named(&children, "transition") {
+        let id = xml::required(source, element, "ID")?;
+        if let Some(first) = transitions.insert(id, element) {
+            return duplicate("transition", id, &xml::tag(source, first), &xml::tag(source, element));
+        }
+        reader.transition(id, element)?;
+    }
+    reader.draft.model.diagnostics.extend(reader.warnings.finish());
+    Ok(reader.draft)
+}
+
+fn named<'a, 'i>(elements: &[Node<'a, 'i>], name: &'static str) -> impl Iterator<Item = Node<'a, 'i>> {
+    elements.iter().copied().filter(move |element| element.tag_name().name() == name)
+}
+
+pub fn duplicate<T>(kind: &str, id: &str, first: &Span, second: &Span) -> Fallible<T> {
+    let error = Diagnostic::error("duplicate-id", format!("there are two {kind}s with the ID `{id}`"));
+    error.at(second).help(format!("the first is on line {}; rename one of them", first.line())).fail()
+}
+
+struct Reader<'a> {
+    source: &'a Shared<Source>,
+    draft: Draft,
+    places: HashMap<&'a str, PlaceId>,
+    warnings: Warnings,
+}
+
+impl<'a> Reader<'a> {
+    fn tag(&self, element: Node) -> Span {
+        xml::tag(self.source, element)
+    }
+
+    /// The children in our namespace. Those of other namespaces belong to other tools.
+    fn children<'i>(&self, parent: Node<'a, 'i>, allowed: &[&str]) -> Fallible<Vec<Node<'a, 'i>>> {
+        let children: Vec<_> = xml::elements(parent).filter(|&element| is_ours(element)).collect();
+        let Some(&stranger) = children.iter().find(|element| !allowed.contains(&element.tag_name().name())) else {
+            return Ok(children);
+        };
+        let name = stranger.tag_name().name();
+        let message = format!("`{}` cannot contain an element `{name}`", parent.tag_name().name());
+        Diagnostic::error("unknown-element", message)
+            .at(&self.tag(stranger))
+            .suggest(name, allowed.iter().copied())
+            .fail()
+    }
+
+    /// A misspelt attribute is ignored, and that silently changes the workflow.
+    fn spell_attribute(&mut self, element: Node, wanted: &'static str) {
+        let given = element.attributes().map(|attribute| attribute.name()).filter(|&name| name != wanted);
+        if let Some(name) = closest(wanted, given) {
+            self.warnings.add("misspelt-name", &self.tag(element), || {
+                (format!("the attribute `{name}` is ignored"), format!("did you mean `{wanted}`?"))
+            });
+        }
+    }
+
+    fn property(&mut self, owner: Owner, element: Node<'a, '_>) -> Fallible<()> {
+        self.children(element, &[])?;
+        let name = xml::required(self.source, element, "name")?;
+        let text = xml::text(element);
+        let model = &mut self.draft.model;
+        match (owner, name) {
+            (Owner::Workflow, "status") => model.has_all_inputs = true,
+            (Owner::Workflow, "faultManagementPolicy") => {
+                model.continues_after_failure = text.trim().eq_ignore_ascii_case("continueOnActivityTerminated");
+                if let Some(meant) =
+                    closest(text.trim(), ["continueOnActivityTerminated"]).filter(|_| !model.continues_after_failure)
+                {
+                    self.warnings.add("misspelt-name", &xml::text_span(self.source, element), || {
+                        (format!("the policy `{}` is ignored", text.trim()), format!("did you mean `{meant}`?"))
+                    });
+                }
+            }
+            (Owner::Place(place), "workflowInputPlace") => model.places[place].is_input = true,
+            (Owner::Place(place), "workflowOutputPlace") => model.places[place].is_output = true,
+            _ if name.starts_with("check.") => self.draft.settings.push(Setting {
+                owner,
+                key: name["check.".len()..].into(),
+                key_span: xml::attribute_span(self.source, element, "name"),
+                items: properties::split_list(&text, &xml::text_span(self.source, element)),
+                namespaces: namespaces(element),
+            }),
+            _ => self.spell_property(name, element),
+        }
+        Ok(())
+    }
+
+    fn spell_property(&mut self, name: &str, element: Node) {
+        let (first, rest) = name.split_once(['.', '_', '-', ':']).unwrap_or((name, ""));
+        let as_check =
+            closest(first, ["check"]).filter(|_| properties::is_known(rest)).map(|_| format!("check.{rest}"));
+        let meant = closest(name, ENGINE_PROPERTIES).filter(|&meant| meant != name).map(String::from).or(as_check);
+        if let Some(meant) = meant {
+            self.warnings.add("misspelt-name", &xml::attribute_span(self.source, element, "name"), || {
+                (format!("the property `{name}` is ignored"), format!("did you mean `{meant}`?"))
+            });
+        }
+    }
+
+    fn place(&mut self, element: Node<'a, '_>) -> Fallible<()> {
+        let id = xml::required(self.source, element, "ID")?;
+        let index = self.draft.model.places.len();
+        let mut place = Place::new(id, self.tag(element));
+        if let Some(first) = self.places.insert(id, index) {
+            return duplicate("place", id, &self.draft.model.places[first].span, &place.span);
+        }
+        self.spell_attribute(element, "capacity");
+        if let Some(text) = element.attribute("capacity") {
+            place.capacity =
+                Some(xml::count(text, "a capacity", || xml::attribute_span(self.source, element, "capacity"))?);
+        }
+        let children = self.children(element, &["owl", "description", "property", "tokenClass", "token"])?;
+        if let Some(name) = named(&children, "tokenClass").find_map(|class| class.attribute("type")) {
+            place.token_type = token_type(name);
+        }
+        for token in named(&children, "token") {
+            place.tokens.push(self.token(token)?, 1);
+        }
+        self.draft.model.places.push(place);
+        named(&children, "property").try_for_each(|property| self.property(Owner::Place(index), property))
+    }
+
+    fn token(&self, element: Node<'a, '_>) -> Fallible<Value> {
+        let mut contents = self.children(element, &["property", "data", "control"])?;
+        contents.retain(|child| child.tag_name().name() != "property");
+        let bad_token = |message: &str, span: Span| Diagnostic::error("bad-token", message).at(&span).fail();
+        match contents[..] {
+            [] if xml::text(element).trim().is_empty() => Ok(Value::Unknown),
+            [data] if data.tag_name().name() == "data" => Ok(payload::value(data)),
+            [control] => match xml::text(control).trim() {
+                "true" | "1" => Ok(Value::control(true)),
+                "false" | "0" => Ok(Value::control(false)),
+                _ => bad_token("a control token is `true`, `false`, `1` or `0`", xml::text_span(self.source, control)),
+            },
+            _ => bad_token("a token holds one `data` element, one `control` element, or nothing", self.tag(element)),
+        }
+    }
+
+    fn transition(&mut self, id: &str, element: Node<'a, '_>) -> Fallible<()> {
+        let index = self.draft.model.transitions.len();
+        let mut transition = Transition::new(id, self.tag(element));
+        let children = self
+            .children(element, &[&ARCS[..], &["owl", "description", "property", "condition", "operation"]].concat())?;
+        for &arc in children.iter().filter(|child| ARCS.contains(&child.tag_name().name())) {
+            self.arc(index, &mut transition, arc)?;
+        }
+        for condition in named(&children, "condition") {
+            self.children(condition, &[])?;
+            let span = xml::text_span(self.source, condition);
+            transition.conditions.push(Expression::parse(&xml::text(condition), &span, &namespaces(condition))?);
+        }
+        transition.operation =
+            named(&children, "operation").next().map(|operation| Operation { call: self.call(operation) });
+        self.draft.model.transitions.push(transition);
+        named(&children, "property").try_for_each(|property| self.property(Owner::Transition(index), property))
+    }
+
+    fn arc(&mut self, index: usize, transition: &mut Transition, element: Node<'a, '_>) -> Fallible<()> {
+        self.children(element, &["owl", "description", "property"])?;
+        self.spell_attribute(element, "edgeExpression");
+        let id = xml::required(self.source, element, "placeID")?;
+        let place = match self.places.get(id) {
+            Some(&place) => place,
+            None => self.draft.model.place_named(id, &xml::attribute_span(self.source, element, "placeID"))?,
+        };
+        let text = element.attribute("edgeExpression").map(str::trim).filter(|text| !text.is_empty());
+        let text_span = xml::attribute_span(self.source, element, "edgeExpression");
+        let kind = match element.tag_name().name() {
+            "readPlace" => ArcKind::Read,
+            "inputPlace" => ArcKind::Input,
+            "writePlace" => ArcKind::Write(None),
+            _ => ArcKind::Output(crate::model::Written::Control),
+        };
+        let mut arc = DraftArc { transition: index, kind, place, span: self.tag(element), value: None };
+        match text {
+            Some(name) if matches!(arc.kind, ArcKind::Read | ArcKind::Input) => {
+                self.bind(transition, name, place, &text_span)
+            }
+            Some(text) => arc.value = Some((text.into(), text_span, namespaces(element))),
+            None => {}
+        }
+        self.draft.arcs.push(arc);
+        Ok(())
+    }
+
+    fn bind(&mut self, transition: &mut Transition, name: &str, place: PlaceId, span: &Span) {
+        match transition.variables.iter_mut().find(|variable| variable.name == name) {
+            None => transition.variables.push(Variable { name: name.into(), place }),
+            Some(variable) if variable.place == place => {}
+            Some(variable) => {
+                let places = &self.draft.model.places;
+                let (first, last) = (&places[variable.place].id, &places[place].id);
+                self.warnings.add("variable-bound-twice", span, || {
+                    let message = format!(
+                        "`{name}` is bound from both `{first}` and `{last}`, and only the value from `{last}` is used"
+                    );
+                    (message, "give the variables different names; to require equal values, add a condition".into())
+                });
+                variable.place = place;
+            }
+        }
+    }
+
+    fn call(&self, operation: Node) -> Option<Call> {
+        let is_selected = |node: &Node| matches!(node.attribute("selected").map(str::trim), Some("true" | "1"));
+        let candidate =
+            operation.descendants().filter(|node| node.tag_name().name() == "operationCandidate").find(is_selected)?;
+        let file = candidate.attribute("operationName")?.trim().into();
+        matches!(candidate.attribute("type")?.trim(), "workflow" | "sdpa/workflow")
+            .then(|| Call { file, span: xml::attribute_span(self.source, candidate, "operationName") })
+    }
+}
+
+fn namespaces(element: Node) -> Namespaces {
+    let declared =
+        element.namespaces().filter_map(|namespace| Some((namespace.name()?.into(), namespace.uri().into())));
+    declared.chain([("xml".into(), roxmltree::NS_XML_URI.into())]).collect()
+}
+
+/// `name` is an XML Schema type, with or without its prefix or namespace.
+fn token_type(name: &str) -> TokenType {
+    match name.trim().rsplit([':', '#', '}', '.']).next().unwrap_or("").to_ascii_lowercase().as_str() {
+        "boolean" | "bool" => TokenType::Boolean,
+        "int" | "integer" | "long" | "short" | "byte" | "negativeinteger" | "nonpositiveinteger" => {
+            TokenType::Integer { least: None }
+        }
+        "nonnegativeinteger" | "unsignedint" | "unsignedlong" | "unsignedshort" | "unsignedbyte" => {
+            TokenType::Integer { least: Some(0) }
+        }
+        "positiveinteger" => TokenType::Integer { least: Some(1) },
+        _ => TokenType::Any,
+    }
+}

@@ -1,0 +1,115 @@
+//! Turns files into models.
+
+mod draft;
+mod file;
+mod gwdl;
+mod payload;
+mod pnml;
+mod pnml_labels;
+mod properties;
+mod settings;
+mod xml;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use file::{decode, open, read_bytes};
+
+use self::draft::{Draft, Owner, Setting};
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::model::{Finals, Model};
+use crate::options::Options;
+use crate::source::{Source, Span};
+
+/// What a file turned out to be.
+pub enum Document {
+    Models(Vec<Model>),
+    /// Well-formed XML of some other kind, with the error to give if it was asked for by name.
+    Foreign(Box<Diagnostic>),
+}
+
+/// How a parent calls a sub-workflow: the places that it fills, and those that it reads back.
+#[derive(Clone)]
+pub struct Caller {
+    pub inputs: Vec<String>,
+    pub results: Vec<String>,
+    pub span: Span,
+}
+
+/// The settings file that goes with a model, if there is one.
+pub fn settings_beside(model: &Path) -> Fallible<Option<Arc<Source>>> {
+    Some(model.with_extension("check.toml")).filter(|path| path.exists()).map(|path| open(&path)).transpose()
+}
+
+/// `settings` is only asked once the file is known to hold models.
+pub fn read(
+    source: &Arc<Source>,
+    settings: impl FnOnce() -> Fallible<Option<Arc<Source>>>,
+    caller: Option<&Caller>,
+    options: &Options,
+) -> Fallible<Document> {
+    let document = xml::parse(source)?;
+    let root = document.root_element();
+    let drafts = match root.tag_name().name() {
+        "workflow" if gwdl::is_ours(root) => vec![gwdl::read(source, root)?],
+        "pnml" => pnml::read(source, root)?,
+        name => {
+            let namespace = root.tag_name().namespace().map_or(String::new(), |uri| format!(" of the namespace {uri}"));
+            let message = format!("the root element is `{name}`{namespace}, not a GWorkflowDL `workflow` or `pnml`");
+            return Ok(Document::Foreign(
+                Diagnostic::error("unknown-format", message).at(&xml::tag(source, root)).into(),
+            ));
+        }
+    };
+    let settings = settings()?;
+    let models = drafts.into_iter().map(|draft| finish(draft, settings.as_ref(), caller, options));
+    Ok(Document::Models(models.collect::<Fallible<_>>()?))
+}
+
+fn finish(
+    mut draft: Draft,
+    settings: Option<&Arc<Source>>,
+    caller: Option<&Caller>,
+    options: &Options,
+) -> Fallible<Model> {
+    if let Some(source) = settings {
+        draft.settings.extend(settings::read(source, &draft.model)?);
+    }
+    if let Some(finals) = options.finals.as_ref().filter(|_| caller.is_none()) {
+        let items = finals.iter().map(|item| (item.trim().into(), Span::detached("--final", item))).collect();
+        let key_span = Span::detached("--final", "");
+        draft.settings.push(Setting {
+            owner: Owner::Workflow,
+            key: "final".into(),
+            key_span,
+            items,
+            namespaces: Arc::default(),
+        });
+    }
+    let mut model = draft.finish()?;
+    model.token_order = options.token_order;
+    if let Some(caller) = caller {
+        bind_to_caller(&mut model, caller)?;
+    }
+    model.supply_inputs()?;
+    Ok(model)
+}
+
+fn bind_to_caller(model: &mut Model, caller: &Caller) -> Fallible<()> {
+    let place = |name: &String| {
+        model.place_named(name, &caller.span).map_err(|mut error| {
+            error.message = format!("this call names the place `{name}`, which the called workflow does not have");
+            error
+        })
+    };
+    let inputs = caller.inputs.iter().map(place).collect::<Fallible<Vec<_>>>()?;
+    let results = caller.results.iter().map(|name| Ok(vec![(place(name)?, 1)])).collect::<Fallible<Vec<_>>>()?;
+    for (id, place) in model.places.iter_mut().enumerate() {
+        place.is_input = inputs.contains(&id);
+    }
+    if !results.is_empty() {
+        model.finals = Finals::Items(results);
+    }
+    model.has_all_inputs = true;
+    Ok(())
+}

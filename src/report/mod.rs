@@ -1,0 +1,272 @@
+//! The result of a run, and one file for each way to write it.
+
+mod escape;
+mod snippet;
+mod text;
+mod text_trace;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use escape::printable;
+pub(crate) use text::write_text;
+
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::interpreter::StepKind;
+use crate::source::{Location, Span};
+
+/// The version of the JSON report.
+const SCHEMA: u32 = 1;
+
+/// The results for all models of a run. It serialises as the JSON report, and displays as the text report.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    schema: u32,
+    /// In the order given, with a sub-workflow after its parent.
+    pub models: Vec<ModelReport>,
+}
+
+/// The overall result for a model or a run. Of several, the least in this order counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// The input could not be used.
+    Error,
+    /// A check of severity `error` is violated.
+    Violated,
+    /// Nothing is violated, but something is undecided.
+    #[default]
+    Unknown,
+    /// Every check holds, warnings aside.
+    Ok,
+}
+
+/// The answer to one check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Proved.
+    Holds,
+    /// Disproved.
+    Violated,
+    /// Neither, for the reason in the message.
+    Unknown,
+}
+
+/// The results for one model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ModelReport {
+    /// The file, as it was given.
+    pub path: String,
+    /// The net's ID, where a file holds several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub net: Option<String>,
+    /// The file that calls this one, if it is a sub-workflow.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    /// Its overall result.
+    pub status: Status,
+    /// How many places it has.
+    pub places: u64,
+    /// How many transitions it has.
+    pub transitions: u64,
+    /// How many states were visited.
+    pub states: u64,
+    /// How many steps lead from those.
+    pub edges: u64,
+    /// Whether those are all the reachable ones.
+    pub complete: bool,
+    /// The time that it took.
+    pub seconds: f64,
+    /// What [`explore`](crate::explore) measured.
+    #[serde(flatten)]
+    pub exploration: Option<Exploration>,
+    /// One for each check.
+    pub checks: Vec<CheckReport>,
+    /// Errors, warnings and notes.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Figures about the states that were visited.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Exploration {
+    /// States with no step.
+    pub dead_markings: u64,
+    /// The steps that it takes to reach the farthest state.
+    pub depth: u64,
+    /// The most tokens on each place, by its ID.
+    pub bounds: BTreeMap<String, u64>,
+    /// The most tokens in one state, up to 2^64 - 1.
+    pub max_tokens_per_marking: u64,
+    /// The size of a packed state.
+    pub state_bits: u64,
+    /// The most memory that was counted against the limit.
+    pub memory_bytes: u64,
+    /// States visited each second.
+    pub states_per_second: u64,
+    /// Edges counted each second.
+    pub edges_per_second: u64,
+}
+
+/// The result of one check on one model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CheckReport {
+    /// Such as `deadlock-free`.
+    pub name: String,
+    /// The answer.
+    pub verdict: Verdict,
+    /// Whether a violation fails the run.
+    pub severity: Severity,
+    /// How it was decided, such as `enumeration`.
+    pub method: String,
+    /// What was found.
+    #[serde(flatten)]
+    pub evidence: Evidence,
+    /// Violations with other causes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<Evidence>,
+}
+
+/// What happens, how to get there, and where to look.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// One sentence.
+    pub message: String,
+    /// The values chosen for unknown initial tokens, by place.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<String, Vec<String>>,
+    /// A run that shows it. Equal steps share their memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Vec<Arc<Step>>>,
+    /// The index of the first step of the part that repeats for ever.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loop_from: Option<usize>,
+    /// The number of steps after which the workflow can no longer finish.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub point_of_no_return: Option<usize>,
+    /// The parts of the file that are involved.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<Label>,
+    /// Further facts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// What to do about it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    /// Lines for a settings file, with blanks to fill in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settings: Option<String>,
+}
+
+/// A remark on one position in a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Label {
+    /// The remark.
+    pub message: String,
+    /// The position.
+    #[serde(flatten)]
+    pub location: Location,
+}
+
+/// One step of a trace.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// The transition's ID.
+    pub transition: String,
+    /// Its label, where a PNML file gives one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    /// What it does.
+    pub step: StepKind,
+    /// The transition's line in the file.
+    #[serde(default)]
+    pub line: usize,
+    /// The values of its variables.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, String>,
+    /// The results that it returns.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub values: BTreeMap<String, String>,
+    /// The values that its expressions compute, by place.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub writes: BTreeMap<String, Vec<String>>,
+    /// The operation fails.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed: bool,
+}
+
+impl Report {
+    pub(crate) fn new(models: Vec<ModelReport>) -> Self {
+        Self { schema: SCHEMA, models }
+    }
+
+    /// The first of error, violated, unknown and ok that any model has.
+    pub fn status(&self) -> Status {
+        self.models.iter().map(|model| model.status).min().unwrap_or(Status::Error)
+    }
+}
+
+impl std::fmt::Display for Report {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write_text(self, false, out)
+    }
+}
+
+impl Status {
+    /// What the `gwcheck` command exits with.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Ok => 0,
+            Self::Violated => 1,
+            Self::Error => 2,
+            Self::Unknown => 3,
+        }
+    }
+}
+
+impl ModelReport {
+    pub(crate) fn failed(path: &str, error: Diagnostic) -> Self {
+        Self { path: path.into(), status: Status::Error, diagnostics: vec![error], ..Self::default() }
+    }
+
+    /// The result of the check with this name.
+    pub fn check(&self, name: &str) -> Option<&CheckReport> {
+        self.checks.iter().find(|check| check.name == name)
+    }
+
+    pub(crate) fn settle_status(&mut self, strict: bool) {
+        let fails = |severity| severity == Severity::Error || (strict && severity == Severity::Warning);
+        let of_check = |check: &CheckReport| match check.verdict {
+            Verdict::Violated if fails(check.severity) => Status::Violated,
+            Verdict::Unknown => Status::Unknown,
+            _ => Status::Ok,
+        };
+        let warned = self.diagnostics.iter().any(|diagnostic| fails(diagnostic.severity)).then_some(Status::Violated);
+        self.status = self.checks.iter().map(of_check).chain(warned).min().unwrap_or(Status::Ok);
+    }
+}
+
+impl Evidence {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), ..Self::default() }
+    }
+
+    pub(crate) fn label(&mut self, span: &Span, message: impl Into<String>) {
+        self.labels.push(Label { message: message.into(), location: span.locate() });
+    }
+
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+}

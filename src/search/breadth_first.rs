@@ -1,0 +1,136 @@
+//! Finds all reachable states, one depth at a time.
+
+use super::Tuning;
+use super::block::{Expander, Width};
+use super::budget::{Budget, Lease, Limit};
+use super::history::History;
+use super::visited::{Probes, Visited};
+use super::wave::{Sieve, Wave};
+
+/// The most states in one round, so that progress shows during a wide level.
+const ROUND: u64 = 1 << 22;
+
+impl Sieve for Visited<'_> {
+    fn sift(&self, states: &[u64], probes: &mut Probes) {
+        self.insert_all(states, probes);
+    }
+}
+
+pub struct Search<'a, 'b, E> {
+    tuning: Tuning,
+    budget: &'b Budget,
+    visited: Visited<'b>,
+    wave: Wave<'a, E>,
+    history: Option<History>,
+    states: u64,
+    lease: Lease<'b>,
+}
+
+impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
+    pub fn new(
+        width: Width,
+        new_expander: &'a (dyn Fn() -> E + Sync),
+        tuning: Tuning,
+        budget: &'b Budget,
+    ) -> Result<Self, Limit> {
+        Ok(Self {
+            tuning,
+            budget,
+            visited: Visited::new(width, tuning.instructions, budget)?,
+            wave: Wave::new(width, tuning.page, new_expander),
+            history: Some(History::new(width)),
+            states: 0,
+            lease: budget.empty_lease(),
+        })
+    }
+
+    pub fn start_from(&mut self, states: &[u64]) -> Result<(), Limit> {
+        self.states += self.wave.offer(states, &self.visited);
+        self.make_room()?;
+        self.turn()
+    }
+
+    pub fn states(&self) -> u64 {
+        self.states
+    }
+
+    /// The depth of the states that will be expanded next.
+    pub fn depth(&self) -> usize {
+        self.wave.depth
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.wave.is_spent()
+    }
+
+    pub fn expanders(&mut self) -> impl Iterator<Item = &mut E> {
+        self.wave.expanders()
+    }
+
+    pub fn history(&self) -> Option<&History> {
+        self.history.as_ref()
+    }
+
+    /// Saves memory where no trace will be asked for.
+    pub fn forget_history(&mut self) {
+        self.history = None;
+    }
+
+    /// Expands one level. After an error the search cannot go on.
+    pub fn advance(&mut self) -> Result<(), Limit> {
+        while !self.wave.is_spent() {
+            let states_left =
+                self.budget.max_states.map_or(u64::MAX, |most| most.saturating_add(1).saturating_sub(self.states));
+            let memory_left = self.budget.free_bytes() / self.wave.bytes_per_state();
+            let room = (self.visited.capacity() - self.states).min(states_left).min(memory_left).min(ROUND);
+            let parallel = self.tuning.parallel && self.states > self.tuning.small;
+            self.wave.roll(&self.visited, room, parallel, self.budget, &mut self.states)?;
+            self.make_room()?;
+            self.count_memory(0)?;
+            self.budget.report(self.states);
+        }
+        self.history.iter_mut().for_each(History::mark_expanded);
+        self.wave.depth += 1;
+        self.turn()
+    }
+
+    fn make_room(&mut self) -> Result<(), Limit> {
+        loop {
+            if self.budget.max_states.is_some_and(|most| self.states > most) {
+                return self.budget.refuse(Limit::States);
+            }
+            let refused = self.wave.take_refused();
+            if refused.is_empty() && self.states < self.visited.capacity() / 32 * 31 {
+                return Ok(());
+            }
+            self.visited.grow(&self.tuning)?;
+            self.states += self.wave.offer(&refused, &self.visited);
+        }
+    }
+
+    fn turn(&mut self) -> Result<(), Limit> {
+        self.wave.turn();
+        if let Some(history) = &self.history {
+            self.count_memory((self.states - history.len() as u64) * history.width().bytes() as u64)?;
+        }
+        self.history.iter_mut().for_each(|history| history.push_level(self.wave.pages()));
+        Ok(())
+    }
+
+    fn count_memory(&mut self, about_to_add: u64) -> Result<(), Limit> {
+        const GRAIN: u64 = 1 << 14;
+        let bytes = (self.wave.bytes() + self.history.as_ref().map_or(0, History::bytes) + about_to_add)
+            .next_multiple_of(GRAIN);
+        if bytes.saturating_sub(self.lease.bytes()) > self.budget.free_bytes() {
+            return self.budget.refuse(Limit::Memory);
+        }
+        self.lease.set(bytes);
+        Ok(())
+    }
+
+    /// The states found, and the lease on the history's memory.
+    pub fn finish(mut self) -> (Visited<'b>, Option<History>, Lease<'b>) {
+        self.lease.set(self.history.as_ref().map_or(0, History::bytes));
+        (self.visited, self.history, self.lease)
+    }
+}

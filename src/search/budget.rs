@@ -1,0 +1,168 @@
+//! The limits on one model's time, states and memory.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use crossbeam::channel::Sender;
+
+const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
+
+/// Why a search ended early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    Time,
+    States,
+    Memory,
+    Interrupted,
+    /// A successor does not fit in the bits of a state.
+    Width,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    pub states: u64,
+    pub bytes: u64,
+}
+
+/// How a caller follows a run, and ends it.
+#[derive(Clone, Debug, Default)]
+pub struct Supervision {
+    pub progress: Option<Sender<Progress>>,
+    pub interrupted: Arc<AtomicBool>,
+}
+
+pub struct Budget {
+    pub timeout: Option<Duration>,
+    pub max_states: Option<u64>,
+    pub max_bytes: u64,
+    began: Instant,
+    bytes: AtomicU64,
+    peak_bytes: AtomicU64,
+    ran_out: AtomicBool,
+    supervision: Supervision,
+    last_report: Mutex<Instant>,
+}
+
+impl Budget {
+    pub fn new(timeout: Option<Duration>, max_states: Option<u64>, max_bytes: u64, supervision: Supervision) -> Self {
+        let began = Instant::now();
+        let (bytes, peak_bytes) = (AtomicU64::new(0), AtomicU64::new(0));
+        Self {
+            timeout,
+            max_states,
+            max_bytes,
+            began,
+            bytes,
+            peak_bytes,
+            ran_out: AtomicBool::new(false),
+            supervision,
+            last_report: Mutex::new(began),
+        }
+    }
+
+    #[cfg(any(test, feature = "internals"))]
+    pub fn unlimited() -> Self {
+        Self::new(None, None, u64::MAX, Supervision::default())
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.began.elapsed()
+    }
+
+    pub fn peak_bytes(&self) -> u64 {
+        self.peak_bytes.load(Relaxed)
+    }
+
+    pub fn free_bytes(&self) -> u64 {
+        self.max_bytes.saturating_sub(self.bytes.load(Relaxed))
+    }
+
+    pub fn check(&self) -> Result<(), Limit> {
+        if self.supervision.interrupted.load(Relaxed) {
+            Err(Limit::Interrupted)
+        } else if self.timeout.is_some_and(|timeout| self.elapsed() >= timeout) {
+            self.refuse(Limit::Time)
+        } else if self.bytes.load(Relaxed) > self.max_bytes {
+            self.refuse(Limit::Memory)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn refuse<T>(&self, limit: Limit) -> Result<T, Limit> {
+        self.ran_out.store(true, Relaxed);
+        Err(limit)
+    }
+
+    /// Whether a larger budget might have given another result.
+    pub fn ran_out(&self) -> bool {
+        self.ran_out.load(Relaxed)
+    }
+
+    pub fn report(&self, states: u64) {
+        if let Some(progress) = &self.supervision.progress
+            && let Ok(mut last) = self.last_report.try_lock()
+            && last.elapsed() >= BETWEEN_REPORTS
+        {
+            *last = Instant::now();
+            // A display that is busy or gone is no reason to wait.
+            let _ = progress.try_send(Progress { states, bytes: self.bytes.load(Relaxed) });
+        }
+    }
+
+    /// Asks for memory before it is allocated.
+    pub fn lease(&self, bytes: u64) -> Result<Lease<'_>, Limit> {
+        let lease = self.empty_lease();
+        lease.grow(bytes).map(|()| lease)
+    }
+
+    pub fn empty_lease(&self) -> Lease<'_> {
+        Lease { budget: self, bytes: AtomicU64::new(0) }
+    }
+}
+
+/// Memory that counts against a budget until this is dropped.
+pub struct Lease<'b> {
+    budget: &'b Budget,
+    bytes: AtomicU64,
+}
+
+impl Lease<'_> {
+    pub fn bytes(&self) -> u64 {
+        self.bytes.load(Relaxed)
+    }
+
+    /// Counts memory that is in use already. The next [`Budget::check`] notices any excess.
+    pub fn charge(&self, bytes: u64) {
+        self.bytes.fetch_add(bytes, Relaxed);
+        let total = self.budget.bytes.fetch_add(bytes, Relaxed) + bytes;
+        self.budget.peak_bytes.fetch_max(total, Relaxed);
+    }
+
+    pub fn grow(&self, bytes: u64) -> Result<(), Limit> {
+        if bytes > self.budget.free_bytes() {
+            return self.budget.refuse(Limit::Memory);
+        }
+        self.charge(bytes);
+        Ok(())
+    }
+
+    /// Counts `bytes` in place of what was counted before.
+    pub fn set(&mut self, bytes: u64) {
+        let before = *self.bytes.get_mut();
+        if bytes > before {
+            self.charge(bytes - before);
+        } else if bytes < before {
+            self.budget.bytes.fetch_sub(before - bytes, Relaxed);
+            *self.bytes.get_mut() = bytes;
+        }
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        self.set(0);
+    }
+}

@@ -1,0 +1,172 @@
+//! The edges between visited states, stored: for questions that a flood cannot answer.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+use super::Tuning;
+use super::block::{Block, Expander, Successors};
+use super::budget::{Budget, Lease, Limit};
+use super::history::History;
+use super::visited::{Probes, Visited};
+use crate::simd::LANES;
+
+const CHUNK: usize = 4096;
+const NOWHERE: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Edge {
+    pub target: u32,
+    pub rule: u32,
+}
+
+/// Its nodes are positions in the history. States that were not expanded have no edges.
+pub struct Graph<'b> {
+    chunks: Vec<Chunk>,
+    len: usize,
+    _lease: Lease<'b>,
+}
+
+struct Chunk {
+    starts: Vec<u32>,
+    edges: Vec<Edge>,
+}
+
+struct Scratch<E> {
+    expander: E,
+    block: Block,
+    successors: Successors,
+    probes: Probes,
+}
+
+impl<'b> Graph<'b> {
+    /// The expanders must give every successor.
+    pub fn new<E: Expander>(
+        visited: &Visited,
+        history: &History,
+        new_expander: &(dyn Fn() -> E + Sync),
+        tuning: Tuning,
+        budget: &'b Budget,
+    ) -> Result<Self, Limit> {
+        if history.len() >= NOWHERE as usize {
+            return Err(Limit::Memory);
+        }
+        let lease = budget.lease(0)?;
+        let _positions_lease = budget.lease(4 * visited.slots() as u64)?;
+        let positions: Vec<AtomicU32> = (0..visited.slots()).map(|_| AtomicU32::new(NOWHERE)).collect();
+        let width = history.width();
+        let scratch = || Scratch {
+            expander: new_expander(),
+            block: Block::new(width),
+            successors: Successors::new(width),
+            probes: Probes::default(),
+        };
+        let number = |scratch: &mut Scratch<E>, chunk: Range<usize>| {
+            history.find(chunk, &mut scratch.block, |first, block| {
+                let states: Vec<u64> =
+                    (0..block.len).flat_map(|lane| block.columns.iter().map(move |column| column.0[lane])).collect();
+                visited.find_all(&states, &mut scratch.probes);
+                scratch
+                    .probes
+                    .found
+                    .iter()
+                    .for_each(|&(lane, slot)| positions[slot].store(first as u32 + lane, Relaxed));
+                None::<()>
+            });
+            budget.check()
+        };
+        let connect = |scratch: &mut Scratch<E>, chunk: Range<usize>| {
+            let chunk = Chunk::new(chunk, scratch, visited, history, &positions)?;
+            lease.charge((size_of_val(&chunk.starts[..]) + size_of_val(&chunk.edges[..])) as u64);
+            budget.check().map(|()| chunk)
+        };
+        let ranges: Vec<_> =
+            (0..history.len()).step_by(CHUNK).map(|start| start..history.len().min(start + CHUNK)).collect();
+        let chunks = if tuning.parallel && ranges.len() > 4 {
+            let batch = ranges.len().div_ceil(8 * rayon::current_num_threads());
+            ranges.par_iter().cloned().with_min_len(batch).try_for_each_init(scratch, number)?;
+            ranges.into_par_iter().with_min_len(batch).map_init(scratch, connect).collect::<Result<_, _>>()?
+        } else {
+            let mut scratch = scratch();
+            ranges.iter().try_for_each(|range| number(&mut scratch, range.clone()))?;
+            ranges.into_iter().map(|range| connect(&mut scratch, range)).collect::<Result<_, _>>()?
+        };
+        Ok(Self { chunks, len: history.len(), _lease: lease })
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn edges(&self, node: usize) -> &[Edge] {
+        let chunk = &self.chunks[node / CHUNK];
+        &chunk.edges[chunk.starts[node % CHUNK] as usize..chunk.starts[node % CHUNK + 1] as usize]
+    }
+
+    /// The nodes after `from` on a shortest walk of at least one edge to a goal.
+    pub fn walk(&self, from: usize, is_goal: impl Fn(usize) -> bool) -> Option<Vec<usize>> {
+        let mut parents = HashMap::<u32, u32>::new();
+        let mut queue = VecDeque::from([from as u32]);
+        while let Some(node) = queue.pop_front() {
+            for edge in self.edges(node as usize) {
+                if is_goal(edge.target as usize) {
+                    let ancestors = std::iter::successors(Some(node), |node| parents.get(node).copied());
+                    let mut walk: Vec<usize> =
+                        ancestors.map(|node| node as usize).take_while(|&node| node != from).collect();
+                    walk.reverse();
+                    walk.push(edge.target as usize);
+                    return Some(walk);
+                }
+                if edge.target as usize != from && parents.try_insert(edge.target, node).is_ok() {
+                    queue.push_back(edge.target);
+                }
+            }
+        }
+        None
+    }
+}
+
+impl Chunk {
+    fn new<E: Expander>(
+        nodes: Range<usize>,
+        scratch: &mut Scratch<E>,
+        visited: &Visited,
+        history: &History,
+        positions: &[AtomicU32],
+    ) -> Result<Self, Limit> {
+        let Scratch { expander, block, successors, probes } = scratch;
+        let (mut starts, mut edges) = (Vec::with_capacity(nodes.len() + 1), Vec::new());
+        let expanded = nodes.start..nodes.end.min(history.expanded());
+        let stopped = history.find(expanded, block, |_, block| {
+            successors.clear();
+            if let Err(limit) = expander.expand(block, successors) {
+                return Some(limit);
+            }
+            visited.find_all(successors.words(), probes);
+            // Successors come rule by rule, and are wanted parent by parent.
+            let mut next = [0; LANES];
+            probes.found.iter().for_each(|&(index, _)| next[successors.lane(index as usize)] += 1);
+            let mut end = edges.len();
+            for slot in &mut next[..block.len] {
+                starts.push(end as u32);
+                end += std::mem::replace(slot, end);
+            }
+            edges.resize(end, Edge::default());
+            for &(index, slot) in &probes.found {
+                let at = &mut next[successors.lane(index as usize)];
+                edges[*at] =
+                    Edge { target: positions[slot].load(Relaxed), rule: successors.rule(index as usize) as u32 };
+                *at += 1;
+            }
+            None
+        });
+        starts.resize(nodes.len() + 1, edges.len() as u32);
+        edges.shrink_to_fit();
+        stopped.map_or(Ok(Self { starts, edges }), Err)
+    }
+}

@@ -1,0 +1,261 @@
+//! The lock-free hash table inside the visited set.
+//!
+//! A state's first word is scrambled by a bijection. The top bits of the result choose a bucket of
+//! one cache line, so a slot needs only the other bits and its distance from that bucket, and
+//! still identifies the word exactly. Further words go to a parallel array of *tails*.
+//! A slot changes once, from empty to its final value, which is what makes probing safe.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use crate::simd::{Simd, lanes};
+
+pub const DISTANCE_BITS: u32 = 4;
+/// Buckets to try. A slot stores its distance plus one, so that it is never zero.
+pub const REACH: usize = (1 << DISTANCE_BITS) - 1;
+/// Set in a slot while its tail is being written.
+const BUSY: u64 = 1 << 63;
+
+/// How far from home the bucket at this distance is. Growing strides keep full buckets from
+/// forming long runs.
+#[inline(always)]
+pub fn offset(distance: usize) -> usize {
+    distance * (distance + 1) / 2
+}
+
+pub trait Slot: Sized {
+    const PER_BUCKET: usize;
+    fn get(&self) -> u64;
+    fn set(&self, value: u64);
+    /// Fills an empty slot, or returns what it holds.
+    fn claim(&self, value: u64) -> Result<(), u64>;
+    /// At least the slots that are empty or hold `wanted`.
+    fn candidates(simd: impl Simd, bucket: &[Self], wanted: u64) -> u32;
+    fn wait() {
+        std::thread::yield_now();
+    }
+}
+
+macro_rules! slot {
+    ($atomic:ty, $integer:ty, $candidates:ident) => {
+        impl Slot for $atomic {
+            const PER_BUCKET: usize = 64 / size_of::<Self>();
+
+            #[inline(always)]
+            fn get(&self) -> u64 {
+                self.load(Acquire).into()
+            }
+
+            #[inline(always)]
+            fn set(&self, value: u64) {
+                self.store(value as $integer, Release);
+            }
+
+            #[inline(always)]
+            fn claim(&self, value: u64) -> Result<(), u64> {
+                self.compare_exchange(0, value as $integer, AcqRel, Acquire).map(drop).map_err(u64::from)
+            }
+
+            #[inline(always)]
+            fn candidates(simd: impl Simd, bucket: &[Self], wanted: u64) -> u32 {
+                // A closure here would be compiled without the vector instructions.
+                let Some(bucket) = bucket.first_chunk() else { return 0 };
+                simd.$candidates(bucket, wanted as $integer)
+            }
+        }
+    };
+}
+slot!(AtomicU32, u32, candidates_32);
+slot!(AtomicU64, u64, candidates_64);
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub hash_bits: u32,
+    pub bucket_bits: u32,
+    pub tail_words: usize,
+}
+
+impl Shape {
+    /// A bijection on the first word, for any one tail.
+    #[inline(always)]
+    pub fn hash(self, first: u64, tail: &[u64]) -> u64 {
+        const ODD: [u64; 2] = [0x9e37_79b9_7f4a_7c15, 0xd6e8_feb8_6659_fd93];
+        let mask = u64::MAX >> (64 - self.hash_bits);
+        let salt = tail.iter().fold(0u64, |salt, word| (salt ^ word).wrapping_mul(ODD[1]).rotate_left(29));
+        let mixed = (first ^ salt).wrapping_mul(ODD[0]) & mask;
+        (mixed ^ mixed >> (self.hash_bits / 2)).wrapping_mul(ODD[1]) & mask
+    }
+
+    #[inline(always)]
+    pub fn remainder_bits(self) -> u32 {
+        self.hash_bits - self.bucket_bits
+    }
+
+    #[inline(always)]
+    pub fn home(self, hash: u64) -> usize {
+        (hash >> self.remainder_bits()) as usize
+    }
+
+    #[inline(always)]
+    pub fn buckets(self) -> usize {
+        1 << self.bucket_bits
+    }
+
+    #[inline(always)]
+    pub fn entry(self, hash: u64, distance: usize) -> u64 {
+        (hash & ((1 << self.remainder_bits()) - 1)) << DISTANCE_BITS | (distance as u64 + 1)
+    }
+
+    /// The inverse of [`entry`](Self::entry).
+    #[inline(always)]
+    pub fn hash_of(self, entry: u64, bucket: usize) -> u64 {
+        let home = bucket.wrapping_sub(offset((entry as usize & REACH) - 1)) & (self.buckets() - 1);
+        (home as u64) << self.remainder_bits() | entry >> DISTANCE_BITS
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probe {
+    /// In this slot.
+    Found(usize),
+    Inserted,
+    /// Not there; and if it was to be inserted, there is no room within reach.
+    Absent,
+}
+
+pub struct Table<'a, Head, Tail> {
+    pub shape: Shape,
+    pub heads: &'a [Head],
+    pub tails: &'a [Tail],
+}
+
+impl<Head: Slot, Tail: Slot> Table<'_, Head, Tail> {
+    #[inline(always)]
+    pub fn bucket(&self, index: usize) -> &[Head] {
+        &self.heads[index * Head::PER_BUCKET..][..Head::PER_BUCKET]
+    }
+
+    #[inline(always)]
+    pub fn tail(&self, slot: usize) -> &[Tail] {
+        &self.tails[slot * self.shape.tail_words..][..self.shape.tail_words]
+    }
+
+    #[inline(always)]
+    pub fn probe<const INSERT: bool>(&self, simd: impl Simd, hash: u64, tail: &[u64]) -> Probe {
+        let (mut index, mut wanted) = (self.shape.home(hash), self.shape.entry(hash, 0));
+        for stride in 1..=REACH {
+            let bucket = self.bucket(index);
+            for lane in lanes(Head::candidates(simd, bucket, wanted).into()).map(|lane| lane % Head::PER_BUCKET) {
+                let (head, slot) = (&bucket[lane], index * Head::PER_BUCKET + lane);
+                let mut held = head.get();
+                if held == 0 {
+                    if !INSERT {
+                        return Probe::Absent;
+                    }
+                    match self.fill(head, slot, wanted, tail) {
+                        Ok(()) => return Probe::Inserted,
+                        Err(winner) => held = winner,
+                    }
+                }
+                if held & !BUSY == wanted && (tail.is_empty() || self.has_tail(head, slot, tail)) {
+                    return Probe::Found(slot);
+                }
+            }
+            index = (index + stride) & (self.shape.buckets() - 1);
+            wanted += 1;
+        }
+        Probe::Absent
+    }
+
+    #[inline(always)]
+    fn fill(&self, head: &Head, slot: usize, entry: u64, tail: &[u64]) -> Result<(), u64> {
+        if tail.is_empty() {
+            return head.claim(entry);
+        }
+        head.claim(entry | BUSY)?;
+        self.tail(slot).iter().zip(tail).for_each(|(stored, &word)| stored.set(word));
+        head.set(entry);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn has_tail(&self, head: &Head, slot: usize, tail: &[u64]) -> bool {
+        while head.get() & BUSY != 0 {
+            Head::wait();
+        }
+        self.tail(slot).iter().zip(tail).all(|(stored, &word)| stored.get() == word)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use loom::sync::Arc;
+    use loom::sync::atomic::AtomicU64 as LoomU64;
+
+    use super::*;
+    use crate::simd::Portable;
+
+    impl Slot for LoomU64 {
+        const PER_BUCKET: usize = 2;
+
+        fn get(&self) -> u64 {
+            self.load(Acquire)
+        }
+
+        fn set(&self, value: u64) {
+            self.store(value, Release);
+        }
+
+        fn claim(&self, value: u64) -> Result<(), u64> {
+            self.compare_exchange(0, value, AcqRel, Acquire).map(drop)
+        }
+
+        fn candidates(_: impl Simd, _: &[Self], _: u64) -> u32 {
+            0b11
+        }
+
+        fn wait() {
+            loom::thread::yield_now();
+        }
+    }
+
+    /// Each thread inserts its (hash, tail) pairs, all of which have their home in bucket 0.
+    fn race(tail_words: usize, work: [[(u64, u64); 2]; 2], distinct: usize) {
+        loom::model(move || {
+            let slots = |count| Arc::new((0..count).map(|_| LoomU64::new(0)).collect::<Vec<_>>());
+            let (heads, tails) = (slots(4), slots(4 * tail_words));
+            let insert = move |states: [(u64, u64); 2]| {
+                let table =
+                    Table { shape: Shape { hash_bits: 32, bucket_bits: 1, tail_words }, heads: &heads, tails: &tails };
+                states.map(|(hash, tail)| table.probe::<true>(Portable, hash, &[tail][..tail_words]))
+            };
+            let other = insert.clone();
+            let thread = loom::thread::spawn(move || other(work[0]));
+            let probes = [insert(work[1]), thread.join().unwrap()].concat();
+            assert_eq!(probes.iter().filter(|&&probe| probe == Probe::Inserted).count(), distinct);
+            assert!(!probes.contains(&Probe::Absent));
+        });
+    }
+
+    #[test]
+    fn loom_racing_threads_insert_each_state_once() {
+        race(0, [[(1, 0), (2, 0)], [(3, 0), (2, 0)]], 3);
+        race(0, [[(0, 0), (1, 0)], [(1, 0), (0, 0)]], 2);
+    }
+
+    #[test]
+    fn loom_states_that_differ_only_in_their_tails_stay_apart() {
+        race(1, [[(1, 7), (1, 0)], [(1, 0), (1, 8)]], 3);
+    }
+
+    #[test]
+    fn the_hash_is_a_bijection_and_an_entry_gives_it_back() {
+        let shape = Shape { hash_bits: 17, bucket_bits: 5, tail_words: 0 };
+        let mut hashes: Vec<u64> = (0..1 << 17).map(|word| shape.hash(word, &[])).collect();
+        assert!(
+            hashes.iter().all(|&hash| shape.hash_of(shape.entry(hash, 6), (shape.home(hash) + offset(6)) % 32) == hash)
+        );
+        hashes.sort_unstable();
+        assert!(hashes.into_iter().eq(0..1 << 17));
+    }
+}

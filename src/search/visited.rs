@@ -1,0 +1,274 @@
+//! The exact set of visited states. Threads insert batches without locks; between rounds it grows.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use rayon::prelude::*;
+
+use super::Tuning;
+use super::block::Width;
+use super::budget::{Budget, Lease, Limit};
+use super::region::Region;
+use super::table::{DISTANCE_BITS, Probe, REACH, Shape, Slot, Table, offset};
+use crate::simd::{InstructionSet, Simd, prefetch, vectorised};
+
+/// How many probes ahead a bucket is fetched.
+const LOOKAHEAD: usize = 32;
+/// Buckets that one task moves when the set grows: a huge page of them.
+const SEGMENT: usize = 1 << 15;
+
+/// The outcome of a batch, and scratch space for the next.
+#[derive(Default)]
+pub struct Probes {
+    hashes: Vec<u64>,
+    /// The indices of the states that were new.
+    pub fresh: Vec<u32>,
+    /// Those for which there was no room. They must be offered again after [`Visited::grow`].
+    pub refused: Vec<u32>,
+    /// The index and slot of each state that was found.
+    pub found: Vec<(u32, usize)>,
+}
+
+pub struct Visited<'b> {
+    shape: Shape,
+    heads: Region,
+    tails: Region,
+    instructions: InstructionSet,
+    lease: Lease<'b>,
+}
+
+/// Runs `$body` on the table, with slots as narrow as its shape allows.
+macro_rules! with_table {
+    ($set:expr, |$table:ident| $body:expr) => {
+        if is_narrow($set.shape) {
+            let $table = Table::<AtomicU32, AtomicU64> { shape: $set.shape, heads: $set.heads.view(), tails: &[] };
+            $body
+        } else {
+            let $table =
+                Table::<AtomicU64, AtomicU64> { shape: $set.shape, heads: $set.heads.view(), tails: $set.tails.view() };
+            $body
+        }
+    };
+}
+
+fn is_narrow(shape: Shape) -> bool {
+    shape.tail_words == 0 && shape.remainder_bits() + DISTANCE_BITS <= u32::BITS
+}
+
+fn slots(shape: Shape) -> usize {
+    shape.buckets() * if is_narrow(shape) { AtomicU32::PER_BUCKET } else { AtomicU64::PER_BUCKET }
+}
+
+fn regions(shape: Shape) -> [usize; 2] {
+    [shape.buckets() * 64, slots(shape) * shape.tail_words * 8]
+}
+
+impl<'b> Visited<'b> {
+    pub fn new(width: Width, instructions: InstructionSet, budget: &'b Budget) -> Result<Self, Limit> {
+        let shape = Shape { hash_bits: width.bits.clamp(32, 64) as u32, bucket_bits: 5, tail_words: width.words() - 1 };
+        let [heads, tails] = regions(shape);
+        let lease = budget.lease((heads + tails) as u64)?;
+        Ok(Self { shape, heads: Region::zeroed(heads)?, tails: Region::zeroed(tails)?, instructions, lease })
+    }
+
+    /// Slot numbers are below this. They identify states until the set grows.
+    pub fn slots(&self) -> usize {
+        slots(self.shape)
+    }
+
+    /// How many states it holds before probing gets slow.
+    pub fn capacity(&self) -> u64 {
+        (self.slots() as u64 * if is_narrow(self.shape) { 7 } else { 6 }) / 8
+    }
+
+    pub fn insert_all(&self, states: &[u64], probes: &mut Probes) {
+        let Probes { hashes, fresh, refused, .. } = probes;
+        fresh.clear();
+        refused.clear();
+        let mut record = |index: usize, probe| match probe {
+            Probe::Found(_) => {}
+            Probe::Inserted => fresh.push(index as u32),
+            Probe::Absent => refused.push(index as u32),
+        };
+        vectorised!(self.instructions, |simd| with_table!(self, |table| probe_all::<true, _>(
+            &table,
+            simd,
+            states,
+            hashes,
+            &mut record
+        )));
+    }
+
+    pub fn find_all(&self, states: &[u64], probes: &mut Probes) {
+        let Probes { hashes, found, .. } = probes;
+        found.clear();
+        let mut record = |index: usize, probe| {
+            if let Probe::Found(slot) = probe {
+                found.push((index as u32, slot));
+            }
+        };
+        vectorised!(self.instructions, |simd| with_table!(self, |table| probe_all::<false, _>(
+            &table,
+            simd,
+            states,
+            hashes,
+            &mut record
+        )));
+    }
+
+    /// At least doubles the room. Buckets are in the order of their hashes, so the old table is
+    /// read once from end to end and released on the way, and the peak is the size of the new one.
+    pub fn grow(&mut self, tuning: &Tuning) -> Result<(), Limit> {
+        let is_small = self.lease.bytes() <= 256 << 10;
+        let shape = Shape { bucket_bits: self.shape.bucket_bits + if is_small { 2 } else { 1 }, ..self.shape };
+        let [heads, tails] = regions(shape);
+        self.lease.grow((heads + tails) as u64 - self.lease.bytes())?;
+        let (heads, tails) = (Region::zeroed(heads)?, Region::zeroed(tails)?);
+        let old = Old {
+            shape: std::mem::replace(&mut self.shape, shape),
+            heads: std::mem::replace(&mut self.heads, heads),
+            tails: std::mem::replace(&mut self.tails, tails),
+        };
+        let segments = old.shape.buckets().div_ceil(SEGMENT);
+        let move_segment = |segment: usize| {
+            let buckets = segment * SEGMENT..old.shape.buckets().min((segment + 1) * SEGMENT);
+            let strays = with_table!(old, |from| with_table!(self, |to| move_buckets(&from, &to, buckets.clone())));
+            let tail_bytes = regions(old.shape)[1] / old.shape.buckets();
+            old.heads.release(buckets.start * 64..buckets.end * 64);
+            old.tails.release(buckets.start * tail_bytes..buckets.end * tail_bytes);
+            strays
+        };
+        let strays: Vec<_> = if tuning.parallel && segments > 1 {
+            (0..segments).into_par_iter().flat_map_iter(move_segment).collect()
+        } else {
+            (0..segments).flat_map(move_segment).collect()
+        };
+        let placed = |(hash, tail): &(u64, Vec<u64>)| {
+            with_table!(self, |table| table.probe::<true>(crate::simd::Portable, *hash, tail))
+        };
+        // A half-empty table has room within reach, but if it ever has not, no state is lost silently.
+        if strays.iter().all(|stray| placed(stray) == Probe::Inserted) { Ok(()) } else { Err(Limit::Memory) }
+    }
+}
+
+struct Old {
+    shape: Shape,
+    heads: Region,
+    tails: Region,
+}
+
+#[inline(always)]
+fn probe_all<const INSERT: bool, Head: Slot>(
+    table: &Table<Head, AtomicU64>,
+    simd: impl Simd,
+    states: &[u64],
+    hashes: &mut Vec<u64>,
+    record: &mut impl FnMut(usize, Probe),
+) {
+    let (shape, words) = (table.shape, table.shape.tail_words + 1);
+    let fetch = |hash: u64| prefetch(&table.heads[shape.home(hash) * Head::PER_BUCKET]);
+    hashes.resize(states.len() / words, 0);
+    if words == 1 {
+        for (hash, &state) in hashes.iter_mut().zip(states) {
+            *hash = shape.hash(state, &[]);
+        }
+        hashes.iter().take(LOOKAHEAD).copied().for_each(fetch);
+        for (index, &hash) in hashes.iter().enumerate() {
+            hashes.get(index + LOOKAHEAD).copied().into_iter().for_each(fetch);
+            record(index, table.probe::<INSERT>(simd, hash, &[]));
+        }
+        return;
+    }
+    for (hash, state) in hashes.iter_mut().zip(states.chunks_exact(words)) {
+        *hash = shape.hash(state[0], &state[1..]);
+    }
+    hashes.iter().take(LOOKAHEAD).copied().for_each(fetch);
+    for (index, (&hash, state)) in hashes.iter().zip(states.chunks_exact(words)).enumerate() {
+        hashes.get(index + LOOKAHEAD).copied().into_iter().for_each(fetch);
+        // By now the bucket has arrived, and tells which tail will be needed.
+        if let Some(&soon) = hashes.get(index + LOOKAHEAD / 2) {
+            let lane =
+                Head::candidates(simd, table.bucket(shape.home(soon)), shape.entry(soon, 0)).trailing_zeros() as usize;
+            prefetch(&table.tail(shape.home(soon) * Head::PER_BUCKET + lane % Head::PER_BUCKET)[0]);
+        }
+        record(index, table.probe::<INSERT>(simd, hash, &state[1..]));
+    }
+}
+
+/// Moves some buckets into their own part of the new table, where no other thread writes.
+/// Returns the hashes and tails of the states that belong outside that part.
+fn move_buckets<A: Slot, B: Slot>(
+    from: &Table<A, AtomicU64>,
+    to: &Table<B, AtomicU64>,
+    buckets: Range<usize>,
+) -> Vec<(u64, Vec<u64>)> {
+    let growth = to.shape.bucket_bits - from.shape.bucket_bits;
+    let first = buckets.start << growth;
+    let mut filled = vec![0u8; buckets.len() << growth];
+    let mut strays = Vec::new();
+    for bucket in buckets {
+        for (lane, entry) in from.bucket(bucket).iter().map(Slot::get).enumerate().take_while(|&(_, entry)| entry != 0)
+        {
+            let (hash, tail) = (from.shape.hash_of(entry, bucket), from.tail(bucket * A::PER_BUCKET + lane));
+            let home = to.shape.home(hash).wrapping_sub(first);
+            let mut nearby = (0..REACH).map_while(|distance| filled.get(home..)?.get(offset(distance)));
+            let Some(distance) = nearby.position(|&count| usize::from(count) < B::PER_BUCKET) else {
+                strays.push((hash, tail.iter().map(Slot::get).collect()));
+                continue;
+            };
+            let target = home + offset(distance);
+            let slot = (first + target) * B::PER_BUCKET + usize::from(filled[target]);
+            filled[target] += 1;
+            to.heads[slot].set(to.shape.entry(hash, distance));
+            to.tail(slot).iter().zip(tail).for_each(|(new, old)| new.set(old.get()));
+        }
+    }
+    strays
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn it_agrees_with_a_plain_set_at_every_width_as_it_grows() {
+        let budget = Budget::unlimited();
+        let mut random = fastrand::Rng::with_seed(7);
+        let widths = [(0, 10), (9, 2000), (33, 9000), (44, 800_000), (64, 9000), (65, 9000), (130, 300_000)];
+        for (instructions, (bits, count)) in
+            InstructionSet::available().flat_map(|set| widths.map(|width| (set, width)))
+        {
+            let width = Width { bits };
+            let mut visited = Visited::new(width, instructions, &budget).unwrap();
+            let (mut plain, mut probes, mut all) = (HashSet::new(), Probes::default(), Vec::new());
+            for _ in 0..count / 10 {
+                let mut word = |index: usize| {
+                    (random.u64(..) & random.u64(..)).checked_shr(64 - (bits - 64 * index).min(64) as u32).unwrap_or(0)
+                };
+                let mut batch: Vec<u64> = (0..10 * width.words()).map(|index| word(index % width.words())).collect();
+                all.extend(&batch);
+                batch.extend_from_within(..width.words());
+                while visited.capacity() * 3 / 4 < plain.len() as u64 + 10 {
+                    visited.grow(&Tuning::new(true)).unwrap();
+                }
+                visited.insert_all(&batch, &mut probes);
+                let fresh = (0..).zip(batch.chunks(width.words())).filter(|(_, state)| plain.insert(state.to_vec()));
+                assert_eq!(probes.fresh, fresh.map(|(index, _)| index).collect::<Vec<u32>>());
+            }
+            visited.find_all(&all, &mut probes);
+            assert_eq!(probes.found.len(), count);
+            assert_eq!(probes.found.iter().map(|found| found.1).collect::<HashSet<_>>().len(), plain.len());
+        }
+    }
+
+    #[test]
+    fn a_full_table_refuses_states_and_never_calls_them_known() {
+        let budget = Budget::unlimited();
+        let visited = Visited::new(Width { bits: 40 }, InstructionSet::best(), &budget).unwrap();
+        let mut probes = Probes::default();
+        visited.insert_all(&Vec::from_iter(0..1000), &mut probes);
+        assert_eq!((probes.fresh.len(), probes.refused.len()), (visited.slots(), 1000 - visited.slots()));
+    }
+}

@@ -1,0 +1,106 @@
+//! The text of input files, and positions in it.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+/// Characters of a line that a report shows on each side of the marked text.
+const CONTEXT: usize = 90;
+const LONGEST_MARK: usize = 110;
+
+pub struct Source {
+    pub path: String,
+    pub text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { path: path.into(), text: text.into(), line_starts: OnceLock::new() })
+    }
+
+    pub fn span(self: &Arc<Self>, bytes: Range<usize>) -> Span {
+        Span { source: Arc::clone(self), bytes }
+    }
+
+    /// The position of a line and column, both counted from 1.
+    pub fn point(self: &Arc<Self>, line: usize, column: usize) -> Span {
+        let start = self.line_starts().get(line.saturating_sub(1)).copied().unwrap_or(self.text.len());
+        let offset = start + prefix(&self.text[start..], column.saturating_sub(1)).len();
+        self.span(offset..offset)
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let ends = self.text.match_indices(['\n', '\r']).map(|(at, _)| at);
+            let ends = ends.filter(|&at| !self.text[at..].starts_with("\r\n"));
+            std::iter::once(0).chain(ends.map(|at| at + 1)).collect()
+        })
+    }
+}
+
+#[derive(Clone)]
+pub struct Span {
+    source: Arc<Source>,
+    bytes: Range<usize>,
+}
+
+impl Span {
+    /// Stands for text that is in no file, such as a command-line flag.
+    pub fn detached(origin: &str, text: &str) -> Self {
+        Source::new(origin, text).span(0..text.len())
+    }
+
+    pub fn line(&self) -> usize {
+        self.source.line_starts().partition_point(|&start| start <= self.bytes.start)
+    }
+
+    pub fn locate(&self) -> Location {
+        let text = &self.source.text;
+        let line = self.line();
+        let (before, rest) = text.split_at_checked(self.bytes.start).unwrap_or((text, ""));
+        let before = before.get(self.source.line_starts()[line - 1]..).unwrap_or("");
+        let rest = prefix(rest, LONGEST_MARK + CONTEXT).split(['\n', '\r']).next().unwrap_or("");
+        let marked = prefix(rest.get(..self.bytes.len()).unwrap_or(rest), LONGEST_MARK);
+        let column = before.chars().count() + 1;
+        let hidden = prefix(before, (column - 1).saturating_sub(CONTEXT)).len();
+        let start = if hidden > 0 { format!("…{}", &before[hidden..]) } else { before.trim_start().into() };
+        let excerpt = [&start, marked, prefix(&rest[marked.len()..], CONTEXT).trim_end()];
+        Location { file: self.source.path.clone(), line, column, excerpt: excerpt.map(String::from) }
+    }
+}
+
+fn prefix(text: &str, chars: usize) -> &str {
+    text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
+}
+
+/// A position in an input file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Location {
+    /// The path of the file, as it was given.
+    pub file: String,
+    /// Counted from 1.
+    pub line: usize,
+    /// In characters, counted from 1.
+    pub column: usize,
+    /// The text before, at and after the position, so that a report stands without its files.
+    pub(crate) excerpt: [String; 3],
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_line_end_counts_once() {
+        for end in ["\n", "\r\n", "\r"] {
+            let text = format!("a{end}b{end}  é<c/>!{end}");
+            let at = text.find('<').unwrap();
+            let location = Source::new("f", text).span(at..at + 4).locate();
+            assert_eq!((location.line, location.column), (3, 4));
+            assert_eq!(location.excerpt, ["é", "<c/>", "!"]);
+        }
+    }
+}

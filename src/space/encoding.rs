@@ -1,0 +1,95 @@
+//! Chooses how to pack states, and chooses again when that turns out too tight or too wasteful.
+//! Each new layout starts the search afresh: repacking a state costs about as much as finding it.
+
+use crate::model::MOST_TOKENS;
+use crate::net::{Counter, Findings, Layout, Net, Structure, sample_peaks};
+
+/// Overflows after which it pays to study the net.
+const CHEAP_RESTARTS: u32 = 6;
+
+/// Room for the queues of a busy place: their orders multiply, and a late restart is dear.
+const MANY_LISTS: u64 = 1 << 19;
+
+pub struct Encoding<'a> {
+    net: &'a Net<'a>,
+    structure: Structure,
+    /// The largest value that each counter is known to take.
+    seen: Vec<u64>,
+    /// What each counter gets room for.
+    expected: Vec<u64>,
+    restarts: u32,
+    is_studied: bool,
+}
+
+impl<'a> Encoding<'a> {
+    /// A guess that costs nothing, so that small models do not pay for large ones.
+    pub fn new(net: &'a Net<'a>, starts: &[Vec<u64>]) -> Self {
+        let seen: Vec<u64> =
+            (0..net.counters.len()).map(|id| starts.iter().map(|start| start[id]).max().unwrap_or(0)).collect();
+        let mut expected = seen.clone();
+        for (expected, counter) in expected.iter_mut().zip(&net.counters) {
+            *expected = (*expected).max(if counter.is_count() { 1 } else { 63 });
+        }
+        Self { net, structure: Structure::plain(net), seen, expected, restarts: 0, is_studied: false }
+    }
+
+    pub fn layout(&self) -> Layout {
+        Layout::new(&self.structure, &self.expected)
+    }
+
+    pub fn is_studied(&self) -> bool {
+        self.is_studied
+    }
+
+    fn note(&mut self, findings: &Findings) {
+        for (id, (seen, &peak)) in self.seen.iter_mut().zip(&findings.peaks).enumerate() {
+            *seen = (*seen).max(peak).max(self.net.names_used(id));
+        }
+    }
+
+    pub fn study(&mut self, findings: &Findings) {
+        sample_peaks(self.net, &mut self.seen);
+        self.note(findings);
+        self.structure = Structure::from_invariants(self.net, &self.seen);
+        for (id, expected) in self.expected.iter_mut().enumerate() {
+            *expected = match self.net.counters[id] {
+                Counter::Contents(place) if self.seen[place] > 2 && self.seen[id] > 16 => {
+                    MANY_LISTS.max(16 * self.seen[id])
+                }
+                Counter::Contents(_) | Counter::Instances(_) if self.seen[id] > 2 => 16 * self.seen[id],
+                _ => self.seen[id],
+            };
+        }
+        self.is_studied = true;
+        self.restarts = 0;
+    }
+
+    /// Makes room after an overflow, unless the count is beyond any field.
+    pub fn widen(&mut self, layout: &Layout, findings: &Findings) -> bool {
+        let Some((counter, needed)) = findings.overflow.filter(|&(_, needed)| needed <= MOST_TOKENS) else {
+            return false;
+        };
+        self.seen[counter] = self.seen[counter].max(needed);
+        self.restarts += 1;
+        if !self.is_studied && self.restarts > CHEAP_RESTARTS {
+            self.study(findings);
+        }
+        self.note(findings);
+        // What is close to full will probably be next; and now and then everything widens, or a
+        // long row of places could overflow one by one.
+        let widens_all = self.restarts.is_multiple_of(8) && self.restarts > 0;
+        for (id, expected) in self.expected.iter_mut().enumerate() {
+            let seen = self.seen[id];
+            let is_tight = seen > 1 && seen > layout.largest[id] / 2;
+            let wanted = match self.net.counters[id].is_count() {
+                false if self.is_studied && seen > 255 => seen.saturating_mul(16).max(MANY_LISTS),
+                _ if widens_all => (*expected).max(seen).max(1).saturating_mul(2),
+                _ if id != counter && !is_tight => seen,
+                true => seen.saturating_mul(if id == counter { 1 + seen.isqrt().min(15) } else { 2 }),
+                false => seen.saturating_mul(16),
+            };
+            *expected = wanted.clamp(*expected, MOST_TOKENS);
+        }
+        true
+    }
+}

@@ -1,0 +1,166 @@
+//! Runs the search to its end, whichever end that is.
+
+use std::cell::OnceCell;
+
+use super::encoding::Encoding;
+use super::paths::Tracer;
+use super::{End, Engine, Lasso, Plan, Purpose, Space, Stored};
+use crate::net::{Findings, Firing, Layout, Predicate, Program};
+use crate::search::{Limit, Search};
+
+/// How far to look for other violations once a net is known to be unbounded.
+const FURTHER_STATES: u64 = 50_000;
+const FURTHER_STEPS: usize = 100;
+/// A search that only counts still keeps this much history, to prove unboundedness with.
+const HISTORY_WHEN_COUNTING: u64 = 1 << 16;
+
+/// A pump, and the number of states that it took to find it.
+type Proof = Option<(Lasso, u64)>;
+
+struct Attempt<'a> {
+    /// `None` if the search is large enough to deserve a better layout.
+    end: Option<End>,
+    findings: Findings,
+    states: u64,
+    depth: usize,
+    stored: Option<Stored<'a>>,
+}
+
+impl<'a> Engine<'a> {
+    pub fn enumerate(self, plan: &Plan) -> Space<'a> {
+        let mut encoding = Encoding::new(self.net, plan.starts);
+        let mut proof = None;
+        loop {
+            let layout = encoding.layout();
+            let Attempt { end, findings, states, depth, stored } =
+                self.attempt(plan, &layout, encoding.is_studied(), &mut proof);
+            match end {
+                None => encoding.study(&findings),
+                Some(End::Limit(Limit::Width)) if encoding.widen(&layout, &findings) => {}
+                Some(end) => {
+                    let pump = proof.map(|(pump, _)| pump);
+                    return Space {
+                        engine: self,
+                        layout,
+                        findings,
+                        states,
+                        depth,
+                        end,
+                        pump,
+                        stored,
+                        graph: OnceCell::new(),
+                    };
+                }
+            }
+        }
+    }
+
+    fn attempt(self, plan: &Plan, layout: &Layout, is_studied: bool, proof: &mut Proof) -> Attempt<'a> {
+        let program = Program::forward(self.net, layout);
+        let watches: Vec<_> =
+            plan.watches.iter().map(|watch| (Predicate::new(&watch.query, self.net, layout), watch.keep)).collect();
+        let counts = plan.purpose == Purpose::Count;
+        let new_expander =
+            || Firing::new(&program, self.tuning.instructions, self.budget).skipping().observing(&watches, counts);
+        let mut search = match Search::new(layout.width, &new_expander, self.tuning, self.budget) {
+            Ok(search) => search,
+            Err(limit) => {
+                return Attempt {
+                    end: Some(End::Limit(limit)),
+                    findings: new_expander().findings.clone(),
+                    states: 0,
+                    depth: 0,
+                    stored: None,
+                };
+            }
+        };
+        let starts: Vec<u64> = plan.starts.iter().flat_map(|start| layout.pack(start)).collect();
+        let mut run = Run { engine: self, plan, program: &program, search: &mut search, proof };
+        let mut end = run
+            .search
+            .start_from(&starts)
+            .and_then(|()| run.until_end(is_studied))
+            .unwrap_or_else(|limit| Some(End::Limit(limit)));
+        if matches!(end, Some(End::Limit(Limit::Width | Limit::States | Limit::Memory))) {
+            run.look_for_pump();
+            end = if counts && run.proof.is_some() { Some(End::Unbounded) } else { end };
+        }
+        let (findings, states, depth) = (run.findings(), search.states(), search.depth());
+        let (visited, history, lease) = search.finish();
+        Attempt {
+            end,
+            findings,
+            states,
+            depth,
+            stored: history.map(|history| Stored { visited, history, _lease: lease }),
+        }
+    }
+}
+
+struct Run<'r, 's, 'p, 'a> {
+    engine: Engine<'a>,
+    plan: &'r Plan<'r>,
+    program: &'p Program<'p>,
+    search: &'r mut Search<'s, 'a, Firing<'p>>,
+    proof: &'r mut Proof,
+}
+
+impl Run<'_, '_, '_, '_> {
+    fn findings(&mut self) -> Findings {
+        Findings::merged(self.search.expanders().map(|expander| &expander.findings))
+    }
+
+    fn until_end(&mut self, is_studied: bool) -> Result<Option<End>, Limit> {
+        let tuning = self.engine.tuning;
+        let (mut next_review, mut next_pump_search) = (0, 64);
+        while !self.search.is_complete() {
+            let states = self.search.states();
+            if states >= next_pump_search {
+                next_pump_search = 4 * states;
+                self.look_for_pump();
+            }
+            if self.has_looked_far_enough() {
+                return Ok(Some(End::Unbounded));
+            }
+            if !is_studied && states > tuning.first_look {
+                return Ok(None);
+            }
+            if states >= next_review || self.search.depth().is_multiple_of(256) {
+                next_review = states + states / 8;
+                if let Some(runaway) =
+                    self.engine.net.runaway(states).filter(|_| self.engine.budget.max_states.is_none())
+                {
+                    return Ok(Some(End::Runaway(runaway)));
+                }
+                if self.plan.purpose == Purpose::Count && states > HISTORY_WHEN_COUNTING {
+                    self.look_for_pump();
+                    self.search.forget_history();
+                } else if states > tuning.small && (self.plan.is_enough)(&self.findings()) {
+                    return Ok(Some(End::Enough));
+                }
+            }
+            self.search.advance()?;
+        }
+        Ok(Some(End::Exhausted))
+    }
+
+    fn has_looked_far_enough(&self) -> bool {
+        self.proof.as_ref().is_some_and(|(pump, states)| match self.plan.purpose {
+            Purpose::Count => true,
+            Purpose::Check => {
+                self.search.states() > states + FURTHER_STATES
+                    || self.search.depth() > pump.path.hops.len() + FURTHER_STEPS
+            }
+            Purpose::Hunt => false,
+        })
+    }
+
+    fn look_for_pump(&mut self) {
+        let climbers = self.search.expanders().filter_map(|expander| expander.findings.climber.take());
+        let climber = climbers.max_by_key(|witness| witness.depth);
+        if let (None, Some(climber), Some(history)) = (&self.proof, climber, self.search.history()) {
+            let pump = Tracer::new(self.engine, self.program, history).pump_before(&climber);
+            *self.proof = pump.map(|pump| (pump, self.search.states()));
+        }
+    }
+}

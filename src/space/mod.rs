@@ -1,0 +1,91 @@
+//! The state space of a net: enumerates it, finds the way to its states, and says which of them
+//! can reach which.
+
+mod encoding;
+mod enumerate;
+mod paths;
+mod reach;
+
+use std::cell::OnceCell;
+
+use crate::net::{Findings, Layout, Net, Path, Runaway, Watch};
+use crate::search::{Budget, Components, Graph, History, Lease, Limit, Tuning, Visited};
+
+/// What every analysis of one net shares.
+#[derive(Clone, Copy)]
+pub struct Engine<'a> {
+    pub net: &'a Net<'a>,
+    pub tuning: Tuning,
+    pub budget: &'a Budget,
+}
+
+/// What to look for, and when to stop.
+pub struct Plan<'p> {
+    pub starts: &'p [Vec<u64>],
+    pub watches: &'p [Watch],
+    pub purpose: Purpose,
+    /// Asked now and then once the space is no longer small.
+    pub is_enough: &'p dyn Fn(&Findings) -> bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Keeps no history, and stops as soon as the net proves unbounded.
+    Count,
+    /// Looks a fixed distance past a proof of unboundedness.
+    Check,
+    /// Goes on as long as the budget allows.
+    Hunt,
+}
+
+/// Why the enumeration ended.
+#[derive(Clone)]
+pub enum End {
+    Exhausted,
+    Enough,
+    Unbounded,
+    Runaway(Runaway),
+    Limit(Limit),
+}
+
+/// A path whose steps from `loop_from` on can be repeated for ever.
+#[derive(Clone)]
+pub struct Lasso {
+    pub path: Path,
+    pub loop_from: usize,
+}
+
+pub struct Space<'a> {
+    pub engine: Engine<'a>,
+    pub layout: Layout,
+    pub findings: Findings,
+    pub states: u64,
+    pub depth: usize,
+    pub end: End,
+    /// A loop that adds tokens.
+    pub pump: Option<Lasso>,
+    stored: Option<Stored<'a>>,
+    graph: OnceCell<Result<(Graph<'a>, Components<'a>), Limit>>,
+}
+
+struct Stored<'a> {
+    visited: Visited<'a>,
+    history: History,
+    _lease: Lease<'a>,
+}
+
+impl Space<'_> {
+    /// Whether every reachable state was found, and every step from it.
+    pub fn is_complete(&self) -> bool {
+        matches!(self.end, End::Exhausted) && self.findings.obstacle.is_none()
+    }
+
+    #[cfg(feature = "internals")]
+    pub fn history(&self) -> Option<&History> {
+        self.stored.as_ref().map(|stored| &stored.history)
+    }
+
+    fn stored(&self) -> Result<&Stored<'_>, Limit> {
+        self.stored.as_ref().ok_or(Limit::Memory)
+    }
+}

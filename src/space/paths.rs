@@ -1,0 +1,159 @@
+//! Rebuilds shortest paths from the history: a state's parent is somewhere in the level above it.
+
+use std::cell::OnceCell;
+
+use hashbrown::HashMap;
+
+use super::{Engine, Lasso, Space};
+use crate::net::{Firing, Hop, Path, Program, RuleId, Witness};
+use crate::search::{Block, Expander, History, Limit, Successors};
+
+/// In a level larger than this, it is faster to look for known predecessors than to fire every state.
+const WIDE_LEVEL: usize = 512;
+/// Counter values to hold while looking for a pump.
+const PUMP_SEARCH_SIZE: usize = 1 << 19;
+/// States to try as an earlier beginning for a pump.
+const EARLIER_STATES: usize = 2000;
+
+/// A state, and the rule that leads on from it.
+type Parent = (Vec<u64>, RuleId);
+
+pub(super) struct Tracer<'t> {
+    engine: Engine<'t>,
+    forward: &'t Program<'t>,
+    backward: OnceCell<Program<'t>>,
+    history: &'t History,
+}
+
+impl<'t> Tracer<'t> {
+    pub fn new(engine: Engine<'t>, forward: &'t Program<'t>, history: &'t History) -> Self {
+        Self { engine, forward, backward: OnceCell::new(), history }
+    }
+
+    /// The last steps, at most `most`, of a shortest path to the witness, and the state before them.
+    fn trace_back(&self, witness: &Witness, most: usize) -> Result<(Witness, Path), Limit> {
+        let Program { net, layout, .. } = *self.forward;
+        let mut firing = Firing::new(self.forward, self.engine.tuning.instructions, self.engine.budget);
+        let (mut block, mut successors) = (Block::new(layout.width), Successors::new(layout.width));
+        let mut at = witness.clone();
+        let mut hops = Vec::new();
+        while at.depth > 0 && hops.len() < most {
+            let level = self.history.level(at.depth - 1);
+            let found = if net.is_plain() && level.len() > WIDE_LEVEL.min(self.engine.tuning.page) {
+                let predecessors = self.predecessors(&at.state)?;
+                self.history.find(level, &mut block, |_, block| {
+                    let mut lanes =
+                        (0..block.len).filter_map(|lane| Some((lane, predecessors.get(&block.columns[0].0[lane])?)));
+                    lanes
+                        .find_map(|(lane, candidates)| {
+                            candidates.iter().find(|(state, _)| *state == block.state(lane)).cloned()
+                        })
+                        .map(Ok)
+                })
+            } else {
+                self.history.find(level, &mut block, |_, block| {
+                    successors.clear();
+                    if let Err(limit) = firing.expand(block, &mut successors) {
+                        return Some(Err(limit));
+                    }
+                    let index = (0..successors.len()).find(|&index| successors.state(index) == at.state)?;
+                    Some(Ok((block.state(successors.lane(index)), successors.rule(index))))
+                })
+            };
+            let (parent, rule) = found.expect("every state has a parent in the level above")?;
+            hops.push(hop_to(self.forward, rule, &at.state));
+            at = Witness { state: parent, depth: at.depth - 1 };
+        }
+        hops.reverse();
+        let start = layout.unpack(&at.state);
+        Ok((at, Path { start, hops }))
+    }
+
+    /// By their first words.
+    fn predecessors(&self, state: &[u64]) -> Result<HashMap<u64, Vec<Parent>>, Limit> {
+        let Program { net, layout, .. } = *self.forward;
+        let (mut block, mut found) = (Block::new(layout.width), Successors::new(layout.width));
+        block.set_to(state);
+        let backward = self.backward.get_or_init(|| Program::backward(net, layout));
+        Firing::new(backward, self.engine.tuning.instructions, self.engine.budget).expand(&block, &mut found)?;
+        let mut predecessors = HashMap::<_, Vec<_>>::new();
+        for index in 0..found.len() {
+            predecessors
+                .entry(found.state(index)[0])
+                .or_default()
+                .push((found.state(index).to_vec(), found.rule(index)));
+        }
+        Ok(predecessors)
+    }
+
+    pub fn path_to(&self, witness: &Witness) -> Result<Path, Limit> {
+        Ok(self.trace_back(witness, usize::MAX)?.1)
+    }
+
+    /// A pump on the way to the witness, entered as early as can be found.
+    pub fn pump_before(&self, witness: &Witness) -> Option<Lasso> {
+        let Program { net, layout, .. } = *self.forward;
+        let (mut entry, tail) =
+            self.trace_back(witness, (PUMP_SEARCH_SIZE / (net.counters.len() + 8)).clamp(64, 4096)).ok()?;
+        let steps = net.find_pump(&tail)?;
+        let (mut lead_in, mut repeated) = (&tail.hops[..steps.start], tail.hops[steps.clone()].to_vec());
+        let is_earlier = |position: &usize| self.history.depth_of(*position) < entry.depth + steps.start;
+        let earlier = (0..self.history.len().min(EARLIER_STATES)).take_while(is_earlier).find_map(|position| {
+            Some((position, net.pump_from(&layout.unpack(&self.history.state(position)), &repeated)?))
+        });
+        if let Some((position, hops)) = earlier {
+            (entry, lead_in, repeated) = (witness_at(self.history, position), &[], hops);
+        }
+        let mut path = self.path_to(&entry).ok()?;
+        path.hops.extend_from_slice(lead_in);
+        let loop_from = path.hops.len();
+        path.hops.extend(repeated);
+        Some(Lasso { path, loop_from })
+    }
+}
+
+fn witness_at(history: &History, position: usize) -> Witness {
+    Witness { state: history.state(position), depth: history.depth_of(position) }
+}
+
+fn hop_to(program: &Program, rule: RuleId, target: &[u64]) -> Hop {
+    Hop {
+        rule,
+        written: program.net.rules[rule]
+            .writes()
+            .iter()
+            .map(|&counter| program.layout.value(target, counter))
+            .collect(),
+    }
+}
+
+impl Space<'_> {
+    pub fn path_to(&self, witness: &Witness) -> Result<Path, Limit> {
+        Tracer::new(self.engine, &Program::forward(self.engine.net, &self.layout), &self.stored()?.history)
+            .path_to(witness)
+    }
+
+    pub fn witness_at(&self, position: usize) -> Result<Witness, Limit> {
+        Ok(witness_at(&self.stored()?.history, position))
+    }
+
+    /// The steps of a walk in the graph.
+    pub fn hops_along(&self, from: usize, walk: &[usize]) -> Result<Vec<Hop>, Limit> {
+        let (history, (graph, _)) = (&self.stored()?.history, self.graph()?);
+        let program = Program::forward(self.engine.net, &self.layout);
+        let hop = |(source, &target): (usize, &usize)| {
+            let edge = graph.edges(source).iter().find(|edge| edge.target as usize == target)?;
+            Some(hop_to(&program, edge.rule as usize, &history.state(target)))
+        };
+        Ok(std::iter::once(from).chain(walk.iter().copied()).zip(walk).filter_map(hop).collect())
+    }
+
+    /// The shortest way to a node on a cycle, and the shortest way round.
+    pub fn lasso_through(&self, node: usize) -> Result<Lasso, Limit> {
+        let mut path = self.path_to(&self.witness_at(node)?)?;
+        let loop_from = path.hops.len();
+        path.hops
+            .extend(self.hops_along(node, &self.graph()?.0.walk(node, |other| other == node).unwrap_or_default())?);
+        Ok(Lasso { path, loop_from })
+    }
+}

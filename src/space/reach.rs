@@ -1,0 +1,182 @@
+//! Which states can reach which. Large plain nets are run backwards over the visited set; all
+//! others get a stored graph. Where the space is incomplete, a state that leads into the unknown
+//! is given the benefit of the doubt, so what these functions find is certain.
+
+use bitvec::vec::BitVec;
+use rayon::prelude::*;
+
+use super::{Space, Stored};
+use crate::model::{Query, TransitionId};
+use crate::net::{Findings, Firing, Predicate, Program};
+use crate::search::{Block, Components, Expander, Flood, Graph, Limit, Successors};
+use crate::simd::lanes;
+
+/// Floods to try before a stored graph becomes the cheaper way to decide liveness.
+const MOST_ROOTS: usize = 32;
+
+impl<'a> Space<'a> {
+    pub fn graph(&self) -> Result<&(Graph<'a>, Components<'a>), Limit> {
+        let build = || {
+            let (engine, Stored { visited, history, .. }) = (self.engine, self.stored()?);
+            let program = Program::forward(engine.net, &self.layout);
+            let graph = Graph::new(
+                visited,
+                history,
+                &|| Firing::new(&program, engine.tuning.instructions, engine.budget),
+                engine.tuning,
+                engine.budget,
+            )?;
+            Components::of(&graph, engine.budget).map(|components| (graph, components))
+        };
+        self.graph.get_or_init(build).as_ref().map_err(|&limit| limit)
+    }
+
+    pub fn prefers_floods(&self) -> bool {
+        self.engine.net.is_plain() && self.states > self.engine.tuning.small
+    }
+
+    fn flood(&self) -> Result<Flood<'_>, Limit> {
+        let Stored { visited, history, .. } = self.stored()?;
+        Flood::new(visited, history, self.engine.tuning, self.engine.budget)
+    }
+
+    /// The positions of the expanded states that satisfy the predicate, which only candidates can.
+    fn scan(&self, predicate: &Predicate, is_candidate: impl Fn(usize) -> bool + Sync) -> Result<BitVec<u64>, Limit> {
+        const CHUNK: usize = 1 << 15;
+        let (engine, history) = (self.engine, &self.stored()?.history);
+        let program = Program::forward(engine.net, &self.layout);
+        let mut found = BitVec::repeat(false, history.len());
+        let fill = |(chunk, masks): (usize, &mut [u64])| {
+            let mut firing = Firing::new(&program, engine.tuning.instructions, engine.budget).silent();
+            let (mut block, mut successors) = (Block::new(history.width()), Successors::new(history.width()));
+            let positions = chunk * CHUNK..history.expanded().min((chunk + 1) * CHUNK);
+            let stopped = history.find(positions, &mut block, |first, block| {
+                (first..first + block.len).find(|&position| is_candidate(position))?;
+                successors.clear();
+                let stopped = firing.expand(block, &mut successors).err();
+                masks[first % CHUNK / 64] = firing.select(predicate, block);
+                stopped
+            });
+            stopped.map_or_else(|| engine.budget.check(), Err)
+        };
+        if engine.tuning.parallel {
+            found.as_raw_mut_slice().par_chunks_mut(CHUNK / 64).enumerate().try_for_each(fill)?;
+        } else {
+            found.as_raw_mut_slice().chunks_mut(CHUNK / 64).enumerate().try_for_each(fill)?;
+        }
+        Ok(found)
+    }
+
+    pub fn matching(&self, query: &Query) -> Result<BitVec<u64>, Limit> {
+        self.scan(&Predicate::new(query, self.engine.net, &self.layout), |_| true)
+    }
+
+    /// The same, for a query that only endings satisfy.
+    pub fn matching_endings(&self, query: &Query) -> Result<BitVec<u64>, Limit> {
+        if self.prefers_floods() {
+            return self.matching(query);
+        }
+        let (graph, _) = self.graph()?;
+        self.scan(&Predicate::new(query, self.engine.net, &self.layout), |node| graph.edges(node).is_empty())
+    }
+
+    /// The states whose successors are not all known.
+    pub fn frontier(&self) -> Result<BitVec<u64>, Limit> {
+        let history = &self.stored()?.history;
+        let mut open = if self.findings.obstacle.is_some() {
+            self.scan(&Predicate::Open, |_| true)?
+        } else {
+            BitVec::repeat(false, history.len())
+        };
+        open[history.expanded()..].fill(true);
+        Ok(open)
+    }
+
+    /// The nearest state from which none of the targets can be reached.
+    pub fn first_cut_off_from(&self, mut targets: BitVec<u64>) -> Result<Option<usize>, Limit> {
+        targets |= self.frontier()?;
+        if !self.prefers_floods() {
+            let (graph, components) = self.graph()?;
+            let reached = components.reachable_flags(graph, |node| targets[node].into());
+            return Ok((0..graph.len()).find(|&node| reached[components.of_node(node)] == 0));
+        }
+        let (history, mut flood) = (&self.stored()?.history, self.flood()?);
+        let backward = Program::backward(self.engine.net, &self.layout);
+        for (chunk, targets) in targets.chunks(1 << 16).enumerate() {
+            let seeds: Vec<u64> =
+                targets.iter_ones().flat_map(|offset| history.state((chunk << 16) + offset)).collect();
+            self.spread(&mut flood, &backward, &seeds, |_| false)?;
+        }
+        Ok(flood.find_unmarked(false))
+    }
+
+    fn spread(
+        &self,
+        flood: &mut Flood,
+        program: &Program,
+        seeds: &[u64],
+        mut enough: impl FnMut(Findings) -> bool,
+    ) -> Result<(), Limit> {
+        let engine = self.engine;
+        let new_expander = || Firing::new(program, engine.tuning.instructions, engine.budget).skipping();
+        let mut levels = 0usize;
+        // Merging what the threads found is too dear for every level of a long chain.
+        flood.spread(seeds, &new_expander, |expanders, is_last| {
+            levels += 1;
+            (is_last || levels < 256 || levels.is_multiple_of(256))
+                && enough(Findings::merged(expanders.map(|expander| &expander.findings)))
+        })
+    }
+
+    /// A state from which some transitions can never fire again, and those transitions.
+    pub fn find_lost_transitions(&self) -> Result<Option<(usize, Vec<TransitionId>)>, Limit> {
+        if self.prefers_floods() && self.is_complete() {
+            // Every state reaches one of the roots, so it is enough to ask what those can do.
+            let (history, mut ancestors) = (&self.stored()?.history, self.flood()?);
+            let (forward, backward) =
+                (Program::forward(self.engine.net, &self.layout), Program::backward(self.engine.net, &self.layout));
+            for _ in 0..MOST_ROOTS {
+                let Some(root) = ancestors.find_unmarked(true) else { return Ok(None) };
+                let (state, mut lost) = (history.state(root), Vec::new());
+                self.spread(&mut self.flood()?, &forward, &state, |findings| {
+                    lost = self.engine.net.unfired(&findings).collect();
+                    lost.is_empty()
+                })?;
+                if !lost.is_empty() {
+                    return Ok(Some((root, lost)));
+                }
+                self.spread(&mut ancestors, &backward, &state, |_| false)?;
+            }
+        }
+        self.first_with_lost_transitions()
+    }
+
+    fn first_with_lost_transitions(&self) -> Result<Option<(usize, Vec<TransitionId>)>, Limit> {
+        let (net, (graph, components), frontier) = (self.engine.net, self.graph()?, self.frontier()?);
+        let mut first: Option<(usize, Vec<TransitionId>)> = None;
+        for (group, beginnings) in net.beginnings.chunks(64).enumerate() {
+            self.engine.budget.check()?;
+            let all = u64::MAX >> (64 - beginnings.len());
+            let mut flags = vec![0u64; net.rules.len()];
+            beginnings.iter().enumerate().for_each(|(bit, &rule)| flags[rule] = 1 << bit);
+            let own = |node| {
+                if frontier[node] {
+                    all
+                } else {
+                    graph.edges(node).iter().fold(0, |own, edge| own | flags[edge.rule as usize])
+                }
+            };
+            let reached = components.reachable_flags(graph, own);
+            let missing = |node| all & !reached[components.of_node(node)];
+            let Some(node) =
+                (0..first.as_ref().map_or(graph.len(), |first| first.0 + 1)).find(|&node| missing(node) != 0)
+            else {
+                continue;
+            };
+            let mut lost = first.take().filter(|first| first.0 == node).map_or(Vec::new(), |first| first.1);
+            lost.extend(lanes(missing(node)).map(|bit| 64 * group + bit));
+            first = Some((node, lost));
+        }
+        Ok(first)
+    }
+}

@@ -1,0 +1,53 @@
+//! Seeded property tests, which hold every fast path to the plain interpreter.
+//!
+//! `GWCHECK_SEEDS=100000 cargo test --release testing::` runs more seeds than the quick default.
+
+mod engine;
+mod naive;
+mod random;
+mod values;
+
+use crate::check;
+use crate::expr::Sight;
+use crate::model::Model;
+use crate::options::{Check, Options, TokenOrder};
+use crate::read::{self, Document};
+use crate::report::{ModelReport, Verdict};
+use crate::search::{Budget, Supervision, Tuning};
+use crate::source::Source;
+
+fn seeds(quick: u64) -> std::ops::Range<u64> {
+    let number = |name| std::env::var(name).ok().map(|text| text.parse().unwrap());
+    let first = number("GWCHECK_FIRST_SEED").unwrap_or(0);
+    first..first + number("GWCHECK_SEEDS").unwrap_or(quick)
+}
+
+fn load(text: &str, token_order: TokenOrder) -> Model {
+    load_with(text, "", token_order)
+}
+
+fn load_with(text: &str, settings: &str, token_order: TokenOrder) -> Model {
+    let options = Options { token_order, ..Options::default() };
+    match read::read(&Source::new("random", text), || Ok(Some(Source::new("settings", settings))), None, &options) {
+        Ok(Document::Models(mut models)) => models.remove(0),
+        Ok(Document::Foreign(error)) | Err(error) => panic!("{error:?}\n{text}"),
+    }
+}
+
+fn budget(max_states: u64) -> Budget {
+    Budget::new(None, Some(max_states), u64::MAX, Supervision::default())
+}
+
+/// Decides every check by enumeration.
+fn check_all(model: &Model, sight: Sight, tuning: Tuning, max_states: u64) -> ModelReport {
+    let options = Options { checks: Check::ALL.to_vec(), reduce: false, ..Options::default() };
+    check::check(model, &options, sight, tuning, &budget(max_states))
+}
+
+fn verdicts(report: &ModelReport) -> Vec<(String, Verdict)> {
+    report.checks.iter().map(|check| (check.name.clone(), check.verdict)).collect()
+}
+
+fn pool(threads: usize) -> rayon::ThreadPool {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
+}

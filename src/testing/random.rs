@@ -1,0 +1,152 @@
+//! Random models, as the text that a user would write.
+
+use std::fmt::Write;
+
+use fastrand::Rng;
+
+/// A place/transition net, with capacities, weights, and read, inhibitor and reset arcs.
+pub fn net(random: &mut Rng) -> String {
+    let places = random.usize(0..8);
+    let is_exotic = random.bool();
+    let mut text = String::from("<pnml><net id='n'>\n");
+    for place in 0..places {
+        let tokens = [0, 0, 1, 1, 2, 3][random.usize(..6)];
+        let capacity = if is_exotic && random.u8(..3) == 0 { tokens + random.u32(..4) } else { 0 };
+        let _ = writeln!(text, "<place id='p{place}' initialMarking='{tokens}' capacity='{capacity}'/>");
+    }
+    for id in 0..random.usize(0..9) {
+        let _ = writeln!(text, "<transition id='t{id}'/>");
+        let inputs = [0, 1, 1, 1, 1, 1, 2, 2, 2, 3][random.usize(..10)];
+        let outputs = if random.u8(..4) > 0 { inputs } else { random.usize(..3) };
+        for arc in (0..inputs + outputs + usize::from(is_exotic && random.bool())).filter(|_| places > 0) {
+            let (place, weight) = (random.usize(..places), 1 + u8::from(random.u8(..10) == 0));
+            let _ = match arc {
+                _ if arc < inputs => writeln!(text, "<arc source='p{place}' target='t{id}' weight='{weight}'/>"),
+                _ if arc < inputs + outputs => {
+                    writeln!(text, "<arc source='t{id}' target='p{place}' weight='{weight}'/>")
+                }
+                _ => {
+                    let kind = ["read", "read", "inhibitor", "inhibitor", "reset"][random.usize(..5)];
+                    writeln!(text, "<arc source='p{place}' target='t{id}' weight='{weight}' type='{kind}'/>")
+                }
+            };
+        }
+    }
+    text + "</net></pnml>"
+}
+
+/// State machines that synchronise, so that invariants abound. Many of them make a state of several words.
+pub fn machines(random: &mut Rng) -> String {
+    let sizes: Vec<usize> = (0..random.usize(2..5)).map(|_| random.usize(2..6)).collect();
+    let mut text = String::from("<pnml><net id='n'>\n");
+    let shadows = [0, 0, 2, 30][random.usize(..4)];
+    for (machine, &size) in sizes.iter().enumerate() {
+        let tokens = [1, 1, 1, 2][random.usize(..4)];
+        for state in 0..size {
+            for shadow in 0..=shadows {
+                let _ = writeln!(
+                    text,
+                    "<place id='m{machine}s{state}x{shadow}' initialMarking='{}'/>",
+                    if state == 0 { tokens } else { 0 }
+                );
+            }
+        }
+    }
+    for id in 0..random.usize(4..18) {
+        let _ = writeln!(text, "<transition id='t{id}'/>");
+        let first = random.usize(..sizes.len());
+        for machine in (0..sizes.len()).filter(|&machine| machine == first || random.u8(..4) == 0).collect::<Vec<_>>() {
+            let from = if random.bool() { id % sizes[machine] } else { random.usize(..sizes[machine]) };
+            let to = if random.bool() { (from + 1) % sizes[machine] } else { random.usize(..sizes[machine]) };
+            for shadow in 0..=shadows {
+                let _ = writeln!(
+                    text,
+                    "<arc source='m{machine}s{from}x{shadow}' target='t{id}'/><arc source='t{id}' target='m{machine}s{to}x{shadow}'/>"
+                );
+            }
+        }
+    }
+    text + "</net></pnml>"
+}
+
+/// What a workflow's conditions and expressions may look like. `A` and `B` stand for variables.
+pub struct Dialect {
+    pub tokens: &'static [&'static str],
+    pub conditions: &'static [&'static str],
+    pub expressions: &'static [&'static str],
+    /// The `check.result` list of every operation; one is chosen for each.
+    pub results: &'static [&'static str],
+}
+
+pub const ARITHMETIC: Dialect = Dialect {
+    tokens: &["<control>true</control>", "<data><v>0</v></data>", "<data>1</data>", "<data><v>2</v></data>"],
+    conditions: &[
+        "$A &lt; 2",
+        "$A != 1",
+        "$A = $B",
+        "$A = 'true'",
+        "not($A = 'false')",
+        "$A + $B != 2",
+        "1 = 1",
+        "B != 0",
+        "sum(*) != 3",
+    ],
+    expressions: &["$A", "$A", "($A + 1) mod 3", "1", "$A = $B", "($A * $B) mod 3"],
+    results: &["0..1", "1; 2; 2", "$A", "0; ($A + 1) mod 3"],
+};
+
+/// A workflow with data, capacities, operations and all four kinds of arc.
+pub fn workflow(random: &mut Rng, dialect: &Dialect) -> String {
+    let pick = |random: &mut Rng, options: &[&'static str]| options[random.usize(..options.len())];
+    let places = random.usize(2..7);
+    let mut text = String::from("<workflow>\n");
+    if random.u8(..5) == 0 {
+        text += "<property name='faultManagementPolicy'>continueOnActivityTerminated</property>\n";
+    }
+    if random.u8(..3) == 0 {
+        let _ = writeln!(text, "<property name='check.final'>p{}</property>", places - 1);
+    }
+    text += "<place ID='limit'><token><data>2</data></token></place>\n";
+    for place in 0..places {
+        let tokens = if place == 0 { random.usize(1..4) } else { [0, 0, 0, 1, 2][random.usize(..5)] };
+        let capacity =
+            if random.u8(..3) == 0 { format!("capacity='{}'", tokens + random.usize(1..3)) } else { String::new() };
+        let tokens: String = (0..tokens).map(|_| format!("<token>{}</token>", pick(random, dialect.tokens))).collect();
+        let _ = writeln!(text, "<place ID='p{place}' {capacity}>{tokens}</place>");
+    }
+    for id in 0..random.usize(1..7) {
+        let (is_operation, inputs) = (random.u8(..3) == 0, random.usize(1..3));
+        let fill = |random: &mut Rng, options| {
+            pick(random, options).replace('A', "v0").replace('B', &format!("v{}", inputs - 1))
+        };
+        let _ = write!(text, "<transition ID='t{id}'><readPlace placeID='limit' edgeExpression='limit'/>");
+        for input in 0..inputs {
+            let kind = if input == 0 || random.bool() { "input" } else { "read" };
+            let _ = write!(
+                text,
+                "<{kind}Place placeID='p{}' edgeExpression='v{input}'/>",
+                random.usize(..places.min(id + 2))
+            );
+        }
+        let mut has_result = false;
+        for _ in 0..[0, 1, 1, 1, 1, 1, 2, 2, 3][random.usize(..9)] {
+            let value = match random.u8(..6) {
+                0 => String::new(),
+                1..=3 if is_operation => "r".into(),
+                _ => fill(random, dialect.expressions),
+            };
+            has_result |= value == "r";
+            let kind = if random.u8(..4) == 0 { "write" } else { "output" };
+            let _ = write!(text, "<{kind}Place placeID='p{}' edgeExpression=\"{value}\"/>", random.usize(..places));
+        }
+        if random.u8(..5) < 2 {
+            let _ = write!(text, "<condition>{}</condition>", fill(random, dialect.conditions));
+        }
+        let results = fill(random, dialect.results);
+        if has_result && !results.is_empty() {
+            let _ = write!(text, "<property name='check.result.r'>{results}</property>");
+        }
+        let _ = writeln!(text, "{}</transition>", if is_operation { "<operation/>" } else { "" });
+    }
+    text + "</workflow>"
+}
