@@ -7,6 +7,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 use crate::check;
+use crate::diagnostic::Diagnostic;
 use crate::expr::Sight;
 use crate::model::Model;
 use crate::net::{Firing, Program};
@@ -17,11 +18,14 @@ use crate::search::{Block, Budget, Expander, Probes, Successors, Supervision, Tu
 use crate::simd::InstructionSet;
 use crate::space::Purpose;
 
-fn load(model: &[u8], settings: &[u8]) -> Result<Vec<Model>, ModelReport> {
+fn load(model: &[u8], settings: &[u8]) -> Result<Vec<Model>, Box<Diagnostic>> {
     let settings = || read::decode("settings", settings).map(Some);
-    match read::decode("model", model).and_then(|source| read::read(&source, settings, None, &Options::default())) {
+    match read::decode("model", model)
+        .and_then(|source| read::read(&source, settings, read::Start::OnItsOwn, &Options::default()))
+    {
         Ok(Document::Models(models)) => Ok(models),
-        Ok(Document::Foreign(error)) | Err(error) => Err(ModelReport::failed("model", *error)),
+        Ok(Document::Foreign(error)) | Err(error) => Err(error),
+        Ok(_) => Ok(Vec::new()),
     }
 }
 
@@ -31,7 +35,12 @@ pub fn check_briefly(model: &[u8], settings: &[u8]) -> Report {
         let budget = Budget::new(Some(Duration::from_millis(200)), Some(200), 256 << 20, Supervision::default());
         check::check(model, &Options::default(), Sight::Conditions, Tuning::new(false), &budget)
     };
-    Report::new(load(model, settings).map_or_else(|failed| vec![failed], |models| models.iter().map(check).collect()))
+    Report::new(
+        load(model, settings).map_or_else(
+            |error| vec![ModelReport::failed("model", *error)],
+            |models| models.iter().map(check).collect(),
+        ),
+    )
 }
 
 /// For each instruction set, hands `measure` its name, a number of edges, and a function that

@@ -45,6 +45,7 @@ mod model;
 mod net;
 mod options;
 mod read;
+mod replay;
 mod report;
 mod search;
 mod simd;
@@ -52,6 +53,7 @@ mod source;
 mod space;
 #[cfg(test)]
 mod testing;
+mod time;
 mod words;
 
 pub use batch::Input;
@@ -60,7 +62,9 @@ pub use cli::run_command_line;
 pub use diagnostic::{Diagnostic, Severity};
 pub use interpreter::StepKind;
 pub use options::{Check, Options, TokenOrder};
-pub use report::{CheckReport, Evidence, Exploration, Label, ModelReport, Report, Status, Step, Verdict};
+pub use report::{
+    CheckReport, EventKind, EventName, Evidence, Exploration, Label, ModelReport, Report, Status, Step, Times, Verdict,
+};
 pub use source::Location;
 
 /// Decides the checks on every model in the inputs, and on the workflows that they call.

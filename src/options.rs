@@ -26,6 +26,8 @@ pub enum Check {
     Reversible,
     /// No run goes on for ever.
     Terminates,
+    /// Every run completes within the workflow's `check.deadline`.
+    Deadline,
 }
 
 impl Check {
@@ -39,6 +41,7 @@ impl Check {
         Self::Safe,
         Self::Reversible,
         Self::Terminates,
+        Self::Deadline,
     ];
 
     /// Its name on the command line and in reports, such as `deadlock-free`.
@@ -53,6 +56,7 @@ impl Check {
             Self::Safe => "safe",
             Self::Reversible => "reversible",
             Self::Terminates => "terminates",
+            Self::Deadline => "deadline",
         }
     }
 }

@@ -52,6 +52,14 @@ impl Span {
         Source::new(origin, text).span(0..text.len())
     }
 
+    pub fn file(&self) -> &str {
+        &self.source.path
+    }
+
+    pub fn is_in_file_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.source, &other.source)
+    }
+
     pub fn line(&self) -> usize {
         self.source.line_starts().partition_point(|&start| start <= self.bytes.start)
     }

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use crate::model::{SECOND, from_seconds, in_seconds};
+
 const LISTED: usize = 6;
 
 /// `1234567` as "1,234,567".
@@ -64,4 +66,16 @@ pub fn seconds(seconds: f64) -> String {
 
 pub fn bytes(bytes: u64) -> String {
     bytesize::ByteSize(bytes).display().iec().to_string()
+}
+
+/// `8100.0` as "2 h 15 min".
+pub fn duration(seconds: f64) -> String {
+    let mut left = from_seconds(seconds);
+    let mut parts = Vec::new();
+    for (unit, length) in [("d", 86_400 * SECOND), ("h", 3600 * SECOND), ("min", 60 * SECOND)] {
+        parts.extend((left >= length).then(|| format!("{} {unit}", left / length)));
+        left %= length;
+    }
+    parts.extend((left > 0 || parts.is_empty()).then(|| format!("{} s", in_seconds(left))));
+    parts.join(" ")
 }

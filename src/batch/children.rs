@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
 use crate::options::Options;
-use crate::read::{self, Caller, Document};
+use crate::read::{self, Caller};
 
 pub struct Call {
     pub path: PathBuf,
@@ -68,9 +68,12 @@ impl<'a> Children<'a> {
 
 impl Call {
     pub fn load(&self, options: &Options) -> Fallible<Model> {
-        match read::read(&read::open(&self.path)?, || read::settings_beside(&self.path), Some(&self.caller), options)? {
-            Document::Models(mut models) => Ok(models.swap_remove(0)),
-            Document::Foreign(error) => Err(error),
-        }
+        read::read(
+            &read::open(&self.path)?,
+            || read::settings_beside(&self.path),
+            read::Start::Called(&self.caller),
+            options,
+        )?
+        .into_model(&self.caller.span)
     }
 }

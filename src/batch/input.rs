@@ -91,6 +91,10 @@ fn search(root: &Path) -> Vec<Entry> {
 }
 
 impl Entry {
+    pub fn file(path: PathBuf) -> Self {
+        Self { name: path.display().to_string(), folder: None, origin: Origin::Path(path) }
+    }
+
     pub fn path(&self) -> Option<&Path> {
         match &self.origin {
             Origin::Path(path) => Some(path),

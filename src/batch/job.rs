@@ -1,16 +1,17 @@
 //! Everything that is done for one file: its models, and the workflows that they call.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::children::Children;
 use super::input::Entry;
+use super::load::load;
 use crate::check;
-use crate::diagnostic::Fallible;
+use crate::diagnostic::Diagnostic;
 use crate::expr::Sight;
 use crate::model::Model;
 use crate::options::Options;
-use crate::read::{self, Document};
 use crate::report::ModelReport;
 use crate::search::{Budget, Supervision, Tuning};
 
@@ -51,20 +52,6 @@ pub struct Job<'a> {
     pub supervision: &'a Supervision,
 }
 
-pub fn load(entry: &Entry, options: &Options) -> Fallible<Vec<Model>> {
-    let Some(source) = entry.open()? else { return Ok(Vec::new()) };
-    let settings = || match (&options.settings, entry.path()) {
-        (Some(path), _) => read::open(path).map(Some),
-        (None, Some(path)) => read::settings_beside(path),
-        (None, None) => Ok(None),
-    };
-    match read::read(&source, settings, None, options)? {
-        Document::Models(models) => Ok(models),
-        Document::Foreign(_) if entry.folder.is_some() => Ok(Vec::new()),
-        Document::Foreign(error) => Err(error),
-    }
-}
-
 impl Job<'_> {
     /// The reports, and whether a larger share might change them.
     pub fn run(self, entry: &Entry, share: &Share) -> (Vec<ModelReport>, bool) {
@@ -73,22 +60,11 @@ impl Job<'_> {
             share,
             reports: Vec::new(),
             children: Children::new(self.options),
+            followed: BTreeSet::new(),
             ran_out: false,
             since: Instant::now(),
         };
-        match load(entry, self.options) {
-            Ok(models) => {
-                for model in &models {
-                    let net = (models.len() > 1).then(|| model.id.clone());
-                    run.model(
-                        model,
-                        entry.path(),
-                        ModelReport { path: entry.name.clone(), net, ..ModelReport::default() },
-                    );
-                }
-            }
-            Err(error) => run.reports.push(ModelReport::failed(&entry.name, *error)),
-        }
+        run.document(entry, None);
         (run.reports, run.ran_out)
     }
 }
@@ -98,11 +74,46 @@ struct Run<'a> {
     share: &'a Share,
     reports: Vec<ModelReport>,
     children: Children<'a>,
+    /// Each document that references lead to is read once, which also ends cycles.
+    followed: BTreeSet<PathBuf>,
     ran_out: bool,
     since: Instant,
 }
 
 impl Run<'_> {
+    fn document(&mut self, entry: &Entry, parent: Option<&str>) {
+        if entry.path().and_then(|path| path.canonicalize().ok()).is_some_and(|path| !self.followed.insert(path)) {
+            return;
+        }
+        let parent = parent.map(String::from);
+        let loaded = match load(entry, self.job.options) {
+            Ok(loaded) => loaded,
+            Err(error) => return self.reports.push(ModelReport { parent, ..ModelReport::failed(&entry.name, *error) }),
+        };
+        for model in &loaded.models {
+            let net = (loaded.models.len() > 1).then(|| model.id.clone());
+            let path = loaded.workflow.as_deref().or(entry.path());
+            self.model(
+                model,
+                path,
+                ModelReport { path: entry.name.clone(), net, parent: parent.clone(), ..ModelReport::default() },
+            );
+        }
+        let is_list = loaded.models.is_empty() && !loaded.references.is_empty();
+        for reference in loaded.references {
+            match reference {
+                Ok(path) => self.document(&Entry::file(path), (!is_list).then_some(&entry.name)),
+                Err(error) => self.reports.push(ModelReport::failed(&entry.name, *error)),
+            }
+        }
+        if is_list && self.reports.is_empty() {
+            self.reports.push(ModelReport::failed(
+                &entry.name,
+                Diagnostic::error("no-model", "the references lead to no model"),
+            ));
+        }
+    }
+
     /// `identity` has the fields that say which model this is.
     fn model(&mut self, model: &Model, path: Option<&Path>, identity: ModelReport) {
         let Job { task, options, supervision } = self.job;

@@ -3,6 +3,7 @@
 mod children;
 mod input;
 mod job;
+mod load;
 mod machine;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,7 +12,8 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 pub use input::Input;
-pub use job::{Share, Task, load};
+pub use job::{Share, Task};
+pub use load::load;
 pub use machine::Machine;
 
 use self::input::Entry;

@@ -43,8 +43,14 @@ pub fn explain(subject: Subject, pump: &Lasso) -> Result<Evidence, Setback> {
             evidence.label(&transition.span, "each round starts one more");
             evidence.with_help("make each start take a token that only its end gives back")
         }
-        (None, None) => return Err(Setback::Replay),
+        (None, None) => {
+            let mut signals = run.end.pending.buffered.iter();
+            let (signal, _) =
+                signals.find(|(name, count)| entry.pending.buffered.get(*name) < Some(count)).ok_or(Setback::Replay)?;
+            Evidence::new(format!("the signal `{signal}` can pile up in its buffer without limit"))
+                .with_help("make the sender wait until it is received")
+        }
     };
-    evidence.loop_from = Some(pump.loop_from);
+    evidence.loop_from = Some(run.loop_from);
     Ok(run.into_evidence(evidence))
 }

@@ -14,7 +14,7 @@ pub fn decide(survey: &Survey) -> Decision {
         .matching_endings(&subject.goal.completion())
         .and_then(|completions| space.first_cut_off_from(completions));
     let evidence = match doomed {
-        Ok(Some(position)) => explain(subject, survey.path_to(position)?)?,
+        Ok(Some(spot)) => explain(subject, &space.path_to_spot(&spot)?)?,
         // Without the means to find where it went wrong, a deadlock still shows that it did.
         _ if let Some(run) = survey.run_to(&subject.goal.deadlock())? => ending_in_deadlock(subject, run, None),
         Ok(None) => return survey.none_found(),
@@ -24,16 +24,15 @@ pub fn decide(survey: &Survey) -> Decision {
 }
 
 /// Continues the path to a doomed state into a deadlock, or else a loop with no exit.
-fn explain(subject: Subject, prefix: Path) -> Result<Evidence, Setback> {
-    let (deadlock, steps) = (subject.goal.deadlock(), prefix.hops.len());
+fn explain(subject: Subject, prefix: &Path) -> Result<Evidence, Setback> {
+    let (net, deadlock, doomed) = (subject.engine.net, subject.goal.deadlock(), subject.replay(prefix)?);
+    let point = Point { steps: doomed.steps.len(), headline: headline(&doomed) };
     let watches = vec![Watch { query: deadlock.clone(), keep: 1 }];
-    let rest = subject.survey(&[subject.engine.net.end_of(&prefix)], watches, Purpose::Check, |_, findings| {
-        findings.sightings[0].count > 0
-    });
-    let joined = |rest: Path| Path { start: prefix.start.clone(), hops: [&prefix.hops[..], &rest.hops].concat() };
+    let rest =
+        subject.survey(&[net.resume(prefix)], watches, Purpose::Check, |_, findings| findings.sightings[0].count > 0);
     if let Some(witness) = rest.sightings(&deadlock).witnesses.first() {
-        let run = subject.replay_to(&joined(rest.space.path_to(witness)?), &deadlock)?;
-        return Ok(ending_in_deadlock(subject, run, Some(steps)));
+        let run = subject.replay_to(&net.join(prefix, &rest.space.path_to(witness)?), &deadlock)?;
+        return Ok(ending_in_deadlock(subject, run, Some(point)));
     }
     let trap = rest.space.graph().ok().filter(|_| rest.space.is_complete()).and_then(|(graph, components)| {
         let is_bottom = components.bottoms(graph);
@@ -41,45 +40,44 @@ fn explain(subject: Subject, prefix: Path) -> Result<Evidence, Setback> {
     });
     match trap {
         Some(Lasso { path, loop_from }) => {
-            let lasso = Lasso { path: joined(path), loop_from: steps + loop_from };
-            Ok(ending_in_loop(subject, subject.replay_cycle(&lasso)?, &lasso, steps))
+            let lasso = Lasso { path: net.join(prefix, &path), loop_from: prefix.hops.len() + loop_from };
+            Ok(ending_in_loop(subject, subject.replay_cycle(&lasso)?, &lasso, point))
         }
         None => {
-            let run = subject.replay(&prefix)?;
-            let message = headline(&run, steps);
-            Ok(run.into_evidence(Evidence { point_of_no_return: Some(steps), ..Evidence::new(message) }))
+            Ok(doomed
+                .into_evidence(Evidence { point_of_no_return: Some(point.steps), ..Evidence::new(point.headline) }))
         }
     }
 }
 
-fn headline(run: &Run, steps: usize) -> String {
-    if steps == 0 {
-        "no run ever finishes".into()
-    } else {
-        format!("after {} the workflow can no longer finish", run.name_step(steps))
-    }
+/// Where a run loses its last chance to finish.
+pub struct Point {
+    steps: usize,
+    headline: String,
 }
 
-pub fn ending_in_deadlock(subject: Subject, run: Run, point_of_no_return: Option<usize>) -> Evidence {
-    let mut evidence = Evidence { point_of_no_return, ..stuck::explain(subject, &run.end) };
-    if let Some(steps) = point_of_no_return {
-        evidence.notes.insert(0, std::mem::replace(&mut evidence.message, headline(&run, steps)));
+fn headline(run: &Run) -> String {
+    run.moment().map_or("no run ever finishes".into(), |moment| format!("{moment} the workflow can no longer finish"))
+}
+
+pub fn ending_in_deadlock(subject: Subject, run: Run, point: Option<Point>) -> Evidence {
+    let mut evidence = stuck::explain(subject, &run.end);
+    if let Some(point) = point {
+        evidence.point_of_no_return = Some(point.steps);
+        evidence.notes.insert(0, std::mem::replace(&mut evidence.message, point.headline));
     }
     run.into_evidence(evidence)
 }
 
-pub fn ending_in_loop(subject: Subject, run: Run, lasso: &Lasso, steps: usize) -> Evidence {
+pub fn ending_in_loop(subject: Subject, run: Run, lasso: &Lasso, point: Point) -> Evidence {
     let transitions = super::terminates::transitions_in_loop(subject, lasso);
     let names = words::names(transitions.iter().map(|transition| transition.name()));
-    let mut evidence = Evidence::new(format!("{}: it goes round {names} with no way out", headline(&run, steps)));
+    let mut evidence = Evidence::new(format!("{}: it goes round {names} with no way out", point.headline));
     transitions.first().into_iter().for_each(|first| evidence.label(&first.span, "the loop begins here"));
     let help = match subject.goal.kind {
         GoalKind::Cyclic => "this net has no final place; name one with `--final`, or check `live` instead",
         _ => "add a transition that leaves the loop, or keep the run from entering it",
     };
-    run.into_evidence(Evidence {
-        loop_from: Some(lasso.loop_from),
-        point_of_no_return: Some(steps),
-        ..evidence.with_help(help)
-    })
+    let loop_from = Some(run.loop_from);
+    run.into_evidence(Evidence { loop_from, point_of_no_return: Some(point.steps), ..evidence.with_help(help) })
 }

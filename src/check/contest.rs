@@ -72,7 +72,7 @@ fn holds(subject: Subject, check: Check) -> Option<bool> {
     match decide(check, &survey).ok()? {
         Answer::Holds => Some(true),
         Answer::Violated(_) => Some(false),
-        Answer::Open => None,
+        Answer::Open | Answer::Unanswerable(_) => None,
     }
 }
 

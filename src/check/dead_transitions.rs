@@ -1,7 +1,7 @@
 //! `no-dead-transitions`: every transition fires in some run.
 
 use super::{Answer, Decision, Subject, Survey};
-use crate::model::{PlaceId, TransitionId};
+use crate::model::{PlaceId, TransitionId, Trigger};
 use crate::report::Evidence;
 use crate::source::Span;
 use crate::words;
@@ -43,6 +43,14 @@ pub fn explain(
                 &arc.span,
                 format!("`{name}` needs {amount} on `{}`, which never happens", model.places[arc.place].name()),
             );
+        }
+        if let Some((trigger, span)) = &transition.timing.trigger {
+            let why = if matches!(trigger, Trigger::After(_)) {
+                "is never enabled for this long"
+            } else {
+                "is never enabled when this occurs"
+            };
+            return (false, span, format!("`{name}` {why}"));
         }
         if let Some(condition) = transition.conditions.first().filter(|_| was_ready(id)) {
             let which = if transition.conditions.len() > 1 {

@@ -47,8 +47,7 @@ pub fn decide(survey: &Survey) -> Decision {
 /// A failing condition explains whatever else waits, so where there is one, nothing else counts.
 fn symptoms(subject: Subject, counters: &[u64]) -> BTreeSet<Symptom> {
     let net = subject.engine.net;
-    let held_back =
-        (0..net.beginnings.len()).filter(|&transition| net.rules[net.beginnings[transition]].admits(counters));
+    let held_back = (0..net.beginnings.len()).filter(|&transition| net.is_ready(transition, counters));
     let stranded = (0..subject.model.places.len()).filter(|&place| counters[place] > 0 && subject.goal.strands[place]);
     let candidates = [held_back.map(Symptom::HeldBack).collect(), stranded.map(Symptom::Stranded).collect()];
     candidates.into_iter().find(|symptoms: &BTreeSet<_>| !symptoms.is_empty()).unwrap_or([Symptom::Unfinished].into())

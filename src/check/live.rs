@@ -18,12 +18,12 @@ pub fn decide(survey: &Survey) -> Decision {
     // A small space gets the shortest trace; in a large one any will do.
     let is_large = space.states > subject.engine.tuning.small;
     let lost = match () {
-        () if is_large && space.is_complete() && !dead.is_empty() => Ok(Some((0, dead))),
+        () if is_large && space.is_complete() && !dead.is_empty() => Ok(Some((0.into(), dead))),
         () if is_large && survey.sightings(&standstill).count > 0 => Ok(None),
         () => space.find_lost_transitions(),
     };
     let evidence = match lost {
-        Ok(Some((position, lost))) => explain(subject, subject.replay(&survey.path_to(position)?)?, &lost),
+        Ok(Some((spot, lost))) => explain(subject, subject.replay(&space.path_to_spot(&spot)?)?, &lost),
         _ if let Some(run) = survey.run_to(&standstill)? => {
             explain(subject, run, &Vec::from_iter(0..subject.model.transitions.len()))
         }
@@ -39,10 +39,8 @@ pub fn explain(subject: Subject, run: Run, lost: &[TransitionId]) -> Evidence {
         count if count == model.transitions.len() => "no transition can".into(),
         _ => format!("{} can never", words::names(lost.iter().map(|&id| model.transitions[id].name()))),
     };
-    let mut evidence = Evidence::new(match run.steps.len() {
-        0 => format!("{who} fire"),
-        steps => format!("after {} {who} fire again", run.name_step(steps)),
-    });
+    let mut evidence =
+        Evidence::new(run.moment().map_or(format!("{who} fire"), |moment| format!("{moment} {who} fire again")));
     if subject.interpreter.satisfies(&run.end, &Query::Ending) {
         evidence.labels = stuck::explain(subject, &run.end).labels;
     } else {

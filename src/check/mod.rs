@@ -5,7 +5,9 @@ mod can_finish;
 mod clean_finish;
 pub mod contest;
 mod dead_transitions;
+mod deadline;
 mod deadlock;
+mod describe;
 mod explore;
 mod live;
 mod notes;
@@ -16,21 +18,26 @@ mod stuck;
 mod terminates;
 mod undecided;
 
+use std::cell::OnceCell;
+
+pub use describe::{describe_event, describe_move};
 pub use explore::explore;
+pub use stuck::describe_hindrance;
 
 use self::notes::Notes;
 use self::replay::Run;
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::expr::{Dataflow, Sight};
 use crate::interpreter::Interpreter;
 use crate::model::{Goal, GoalKind, Model, Query, lint};
 use crate::net::{Findings, Net, Path, Sightings, Watch};
 use crate::options::{Check, Options};
-use crate::report::{CheckReport, Evidence, ModelReport, Verdict};
+use crate::report::{CheckReport, Evidence, ModelReport, Times, Verdict};
 use crate::search::{Budget, Limit, Tuning};
 use crate::space::{Engine, Plan, Purpose, Space};
 
 /// Why an answer that the search suggests cannot be given.
+#[derive(Clone, Copy)]
 pub enum Setback {
     Limit(Limit),
     /// The interpreter does not agree with the engine.
@@ -49,6 +56,8 @@ pub enum Answer {
     Violated(Vec<Evidence>),
     /// The search was not complete, and what it saw decides nothing.
     Open,
+    /// The question cannot be put to this model.
+    Unanswerable(Evidence),
 }
 
 pub type Decision = Result<Answer, Setback>;
@@ -67,6 +76,7 @@ pub struct Survey<'a> {
     pub subject: Subject<'a>,
     pub space: Space<'a>,
     watches: Vec<Watch>,
+    times: OnceCell<Result<Option<Times>, Setback>>,
 }
 
 impl Survey<'_> {
@@ -83,6 +93,10 @@ impl Survey<'_> {
 
     pub fn path_to(&self, position: usize) -> Result<Path, Limit> {
         self.space.path_to(&self.space.witness_at(position)?)
+    }
+
+    pub fn times(&self) -> Result<Option<&Times>, Setback> {
+        self.times.get_or_init(|| deadline::times(self)).as_ref().map(Option::as_ref).map_err(|&setback| setback)
     }
 
     /// The answer when no violation was found.
@@ -112,7 +126,7 @@ impl<'a> Subject<'a> {
             purpose,
             is_enough: &|findings| is_enough(&watches, findings),
         });
-        Survey { subject: self, space, watches }
+        Survey { subject: self, space, watches, times: OnceCell::new() }
     }
 
     /// States of which a single one shows the check violated.
@@ -120,7 +134,7 @@ impl<'a> Subject<'a> {
         let first = |query| Some(Watch { query, keep: 1 });
         match check {
             Check::DeadlockFree => Some(Watch { query: self.goal.deadlock(), keep: deadlock::SAMPLE }),
-            Check::CanFinish => first(self.goal.deadlock()),
+            Check::CanFinish | Check::Deadline => first(self.goal.deadlock()),
             Check::CleanFinish => first(self.goal.unclean_completion()),
             Check::Safe => first(safe::two_tokens(self.model)),
             Check::Live => first(live::standstill(self.model)),
@@ -138,7 +152,7 @@ pub fn with_subject<T>(
     analyse: impl FnOnce(Result<Subject, Evidence>) -> T,
 ) -> T {
     let (dataflow, goal) = (Dataflow::of(model, sight), Goal::of(model));
-    let interpreter = Interpreter { model, dataflow: &dataflow };
+    let interpreter = Interpreter::new(model, &dataflow);
     match Net::new(interpreter, budget) {
         Ok(net) => {
             analyse(Ok(Subject { model, goal: &goal, interpreter, engine: Engine { net: &net, tuning, budget } }))
@@ -176,7 +190,9 @@ fn wanted_checks(model: &Model, options: &Options) -> Vec<(Check, Severity)> {
     // The given tokens may be one test case, in which some branches are not taken.
     defaults
         .iter()
-        .map(|&check| (check, if check == NoDeadTransitions { Severity::Warning } else { Severity::Error }))
+        .copied()
+        .chain(model.deadline.as_ref().map(|_| Check::Deadline))
+        .map(|check| (check, if check == NoDeadTransitions { Severity::Warning } else { Severity::Error }))
         .collect()
 }
 
@@ -210,7 +226,13 @@ fn decide_all(
 ) -> Vec<(Verdict, Vec<Evidence>)> {
     let notes = Notes::new(subject);
     let telltales: Vec<_> = wanted.iter().map(|&(check, _)| subject.telltale(check)).collect();
-    let watches = telltales.iter().flatten().cloned().chain(notes.watches()).collect();
+    let watches = telltales
+        .iter()
+        .flatten()
+        .cloned()
+        .chain(notes.watches())
+        .chain([Watch { query: subject.goal.deadlock(), keep: 1 }])
+        .collect();
     let survey = subject.survey(&subject.engine.net.starts, watches, Purpose::Check, |watches, findings| {
         wanted.iter().zip(&telltales).all(|(&(check, _), telltale)| match telltale {
             Some(telltale) => sightings(watches, findings, &telltale.query).count > 0,
@@ -222,10 +244,20 @@ fn decide_all(
     let results = wanted.iter().map(|&(check, _)| match decide(check, &survey) {
         Ok(Answer::Holds) => (Verdict::Holds, vec![Evidence::new(promise(check))]),
         Ok(Answer::Violated(evidence)) => (Verdict::Violated, evidence),
+        Ok(Answer::Unanswerable(reason)) => (Verdict::Unknown, vec![reason]),
         Ok(Answer::Open) => (Verdict::Unknown, vec![undecided::incomplete(&survey)]),
         Err(setback) => (Verdict::Unknown, vec![undecided::setback(&survey, &setback)]),
     });
     let results = results.collect();
+    match survey.times() {
+        Ok(times) => report.times = times.cloned(),
+        Err(setback) => {
+            let reason = undecided::setback(&survey, &setback).message;
+            report
+                .diagnostics
+                .push(Diagnostic::note("no-times", format!("the fastest and slowest run are not known: {reason}")));
+        }
+    }
     report.diagnostics.extend(notes.write(&survey));
     results
 }
@@ -241,6 +273,7 @@ fn decide(check: Check, survey: &Survey) -> Decision {
         Check::Safe => safe::decide(survey),
         Check::Reversible => reversible::decide(survey),
         Check::Terminates => terminates::decide(survey),
+        Check::Deadline => deadline::decide(survey),
     }
 }
 
@@ -256,5 +289,6 @@ fn promise(check: Check) -> &'static str {
         Check::Safe => "no place ever holds two tokens",
         Check::Reversible => "whatever has happened, the start can be reached again",
         Check::Terminates => "every run comes to an end",
+        Check::Deadline => "every run finishes in time",
     }
 }

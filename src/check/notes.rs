@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{Subject, Survey, stuck};
+use super::{Subject, Survey, deadline, stuck};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Origin;
-use crate::model::{GoalKind, Language, Model, PlaceId, Query, TransitionId};
+use crate::model::{GoalKind, Language, Model, PlaceId, Query, TransitionId, Trigger};
 use crate::net::Watch;
 use crate::options::TokenOrder;
+use crate::report::Evidence;
 use crate::words;
 
 const MOST_RIVALS: usize = 200;
@@ -42,7 +43,12 @@ impl Notes {
     }
 
     pub fn watches(&self) -> impl Iterator<Item = Watch> {
-        let once = self.rivals.iter().map(|rival| &rival.1).chain(self.double_finish.iter().map(|found| &found.1));
+        let once = self
+            .rivals
+            .iter()
+            .map(|rival| &rival.1)
+            .chain(self.double_finish.iter().map(|found| &found.1))
+            .chain([&Query::NeedsEnvironment]);
         let outcomes = self.outcomes.iter().map(|(_, query)| Watch { query: query.clone(), keep: OUTCOME_SAMPLE });
         once.map(|query| Watch { query: query.clone(), keep: 1 }).chain(outcomes)
     }
@@ -51,8 +57,46 @@ impl Notes {
         let overlaps = self.rivals.iter().filter_map(|(pair, query)| overlap(survey, *pair, query)).take(MOST_OVERLAPS);
         let joins = self.double_finish.iter().filter_map(|(places, query)| missing_join(survey, places, query));
         let outcomes = self.outcomes.iter().map(|(sinks, query)| outcomes(survey, sinks, query));
-        joins.chain(overlaps).chain(outcomes).chain(assumptions(survey.subject)).collect()
+        joins
+            .chain(needs_environment(survey))
+            .chain(shared_timers(survey))
+            .chain(overlaps)
+            .chain(outcomes)
+            .chain(assumptions(survey.subject))
+            .collect()
     }
+}
+
+/// `can-finish` counts on the environment to cooperate, and here it has to. A cyclic net is meant to wait.
+fn needs_environment(survey: &Survey) -> Option<Diagnostic> {
+    let run = survey.run_to(&Query::NeedsEnvironment).ok()?.filter(|_| survey.subject.goal.kind != GoalKind::Cyclic)?;
+    let Evidence { message, labels, help, .. } = deadline::what_is_awaited(survey.subject, &run);
+    Some(Diagnostic {
+        location: labels.into_iter().next().map(|label| label.location),
+        help,
+        ..Diagnostic::warning("needs-environment", message)
+    })
+}
+
+fn shared_timers(survey: &Survey) -> impl Iterator<Item = Diagnostic> {
+    let model = survey.subject.model;
+    model.transitions.iter().filter_map(|transition| {
+        let (Trigger::After(_), span) = transition.timing.trigger.as_ref()? else { return None };
+        let crowded = transition
+            .touches()
+            .iter()
+            .find(|touch| touch.takes > 0 && survey.space.findings.peaks[touch.place] > 1)?;
+        let message = format!(
+            "`{}` can hold several tokens, but `{}` has one timer for all of them",
+            model.places[crowded.place].name(),
+            transition.name()
+        );
+        Some(
+            Diagnostic::warning("shared-timer", message)
+                .at(span)
+                .help("use `check.duration` to delay each token by itself"),
+        )
+    })
 }
 
 fn has_loop(model: &Model) -> bool {

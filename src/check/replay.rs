@@ -1,22 +1,28 @@
 //! Runs a path that the engine found on the plain interpreter. Only what it confirms is reported.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{Setback, Subject};
-use crate::expr::{Value, syntax};
-use crate::interpreter::{Interpreter, Move, State, StepKind};
-use crate::model::Query;
-use crate::net::{Hop, Path};
+use super::{Setback, Subject, describe_event, describe_move};
+use crate::expr::Value;
+use crate::interpreter::{Action, Interpreter, State};
+use crate::model::{Event, Query, Time, in_seconds};
+use crate::net::{Cause, Hop, Path};
 use crate::report::{Evidence, Step};
 use crate::space::Lasso;
+use crate::time::Schedule;
+use crate::words;
 
 pub struct Run {
     pub inputs: BTreeMap<String, Vec<String>>,
     pub steps: Vec<Arc<Step>>,
     pub end: State,
+    pub now: Time,
+    /// The index of the step at which a lasso's loop begins.
+    pub loop_from: usize,
 }
 
 impl Run {
@@ -24,32 +30,35 @@ impl Run {
         Evidence { inputs: self.inputs, trace: Some(self.steps), ..evidence }
     }
 
-    /// "step 3 (`pay`)", counted from 1.
-    pub fn name_step(&self, number: usize) -> String {
-        let step = &self.steps[number - 1];
-        format!("step {number} (`{}`)", step.label.as_ref().unwrap_or(&step.transition))
+    /// "after step 3 (`pay`)", for the run's last moment; `None` if that is its first.
+    pub fn moment(&self) -> Option<String> {
+        let last = self.steps.last();
+        let step = last.map(|step| {
+            let name = step.event.as_ref().map(|event| &event.name).or(step.label.as_ref()).unwrap_or(&step.transition);
+            format!("after step {} (`{name}`)", self.steps.len())
+        });
+        if in_seconds(self.now) <= last.and_then(|step| step.time).unwrap_or(0.0) {
+            return step;
+        }
+        let time = format!("if nothing happens until {} into the run,", words::duration(in_seconds(self.now)));
+        Some(step.map_or(time.clone(), |step| format!("{step}, {time}")))
     }
 }
 
 impl Subject<'_> {
     pub fn replay(self, path: &Path) -> Result<Run, Setback> {
-        let net = self.engine.net;
-        let starts = self.interpreter.starts().map_err(|_| Setback::Replay)?;
-        let start = starts.into_iter().find(|state| net.encode(state) == path.start).ok_or(Setback::Replay)?;
-        let mut run = Run { inputs: chosen_inputs(self.interpreter, &start), steps: Vec::new(), end: start };
-        self.follow(&mut run, &path.hops)?;
-        if net.encode(&run.end) == net.end_of(path) { Ok(run) } else { Err(Setback::Replay) }
+        Ok(self.replay_in_two_parts(path, path.hops.len())?.0)
     }
 
     pub fn replay_to(self, path: &Path, query: &Query) -> Result<Run, Setback> {
         Some(self.replay(path)?).filter(|run| self.interpreter.satisfies(&run.end, query)).ok_or(Setback::Replay)
     }
 
-    /// Also confirms that the loop returns to the state where it began.
+    /// Also confirms that the loop returns to the state where it began, clocks aside.
     pub fn replay_cycle(self, lasso: &Lasso) -> Result<Run, Setback> {
         let (run, entry) = self.replay_lasso(lasso)?;
         let net = self.engine.net;
-        if lasso.loop_from < run.steps.len() && net.encode(&entry) == net.encode(&run.end) {
+        if lasso.loop_from < lasso.path.hops.len() && net.encode(&entry) == net.encode(&run.end) {
             Ok(run)
         } else {
             Err(Setback::Replay)
@@ -57,76 +66,108 @@ impl Subject<'_> {
     }
 
     /// The run, and the state in which its loop begins.
-    pub fn replay_lasso(self, Lasso { path, loop_from }: &Lasso) -> Result<(Run, State), Setback> {
-        let mut run = self.replay(&Path { start: path.start.clone(), hops: path.hops[..*loop_from].to_vec() })?;
-        let entry = run.end.clone();
-        self.follow(&mut run, &path.hops[*loop_from..])?;
-        Ok((run, entry))
+    pub fn replay_lasso(self, lasso: &Lasso) -> Result<(Run, State), Setback> {
+        self.replay_in_two_parts(&lasso.path, lasso.loop_from)
     }
 
-    fn follow(self, run: &mut Run, hops: &[Hop]) -> Result<(), Setback> {
-        let (net, interpreter) = (self.engine.net, self.interpreter);
-        let mut plain_steps = HashMap::new();
-        for hop in hops {
-            let rule = &net.rules[hop.rule];
-            let mut moves = interpreter.moves(&run.end, rule.action).map_err(|_| Setback::Replay)?;
-            if moves.len() > 1 {
-                let arrives = |step: &Move| {
-                    let mut next = run.end.clone();
-                    interpreter.apply(&mut next, step);
-                    rule.writes()
-                        .iter()
-                        .zip(&hop.written)
-                        .all(|(&counter, &value)| net.value_in(&next, counter) == value)
-                };
-                moves = Vec::from_iter(moves.into_iter().find(arrives));
-            }
-            let step = moves.first().ok_or(Setback::Replay)?;
-            interpreter.apply(&mut run.end, step);
-            let transition = &self.model.transitions[rule.action.transition];
-            let is_plain = transition.variables.is_empty()
-                && step.written.iter().all(|value| *value == Value::control(true))
-                && step.outcome == Default::default();
-            let described = || Arc::new(describe(interpreter, step));
-            run.steps.push(if is_plain {
-                Arc::clone(plain_steps.entry(hop.rule).or_insert_with(described))
-            } else {
-                described()
-            });
+    fn replay_in_two_parts(self, path: &Path, split: usize) -> Result<(Run, State), Setback> {
+        let net = self.engine.net;
+        let schedule = match (&path.schedule, net.timed()) {
+            (None, Some(timed)) => Some(timed.schedule(path, Some).ok_or(Setback::Replay)?),
+            (given, _) => given.clone(),
+        };
+        let starts = self.interpreter.starts().map_err(|_| Setback::Replay)?;
+        let start = starts
+            .into_iter()
+            .find(|state| net.agrees(state, path.start.iter().copied().enumerate()))
+            .ok_or(Setback::Replay)?;
+        let mut run = Run {
+            inputs: chosen_inputs(self.interpreter, &start),
+            steps: Vec::new(),
+            end: start,
+            now: 0,
+            loop_from: 0,
+        };
+        self.follow(&mut run, path, 0..split, schedule.as_ref()).ok_or(Setback::Replay)?;
+        let middle = run.end.clone();
+        run.loop_from = run.steps.len();
+        self.follow(&mut run, path, split..path.hops.len(), schedule.as_ref()).ok_or(Setback::Replay)?;
+        schedule.iter().try_for_each(|schedule| self.wait_until(&mut run, schedule.end)).ok_or(Setback::Replay)?;
+        if net.agrees(&run.end, net.end_of(path).into_iter().enumerate()) {
+            Ok((run, middle))
+        } else {
+            Err(Setback::Replay)
         }
-        Ok(())
+    }
+
+    fn wait_until(self, run: &mut Run, time: Time) -> Option<()> {
+        let wait = time - std::mem::replace(&mut run.now, time);
+        let is_allowed = wait == 0
+            || (wait > 0 && self.interpreter.longest_wait(&run.end).is_none_or(|(longest, _)| wait <= longest));
+        is_allowed.then(|| self.interpreter.wait(&mut run.end, wait))
+    }
+
+    fn follow(self, run: &mut Run, path: &Path, part: Range<usize>, schedule: Option<&Schedule>) -> Option<()> {
+        let shows_time = self.model.states_time();
+        let mut plain_steps = HashMap::new();
+        for index in part {
+            let hop = &path.hops[index];
+            schedule.iter().try_for_each(|schedule| self.wait_until(run, *schedule.times.get(index)?))?;
+            let mut step = match self.engine.net.rules[hop.rule].cause {
+                Cause::Step(action) => self.take_step(&mut run.end, action, hop, &mut plain_steps)?,
+                Cause::Event(event) => self.take_event(&mut run.end, event, hop)?,
+                Cause::Ripening(_) => continue,
+            };
+            if shows_time {
+                Arc::make_mut(&mut step).time = Some(in_seconds(run.now));
+            }
+            run.steps.push(step);
+        }
+        Some(())
+    }
+
+    /// The first of the choices that leads where the engine went.
+    fn choose<T>(self, state: &State, hop: &Hop, choices: Vec<T>, apply: impl Fn(&mut State, &T)) -> Option<T> {
+        let (net, is_only) = (self.engine.net, choices.len() == 1);
+        choices.into_iter().find(|choice| {
+            is_only || {
+                let mut next = state.clone();
+                apply(&mut next, choice);
+                net.agrees(&next, net.rules[hop.rule].writes().iter().copied().zip(hop.written.iter().copied()))
+            }
+        })
+    }
+
+    fn take_step(
+        self,
+        state: &mut State,
+        action: Action,
+        hop: &Hop,
+        plain_steps: &mut HashMap<Action, Arc<Step>>,
+    ) -> Option<Arc<Step>> {
+        let (interpreter, transition) = (self.interpreter, &self.model.transitions[action.transition]);
+        let step = self
+            .choose(state, hop, interpreter.moves(state, action).ok()?, |state, step| interpreter.apply(state, step))?;
+        interpreter.apply(state, &step);
+        let is_plain = transition.variables.is_empty()
+            && transition.timing.sends.is_empty()
+            && step.replaced.is_empty()
+            && step.outcome == Default::default();
+        let described = || Arc::new(describe_move(interpreter, &step, state));
+        Some(if is_plain { Arc::clone(plain_steps.entry(action).or_insert_with(described)) } else { described() })
+    }
+
+    fn take_event(self, state: &mut State, event: Event, hop: &Hop) -> Option<Arc<Step>> {
+        let interpreter = self.interpreter;
+        let occurrence = self.choose(state, hop, interpreter.occurrences(state, event), |state, occurrence| {
+            interpreter.occur(state, occurrence)
+        })?;
+        interpreter.occur(state, &occurrence);
+        Some(Arc::new(describe_event(interpreter, &occurrence, state)))
     }
 }
 
 fn chosen_inputs(interpreter: Interpreter, start: &State) -> BTreeMap<String, Vec<String>> {
     let chosen = interpreter.model.places.iter().zip(&start.places).filter(|(place, tokens)| place.tokens != **tokens);
     chosen.map(|(place, tokens)| (place.id.clone(), tokens.iter().map(Value::to_string).collect())).collect()
-}
-
-pub fn describe(interpreter: Interpreter, step: &Move) -> Step {
-    let (model, id) = (interpreter.model, step.action.transition);
-    let transition = &model.transitions[id];
-    let known =
-        |(name, value): (&str, &Value)| (*value != Value::Unknown).then(|| (name.to_owned(), value.to_string()));
-    let results = transition.results.iter().map(|result| result.name.as_str()).zip(&step.outcome.results);
-    let mut writes = BTreeMap::<_, Vec<_>>::new();
-    for ((place, written), value) in transition.writes().zip(&step.written) {
-        // A plain copy says nothing that the variables do not.
-        let is_computed = written
-            .expression()
-            .is_some_and(|expression| !matches!(syntax::variable_path(&expression.syntax), Some((_, []))));
-        if is_computed && *value != Value::Unknown {
-            writes.entry(model.places[place].id.clone()).or_default().push(value.to_string());
-        }
-    }
-    Step {
-        transition: transition.id.clone(),
-        label: transition.label.clone(),
-        step: step.action.kind,
-        line: transition.span.line(),
-        variables: interpreter.scope(id, &step.binding).into_iter().filter_map(known).collect(),
-        values: results.filter_map(known).filter(|_| step.action.kind != StepKind::Start).collect(),
-        writes,
-        failed: step.outcome.failed,
-    }
 }

@@ -4,13 +4,19 @@ use bitvec::vec::BitVec;
 
 use super::replay::Run;
 use super::{Answer, Decision, Subject, Survey, stuck};
-use crate::net::Path;
+use crate::net::{Path, Timed};
 use crate::report::Evidence;
-use crate::search::Limit;
+use crate::search::{Edge, Limit};
+use crate::space::Able;
+use crate::time::Zone;
 
 pub fn decide(survey: &Survey) -> Decision {
-    let path =
-        if survey.subject.engine.net.starts.len() == 1 { from_the_one_start(survey)? } else { from_any_start(survey)? };
+    let net = survey.subject.engine.net;
+    let path = match net.timed() {
+        Some(timed) => with_clocks(survey, timed)?,
+        None if net.starts.len() == 1 => from_the_one_start(survey)?,
+        None => from_any_start(survey)?,
+    };
     match path {
         Some(path) => Ok(Answer::Violated(vec![explain(survey.subject, survey.subject.replay(&path)?)])),
         None => survey.none_found(),
@@ -20,7 +26,7 @@ pub fn decide(survey: &Survey) -> Decision {
 fn from_the_one_start(survey: &Survey) -> Result<Option<Path>, Limit> {
     let mut start = BitVec::repeat(false, survey.space.frontier()?.len());
     start.iter_mut().take(1).for_each(|mut bit| *bit = true);
-    survey.space.first_cut_off_from(start)?.map(|position| survey.path_to(position)).transpose()
+    survey.space.first_cut_off_from(start)?.map(|spot| survey.space.path_to_spot(&spot)).transpose()
 }
 
 /// Each choice of inputs is a start of its own, which its runs must return to.
@@ -28,21 +34,47 @@ fn from_any_start(survey: &Survey) -> Result<Option<Path>, Limit> {
     let space = &survey.space;
     let ((graph, components), frontier) = (space.graph()?, space.frontier()?);
     let is_uncertain = components.reachable_flags(graph, |node| frontier[node].into());
-    let mut shortest: Option<(usize, Vec<usize>)> = None;
-    for start in (0..graph.len()).take_while(|&node| space.witness_at(node).is_ok_and(|witness| witness.depth == 0)) {
+    let mut shortest: Option<(usize, Vec<Edge>)> = None;
+    for start in 0..space.starts()? {
         survey.subject.engine.budget.check()?;
-        let walk = graph
-            .walk(start, |node| !components.are_joined(start, node) && is_uncertain[components.of_node(node)] == 0);
+        let is_cut_off = |node| !components.are_joined(start, node) && is_uncertain[components.of_node(node)] == 0;
+        let walk = graph.walk(start, |edge| is_cut_off(edge.target as usize));
         shortest = shortest.into_iter().chain(walk.map(|walk| (start, walk))).min_by_key(|(_, walk)| walk.len());
     }
-    shortest
-        .map(|(start, walk)| Ok(Path { hops: space.hops_along(start, &walk)?, ..survey.path_to(start)? }))
-        .transpose()
+    shortest.map(|(start, walk)| Ok(Path { hops: space.hops_along(&walk)?, ..survey.path_to(start)? })).transpose()
+}
+
+/// The initial state has all its clocks at zero, so a run must return with them at zero too.
+fn with_clocks(survey: &Survey, timed: Timed) -> Result<Option<Path>, Limit> {
+    let (space, zones) = (&survey.space, survey.space.zone_graph(timed)?);
+    let counters = |node| {
+        space.witness_at(node).map(|witness| space.layout.unpack(&witness.state)[..timed.reactive.clocks].to_vec())
+    };
+    for start in 0..space.starts()? {
+        let (home, clocks) = (counters(start)?, &zones.clocks[start]);
+        let zero = Zone::point(&vec![0; clocks.zone.size()]);
+        let is_home = |node: usize| {
+            zones.clocks[node].running == clocks.running
+                && zones.clocks[node].zone.includes(&zero)
+                && counters(node).as_ref() == Ok(&home)
+        };
+        let own = zones.graph.descendants(start);
+        let seeds = |node| Able::Some(Vec::from_iter(is_home(node).then(|| zero.clone())));
+        if let Some(spot) = zones.first_cut_off(seeds, None, own.iter_ones())? {
+            let walk = zones
+                .graph
+                .walk(start, |edge| edge.target as usize == spot.position)
+                .filter(|_| spot.position != start);
+            return Ok(Some(
+                space.aim(Path { hops: space.hops_along(&walk.unwrap_or_default())?, ..survey.path_to(start)? }, &spot),
+            ));
+        }
+    }
+    Ok(None)
 }
 
 pub fn explain(subject: Subject, run: Run) -> Evidence {
-    let mut evidence =
-        Evidence::new(format!("after {} there is no way back to the start", run.name_step(run.steps.len())));
+    let mut evidence = Evidence::new(format!("{} there is no way back to the start", run.moment().unwrap_or_default()));
     let last = run
         .steps
         .last()

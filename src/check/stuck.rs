@@ -3,7 +3,7 @@
 use super::Subject;
 use crate::expr::{Expression, Value};
 use crate::interpreter::{Binding, Hindrance, State};
-use crate::model::{ArcKind, GoalKind, Model, PlaceId, Transition, TransitionId};
+use crate::model::{ArcKind, GoalKind, Model, PlaceId, Transition, TransitionId, Trigger, in_seconds};
 use crate::report::Evidence;
 use crate::source::Span;
 use crate::words;
@@ -28,15 +28,21 @@ pub fn explain(subject: Subject, state: &State) -> Evidence {
     let mut labels =
         waiting.iter().flat_map(|waiting| waiting.hindrances.iter().map(move |hindrance| (waiting, hindrance)));
     for (waiting, hindrance) in labels.by_ref().take(MOST_LABELS) {
-        let (span, message) = label(subject, state, waiting, hindrance);
+        let (span, message) = describe_hindrance(subject.model, state, waiting.transition, hindrance);
         evidence.label(span, message);
     }
     let hidden = labels.count();
     if hidden > 0 {
         evidence.notes.push(format!("not shown: {}", words::count(hidden, "more wait")));
     }
-    if let Some((place, lack)) = lack(subject, state).filter(|_| waiting.is_empty()) {
-        evidence.label(&subject.model.places[place].span, lack);
+    if let Some((place, lack)) = lack(subject, state).filter(|_| {
+        !waiting.iter().any(Waiting::has_its_tokens) && !subject.interpreter.satisfies(state, &subject.goal.finished)
+    }) {
+        if waiting.is_empty() {
+            evidence.label(&subject.model.places[place].span, lack);
+        } else {
+            evidence.notes.push(format!("the run has not finished: {lack}"));
+        }
     }
     evidence.notes.push(tokens_note(subject.model, state));
     evidence
@@ -44,7 +50,11 @@ pub fn explain(subject: Subject, state: &State) -> Evidence {
 
 pub fn tokens_note(model: &Model, state: &State) -> String {
     let marked = model.places.iter().zip(&state.places).filter(|(_, tokens)| !tokens.is_empty());
-    let places = words::list(marked.map(|(place, tokens)| format!("`{}`{}", place.name(), times(tokens.len()))), "and");
+    let running = state.running.keys().map(|&id| format!("`{}`, which is running", model.transitions[id].name()));
+    let places = words::list(
+        marked.map(|(place, tokens)| format!("`{}`{}", place.name(), times(tokens.len()))).chain(running),
+        "and",
+    );
     if places.is_empty() { "no token is left".into() } else { format!("the tokens are then on {places}") }
 }
 
@@ -76,8 +86,12 @@ fn summary(subject: Subject, state: &State, waiting: &[Waiting]) -> Evidence {
     let model = subject.model;
     let Some((first, hindrance)) = waiting.first().and_then(|first| Some((first, first.hindrances.first()?))) else {
         let lack = lack(subject, state).map_or("no transition can fire".into(), |(_, lack)| lack);
-        return Evidence::new(format!("the run ends without finishing: {lack}"))
-            .with_help("follow the steps to the one that drops or diverts the token");
+        return Evidence::new(format!("the run ends without finishing: {lack}")).with_help(match subject.goal.kind {
+            GoalKind::Cyclic => {
+                "this net is taken to run for ever; if it is meant to end, name its final places with `--final`"
+            }
+            _ => "follow the steps to the one that drops or diverts the token",
+        });
     };
     let (name, place) = (first.transition.name(), |place: &PlaceId| model.places[*place].name());
     match hindrance {
@@ -88,6 +102,21 @@ fn summary(subject: Subject, state: &State, waiting: &[Waiting]) -> Evidence {
         .with_help(format!("add a transition that takes the token when the condition of `{name}` is false")),
         Hindrance::False(..) => Evidence::new(rejection(model, waiting))
             .with_help("change a condition to cover this case, or add a transition for it"),
+        Hindrance::Untriggered => {
+            let (fate, help) = match first.transition.timing.trigger {
+                Some((Trigger::When { .. }, _)) => {
+                    ("which has passed", "finish the steps before it sooner, or repeat the timer with `R/`")
+                }
+                _ if model.buffers_signals => {
+                    ("which is not sent again", "send one signal for each time that it is to fire")
+                }
+                _ => (
+                    "which does not come again",
+                    "a signal that is sent too early is lost; send it later, or set `check.delivery` to `buffered`",
+                ),
+            };
+            Evidence::new(format!("`{name}` waits for ever for {}, {fate}", awaited(first.transition))).with_help(help)
+        }
         Hindrance::Full(full) => Evidence::new(format!("`{name}` waits for ever for room on `{}`", place(full)))
             .with_help(format!("raise the capacity of `{}`, or have its tokens taken first", place(full))),
         Hindrance::Inhibited(inhibitor) => {
@@ -97,6 +126,17 @@ fn summary(subject: Subject, state: &State, waiting: &[Waiting]) -> Evidence {
             Evidence::new(format!("`{name}` waits for ever for a token on `{}`", place(missing)))
                 .with_help(advice(model, waiting, first.id, *missing))
         }
+    }
+}
+
+fn awaited(transition: &Transition) -> String {
+    match transition.timing.trigger.as_ref().map(|(trigger, _)| trigger) {
+        Some(Trigger::Event(name)) => format!("the event `{name}`"),
+        Some(Trigger::Signal(name)) => format!("the signal `{name}`"),
+        Some(Trigger::When { delay, repeats: false }) => {
+            format!("its time, {} into the run", words::duration(in_seconds(*delay)))
+        }
+        _ => "its timer".into(),
     }
 }
 
@@ -168,13 +208,22 @@ pub fn tested_values<'a>(
     })
 }
 
-fn label<'m>(subject: Subject, state: &State, waiting: &Waiting<'m>, hindrance: &Hindrance<'m>) -> (&'m Span, String) {
-    let (transition, name) = (waiting.transition, waiting.transition.name());
+pub fn describe_hindrance<'m>(
+    model: &Model,
+    state: &State,
+    transition: &'m Transition,
+    hindrance: &Hindrance<'m>,
+) -> (&'m Span, String) {
+    let name = transition.name();
     let arc = |place: PlaceId, is_it: fn(&crate::model::Arc) -> bool| {
         transition.arcs().iter().find(|arc| arc.place == place && is_it(arc)).map_or(&transition.span, |arc| &arc.span)
     };
-    let place = |place: PlaceId| subject.model.places[place].name();
+    let place = |place: PlaceId| model.places[place].name();
     match *hindrance {
+        Hindrance::Untriggered => {
+            let span = transition.timing.trigger.as_ref().map_or(&transition.span, |(_, span)| span);
+            (span, format!("`{name}` has all it needs but {}", awaited(transition)))
+        }
         Hindrance::Missing { place: id, needs } => {
             let message = match (needs, state.places[id].len()) {
                 (1, _) => format!("`{name}` needs a token here, and `{}` is empty", place(id)),
@@ -183,7 +232,7 @@ fn label<'m>(subject: Subject, state: &State, waiting: &Waiting<'m>, hindrance: 
             (arc(id, |arc| arc.is_needed()), message)
         }
         Hindrance::Full(id) => {
-            let capacity = subject.model.places[id].capacity.unwrap_or(0);
+            let capacity = model.places[id].capacity.unwrap_or(0);
             (
                 arc(id, |arc| arc.is_output()),
                 format!("`{name}` has no room: `{}` holds {} of {capacity}", place(id), state.places[id].len()),

@@ -10,8 +10,9 @@ use crate::words;
 pub fn decide(survey: &Survey) -> Decision {
     let (subject, space) = (survey.subject, &survey.space);
     let cycle = space.graph().and_then(|(graph, components)| {
+        let is_cyclic = components.cyclic(graph, |edge| space.is_step(edge));
         (0..graph.len())
-            .find(|&node| components.is_on_cycle(graph, node))
+            .find(|&node| is_cyclic[components.of_node(node)])
             .map(|node| space.lasso_through(node))
             .transpose()
     });
@@ -27,7 +28,10 @@ pub fn decide(survey: &Survey) -> Decision {
 /// Each once, in the order of their first steps.
 pub fn transitions_in_loop<'m>(subject: Subject<'m>, lasso: &Lasso) -> Vec<&'m Transition> {
     let mut seen = hashbrown::HashSet::new();
-    let ids = lasso.path.hops[lasso.loop_from..].iter().map(|hop| subject.engine.net.rules[hop.rule].action.transition);
+    let ids = lasso.path.hops[lasso.loop_from..]
+        .iter()
+        .filter_map(|hop| subject.engine.net.rules[hop.rule].action())
+        .map(|action| action.transition);
     ids.filter(|&id| seen.insert(id)).map(|id| &subject.model.transitions[id]).collect()
 }
 
@@ -38,8 +42,9 @@ fn explain(subject: Subject, run: Run, lasso: &Lasso) -> Evidence {
         words::names(transitions.iter().map(|transition| transition.name()))
     ));
     transitions.first().into_iter().for_each(|first| evidence.label(&first.span, "the loop begins here"));
+    let loop_from = Some(run.loop_from);
     run.into_evidence(Evidence {
-        loop_from: Some(lasso.loop_from),
+        loop_from,
         ..evidence.with_help("count the rounds in a token, and leave the loop after a fixed number")
     })
 }

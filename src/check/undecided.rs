@@ -57,7 +57,7 @@ pub fn limit(budget: &Budget, limit: Limit, states: u64) -> Evidence {
                 .with_help("raise `--max-memory`, or check a smaller instance")
         }
         Limit::Interrupted => Evidence::new(format!("the run was interrupted after {states}")),
-        Limit::Width => Evidence::new("a place would hold more than 2^63 - 1 tokens"),
+        Limit::Width => Evidence::new("a count of tokens, or a time in microseconds, does not fit in 63 bits"),
     }
 }
 
@@ -103,6 +103,11 @@ pub fn obstacle(interpreter: Interpreter, obstacle: &Obstacle) -> Evidence {
             ),
             "state fewer values",
         ),
+        Obstacle::TooManyClocks(span) => (
+            span,
+            "more than 256 timed operations and timers run at once".into(),
+            "limit how many can start, with a capacity",
+        ),
         Obstacle::TooLarge(span) => {
             (span, "a value keeps growing, and has passed 16 MiB".into(), "check that the loop which builds it can end")
         }
@@ -116,7 +121,7 @@ pub fn obstacle(interpreter: Interpreter, obstacle: &Obstacle) -> Evidence {
 }
 
 /// Names every value that must be stated, not only the one met first, so that one edit is enough.
-fn unstated(Interpreter { model, dataflow }: Interpreter, first: Origin) -> Evidence {
+fn unstated(Interpreter { model, dataflow, .. }: Interpreter, first: Origin) -> Evidence {
     let mut origins: Vec<_> = dataflow.unstated().collect();
     let mut settings = String::new();
     let mut section = String::new();
@@ -143,10 +148,9 @@ fn unstated(Interpreter { model, dataflow }: Interpreter, first: Origin) -> Evid
     for &(origin, span) in origins.iter().take(3) {
         evidence.label(span, format!("this does more with {} than compare it with constants", origin.describe(model)));
     }
-    let file = std::path::Path::new(&model.span.locate().file).with_extension("check.toml");
+    let file = model.settings_file.as_deref().unwrap_or("a file that you name with `--settings`");
     let help = format!(
-        "add this to {}, and fill each blank with values such as \"1..4\", \"'ok'; 'failed'\" or \"$x + 1\"",
-        file.display()
+        "add this to {file}, and fill each blank with values such as \"1..4\", \"'ok'; 'failed'\" or \"$x + 1\""
     );
     Evidence { settings: Some(settings), ..evidence.with_help(help) }
 }

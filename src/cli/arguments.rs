@@ -22,6 +22,11 @@ Examples:
   gwcheck check workflows/ --strict --format json --output report.json
   gwcheck check net.pnml --check sound,safe";
 
+const REPLAY_EXAMPLES: &str = "\
+Examples:
+  gwcheck replay order.gwdl report.json --check deadline --export events/
+  gwcheck replay order.gwdl events/";
+
 /// Finds out whether a workflow can hang, before you deploy it.
 #[derive(Parser)]
 #[command(name = "gwcheck", version, after_help = EXIT_CODES)]
@@ -47,6 +52,9 @@ pub enum Command {
         #[command(flatten)]
         limits: Limits,
     },
+    /// Play a trace step by step, showing the tokens
+    #[command(after_help = REPLAY_EXAMPLES)]
+    Replay(ReplayArguments),
     /// Answer an examination of the Model Checking Contest
     #[command(after_help = "Example:\n  gwcheck mcc Kanban-PT-00005 StateSpace")]
     Mcc {
@@ -67,7 +75,7 @@ pub struct CheckArguments {
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Decide these instead of the default set: deadlock-free, can-finish, clean-finish,
-    /// no-dead-transitions, bounded, live, safe, reversible, terminates, sound
+    /// no-dead-transitions, bounded, live, safe, reversible, terminates, deadline, sound
     #[arg(long = "check", value_name = "A,B", value_delimiter = ',', value_parser = checks)]
     checks: Vec<&'static [Check]>,
     /// Fail on warnings too
@@ -85,6 +93,23 @@ pub struct CheckArguments {
     pub writing: Writing,
     #[command(flatten)]
     limits: Limits,
+}
+
+#[derive(Args)]
+pub struct ReplayArguments {
+    /// The model
+    pub file: PathBuf,
+    /// A JSON report, or `event` documents: files in order, or a folder of them
+    #[arg(required = true)]
+    pub trace: Vec<PathBuf>,
+    /// The report's trace for this check, or `fastest` or `slowest` [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub check: Option<String>,
+    /// Also write the steps as `event` documents into this empty folder
+    #[arg(long, value_name = "DIR")]
+    pub export: Option<PathBuf>,
+    #[command(flatten)]
+    pub reading: Reading,
 }
 
 #[derive(Args)]
@@ -195,7 +220,9 @@ fn folder(text: &str) -> Result<PathBuf, &'static str> {
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     text.parse()
         .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .and_then(|seconds| {
+            Duration::try_from_secs_f64(if seconds > 0.0 { f64::max(seconds, 1e-6) } else { seconds }).ok()
+        })
         .ok_or("expected a number of seconds, 0 or more")
 }
 

@@ -3,6 +3,7 @@
 mod arguments;
 mod output;
 mod progress;
+mod replay;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -26,6 +27,7 @@ pub fn run_command_line() -> ExitCode {
         Command::Explore { file, reading, writing, limits } => {
             run_batch(&[file], Task::Explore, &reading.apply(limits.options(None)), &writing)
         }
+        Command::Replay(arguments) => replay::run(&arguments),
         Command::Mcc { dir, examination, no_reduce, limits } => {
             run_contest(&dir, examination, &Options { reduce: !no_reduce, ..limits.options(None) })
         }
@@ -53,6 +55,10 @@ fn unwritable(file: Option<&Path>, error: &std::io::Error) -> Diagnostic {
 }
 
 fn run_batch(paths: &[PathBuf], task: Task, options: &Options, writing: &Writing) -> Fallible<Status> {
+    let target = writing.output.as_deref().and_then(|path| path.canonicalize().ok());
+    if target.is_some() && paths.iter().chain(&options.settings).any(|path| path.canonicalize().ok() == target) {
+        return Diagnostic::error("usage", "`--output` names an input, which the report would replace").fail();
+    }
     let inputs: Vec<Input> = paths.iter().map(|path| input(path)).collect();
     let report = with_progress(|supervision| batch::run(&inputs, task, options, supervision));
     let file = writing.output.as_deref();
@@ -65,7 +71,7 @@ fn load(path: &Path, options: &Options) -> Fallible<Model> {
     let mut models = Vec::new();
     if !path.is_dir() {
         for entry in input(path).entries() {
-            models.extend(batch::load(&entry, options)?);
+            models.extend(batch::load(&entry, options)?.models);
         }
     }
     match <[Model; 1]>::try_from(models) {

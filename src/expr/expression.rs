@@ -15,6 +15,15 @@ use crate::words;
 
 const LARGEST_VALUE: usize = 16 << 20;
 
+/// What people write who come from other languages.
+const HABITS: [(&str, &str); 5] = [
+    ("==", "XPath compares with a single `=`"),
+    ("&&", "write `and`"),
+    ("||", "write `or`"),
+    ("<>", "write `!=`"),
+    (",", "the items of a list are separated by `;`"),
+];
+
 /// The values of variables, by name.
 pub type Scope<'a> = [(&'a str, &'a Value)];
 
@@ -35,7 +44,15 @@ impl Expression {
         let parse = || -> Fallible<Expr> {
             validate::size(text)?;
             let syntax = xpath_eval::parse(text).map_err(|error| {
-                Diagnostic::error("bad-xpath", format!("`{}` is not XPath: {}", words::brief(&one_line), error.message))
+                let error = Diagnostic::error(
+                    "bad-xpath",
+                    format!("`{}` is not XPath: {}", words::brief(&one_line), error.message),
+                );
+                HABITS
+                    .iter()
+                    .filter(|(habit, _)| text.contains(habit))
+                    .take(1)
+                    .fold(error, |error, &(_, help)| error.help(help))
             })?;
             validate::meaning(&syntax, namespaces)?;
             Ok(syntax)

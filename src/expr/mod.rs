@@ -14,6 +14,6 @@ mod value;
 
 pub use cases::Cases;
 pub use dataflow::{Dataflow, Origin, Sight};
-pub use expression::Expression;
+pub use expression::{Expression, Scope};
 pub use outcome::{MOST_CHOICES, Obstacle, Outcome, combinations};
 pub use value::{Child, Content, Name, Value, WORKFLOW_NAMESPACE};

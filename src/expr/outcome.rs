@@ -15,6 +15,7 @@ pub enum Obstacle {
     /// Cases cannot stand for this value, and nobody has stated it.
     Unstated(Origin),
     TooManyChoices(Span),
+    TooManyClocks(Span),
     TooLarge(Span),
     TooCostly(Span),
 }

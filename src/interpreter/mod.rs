@@ -1,12 +1,16 @@
 //! The firing rule, written to be obviously right rather than fast. It replays every trace before
 //! that is reported, and the property tests hold the engine to it.
 
+mod time;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::expr::{Dataflow, Expression, MOST_CHOICES, Obstacle, Outcome, Value, combinations};
-use crate::model::{Language, Model, PlaceId, Query, Tokens, TransitionId};
+pub use time::Occurrence;
+
+use crate::expr::{Dataflow, Expression, MOST_CHOICES, Obstacle, Outcome, Scope, Value, combinations};
+use crate::model::{Language, Model, PlaceId, Query, Time, Tokens, TransitionId, Trigger};
 use crate::options::TokenOrder;
 
 /// The kind of a step.
@@ -20,6 +24,8 @@ pub enum StepKind {
     Start,
     /// An operation writes its outputs.
     End,
+    /// A timer runs out, or the environment raises an event or changes a token.
+    Event,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,7 +41,15 @@ pub type Binding = Vec<(PlaceId, Value)>;
 pub struct State {
     pub places: Vec<Tokens>,
     /// Never holds an empty list.
-    pub running: BTreeMap<TransitionId, Vec<Binding>>,
+    pub running: BTreeMap<TransitionId, Vec<Instance>>,
+    pub pending: time::Pending,
+}
+
+/// One run of an operation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Instance {
+    pub binding: Binding,
+    pub age: Time,
 }
 
 /// A step, with every choice that it involves made.
@@ -43,6 +57,8 @@ pub struct State {
 pub struct Move {
     pub action: Action,
     pub binding: Binding,
+    /// Of the instance that ends.
+    pub age: Time,
     pub outcome: Outcome,
     /// In the order of the transition's writing arcs.
     pub written: Vec<Value>,
@@ -52,16 +68,22 @@ pub struct Move {
 
 /// Why a transition cannot fire or start.
 pub enum Hindrance<'m> {
-    Missing { place: PlaceId, needs: u64 },
+    Missing {
+        place: PlaceId,
+        needs: u64,
+    },
     Full(PlaceId),
     Inhibited(PlaceId),
     False(&'m Expression, Binding),
+    /// It is enabled, but lacks its trigger.
+    Untriggered,
 }
 
 #[derive(Clone, Copy)]
 pub struct Interpreter<'m> {
     pub model: &'m Model,
     pub dataflow: &'m Dataflow,
+    is_reactive: bool,
 }
 
 impl Action {
@@ -80,15 +102,25 @@ impl Action {
 }
 
 impl State {
-    pub fn instances(&self, transition: TransitionId) -> &[Binding] {
+    pub fn instances(&self, transition: TransitionId) -> &[Instance] {
         self.running.get(&transition).map_or(&[], Vec::as_slice)
     }
 }
 
 impl<'m> Interpreter<'m> {
+    pub fn new(model: &'m Model, dataflow: &'m Dataflow) -> Self {
+        Self { model, dataflow, is_reactive: model.is_reactive() }
+    }
+
     pub fn starts(self) -> Result<Vec<State>, Obstacle> {
         let starts = self.dataflow.starts(self.model)?;
-        Ok(starts.into_iter().map(|places| State { places, running: BTreeMap::new() }).collect())
+        Ok(starts.into_iter().map(|places| self.start_with(places)).collect())
+    }
+
+    pub fn start_with(self, places: Vec<Tokens>) -> State {
+        let mut state = State { places, running: BTreeMap::new(), pending: Default::default() };
+        self.start_timers(&mut state);
+        state
     }
 
     pub fn scope<'a>(self, transition: TransitionId, binding: &'a Binding) -> Vec<(&'a str, &'a Value)>
@@ -102,7 +134,7 @@ impl<'m> Interpreter<'m> {
 
     /// The tokens on a place, and those that running operations have taken from it or will add.
     pub fn occupancy(self, state: &State, place: PlaceId) -> u64 {
-        let held = |(&id, instances): (&TransitionId, &Vec<Binding>)| {
+        let held = |(&id, instances): (&TransitionId, &Vec<Instance>)| {
             self.model.transitions[id]
                 .touch(place)
                 .map_or(0, |touch| (touch.takes + touch.adds) * instances.len() as u64)
@@ -133,7 +165,7 @@ impl<'m> Interpreter<'m> {
         hindrances
     }
 
-    /// Empty if the transition is enabled.
+    /// Empty if the transition can fire or start.
     pub fn hindrances(self, state: &State, id: TransitionId) -> Vec<Hindrance<'m>> {
         let mut hindrances = self.structural_hindrances(state, id);
         let has_tokens = !hindrances.iter().any(|hindrance| matches!(hindrance, Hindrance::Missing { .. }));
@@ -143,6 +175,9 @@ impl<'m> Interpreter<'m> {
                 Some(Hindrance::False(condition, binding))
             });
             hindrances.extend(failures.collect::<Option<Vec<_>>>().into_iter().flatten().next());
+        }
+        if hindrances.is_empty() && !self.has_trigger(state, id) {
+            hindrances.push(Hindrance::Untriggered);
         }
         hindrances
     }
@@ -187,36 +222,44 @@ impl<'m> Interpreter<'m> {
         Ok(enabled)
     }
 
+    /// Instances end oldest first.
     pub fn moves(self, state: &State, action: Action) -> Result<Vec<Move>, Obstacle> {
+        self.moves_with(state, action, |scope| self.dataflow.outcomes(self.model, action.transition, scope))
+    }
+
+    pub fn moves_with(
+        self,
+        state: &State,
+        action: Action,
+        outcomes: impl Fn(&Scope) -> Result<Vec<Outcome>, Obstacle>,
+    ) -> Result<Vec<Move>, Obstacle> {
         let id = action.transition;
-        let bindings = match action.kind {
-            StepKind::End => state.instances(id).to_vec(),
-            _ => self.enabled_bindings(state, id)?,
+        let instances = match action.kind {
+            StepKind::End => state
+                .instances(id)
+                .iter()
+                .filter(|instance| instance.age >= self.model.duration(id).least)
+                .cloned()
+                .collect(),
+            _ if !self.has_trigger(state, id) => Vec::new(),
+            _ => self.enabled_bindings(state, id)?.into_iter().map(|binding| Instance { binding, age: 0 }).collect(),
         };
         let mut moves = Vec::new();
-        for binding in bindings {
+        for Instance { binding, age } in instances {
+            let blank =
+                Move { action, binding, age, outcome: Outcome::default(), written: Vec::new(), replaced: Vec::new() };
             if action.kind == StepKind::Start {
-                moves.push(Move {
-                    action,
-                    binding,
-                    outcome: Outcome::default(),
-                    written: Vec::new(),
-                    replaced: Vec::new(),
-                });
+                moves.push(blank);
                 continue;
             }
-            let scope = self.scope(id, &binding);
-            for outcome in self.dataflow.outcomes(self.model, id, &scope)? {
+            let scope = self.scope(id, &blank.binding);
+            for outcome in outcomes(&scope)? {
                 let tokens = self.model.transitions[id].writes().map(|(place, written)| {
                     let token = outcome.token(self.model, id, written, &scope);
                     if self.dataflow.sees(place) { token } else { Ok(token.unwrap_or(Value::Unknown)) }
                 });
                 let written = tokens.collect::<Result<_, _>>()?;
-                self.choose_replaced(
-                    state,
-                    Move { action, binding: binding.clone(), outcome, written, replaced: Vec::new() },
-                    &mut moves,
-                );
+                self.choose_replaced(state, Move { outcome, written, ..blank.clone() }, &mut moves);
             }
         }
         Ok(moves)
@@ -256,10 +299,22 @@ impl<'m> Interpreter<'m> {
         let id = step.action.transition;
         self.take(state, step);
         if step.action.kind == StepKind::Start {
-            return state.running.entry(id).or_default().push(step.binding.clone());
+            state.running.entry(id).or_default().push(Instance { binding: step.binding.clone(), age: 0 });
+        } else {
+            self.write(state, step);
         }
+        if self.is_reactive {
+            if step.action.kind != StepKind::End {
+                self.use_trigger(state, id);
+            }
+            let sent = self.model.transitions[id].timing.sends.iter().filter(|_| step.action.kind != StepKind::Start);
+            self.settle(state, &sent.map(|(name, _)| Trigger::Signal(name.clone())).collect::<Vec<_>>());
+        }
+    }
+
+    fn write(self, state: &mut State, step: &Move) {
         self.replace(state, step);
-        let transition = &self.model.transitions[id];
+        let transition = &self.model.transitions[step.action.transition];
         for touch in transition.touches().iter().filter(|touch| touch.resets) {
             state.places[touch.place] = Tokens::default();
         }
@@ -273,7 +328,10 @@ impl<'m> Interpreter<'m> {
         let id = step.action.transition;
         if step.action.kind == StepKind::End {
             let mut instances = state.running.remove(&id).unwrap_or_default();
-            instances.iter().position(|binding| *binding == step.binding).map(|index| instances.remove(index));
+            instances
+                .iter()
+                .position(|instance| (&instance.binding, instance.age) == (&step.binding, step.age))
+                .map(|index| instances.remove(index));
             return state.running.extend((!instances.is_empty()).then_some((id, instances)));
         }
         for (place, value) in &step.binding {
@@ -290,16 +348,16 @@ impl<'m> Interpreter<'m> {
     }
 
     pub fn satisfies(self, state: &State, query: &Query) -> bool {
-        let may_begin = |id| self.enabled_bindings(state, id).map_or(true, |bindings| !bindings.is_empty());
         match query {
             Query::AtLeast(terms, least) => {
                 let products =
                     terms.iter().map(|&(place, factor)| i128::from(state.places[place].len()) * i128::from(factor));
                 products.fold(0, i128::saturating_add) >= *least
             }
-            Query::Enabled(id) => may_begin(*id),
-            Query::Ready(id) => self.structural_hindrances(state, *id).is_empty(),
-            Query::Ending => state.running.is_empty() && !(0..self.model.transitions.len()).any(may_begin),
+            Query::Enabled(id) => self.has_trigger(state, *id) && self.is_enabled(state, *id),
+            Query::Ending => self.is_ending(state),
+            Query::HeldBack => self.is_held_back(state),
+            Query::NeedsEnvironment => self.is_idle(state) && !self.is_ending(state),
             Query::Not(inner) => !self.satisfies(state, inner),
             Query::All(parts) => parts.iter().all(|part| self.satisfies(state, part)),
             Query::Any(parts) => parts.iter().any(|part| self.satisfies(state, part)),

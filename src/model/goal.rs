@@ -30,8 +30,6 @@ pub struct Goal {
     pub finished: Query,
     /// Asked of completions only.
     pub clean: Query,
-    /// Some transition has its tokens and room. In an ending, a condition holds it back.
-    pub held_back: Query,
 }
 
 impl Goal {
@@ -42,7 +40,7 @@ impl Goal {
         let mut strands: Vec<bool> = match (&kind, model.language) {
             (GoalKind::Markings(_), _) | (GoalKind::Sinks(_), Language::Pnml) => vec![true; roles.len()],
             _ => places()
-                .map(|id| roles[id].drained && (model.places[id].tokens.is_empty() || !roles[id].produced))
+                .map(|id| roles[id].drained && (model.places[id].starts_empty() || !roles[id].produced))
                 .collect(),
         };
         match &kind {
@@ -67,7 +65,7 @@ impl Goal {
             GoalKind::NoTokenLeft => !Query::any(places().map(Query::marked)),
             GoalKind::Cyclic => Query::FALSE,
         };
-        let mut goal = Self { kind, strands, finished, clean: none_stranded, held_back: held_back(model) };
+        let mut goal = Self { kind, strands, finished, clean: none_stranded };
         if let Some(markings) = goal.exact_markings(model) {
             goal.clean = Query::any(markings.iter().map(|marking| equals(marking, model.places.len())));
         }
@@ -87,7 +85,7 @@ impl Goal {
     }
 
     fn is_met(&self) -> Query {
-        Query::all([self.finished.clone(), !self.held_back.clone()])
+        Query::all([self.finished.clone(), !Query::HeldBack])
     }
 
     pub fn completion(&self) -> Query {
@@ -108,7 +106,7 @@ fn kind_of(model: &Model, roles: &[Role]) -> GoalKind {
     let outputs: Vec<_> = places().filter(|&id| model.places[id].is_output).map(|id| vec![(id, 1)]).collect();
     let sinks: Vec<_> = places().filter(|&id| roles[id].is_sink()).collect();
     let has_exit = || model.transitions.iter().any(|transition| !transition.arcs().iter().any(|arc| arc.is_output()));
-    let starts_at_sources = || places().all(|id| model.places[id].tokens.is_empty() || !roles[id].produced);
+    let starts_at_sources = || places().all(|id| model.places[id].starts_empty() || !roles[id].produced);
     match (&model.finals, model.language) {
         (Finals::None, _) => GoalKind::Cyclic,
         (Finals::Items(items), _) => GoalKind::Items(items.clone()),
@@ -119,12 +117,6 @@ fn kind_of(model: &Model, roles: &[Role]) -> GoalKind {
         (_, Language::Pnml) if !sinks.is_empty() && starts_at_sources() => GoalKind::Sinks(sinks),
         _ => GoalKind::Cyclic,
     }
-}
-
-fn held_back(model: &Model) -> Query {
-    Query::any(
-        (0..model.transitions.len()).filter(|&id| !model.transitions[id].conditions.is_empty()).map(Query::Ready),
-    )
 }
 
 fn equals(marking: &[(PlaceId, u64)], places: usize) -> Query {

@@ -27,8 +27,9 @@ impl Model {
     }
 
     fn supply(&mut self, wanted: impl Fn(&Self, PlaceId) -> bool) -> Vec<PlaceId> {
-        let places: Vec<_> =
-            (0..self.places.len()).filter(|&id| self.places[id].tokens.is_empty() && wanted(self, id)).collect();
+        let places: Vec<_> = (0..self.places.len())
+            .filter(|&id| self.places[id].tokens.is_empty() && !self.places[id].is_stated && wanted(self, id))
+            .collect();
         places.iter().for_each(|&id| self.places[id].tokens.push(Value::Unknown, 1));
         places
     }

@@ -4,15 +4,18 @@ mod goal;
 mod inputs;
 pub mod lint;
 mod query;
+mod timing;
 mod tokens;
 mod transition;
 
 pub use goal::{Finals, Goal, GoalKind};
 pub use query::Query;
+pub use timing::{Duration, Event, MILLISECOND, SECOND, Time, Timing, Trigger, from_seconds, in_seconds};
 pub use tokens::Tokens;
 pub use transition::{Arc, ArcKind, Call, Item, Operation, OperationResult, Touch, Transition, Variable, Written};
 
 use crate::diagnostic::{Diagnostic, Fallible};
+use crate::expr::Value;
 use crate::options::TokenOrder;
 use crate::source::Span;
 
@@ -38,8 +41,12 @@ pub struct Model {
     pub finals: Finals,
     pub token_order: TokenOrder,
     pub continues_after_failure: bool,
+    pub buffers_signals: bool,
+    pub deadline: Option<(Time, Span)>,
     /// A saved run, or a called workflow: nothing is supplied beyond its declared inputs.
     pub has_all_inputs: bool,
+    /// The settings file that is read with it, or would be if it existed.
+    pub settings_file: Option<String>,
     /// What was noticed while reading it.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -54,7 +61,13 @@ pub struct Place {
     pub tokens: Tokens,
     pub token_type: TokenType,
     pub is_input: bool,
+    /// Its tokens are stated, so none is supplied.
+    pub is_stated: bool,
     pub is_output: bool,
+    /// Its token belongs to a running instance; in the workflow itself it starts empty.
+    pub is_resumed: bool,
+    /// What the environment may set its first token to.
+    pub values: Vec<Value>,
 }
 
 /// What a place's `tokenClass` says about its values.
@@ -94,8 +107,15 @@ impl Place {
             tokens: Tokens::default(),
             token_type: TokenType::Any,
             is_input: false,
+            is_stated: false,
             is_output: false,
+            is_resumed: false,
+            values: Vec::new(),
         }
+    }
+
+    pub fn starts_empty(&self) -> bool {
+        self.tokens.is_empty() || self.is_resumed
     }
 
     pub fn name(&self) -> &str {
@@ -114,7 +134,10 @@ impl Model {
             finals: Finals::Unstated,
             token_order: TokenOrder::Fifo,
             continues_after_failure: false,
+            buffers_signals: false,
+            deadline: None,
             has_all_inputs: false,
+            settings_file: None,
             diagnostics: Vec::new(),
         }
     }

@@ -7,10 +7,12 @@ pub enum Query {
     /// The weighted sum of the places' token counts is at least this.
     AtLeast(Vec<(PlaceId, i64)>, i128),
     Enabled(TransitionId),
-    /// The transition has its tokens and room, whatever its conditions say.
-    Ready(TransitionId),
-    /// No step can be taken.
+    /// No transition can ever fire, start or end again.
     Ending,
+    /// Asked of endings only: some transition has its tokens and room, and a false condition.
+    HeldBack,
+    /// It is no ending, but only the environment can move it on.
+    NeedsEnvironment,
     Not(Box<Query>),
     All(Vec<Query>),
     Any(Vec<Query>),

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::PlaceId;
+use super::{PlaceId, Timing, Trigger};
 use crate::expr::{Expression, Value};
 use crate::source::Span;
 
@@ -16,6 +16,7 @@ pub struct Transition {
     pub conditions: Vec<Expression>,
     pub operation: Option<Operation>,
     pub results: Vec<OperationResult>,
+    pub timing: Timing,
     arcs: Vec<Arc>,
     touches: Vec<Touch>,
 }
@@ -53,6 +54,7 @@ pub enum Written {
 pub struct Variable {
     pub name: String,
     pub place: PlaceId,
+    pub span: Span,
 }
 
 #[derive(Clone, Default)]
@@ -107,6 +109,7 @@ impl Transition {
             conditions: Vec::new(),
             operation: None,
             results: Vec::new(),
+            timing: Timing::default(),
             arcs: Vec::new(),
             touches: Vec::new(),
         }
@@ -118,6 +121,11 @@ impl Transition {
 
     pub fn is_operation(&self) -> bool {
         self.operation.is_some()
+    }
+
+    /// Whether values come back from outside: from an operation, or with an external event.
+    pub fn has_results(&self) -> bool {
+        self.is_operation() || matches!(self.timing.trigger, Some((Trigger::Event(_), _)))
     }
 
     /// Arcs from one place bind the same tokens, while arcs to one place each add their own.

@@ -2,7 +2,8 @@
 
 use super::cache::Caches;
 use super::data::Data;
-use super::{Computed, Counter, CounterId, Guard, Net, Rule};
+use super::reactive::Reactive;
+use super::{Cause, Computed, Counter, CounterId, Guard, Net, Rule};
 use crate::expr::Obstacle;
 use crate::interpreter::{Action, Interpreter, StepKind};
 use crate::model::{Language, Touch};
@@ -12,19 +13,29 @@ impl<'m> Net<'m> {
     pub fn new(interpreter: Interpreter<'m>, budget: &'m Budget) -> Result<Self, Obstacle> {
         let model = interpreter.model;
         let compiler = Compiler::new(interpreter);
-        let rules: Vec<Rule> = Action::all(model).map(|action| compiler.rule(action)).collect();
-        let beginnings = (0..rules.len()).filter(|&rule| rules[rule].action.kind != StepKind::End).collect();
-        let data = Data::new(interpreter, budget);
+        let mut rules: Vec<Rule> = Action::all(model).map(|action| compiler.rule(action)).collect();
+        let beginnings = Action::all(model)
+            .enumerate()
+            .filter(|(_, action)| action.kind != StepKind::End)
+            .map(|(rule, _)| rule)
+            .collect();
+        let (mut counters, data) = (compiler.counters, Data::new(interpreter, budget));
+        let reactive = model.is_reactive().then(|| Reactive::install(model, &mut counters, &mut rules));
         let mut net = Self {
             model,
-            counters: compiler.counters,
+            counters,
             rules,
             beginnings,
             starts: Vec::new(),
             data,
+            reactive,
             caches: Caches::new(budget),
         };
-        net.starts = interpreter.starts()?.iter().map(|state| net.encode(state)).collect();
+        for state in interpreter.starts()? {
+            let mut start = net.encode(&state);
+            net.timed().into_iter().try_for_each(|timed| timed.start(&mut start))?;
+            net.starts.push(start);
+        }
         Ok(net)
     }
 }
@@ -43,7 +54,7 @@ struct Compiler<'m> {
 
 impl<'m> Compiler<'m> {
     fn new(interpreter: Interpreter<'m>) -> Self {
-        let Interpreter { model, dataflow } = interpreter;
+        let Interpreter { model, dataflow, .. } = interpreter;
         let (places, transitions) = (0..model.places.len(), 0..model.transitions.len());
         let mut is_held = vec![false; places.len()];
         let mut is_taken_from = vec![false; places.len()];
@@ -73,7 +84,7 @@ impl<'m> Compiler<'m> {
 
     fn rule(&self, action: Action) -> Rule {
         let transition = &self.interpreter.model.transitions[action.transition];
-        let mut rule = Rule { action, guards: Vec::new(), changes: Vec::new(), computed: None };
+        let mut rule = Rule { cause: Cause::Step(action), guards: Vec::new(), changes: Vec::new(), computed: None };
         let mut computed = Computed::default();
         for touch in transition.touches() {
             if action.kind != StepKind::End {

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::growth::Growth;
 use super::interner::Interner;
-use super::{Computed, Counter, CounterId};
+use super::{Computed, Counter, CounterId, Rule};
 use crate::expr::{MOST_CHOICES, Obstacle, Value, combinations};
 use crate::interpreter::{Action, Interpreter, State, StepKind};
 use crate::model::{PlaceId, Transition, TransitionId};
@@ -53,6 +53,14 @@ fn remove(list: &mut Ids, id: u32) {
     list.iter().position(|&found| found == id).map(|index| list.remove(index));
 }
 
+pub fn without_repeats(mut rows: Vec<Box<[u64]>>) -> Vec<Box<[u64]>> {
+    if rows.len() > 1 {
+        let mut seen = hashbrown::HashSet::new();
+        rows.retain(|row| seen.insert(row.clone()));
+    }
+    rows
+}
+
 fn distinct(mut ids: Ids) -> Ids {
     ids.sort_unstable();
     ids.dedup();
@@ -61,7 +69,7 @@ fn distinct(mut ids: Ids) -> Ids {
 
 impl<'m> Data<'m> {
     pub fn new(interpreter: Interpreter<'m>, budget: &'m Budget) -> Self {
-        let Interpreter { model, dataflow } = interpreter;
+        let Interpreter { model, dataflow, .. } = interpreter;
         let lists = |id| (id, Interner::new(Ids::default()));
         Self {
             interpreter,
@@ -116,8 +124,13 @@ impl<'m> Data<'m> {
         self.lists_of(counter).map(|lists| lists.get(id as u32)).unwrap_or_default()
     }
 
-    pub fn encode(&self, state: &State, counter: Counter) -> u64 {
-        match counter {
+    pub fn encode(&self, state: &State, counter: Counter) -> Option<u64> {
+        Some(match counter {
+            Counter::Prospect | Counter::Clocks => return None,
+            Counter::Triggered(id) => state.pending.triggered.contains(&id).into(),
+            Counter::Buffered(id) => {
+                state.pending.buffered.get(self.interpreter.model.buffered_signal(id)?).copied().unwrap_or(0)
+            }
             Counter::Tokens(place) => state.places[place].len(),
             Counter::Running(id) => state.instances(id).len() as u64,
             Counter::Occupancy(place) => self.interpreter.occupancy(state, place),
@@ -126,15 +139,15 @@ impl<'m> Data<'m> {
                 self.list_id(&self.queues[&place], ids, !self.is_any_order()).into()
             }
             Counter::Instances(id) => {
-                let instances = state.instances(id).iter().map(|binding| {
-                    let scope = self.interpreter.scope(id, binding);
+                let instances = state.instances(id).iter().map(|instance| {
+                    let scope = self.interpreter.scope(id, &instance.binding);
                     let kept =
                         self.interpreter.dataflow.kept(id).iter().map(|&variable| self.value_id(scope[variable].1).0);
                     self.list_id(&self.kept, kept.collect(), true)
                 });
                 self.list_id(&self.instances[&id], instances.collect(), false).into()
             }
-        }
+        })
     }
 
     pub fn outcomes(
@@ -144,14 +157,7 @@ impl<'m> Data<'m> {
         counters: &[Counter],
         value: impl Fn(CounterId) -> u64,
     ) -> Result<Vec<Box<[u64]>>, Obstacle> {
-        let mut before = Lists { queues: SmallVec::new(), instances: Ids::new() };
-        for &id in computed.writes.iter().chain(&computed.reads) {
-            match counters[id] {
-                Counter::Contents(place) => before.queues.push((place, self.list(counters[id], value(id)))),
-                Counter::Instances(_) => before.instances = self.list(counters[id], value(id)),
-                _ => {}
-            }
-        }
+        let before = self.lists(computed, counters, &value);
         let after =
             if action.kind == StepKind::End { self.end(action, &before)? } else { self.begin(action, &before)? };
         let new_value = |lists: &mut Lists, id: CounterId| match counters[id] {
@@ -166,15 +172,57 @@ impl<'m> Data<'m> {
             Counter::Tokens(place) | Counter::Occupancy(place) => {
                 self.new_count(action, counters[id], value(place), value(id))
             }
-            Counter::Running(_) => value(id),
+            _ => value(id),
         };
         let row = |mut lists: Lists| computed.writes.iter().map(|&id| new_value(&mut lists, id)).collect();
-        let mut rows: Vec<Box<[u64]>> = after.into_iter().map(row).collect();
-        let mut seen = hashbrown::HashSet::new();
-        if rows.len() > 1 {
-            rows.retain(|row| seen.insert(row.clone()));
+        Ok(without_repeats(after.into_iter().map(row).collect()))
+    }
+
+    fn lists(&self, computed: &Computed, counters: &[Counter], value: impl Fn(CounterId) -> u64) -> Lists {
+        let mut before = Lists { queues: SmallVec::new(), instances: Ids::new() };
+        for &id in computed.writes.iter().chain(&computed.reads) {
+            match counters[id] {
+                Counter::Contents(place) => before.queues.push((place, self.list(counters[id], value(id)))),
+                Counter::Instances(_) => before.instances = self.list(counters[id], value(id)),
+                _ => {}
+            }
         }
-        Ok(rows)
+        before
+    }
+
+    /// Whether the conditions of a transition that has its tokens hold.
+    pub fn accepts(
+        &self,
+        transition: TransitionId,
+        rule: &Rule,
+        counters: &[Counter],
+        value: impl Fn(CounterId) -> u64,
+    ) -> Result<bool, Obstacle> {
+        let action = Action { transition, kind: StepKind::Start };
+        let Some(computed) = rule.computed.as_ref().filter(|_| !self.transition(action).conditions.is_empty()) else {
+            return Ok(true);
+        };
+        for binding in self.bindings(action, &self.lists(computed, counters, value))? {
+            if self.evaluate(action, self.variables(action, &binding))?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The other queues that the environment can turn this one into.
+    pub fn changed(&self, place: PlaceId, contents: u64) -> Vec<u64> {
+        let queue = self.list(Counter::Contents(place), contents);
+        let mut changed = Vec::new();
+        for position in self.candidates(&queue).into_iter().filter_map(|old| queue.iter().position(|&id| id == old)) {
+            for value in &self.interpreter.model.places[place].values {
+                let mut queue = queue.clone();
+                queue[position] = self.value_id(value).0;
+                changed.push(self.list_id(&self.queues[&place], queue, !self.is_any_order()).into());
+            }
+        }
+        changed.retain(|&other| other != contents);
+        changed
     }
 
     /// A count that a reset arc clears, or that a write arc may refill.
@@ -196,18 +244,25 @@ impl<'m> Data<'m> {
         if self.is_any_order() { distinct(queue.into()) } else { queue.first().copied().into_iter().collect() }
     }
 
-    fn begin(&self, action: Action, before: &Lists) -> Result<Vec<Lists>, Obstacle> {
+    fn bindings(&self, action: Action, before: &Lists) -> Result<Vec<Vec<(PlaceId, u32)>>, Obstacle> {
         let transition = self.transition(action);
         let needed =
             before.queues.iter().filter(|(place, _)| transition.touch(*place).is_some_and(|touch| touch.needs > 0));
         let picks: Vec<Vec<_>> =
             needed.map(|(place, queue)| self.candidates(queue).into_iter().map(|id| (*place, id)).collect()).collect();
-        let bindings =
-            combinations(&picks, MOST_CHOICES).ok_or_else(|| Obstacle::TooManyChoices(transition.span.clone()))?;
+        combinations(&picks, MOST_CHOICES).ok_or_else(|| Obstacle::TooManyChoices(transition.span.clone()))
+    }
+
+    fn variables(&self, action: Action, binding: &[(PlaceId, u32)]) -> Ids {
+        let bound = |place: PlaceId| binding.iter().find(|pick| pick.0 == place).map_or(0, |pick| pick.1);
+        self.transition(action).variables.iter().map(|variable| bound(variable.place)).collect()
+    }
+
+    fn begin(&self, action: Action, before: &Lists) -> Result<Vec<Lists>, Obstacle> {
+        let transition = self.transition(action);
         let mut after = Vec::new();
-        for binding in bindings {
-            let bound = |place: PlaceId| binding.iter().find(|pick| pick.0 == place).map_or(0, |pick| pick.1);
-            let variables: Ids = transition.variables.iter().map(|variable| bound(variable.place)).collect();
+        for binding in self.bindings(action, before)? {
+            let variables = self.variables(action, &binding);
             let Some(outcomes) = self.evaluate(action, variables.clone())? else { continue };
             let mut lists = before.clone();
             let mut untaken = Vec::new();
@@ -287,7 +342,7 @@ impl<'m> Data<'m> {
     }
 
     fn run_xpath(&self, action: Action, variables: &[u32]) -> Result<Evaluation, Obstacle> {
-        let Interpreter { model, dataflow } = self.interpreter;
+        let Interpreter { model, dataflow, .. } = self.interpreter;
         let (id, transition) = (action.transition, self.transition(action));
         let values: Vec<Value> = variables.iter().map(|&value| self.values.get(value)).collect();
         let scope: Vec<_> = transition.variables.iter().map(|variable| variable.name.as_str()).zip(&values).collect();

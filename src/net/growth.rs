@@ -50,7 +50,13 @@ impl<'m> Growth<'m> {
             let mut note = |number: f64| largest = largest.max(number.abs());
             for place in &self.model.places {
                 note(place.tokens.len().max(place.capacity.unwrap_or(0)) as f64);
-                place.tokens.runs().for_each(|(value, _)| numbers_in(value).for_each(&mut note));
+                place
+                    .tokens
+                    .runs()
+                    .map(|(value, _)| value)
+                    .chain(&place.values)
+                    .flat_map(numbers_in)
+                    .for_each(&mut note);
             }
             for transition in &self.model.transitions {
                 for item in transition.results.iter().flat_map(|result| result.stated.iter().flatten()) {

@@ -14,6 +14,7 @@ mod linear;
 mod predicate;
 mod program;
 mod pump;
+mod reactive;
 mod sample;
 mod sleep;
 mod structure;
@@ -24,13 +25,15 @@ pub use growth::Runaway;
 pub use layout::Layout;
 pub use predicate::{Predicate, Watch};
 pub use program::Program;
+pub use reactive::{Timed, prospect};
 pub use sample::sample_peaks;
 pub use structure::Structure;
 
 use self::data::Data;
 use crate::expr::Obstacle;
-use crate::interpreter::Action;
-use crate::model::{MOST_TOKENS, Model, PlaceId, TransitionId};
+use crate::interpreter::{Action, State};
+use crate::model::{Event, MOST_TOKENS, Model, PlaceId, TransitionId};
+use crate::time::Schedule;
 
 pub type CounterId = usize;
 pub type RuleId = usize;
@@ -46,12 +49,20 @@ pub enum Counter {
     Contents(PlaceId),
     /// Names the values that the running instances of an operation have kept.
     Instances(TransitionId),
+    /// 1 while the transition is triggered.
+    Triggered(TransitionId),
+    /// The buffered signals of the kind that this transition waits for.
+    Buffered(TransitionId),
+    /// One of the constants in [`prospect`].
+    Prospect,
+    /// Names the running clocks and their zone. It is the last counter, where there is one.
+    Clocks,
 }
 
 impl Counter {
     /// Whether it counts something, rather than naming something.
     pub fn is_count(self) -> bool {
-        matches!(self, Self::Tokens(_) | Self::Running(_) | Self::Occupancy(_))
+        matches!(self, Self::Tokens(_) | Self::Running(_) | Self::Occupancy(_) | Self::Buffered(_))
     }
 }
 
@@ -71,9 +82,17 @@ impl Guard {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Step(Action),
+    Event(Event),
+    /// An operation with no upper bound has taken its least time, and needs no clock any more.
+    Ripening(TransitionId),
+}
+
 #[derive(Clone, Debug)]
 pub struct Rule {
-    pub action: Action,
+    pub cause: Cause,
     /// At most one for each counter.
     pub guards: Vec<Guard>,
     /// Never zero, and at most one for each counter.
@@ -90,6 +109,10 @@ pub struct Computed {
 }
 
 impl Rule {
+    pub fn action(&self) -> Option<Action> {
+        if let Cause::Step(action) = self.cause { Some(action) } else { None }
+    }
+
     pub fn writes(&self) -> &[CounterId] {
         self.computed.as_ref().map_or(&[], |computed| &computed.writes)
     }
@@ -111,6 +134,8 @@ pub struct Hop {
 pub struct Path {
     pub start: Vec<u64>,
     pub hops: Vec<Hop>,
+    /// In a timed net, where not just any times will do.
+    pub schedule: Option<Schedule>,
 }
 
 pub struct Net<'m> {
@@ -122,21 +147,57 @@ pub struct Net<'m> {
     /// More than one where unknown inputs have cases.
     pub starts: Vec<Vec<u64>>,
     data: Data<'m>,
+    reactive: Option<reactive::Reactive>,
     caches: cache::Caches,
 }
 
 impl Net<'_> {
     /// Whether every rule only adds constants, and so can be run backwards.
     pub fn is_plain(&self) -> bool {
-        self.rules.iter().all(|rule| rule.computed.is_none())
+        self.reactive.is_none() && self.rules.iter().all(|rule| rule.computed.is_none())
     }
 
     /// The distinct outcomes of a rule whose guards hold.
     pub fn outcomes(&self, rule: RuleId, value: impl Fn(CounterId) -> u64) -> Result<Vec<Box<[u64]>>, Obstacle> {
-        match &self.rules[rule].computed {
-            None => Ok(vec![Box::default()]),
-            Some(computed) => self.data.outcomes(self.rules[rule].action, computed, &self.counters, value),
+        match self.timed() {
+            Some(timed) => timed.outcomes(rule, &(0..self.counters.len()).map(value).collect::<Vec<_>>()),
+            None => self.untimed_outcomes(&self.rules[rule], value),
         }
+    }
+
+    fn untimed_outcomes(&self, rule: &Rule, value: impl Fn(CounterId) -> u64) -> Result<Vec<Box<[u64]>>, Obstacle> {
+        match rule.action().zip(rule.computed.as_ref()) {
+            None => Ok(vec![Box::default()]),
+            Some((action, computed)) => self.data.outcomes(action, computed, &self.counters, value),
+        }
+    }
+
+    /// Whether a transition has its tokens and room, whatever its conditions and trigger say.
+    pub fn is_ready(&self, transition: TransitionId, counters: &[u64]) -> bool {
+        self.reactive.as_ref().map_or(&self.rules, |reactive| &reactive.untimed)[self.beginnings[transition]]
+            .admits(counters)
+    }
+
+    pub fn timed(&self) -> Option<Timed<'_>> {
+        self.reactive.as_ref().map(|reactive| Timed { net: self, reactive })
+    }
+
+    /// The state in which a path arrives, as the start of another.
+    pub fn resume(&self, path: &Path) -> Vec<u64> {
+        match self.timed().zip(path.schedule.as_ref()) {
+            Some((timed, schedule)) => timed.resume(self.end_of(path), schedule),
+            None => self.end_of(path),
+        }
+    }
+
+    /// `rest` starts where [`resume`](Self::resume) says that `first` arrives.
+    pub fn join(&self, first: &Path, rest: &Path) -> Path {
+        let schedule = self.timed().zip(first.schedule.as_ref()).map(|(timed, before)| {
+            let after = timed.schedule(rest, Some).unwrap_or_default();
+            let times = before.times.iter().copied().chain(after.times.iter().map(|time| before.end + time)).collect();
+            Schedule { times, end: before.end + after.end, clocks: after.clocks }
+        });
+        Path { start: first.start.clone(), hops: [&first.hops[..], &rest.hops].concat(), schedule }
     }
 
     /// The steps that a rule can take from a state. One that meets an obstacle has none.
@@ -175,14 +236,20 @@ impl Net<'_> {
 
     /// The highest name given so far by a counter that names lists.
     pub fn names_used(&self, counter: CounterId) -> u64 {
-        self.data.lists_of(self.counters[counter]).map_or(0, |lists| lists.last_id().into())
+        match (self.counters[counter], &self.reactive) {
+            (Counter::Clocks, Some(reactive)) => reactive.names_used(),
+            (counter, _) => self.data.lists_of(counter).map_or(0, |lists| lists.last_id().into()),
+        }
     }
 
-    pub fn value_in(&self, state: &crate::interpreter::State, counter: CounterId) -> u64 {
-        self.data.encode(state, self.counters[counter])
+    /// Whether the interpreter's state has these values. It has concrete clocks where the net has zones.
+    pub fn agrees(&self, state: &State, values: impl IntoIterator<Item = (CounterId, u64)>) -> bool {
+        values
+            .into_iter()
+            .all(|(counter, value)| self.data.encode(state, self.counters[counter]).is_none_or(|found| found == value))
     }
 
-    pub fn encode(&self, state: &crate::interpreter::State) -> Vec<u64> {
-        (0..self.counters.len()).map(|counter| self.value_in(state, counter)).collect()
+    pub fn encode(&self, state: &State) -> Vec<u64> {
+        self.counters.iter().map(|&counter| self.data.encode(state, counter).unwrap_or(0)).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use super::layout::Layout;
 use super::linear::{Sum, Test};
-use super::{Net, RuleId};
+use super::{Guard, Net, RuleId, prospect};
 use crate::model::Query;
 use crate::search::Block;
 use crate::simd::{InstructionSet, vectorised};
@@ -38,19 +38,31 @@ pub struct Activity {
 impl Predicate {
     pub fn new(query: &Query, net: &Net, layout: &Layout) -> Self {
         let compile = |queries: &[Query]| queries.iter().map(|query| Self::new(query, net, layout)).collect();
+        let in_prospect = |least: u64, most: u64| {
+            net.timed().map(|timed| Self::Test(layout.test(timed.reactive.prospect, least.into(), most.into())))
+        };
         match query {
             Query::AtLeast(terms, least) => Self::Test(Sum::new(layout, terms).within(*least, i128::MAX)),
             Query::Enabled(transition) => Self::Fires(net.beginnings[*transition]),
-            Query::Ready(transition) => {
-                let guards = net.rules[net.beginnings[*transition]].guards.iter();
+            Query::Ending => in_prospect(prospect::ENDED, prospect::HELD_BACK).unwrap_or(Self::Ending),
+            Query::NeedsEnvironment => in_prospect(prospect::NEEDS_ENVIRONMENT, prospect::NEEDS_ENVIRONMENT)
+                .unwrap_or(Self::Test(Test::Constant(false))),
+            Query::HeldBack => in_prospect(prospect::HELD_BACK, prospect::HELD_BACK).unwrap_or_else(|| {
+                let passes =
+                    |guard: &Guard| Self::Test(layout.test(guard.counter, guard.least.into(), guard.most.into()));
+                let conditional = net
+                    .model
+                    .transitions
+                    .iter()
+                    .zip(&net.beginnings)
+                    .filter(|(transition, _)| !transition.conditions.is_empty());
                 Self::join(
-                    true,
-                    guards
-                        .map(|guard| Self::Test(layout.test(guard.counter, guard.least.into(), guard.most.into())))
+                    false,
+                    conditional
+                        .map(|(_, &rule)| Self::join(true, net.rules[rule].guards.iter().map(passes).collect()))
                         .collect(),
                 )
-            }
-            Query::Ending => Self::Ending,
+            }),
             Query::Not(inner) => match Self::new(inner, net, layout) {
                 Self::Test(Test::Constant(truth)) => Self::Test(Test::Constant(!truth)),
                 inner => Self::Not(Box::new(inner)),

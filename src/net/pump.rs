@@ -67,16 +67,32 @@ impl Net<'_> {
             })
         };
         changed().all(|id| !self.counters[id].is_count() || first[id] < last[id])
+            && (self.reactive.is_none() || changed().all(|id| self.goes_unnoticed(id, states)))
             && changed().all(|id| {
                 if self.counters[id].is_count() { is_unhindered(id) } else { self.only_gains(id, states, hops) }
             })
+    }
+
+    /// With urgency, one more token can stop time. So no transition at all may tell the next round from this one.
+    fn goes_unnoticed(&self, id: CounterId, states: &[Vec<u64>]) -> bool {
+        let lowest = states.iter().map(|state| state[id]).min().unwrap_or(0);
+        let list = |state: &Vec<u64>| self.data.list(self.counters[id], state[id]);
+        let mut guards = self.rules.iter().flat_map(|rule| &rule.guards).filter(|guard| guard.counter == id);
+        match self.counters[id] {
+            Counter::Triggered(_) | Counter::Prospect | Counter::Clocks | Counter::Instances(_) => false,
+            Counter::Contents(_) => states.iter().flat_map(list).all(|value| Some(&value) == list(&states[0]).first()),
+            _ => guards.all(|guard| !guard.has_limit() && guard.least <= lowest),
+        }
     }
 
     /// Whether the values that a list has gained cannot change what the loop does.
     fn only_gains(&self, id: CounterId, states: &[Vec<u64>], hops: &[Hop]) -> bool {
         let list = |state: &Vec<u64>| self.data.list(self.counters[id], state[id]);
         let (first, last) = (list(&states[0]), list(&states[hops.len()]));
-        let mut transitions = hops.iter().map(|hop| &self.model.transitions[self.rules[hop.rule].action.transition]);
+        let mut transitions = hops
+            .iter()
+            .filter_map(|hop| self.rules[hop.rule].action())
+            .map(|action| &self.model.transitions[action.transition]);
         match self.counters[id] {
             Counter::Contents(place) if self.model.token_order == TokenOrder::Fifo => {
                 let touches: Vec<_> = transitions.by_ref().filter_map(|transition| transition.touch(place)).collect();

@@ -78,7 +78,7 @@ fn resolve(transition: &mut Transition, arc: &DraftArc) -> Fallible<Arc> {
 }
 
 fn written(transition: &mut Transition, (text, span, namespaces): &(String, Span, Namespaces)) -> Fallible<Written> {
-    let has_results = transition.is_operation();
+    let has_results = transition.has_results();
     let expression = match Expression::parse(text, span, namespaces) {
         // The results of a called workflow are its places, and their IDs may have spaces.
         Err(_) if is_call(transition) && text.chars().all(|c| c.is_alphanumeric() || " _-.".contains(c)) => {
@@ -115,6 +115,16 @@ pub fn require_bound(transition: &Transition, expression: &Expression) -> Fallib
     let Some(name) = expression.uses.variables.iter().find(|name| transition.variable(name).is_none()) else {
         return Ok(());
     };
+    if let Some(variable) = transition.variable(&format!("${name}")) {
+        let error = Diagnostic::error(
+            "unbound-variable",
+            format!("this arc names its variable `${name}`, so nothing binds `{name}`"),
+        );
+        return error
+            .at(&variable.span)
+            .help(format!("an incoming arc gives the name without `$`: `edgeExpression=\"{name}\"`"))
+            .fail();
+    }
     Diagnostic::error("unbound-variable", format!("no arc of `{}` binds the variable `${name}`", transition.id))
         .at(&expression.span)
         .help(format!("add `edgeExpression=\"{name}\"` to a read or input arc"))

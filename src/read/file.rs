@@ -18,6 +18,14 @@ pub fn open(path: &Path) -> Fallible<Arc<Source>> {
     decode(&name, &read_bytes(file).map_err(unreadable)?)
 }
 
+pub fn standard_input() -> Fallible<Arc<Source>> {
+    decode(
+        "-",
+        &read_bytes(io::stdin())
+            .map_err(|error| Diagnostic::error("unreadable", format!("cannot read standard input: {error}")))?,
+    )
+}
+
 /// Stops just past the limit, so that an endless stream is refused too.
 pub fn read_bytes(input: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use roxmltree::Node;
 
 use super::draft::{Draft, DraftArc, Namespaces, Owner, Setting};
+use super::xml::named;
 use super::{payload, properties, xml};
 use crate::diagnostic::{Diagnostic, Fallible, closest};
 use crate::expr::{Expression, Value, WORKFLOW_NAMESPACE};
@@ -42,10 +43,6 @@ pub fn read(source: &Shared<Source>, root: Node) -> Fallible<Draft> {
     Ok(reader.draft)
 }
 
-fn named<'a, 'i>(elements: &[Node<'a, 'i>], name: &'static str) -> impl Iterator<Item = Node<'a, 'i>> {
-    elements.iter().copied().filter(move |element| element.tag_name().name() == name)
-}
-
 pub fn duplicate<T>(kind: &str, id: &str, first: &Span, second: &Span) -> Fallible<T> {
     let error = Diagnostic::error("duplicate-id", format!("there are two {kind}s with the ID `{id}`"));
     error.at(second).help(format!("the first is on line {}; rename one of them", first.line())).fail()
@@ -63,18 +60,8 @@ impl<'a> Reader<'a> {
         xml::tag(self.source, element)
     }
 
-    /// The children in our namespace. Those of other namespaces belong to other tools.
     fn children<'i>(&self, parent: Node<'a, 'i>, allowed: &[&str]) -> Fallible<Vec<Node<'a, 'i>>> {
-        let children: Vec<_> = xml::elements(parent).filter(|&element| is_ours(element)).collect();
-        let Some(&stranger) = children.iter().find(|element| !allowed.contains(&element.tag_name().name())) else {
-            return Ok(children);
-        };
-        let name = stranger.tag_name().name();
-        let message = format!("`{}` cannot contain an element `{name}`", parent.tag_name().name());
-        Diagnostic::error("unknown-element", message)
-            .at(&self.tag(stranger))
-            .suggest(name, allowed.iter().copied())
-            .fail()
+        xml::children(self.source, parent, allowed, is_ours)
     }
 
     /// A misspelt attribute is ignored, and that silently changes the workflow.
@@ -218,7 +205,7 @@ impl<'a> Reader<'a> {
 
     fn bind(&mut self, transition: &mut Transition, name: &str, place: PlaceId, span: &Span) {
         match transition.variables.iter_mut().find(|variable| variable.name == name) {
-            None => transition.variables.push(Variable { name: name.into(), place }),
+            None => transition.variables.push(Variable { name: name.into(), place, span: span.clone() }),
             Some(variable) if variable.place == place => {}
             Some(variable) => {
                 let places = &self.draft.model.places;

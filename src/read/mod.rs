@@ -1,5 +1,6 @@
 //! Turns files into models.
 
+pub mod controller;
 mod draft;
 mod file;
 mod gwdl;
@@ -8,15 +9,18 @@ mod pnml;
 mod pnml_labels;
 mod properties;
 mod settings;
+mod timing;
 mod xml;
 
 use std::path::Path;
 use std::sync::Arc;
 
-pub use file::{decode, open, read_bytes};
+pub use file::{decode, open, read_bytes, standard_input};
 
+use self::controller::{Activity, NamedValue, Reference};
 use self::draft::{Draft, Owner, Setting};
 use crate::diagnostic::{Diagnostic, Fallible};
+use crate::expr::Value;
 use crate::model::{Finals, Model};
 use crate::options::Options;
 use crate::source::{Source, Span};
@@ -24,8 +28,22 @@ use crate::source::{Source, Span};
 /// What a file turned out to be.
 pub enum Document {
     Models(Vec<Model>),
+    Activity(Activity),
+    /// A list of other documents.
+    Resources(Vec<Fallible<Reference>>),
     /// Well-formed XML of some other kind, with the error to give if it was asked for by name.
     Foreign(Box<Diagnostic>),
+}
+
+impl Document {
+    /// For a file that `reference` names as a workflow.
+    pub fn into_model(self, reference: &Span) -> Fallible<Model> {
+        match self {
+            Self::Models(mut models) if models.len() == 1 => Ok(models.remove(0)),
+            Self::Foreign(error) => Err(error),
+            _ => Diagnostic::error("unknown-format", "this must name a file with one workflow").at(reference).fail(),
+        }
+    }
 }
 
 /// How a parent calls a sub-workflow: the places that it fills, and those that it reads back.
@@ -34,6 +52,15 @@ pub struct Caller {
     pub inputs: Vec<String>,
     pub results: Vec<String>,
     pub span: Span,
+}
+
+/// Where a model's run begins.
+#[derive(Clone, Copy)]
+pub enum Start<'a> {
+    OnItsOwn,
+    Called(&'a Caller),
+    /// With the variables of a running instance.
+    Resumed(&'a [NamedValue]),
 }
 
 /// The settings file that goes with a model, if there is one.
@@ -45,7 +72,7 @@ pub fn settings_beside(model: &Path) -> Fallible<Option<Arc<Source>>> {
 pub fn read(
     source: &Arc<Source>,
     settings: impl FnOnce() -> Fallible<Option<Arc<Source>>>,
-    caller: Option<&Caller>,
+    start: Start,
     options: &Options,
 ) -> Fallible<Document> {
     let document = xml::parse(source)?;
@@ -53,6 +80,12 @@ pub fn read(
     let drafts = match root.tag_name().name() {
         "workflow" if gwdl::is_ours(root) => vec![gwdl::read(source, root)?],
         "pnml" => pnml::read(source, root)?,
+        "activity" if controller::is_activity(root) => {
+            return controller::activity(source, root).map(Document::Activity);
+        }
+        "resourceGraph" if controller::is_ours(root) => {
+            return controller::resources(source, root).map(Document::Resources);
+        }
         name => {
             let namespace = root.tag_name().namespace().map_or(String::new(), |uri| format!(" of the namespace {uri}"));
             let message = format!("the root element is `{name}`{namespace}, not a GWorkflowDL `workflow` or `pnml`");
@@ -62,20 +95,15 @@ pub fn read(
         }
     };
     let settings = settings()?;
-    let models = drafts.into_iter().map(|draft| finish(draft, settings.as_ref(), caller, options));
+    let models = drafts.into_iter().map(|draft| finish(draft, settings.as_ref(), start, options));
     Ok(Document::Models(models.collect::<Fallible<_>>()?))
 }
 
-fn finish(
-    mut draft: Draft,
-    settings: Option<&Arc<Source>>,
-    caller: Option<&Caller>,
-    options: &Options,
-) -> Fallible<Model> {
+fn finish(mut draft: Draft, settings: Option<&Arc<Source>>, start: Start, options: &Options) -> Fallible<Model> {
     if let Some(source) = settings {
         draft.settings.extend(settings::read(source, &draft.model)?);
     }
-    if let Some(finals) = options.finals.as_ref().filter(|_| caller.is_none()) {
+    if let Some(finals) = options.finals.as_ref().filter(|_| !matches!(start, Start::Called(_))) {
         let items = finals.iter().map(|item| (item.trim().into(), Span::detached("--final", item))).collect();
         let key_span = Span::detached("--final", "");
         draft.settings.push(Setting {
@@ -88,8 +116,16 @@ fn finish(
     }
     let mut model = draft.finish()?;
     model.token_order = options.token_order;
-    if let Some(caller) = caller {
-        bind_to_caller(&mut model, caller)?;
+    let beside = || {
+        Some(Path::new(model.span.file()))
+            .filter(|path| path.is_file())
+            .map(|path| path.with_extension("check.toml").display().to_string())
+    };
+    model.settings_file = settings.map(|source| source.path.clone()).or_else(beside);
+    match start {
+        Start::Called(caller) => bind_to_caller(&mut model, caller)?,
+        Start::Resumed(variables @ [_, ..]) => resume(&mut model, variables)?,
+        _ => {}
     }
     model.supply_inputs()?;
     Ok(model)
@@ -112,4 +148,23 @@ fn bind_to_caller(model: &mut Model, caller: &Caller) -> Fallible<()> {
     }
     model.has_all_inputs = true;
     Ok(())
+}
+
+fn resume(model: &mut Model, variables: &[NamedValue]) -> Fallible<()> {
+    for variable in variables {
+        let id = model.place_named(&variable.name, &variable.span)?;
+        let place = &mut model.places[id];
+        place.is_resumed = place.starts_empty();
+        place.tokens = std::iter::once(variable.value.clone()).collect();
+    }
+    model.places.iter_mut().for_each(|place| place.is_input = false);
+    model.has_all_inputs = true;
+    Ok(())
+}
+
+/// A value as a report shows it: text, or a run of elements.
+pub fn shown_value(text: &str) -> Value {
+    let source = Source::new("", format!("<value>{text}</value>"));
+    let document = xml::parse(&source).ok().filter(|_| text.starts_with('<'));
+    document.map_or_else(|| Value::text(text), |document| payload::content(document.root_element()).into())
 }

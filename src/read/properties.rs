@@ -1,16 +1,16 @@
 //! What each `check.*` property means, wherever it was written.
 
 use super::draft::{Owner, Setting, require_bound};
-use super::{payload, xml};
+use super::{payload, timing, xml};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::expr::{Expression, MOST_CHOICES};
 use crate::model::{Finals, Item, Language, Model, PlaceId, Tokens, TransitionId};
 use crate::source::{Source, Span};
 use crate::words;
 
-const ON_WORKFLOW: &[&str] = &["final"];
-const ON_PLACE: &[&str] = &["tokens"];
-const ON_TRANSITION: &[&str] = &["result.NAME"];
+const ON_WORKFLOW: &[&str] = &["final", "deadline", "delivery"];
+const ON_PLACE: &[&str] = &["tokens", "values"];
+const ON_TRANSITION: &[&str] = &["result.NAME", "duration", "event", "signal", "sends", "after", "when"];
 const OWNERS: [(&str, &[&str]); 3] =
     [("the workflow", ON_WORKFLOW), ("a place", ON_PLACE), ("a transition", ON_TRANSITION)];
 
@@ -52,15 +52,52 @@ pub fn split_list(text: &str, span: &Span) -> Vec<(String, Span)> {
 }
 
 pub fn apply(model: &mut Model, setting: &Setting) -> Fallible<()> {
+    if model.language == Language::Pnml
+        && is_known(&setting.key)
+        && !["final", "tokens"].contains(&setting.key.as_str())
+    {
+        let error = Diagnostic::error(
+            "unsupported",
+            format!("a PNML net has no values, events or times, so `{}` cannot be set", setting.key),
+        );
+        return error.at(&setting.key_span).help("convert it with `gwcheck convert --to gwdl`").fail();
+    }
     match (setting.owner, setting.key.as_str()) {
         (Owner::Workflow, "final") => model.finals = finals(model, setting)?,
         (Owner::Place(place), "tokens") => {
             let tokens = tokens(setting)?;
             let place = &mut model.places[place];
             place.tokens = if model.language == Language::Pnml { Tokens::plain(tokens.len()) } else { tokens };
-            place.is_input = false;
+            place.is_stated = true;
         }
         (Owner::Transition(transition), _) if states_result(setting) => state_result(model, transition, setting)?,
+        (Owner::Transition(transition), key) if ON_TRANSITION.contains(&key) => {
+            timing::apply(model, transition, setting)?
+        }
+        (Owner::Place(place), "values") => {
+            require_items(setting)?;
+            model.places[place].values = tokens(setting)?.runs().map(|(value, _)| value.clone()).collect();
+        }
+        (Owner::Workflow, "deadline") => {
+            let (text, span) = timing::single(setting)?;
+            model.deadline = Some((timing::time(text, span)?, span.clone()));
+        }
+        (Owner::Workflow, "delivery") => match timing::single(setting)? {
+            (mode @ ("buffered" | "lost"), _) => model.buffers_signals = mode == "buffered",
+            (mode, span) => {
+                return bad_value("`delivery` is `buffered` or `lost`", span)
+                    .suggest(mode, ["buffered", "lost"])
+                    .fail();
+            }
+        },
+        (Owner::Transition(id), key)
+            if model.transitions[id].is_operation() && !is_known(key) && !key.contains('.') =>
+        {
+            return unknown(setting).map_err(|mut error| {
+                error.help = error.help.take().map(|help| format!("{help}; a result is stated as `result.{key}`"));
+                error
+            });
+        }
         _ => return unknown(setting),
     }
     Ok(())
@@ -123,6 +160,13 @@ fn items(setting: &Setting) -> Fallible<Vec<Item>> {
                 Diagnostic::error("input-limit", message).at(span).fail()
             }
             Some((low, high)) => Ok(Item::Range(low..=high)),
+            None if let Some((low, high)) =
+                text.split_once('-').filter(|(low, high)| [low, high].iter().all(|end| end.parse::<u64>().is_ok())) =>
+            {
+                bad_value(format!("`{text}` would be a subtraction"), span)
+                    .help(format!("write `{low}..{high}` for a range, or `'{text}'` for text"))
+                    .fail()
+            }
             None if text.starts_with('<') => {
                 let source = Source::new("", text);
                 let document = xml::parse(&source).map_err(|error| error.at(span))?;

@@ -24,7 +24,11 @@ pub fn parse(source: &Arc<Source>) -> Fallible<Document<'_>> {
         };
         let cause = error.to_string().replace(&format!(" at {position}"), "");
         let error = Diagnostic::error("bad-xml", format!("this is not well-formed XML: {cause}")).at(&span);
+        let [before, ..] = span.locate().excerpt;
         match source.text.trim_start().chars().next() {
+            _ if before.trim_end().ends_with(['<', '&']) => {
+                error.help("in text, write `&lt;` for `<` and `&amp;` for `&`")
+            }
             Some('<') | None => error,
             Some(_) => error
                 .help("XML begins with `<`; if this file does, the encoding that it declares is not the one it has"),
@@ -140,4 +144,27 @@ pub fn count(text: &str, what: &str, span: impl FnOnce() -> Span) -> Fallible<u6
         let message = format!("{what} must be a whole number from 0 to 2^63 - 1, not `{}`", crate::words::brief(text));
         Diagnostic::error("bad-number", message).at(&span()).into()
     })
+}
+
+/// The children in a format's own namespace, which must all be allowed. The others belong to other tools.
+pub fn children<'a, 'i>(
+    source: &Arc<Source>,
+    parent: Node<'a, 'i>,
+    allowed: &[&str],
+    is_ours: fn(Node) -> bool,
+) -> Fallible<Vec<Node<'a, 'i>>> {
+    let children: Vec<_> = elements(parent).filter(|&element| is_ours(element)).collect();
+    let Some(&stranger) = children.iter().find(|element| !allowed.contains(&element.tag_name().name())) else {
+        return Ok(children);
+    };
+    let name = stranger.tag_name().name();
+    let message = format!("`{}` cannot contain an element `{name}`", parent.tag_name().name());
+    Diagnostic::error("unknown-element", message)
+        .at(&tag(source, stranger))
+        .suggest(name, allowed.iter().copied())
+        .fail()
+}
+
+pub fn named<'a, 'i>(elements: &[Node<'a, 'i>], name: &'static str) -> impl Iterator<Item = Node<'a, 'i>> {
+    elements.iter().copied().filter(move |element| element.tag_name().name() == name)
 }

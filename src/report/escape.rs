@@ -15,3 +15,19 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         .collect::<String>()
         .into()
 }
+
+/// Safe as XML content and as an attribute's value.
+pub fn xml_text(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        match character {
+            '&' => escaped += "&amp;",
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '"' => escaped += "&quot;",
+            '\t' | '\n' | '\r' => escaped += &format!("&#{};", u32::from(character)),
+            _ => escaped += &printable(character.encode_utf8(&mut [0; 4])),
+        }
+    }
+    escaped
+}

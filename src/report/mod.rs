@@ -2,6 +2,7 @@
 
 mod escape;
 mod snippet;
+mod step;
 mod text;
 mod text_trace;
 
@@ -10,11 +11,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use escape::printable;
+pub(crate) use escape::{printable, xml_text};
+pub use step::{EventKind, EventName, Step};
 pub(crate) use text::write_text;
+pub(crate) use text_trace::sentence;
 
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::interpreter::StepKind;
 use crate::source::{Location, Span};
 
 /// The version of the JSON report.
@@ -87,10 +89,28 @@ pub struct ModelReport {
     /// What [`explore`](crate::explore) measured.
     #[serde(flatten)]
     pub exploration: Option<Exploration>,
+    /// How long a run takes, for a model that states times and whose states are all known.
+    #[serde(flatten)]
+    pub times: Option<Times>,
     /// One for each check.
     pub checks: Vec<CheckReport>,
     /// Errors, warnings and notes.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// The least and the greatest time from the start to a completion.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Times {
+    /// `None` if no run completes.
+    pub min_seconds: Option<f64>,
+    /// `None` if there is no bound.
+    pub max_seconds: Option<f64>,
+    /// A run that takes the least time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fastest: Option<Evidence>,
+    /// A run that takes the greatest time, or the deadlock, wait or loop that makes it unbounded.
+    pub slowest: Evidence,
 }
 
 /// Figures about the states that were visited.
@@ -176,34 +196,6 @@ pub struct Label {
     /// The position.
     #[serde(flatten)]
     pub location: Location,
-}
-
-/// One step of a trace.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Step {
-    /// The transition's ID.
-    pub transition: String,
-    /// Its label, where a PNML file gives one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub label: Option<String>,
-    /// What it does.
-    pub step: StepKind,
-    /// The transition's line in the file.
-    #[serde(default)]
-    pub line: usize,
-    /// The values of its variables.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub variables: BTreeMap<String, String>,
-    /// The results that it returns.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub values: BTreeMap<String, String>,
-    /// The values that its expressions compute, by place.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub writes: BTreeMap<String, Vec<String>>,
-    /// The operation fails.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub failed: bool,
 }
 
 impl Report {

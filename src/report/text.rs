@@ -90,6 +90,19 @@ impl Writer<'_> {
                 printable(message)
             )?;
         }
+        if let Some(times) = &model.times {
+            let most = times.max_seconds.map_or(format!("no upper bound: {}", times.slowest.message), |most| {
+                format!("at most {}", words::duration(most))
+            });
+            let range = times
+                .min_seconds
+                .map_or("no run finishes".into(), |least| format!("at least {}, and {most}", words::duration(least)));
+            writeln!(self.out, "  {:8}  {:width$}  {}", "", "time", printable(&range))?;
+        }
+        let is_error = |check: &CheckReport| check.verdict == Verdict::Violated && check.severity == Severity::Error;
+        if model.status == Status::Violated && !model.checks.iter().any(is_error) {
+            writeln!(self.out, "  With --strict, the warnings below fail the run.")?;
+        }
         let mut shown = Vec::new();
         let with = |verdict| model.checks.iter().filter(move |check| check.verdict == verdict);
         for check in with(Verdict::Violated).chain(with(Verdict::Unknown)) {

@@ -6,7 +6,7 @@ use std::fmt::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 use super::snippet::Palette;
-use super::{Evidence, Step, printable};
+use super::{EventKind, EventName, Evidence, Step, printable};
 use crate::interpreter::StepKind;
 use crate::words;
 
@@ -66,16 +66,43 @@ pub fn sentence(step: &Step) -> String {
         words::list(known.map(|(name, value)| format!("{name} = {}", shown(std::slice::from_ref(value)))), "and")
     };
     let mut text = step.label.as_ref().unwrap_or(&step.transition).clone();
-    let (verb, link, values) = match step.step {
-        StepKind::End if step.failed => ("fails", "", String::new()),
-        StepKind::End => ("ends", "and returns", pairs(&step.values)),
-        StepKind::Start => ("starts", "with", pairs(&step.variables)),
-        StepKind::Fire => ("fires", "with", pairs(&step.variables)),
+    let clause = |link: &str, values| {
+        Some(pairs(values))
+            .filter(|values| !values.is_empty())
+            .map_or(String::new(), |values| format!(" {link} {values}"))
     };
-    text += &if values.is_empty() { format!(" {verb}") } else { format!(" {verb} {link} {values}") };
+    match (&step.event, step.step) {
+        (Some(EventName { kind, name }), _) => {
+            text = match kind {
+                EventKind::NamedExternalEvent => format!("the event {name} arrives"),
+                EventKind::ConditionChangeEvent => format!("the environment{}", clause("sets", &step.values)),
+                EventKind::AfterEvent => format!("the timer of {name} runs out"),
+                EventKind::WhenEvent => format!("the time for {name} comes"),
+            }
+        }
+        (_, StepKind::End) if step.failed => text += " fails",
+        (_, StepKind::End) => text += &format!(" ends{}", clause("and returns", &step.values)),
+        (_, StepKind::Start) => text += &format!(" starts{}", clause("with", &step.variables)),
+        _ => text += &format!(" fires{}{}", clause("with", &step.variables), clause("receiving", &step.values)),
+    }
     let writes = words::list(step.writes.iter().map(|(place, values)| format!("{place} = {}", shown(values))), "and");
     if !writes.is_empty() {
         text += &format!(", writing {writes}");
+    }
+    let signals = words::list(step.sends.iter().chain(step.lost.iter().filter(|_| step.event.is_none())), "and");
+    if !signals.is_empty() {
+        text += &format!(", sending {signals}");
+    }
+    if !step.lost.is_empty() {
+        text += &format!(
+            "; nothing waits for {}, so it is lost",
+            if step.sends.is_empty() { "it".into() } else { words::list(&step.lost, "or") }
+        );
+    }
+    match step.time {
+        Some(0.0) => text.insert_str(0, "at the start, "),
+        Some(time) => text.insert_str(0, &format!("after {}, ", words::duration(time))),
+        None => {}
     }
     printable(&text).into_owned()
 }

@@ -1,7 +1,7 @@
 //! The strongly connected components of a graph, by Tarjan's method without recursion.
 
 use super::budget::{Budget, Lease, Limit};
-use super::graph::Graph;
+use super::graph::{Edge, Graph};
 
 const UNSEEN: u32 = u32::MAX;
 
@@ -94,7 +94,13 @@ impl<'b> Components<'b> {
         self.component[a] == self.component[b]
     }
 
-    pub fn is_on_cycle(&self, graph: &Graph, node: usize) -> bool {
-        graph.edges(node).iter().any(|edge| self.are_joined(node, edge.target as usize))
+    /// For each component, whether a cycle in it has an edge that counts.
+    pub fn cyclic(&self, graph: &Graph, counts: impl Fn(&Edge) -> bool) -> Vec<bool> {
+        let mut is_cyclic = vec![false; self.count];
+        for node in 0..graph.len() {
+            is_cyclic[self.of_node(node)] |=
+                graph.edges(node).iter().any(|edge| counts(edge) && self.are_joined(node, edge.target as usize));
+        }
+        is_cyclic
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use bitvec::vec::BitVec;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
@@ -108,21 +109,30 @@ impl<'b> Graph<'b> {
         &chunk.edges[chunk.starts[node % CHUNK] as usize..chunk.starts[node % CHUNK + 1] as usize]
     }
 
-    /// The nodes after `from` on a shortest walk of at least one edge to a goal.
-    pub fn walk(&self, from: usize, is_goal: impl Fn(usize) -> bool) -> Option<Vec<usize>> {
-        let mut parents = HashMap::<u32, u32>::new();
+    /// The nodes that can be reached from this one, itself included.
+    pub fn descendants(&self, from: usize) -> BitVec<u64> {
+        let (mut reached, mut pending) = (BitVec::repeat(false, self.len), vec![from]);
+        while let Some(node) = pending.pop() {
+            if !reached.replace(node, true) {
+                pending.extend(self.edges(node).iter().map(|edge| edge.target as usize));
+            }
+        }
+        reached
+    }
+
+    /// A shortest walk that ends with an edge that is a goal.
+    pub fn walk(&self, from: usize, is_goal: impl Fn(&Edge) -> bool) -> Option<Vec<Edge>> {
+        let mut arrivals = HashMap::<u32, (u32, Edge)>::new();
         let mut queue = VecDeque::from([from as u32]);
         while let Some(node) = queue.pop_front() {
-            for edge in self.edges(node as usize) {
-                if is_goal(edge.target as usize) {
-                    let ancestors = std::iter::successors(Some(node), |node| parents.get(node).copied());
-                    let mut walk: Vec<usize> =
-                        ancestors.map(|node| node as usize).take_while(|&node| node != from).collect();
+            for &edge in self.edges(node as usize) {
+                if is_goal(&edge) {
+                    let backwards = std::iter::successors(Some((node, edge)), |(node, _)| arrivals.get(node).copied());
+                    let mut walk: Vec<Edge> = backwards.map(|(_, edge)| edge).collect();
                     walk.reverse();
-                    walk.push(edge.target as usize);
                     return Some(walk);
                 }
-                if edge.target as usize != from && parents.try_insert(edge.target, node).is_ok() {
+                if edge.target as usize != from && arrivals.try_insert(edge.target, (node, edge)).is_ok() {
                     queue.push_back(edge.target);
                 }
             }

@@ -18,7 +18,7 @@ pub use breadth_first::Search;
 pub use budget::{Budget, Lease, Limit, Progress, Supervision};
 pub use components::Components;
 pub use flood::Flood;
-pub use graph::Graph;
+pub use graph::{Edge, Graph};
 pub use history::History;
 #[cfg(feature = "internals")]
 pub use visited::Probes;

@@ -28,7 +28,12 @@ impl<'a> Encoding<'a> {
             (0..net.counters.len()).map(|id| starts.iter().map(|start| start[id]).max().unwrap_or(0)).collect();
         let mut expected = seen.clone();
         for (expected, counter) in expected.iter_mut().zip(&net.counters) {
-            *expected = (*expected).max(if counter.is_count() { 1 } else { 63 });
+            *expected = (*expected).max(match counter {
+                Counter::Prospect => 3,
+                Counter::Clocks => MANY_LISTS,
+                Counter::Contents(_) | Counter::Instances(_) => 63,
+                _ => 1,
+            });
         }
         Self { net, structure: Structure::plain(net), seen, expected, restarts: 0, is_studied: false }
     }
@@ -57,6 +62,8 @@ impl<'a> Encoding<'a> {
                     MANY_LISTS.max(16 * self.seen[id])
                 }
                 Counter::Contents(_) | Counter::Instances(_) if self.seen[id] > 2 => 16 * self.seen[id],
+                Counter::Clocks => 64 * MANY_LISTS,
+                Counter::Prospect => 3,
                 _ => self.seen[id],
             };
         }

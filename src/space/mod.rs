@@ -1,15 +1,21 @@
 //! The state space of a net: enumerates it, finds the way to its states, and says which of them
 //! can reach which.
 
+mod durations;
 mod encoding;
 mod enumerate;
 mod paths;
 mod reach;
+mod timed;
 
 use std::cell::OnceCell;
 
+pub use durations::{Ending, Extreme};
+pub use timed::Able;
+
 use crate::net::{Findings, Layout, Net, Path, Runaway, Watch};
 use crate::search::{Budget, Components, Graph, History, Lease, Limit, Tuning, Visited};
+use crate::time::Zone;
 
 /// What every analysis of one net shares.
 #[derive(Clone, Copy)]
@@ -53,6 +59,18 @@ pub enum End {
 pub struct Lasso {
     pub path: Path,
     pub loop_from: usize,
+}
+
+/// A visited state. In a timed net, only some of its clock values may be meant.
+pub struct Spot {
+    pub position: usize,
+    pub clocks: Option<Zone>,
+}
+
+impl From<usize> for Spot {
+    fn from(position: usize) -> Self {
+        Self { position, clocks: None }
+    }
 }
 
 pub struct Space<'a> {

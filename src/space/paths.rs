@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 
 use hashbrown::HashMap;
 
-use super::{Engine, Lasso, Space};
-use crate::net::{Firing, Hop, Path, Program, RuleId, Witness};
-use crate::search::{Block, Expander, History, Limit, Successors};
+use super::{Engine, Lasso, Space, Spot};
+use crate::net::{Firing, Hop, Layout, Net, Path, Program, RuleId, Witness};
+use crate::search::{Block, Edge, Expander, History, Limit, Successors};
 
 /// In a level larger than this, it is faster to look for known predecessors than to fire every state.
 const WIDE_LEVEL: usize = 512;
@@ -61,12 +61,12 @@ impl<'t> Tracer<'t> {
                 })
             };
             let (parent, rule) = found.expect("every state has a parent in the level above")?;
-            hops.push(hop_to(self.forward, rule, &at.state));
+            hops.push(hop_to(net, layout, rule, &at.state));
             at = Witness { state: parent, depth: at.depth - 1 };
         }
         hops.reverse();
         let start = layout.unpack(&at.state);
-        Ok((at, Path { start, hops }))
+        Ok((at, Path { start, hops, schedule: None }))
     }
 
     /// By their first words.
@@ -116,15 +116,8 @@ fn witness_at(history: &History, position: usize) -> Witness {
     Witness { state: history.state(position), depth: history.depth_of(position) }
 }
 
-fn hop_to(program: &Program, rule: RuleId, target: &[u64]) -> Hop {
-    Hop {
-        rule,
-        written: program.net.rules[rule]
-            .writes()
-            .iter()
-            .map(|&counter| program.layout.value(target, counter))
-            .collect(),
-    }
+fn hop_to(net: &Net, layout: &Layout, rule: RuleId, target: &[u64]) -> Hop {
+    Hop { rule, written: net.rules[rule].writes().iter().map(|&counter| layout.value(target, counter)).collect() }
 }
 
 impl Space<'_> {
@@ -137,23 +130,52 @@ impl Space<'_> {
         Ok(witness_at(&self.stored()?.history, position))
     }
 
-    /// The steps of a walk in the graph.
-    pub fn hops_along(&self, from: usize, walk: &[usize]) -> Result<Vec<Hop>, Limit> {
-        let (history, (graph, _)) = (&self.stored()?.history, self.graph()?);
-        let program = Program::forward(self.engine.net, &self.layout);
-        let hop = |(source, &target): (usize, &usize)| {
-            let edge = graph.edges(source).iter().find(|edge| edge.target as usize == target)?;
-            Some(hop_to(&program, edge.rule as usize, &history.state(target)))
-        };
-        Ok(std::iter::once(from).chain(walk.iter().copied()).zip(walk).filter_map(hop).collect())
+    pub fn hops_along(&self, walk: &[Edge]) -> Result<Vec<Hop>, Limit> {
+        let history = &self.stored()?.history;
+        Ok(walk
+            .iter()
+            .map(|edge| hop_to(self.engine.net, &self.layout, edge.rule as usize, &history.state(edge.target as usize)))
+            .collect())
     }
 
-    /// The shortest way to a node on a cycle, and the shortest way round.
+    /// How many initial states there are. They come first.
+    pub fn starts(&self) -> Result<usize, Limit> {
+        Ok(self.stored()?.history.level(0).len())
+    }
+
+    /// Makes a path to the spot's position arrive with the spot's clock values.
+    pub fn aim(&self, mut path: Path, spot: &Spot) -> Path {
+        let target = self.engine.net.timed().zip(spot.clocks.as_ref());
+        path.schedule =
+            target.and_then(|(timed, clocks)| timed.schedule(&path, |zone| zone.meeting(clocks, |clock| clock)));
+        path
+    }
+
+    pub fn path_to_spot(&self, spot: &Spot) -> Result<Path, Limit> {
+        Ok(self.aim(self.path_to(&self.witness_at(spot.position)?)?, spot))
+    }
+
+    /// Whether an edge is a transition's step, rather than an event.
+    pub fn is_step(&self, edge: &Edge) -> bool {
+        self.engine.net.rules[edge.rule as usize].action().is_some()
+    }
+
+    /// The shortest way to a node, and a way round from it in which a transition takes a step.
     pub fn lasso_through(&self, node: usize) -> Result<Lasso, Limit> {
+        let (graph, components) = self.graph()?;
+        let returns = |edge: &Edge| edge.target as usize == node;
+        let mut walk = graph.walk(node, returns).unwrap_or_default();
+        if !walk.iter().any(|edge| self.is_step(edge)) {
+            walk = graph
+                .walk(node, |edge| self.is_step(edge) && components.are_joined(node, edge.target as usize))
+                .unwrap_or(walk);
+            let back =
+                walk.last().filter(|&last| !returns(last)).and_then(|last| graph.walk(last.target as usize, returns));
+            walk.extend(back.unwrap_or_default());
+        }
         let mut path = self.path_to(&self.witness_at(node)?)?;
         let loop_from = path.hops.len();
-        path.hops
-            .extend(self.hops_along(node, &self.graph()?.0.walk(node, |other| other == node).unwrap_or_default())?);
+        path.hops.extend(self.hops_along(&walk)?);
         Ok(Lasso { path, loop_from })
     }
 }

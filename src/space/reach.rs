@@ -5,9 +5,9 @@
 use bitvec::vec::BitVec;
 use rayon::prelude::*;
 
-use super::{Space, Stored};
+use super::{Able, Space, Spot, Stored};
 use crate::model::{Query, TransitionId};
-use crate::net::{Findings, Firing, Predicate, Program};
+use crate::net::{Findings, Firing, Predicate, Program, prospect};
 use crate::search::{Block, Components, Expander, Flood, Graph, Limit, Successors};
 use crate::simd::lanes;
 
@@ -76,6 +76,11 @@ impl<'a> Space<'a> {
         if self.prefers_floods() {
             return self.matching(query);
         }
+        if let Some(timed) = self.engine.net.timed() {
+            let (history, layout, counter) = (&self.stored()?.history, &self.layout, timed.reactive.prospect);
+            let has_ended = |node| layout.value(&history.state(node), counter) >= prospect::ENDED;
+            return self.scan(&Predicate::new(query, self.engine.net, &self.layout), has_ended);
+        }
         let (graph, _) = self.graph()?;
         self.scan(&Predicate::new(query, self.engine.net, &self.layout), |node| graph.edges(node).is_empty())
     }
@@ -93,7 +98,15 @@ impl<'a> Space<'a> {
     }
 
     /// The nearest state from which none of the targets can be reached.
-    pub fn first_cut_off_from(&self, mut targets: BitVec<u64>) -> Result<Option<usize>, Limit> {
+    pub fn first_cut_off_from(&self, targets: BitVec<u64>) -> Result<Option<Spot>, Limit> {
+        let Some(timed) = self.engine.net.timed() else {
+            return Ok(self.first_node_cut_off_from(targets)?.map(Spot::from));
+        };
+        let seeds = |node| if targets[node] { Able::All } else { Able::Some(Vec::new()) };
+        self.zone_graph(timed)?.first_cut_off(seeds, None, 0..targets.len())
+    }
+
+    fn first_node_cut_off_from(&self, mut targets: BitVec<u64>) -> Result<Option<usize>, Limit> {
         targets |= self.frontier()?;
         if !self.prefers_floods() {
             let (graph, components) = self.graph()?;
@@ -129,7 +142,10 @@ impl<'a> Space<'a> {
     }
 
     /// A state from which some transitions can never fire again, and those transitions.
-    pub fn find_lost_transitions(&self) -> Result<Option<(usize, Vec<TransitionId>)>, Limit> {
+    pub fn find_lost_transitions(&self) -> Result<Option<(Spot, Vec<TransitionId>)>, Limit> {
+        if let Some(timed) = self.engine.net.timed() {
+            return self.zone_graph(timed)?.first_with_lost_transition();
+        }
         if self.prefers_floods() && self.is_complete() {
             // Every state reaches one of the roots, so it is enough to ask what those can do.
             let (history, mut ancestors) = (&self.stored()?.history, self.flood()?);
@@ -143,12 +159,12 @@ impl<'a> Space<'a> {
                     lost.is_empty()
                 })?;
                 if !lost.is_empty() {
-                    return Ok(Some((root, lost)));
+                    return Ok(Some((root.into(), lost)));
                 }
                 self.spread(&mut ancestors, &backward, &state, |_| false)?;
             }
         }
-        self.first_with_lost_transitions()
+        Ok(self.first_with_lost_transitions()?.map(|(node, lost)| (node.into(), lost)))
     }
 
     fn first_with_lost_transitions(&self) -> Result<Option<(usize, Vec<TransitionId>)>, Limit> {

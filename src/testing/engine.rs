@@ -144,8 +144,9 @@ fn a_pump_really_repeats() {
                 let moves = states
                     .iter()
                     .flat_map(|state| net.hops(hop.rule, state).into_iter().map(move |hop| (state.clone(), hop)));
-                let next: std::collections::BTreeSet<_> =
-                    moves.map(|(start, hop)| net.end_of(&crate::net::Path { start, hops: vec![hop] })).collect();
+                let next: std::collections::BTreeSet<_> = moves
+                    .map(|(start, hop)| net.end_of(&crate::net::Path { start, hops: vec![hop], schedule: None }))
+                    .collect();
                 if next.len() > 3000 {
                     return;
                 }

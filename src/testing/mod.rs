@@ -5,6 +5,7 @@
 mod engine;
 mod naive;
 mod random;
+mod time;
 mod values;
 
 use crate::check;
@@ -28,9 +29,14 @@ fn load(text: &str, token_order: TokenOrder) -> Model {
 
 fn load_with(text: &str, settings: &str, token_order: TokenOrder) -> Model {
     let options = Options { token_order, ..Options::default() };
-    match read::read(&Source::new("random", text), || Ok(Some(Source::new("settings", settings))), None, &options) {
+    match read::read(
+        &Source::new("random", text),
+        || Ok(Some(Source::new("settings", settings))),
+        read::Start::OnItsOwn,
+        &options,
+    ) {
         Ok(Document::Models(mut models)) => models.remove(0),
-        Ok(Document::Foreign(error)) | Err(error) => panic!("{error:?}\n{text}"),
+        other => panic!("{:?}\n{text}", other.err()),
     }
 }
 
@@ -40,7 +46,15 @@ fn budget(max_states: u64) -> Budget {
 
 /// Decides every check by enumeration.
 fn check_all(model: &Model, sight: Sight, tuning: Tuning, max_states: u64) -> ModelReport {
-    let options = Options { checks: Check::ALL.to_vec(), reduce: false, ..Options::default() };
+    let options = Options {
+        checks: Check::ALL
+            .iter()
+            .copied()
+            .filter(|&check| check != Check::Deadline || model.deadline.is_some())
+            .collect(),
+        reduce: false,
+        ..Options::default()
+    };
     check::check(model, &options, sight, tuning, &budget(max_states))
 }
 

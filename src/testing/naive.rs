@@ -4,13 +4,22 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::expr::{Dataflow, Sight, Value};
 use crate::interpreter::{Action, Interpreter, State, StepKind};
-use crate::model::{Goal, Model, Query};
+use crate::model::{Event, Goal, Model, Query, Time};
 use crate::options::{Check, TokenOrder};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Label {
+    Step(Action),
+    Event(Event),
+    Tick,
+}
 
 pub struct Naive {
     pub states: Vec<State>,
     pub depths: Vec<usize>,
-    pub edges: Vec<BTreeSet<(Action, usize)>>,
+    pub edges: Vec<BTreeSet<(Label, usize)>>,
+    tick: Time,
+    deadline: Time,
     starts: usize,
     deadlocks: Vec<usize>,
     completions: Vec<usize>,
@@ -19,7 +28,7 @@ pub struct Naive {
 }
 
 /// Forgets what no condition can tell apart.
-fn canonical(Interpreter { model, dataflow }: Interpreter, mut state: State) -> State {
+fn canonical(Interpreter { model, dataflow, .. }: Interpreter, mut state: State) -> State {
     for (place, tokens) in state.places.iter_mut().enumerate() {
         let mut values: Vec<_> =
             tokens.iter().map(|value| if dataflow.sees(place) { value.clone() } else { Value::Unknown }).collect();
@@ -33,7 +42,7 @@ fn canonical(Interpreter { model, dataflow }: Interpreter, mut state: State) -> 
             |place| dataflow.kept(id).iter().any(|&variable| model.transitions[id].variables[variable].place == place);
         instances
             .iter_mut()
-            .flatten()
+            .flat_map(|instance| &mut instance.binding)
             .filter(|(place, _)| !is_kept(*place))
             .for_each(|(_, value)| *value = Value::Unknown);
         instances.sort();
@@ -44,8 +53,12 @@ fn canonical(Interpreter { model, dataflow }: Interpreter, mut state: State) -> 
 impl Naive {
     /// `None` if there are more than `most` states.
     pub fn explore(model: &Model, most: usize) -> Option<Self> {
+        Self::with_ticks(model, 0, most)
+    }
+
+    pub fn with_ticks(model: &Model, tick: Time, most: usize) -> Option<Self> {
         let (dataflow, goal) = (Dataflow::of(model, Sight::Conditions), Goal::of(model));
-        let interpreter = Interpreter { model, dataflow: &dataflow };
+        let interpreter = Interpreter::new(model, &dataflow);
         let mut states: Vec<State> = Vec::new();
         let mut known = HashMap::new();
         let mut add = |states: &mut Vec<State>, state: State| {
@@ -62,8 +75,18 @@ impl Naive {
                 for step in interpreter.moves(&state, action).ok()? {
                     let mut next = state.clone();
                     interpreter.apply(&mut next, &step);
-                    out.insert((action, add(&mut states, next)));
+                    out.insert((Label::Step(action), add(&mut states, next)));
                 }
+            }
+            for occurrence in model.events().into_iter().flat_map(|event| interpreter.occurrences(&state, event)) {
+                let mut next = state.clone();
+                interpreter.occur(&mut next, &occurrence);
+                out.insert((Label::Event(occurrence.event), add(&mut states, next)));
+            }
+            if tick > 0 && interpreter.longest_wait(&state).is_none_or(|(longest, _)| longest >= tick) {
+                let mut next = state.clone();
+                interpreter.wait(&mut next, tick);
+                out.insert((Label::Tick, add(&mut states, next)));
             }
             depths.resize(states.len(), depths[edges.len()] + 1);
             edges.push(out);
@@ -74,21 +97,79 @@ impl Naive {
                 return None;
             }
         }
-        let endings = |query: Query| {
-            (0..states.len()).filter(|&id| edges[id].is_empty() && interpreter.satisfies(&states[id], &query)).collect()
-        };
-        let (deadlocks, completions, unclean) =
-            (endings(goal.deadlock()), endings(goal.completion()), endings(goal.unclean_completion()));
-        Some(Self {
+        let deadline = model.deadline.as_ref().map_or(0, |deadline| deadline.0);
+        let (deadlocks, completions, unclean) = Default::default();
+        let mut naive = Self {
             states,
             depths,
             edges,
+            tick,
+            deadline,
             starts,
             deadlocks,
             completions,
             unclean,
             transitions: model.transitions.len(),
-        })
+        };
+        let can_step =
+            naive.able_to_reach(|state| naive.edges[state].iter().any(|edge| matches!(edge.0, Label::Step(_))));
+        assert!(naive.all().all(|state| can_step[state] != interpreter.is_ending(&naive.states[state])));
+        let endings = |query: Query| {
+            naive.all().filter(|&id| !can_step[id] && interpreter.satisfies(&naive.states[id], &query)).collect()
+        };
+        (naive.deadlocks, naive.completions, naive.unclean) =
+            (endings(goal.deadlock()), endings(goal.completion()), endings(goal.unclean_completion()));
+        Some(naive)
+    }
+
+    fn able_to_reach(&self, is_goal: impl Fn(usize) -> bool) -> Vec<bool> {
+        let mut able: Vec<bool> = self.all().map(is_goal).collect();
+        loop {
+            let mut has_changed = false;
+            for state in self.all().rev() {
+                if !able[state] && self.edges[state].iter().any(|edge| able[edge.1]) {
+                    (able[state], has_changed) = (true, true);
+                }
+            }
+            if !has_changed {
+                return able;
+            }
+        }
+    }
+
+    fn first_unable(&self, is_goal: impl Fn(usize) -> bool) -> Option<usize> {
+        self.able_to_reach(is_goal).iter().position(|able| !able)
+    }
+
+    /// The least and the greatest time to complete, from the sets of states at each tick.
+    pub fn times(&self) -> (Option<Time>, Option<Time>) {
+        let has_ended = |state: &usize| self.completions.contains(state) || self.deadlocks.contains(state);
+        let (mut now, mut completions) = (Vec::from_iter(0..self.starts), Vec::new());
+        let mut known = BTreeSet::new();
+        for ticks in 0.. {
+            let mut instant: BTreeSet<usize> = now.iter().copied().collect();
+            while let Some(state) = now.pop() {
+                let at_once = self.edges[state].iter().filter(|edge| edge.0 != Label::Tick && !has_ended(&state));
+                now.extend(at_once.map(|edge| edge.1).filter(|&next| instant.insert(next)));
+            }
+            completions
+                .extend(instant.iter().any(|state| self.completions.contains(state)).then_some(ticks * self.tick));
+            now.extend(
+                instant
+                    .iter()
+                    .filter(|state| !has_ended(state))
+                    .flat_map(|&state| &self.edges[state])
+                    .filter(|edge| edge.0 == Label::Tick)
+                    .map(|edge| edge.1),
+            );
+            if now.is_empty() || !known.insert(instant) {
+                break;
+            }
+        }
+        (
+            completions.first().copied(),
+            completions.last().copied().filter(|_| now.is_empty() && self.deadlocks.is_empty()),
+        )
     }
 
     fn all(&self) -> std::ops::Range<usize> {
@@ -108,26 +189,42 @@ impl Naive {
         self.successors_of(from).into_iter().chain([from]).collect()
     }
 
-    fn begun(&self, states: impl IntoIterator<Item = usize>) -> usize {
-        let actions = states.into_iter().flat_map(|state| &self.edges[state]).map(|edge| edge.0);
-        actions.filter(|action| action.kind != StepKind::End).collect::<BTreeSet<_>>().len()
+    fn begins(&self, state: usize, id: usize) -> bool {
+        self.edges[state].iter().any(
+            |edge| matches!(edge.0, Label::Step(action) if action.transition == id && action.kind != StepKind::End),
+        )
     }
 
     /// The depth of the nearest state that violates the check, if there is one.
     pub fn violation(&self, check: Check) -> Option<usize> {
         let state = match check {
             Check::DeadlockFree => self.deadlocks.first().copied(),
-            Check::CanFinish => self
-                .all()
-                .find(|&state| !self.reach(state).iter().any(|other| self.completions.binary_search(other).is_ok())),
+            Check::CanFinish => self.first_unable(|state| self.completions.contains(&state)),
             Check::CleanFinish => self.unclean.first().copied(),
-            Check::NoDeadTransitions => (self.begun(self.all()) < self.transitions).then_some(0),
+            Check::NoDeadTransitions => {
+                (0..self.transitions).any(|id| !self.all().any(|state| self.begins(state, id))).then_some(0)
+            }
             Check::Bounded => None,
-            Check::Live => self.all().find(|&state| self.begun(self.reach(state)) < self.transitions),
+            Check::Live => {
+                (0..self.transitions).filter_map(|id| self.first_unable(|state| self.begins(state, id))).min()
+            }
             Check::Safe => self.all().find(|&state| self.states[state].places.iter().any(|tokens| tokens.len() > 1)),
-            Check::Reversible => (0..self.starts)
-                .find_map(|start| self.reach(start).into_iter().find(|&state| !self.reach(state).contains(&start))),
-            Check::Terminates => self.all().find(|&state| self.successors_of(state).contains(&state)),
+            Check::Reversible => {
+                let cut_off = |start| {
+                    let returns = self.able_to_reach(|state| state == start);
+                    self.reach(start).into_iter().find(|&state| !returns[state])
+                };
+                (0..self.starts).find_map(cut_off)
+            }
+            Check::Terminates => self.all().find(|&state| {
+                self.edges[state]
+                    .iter()
+                    .any(|edge| matches!(edge.0, Label::Step(_)) && self.reach(edge.1).contains(&state))
+            }),
+            Check::Deadline => {
+                let is_late = self.times().1.is_none_or(|most| most > self.deadline);
+                (is_late || self.violation(Check::CanFinish).is_some()).then_some(0)
+            }
         };
         state.map(|state| self.depths[state])
     }

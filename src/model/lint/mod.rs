@@ -1,6 +1,7 @@
 //! Warnings about models that are legal, but surely not what their author meant.
 
 mod expressions;
+mod signals;
 mod structure;
 
 use hashbrown::HashMap;
@@ -45,5 +46,6 @@ pub fn lint(model: &Model) -> Vec<Diagnostic> {
     let mut warnings = Warnings::default();
     expressions::lint(model, &mut warnings);
     structure::lint(model, &mut warnings);
+    signals::lint(model, &mut warnings);
     warnings.finish()
 }

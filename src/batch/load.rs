@@ -1,0 +1,60 @@
+//! Reads one file into its models, and the files that it refers to.
+
+use std::path::{Path, PathBuf};
+
+use super::input::Entry;
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::model::Model;
+use crate::options::Options;
+use crate::read::controller::Reference;
+use crate::read::{self, Document, Start};
+
+#[derive(Default)]
+pub struct Loaded {
+    pub models: Vec<Model>,
+    /// The file that an activity's workflow is in.
+    pub workflow: Option<PathBuf>,
+    pub references: Vec<Fallible<PathBuf>>,
+}
+
+pub fn load(entry: &Entry, options: &Options) -> Fallible<Loaded> {
+    let Some(source) = entry.open()? else { return Ok(Loaded::default()) };
+    let settings = |model: Option<&Path>| match (&options.settings, model) {
+        (Some(path), _) => read::open(path).map(Some),
+        (None, Some(path)) => read::settings_beside(path),
+        (None, None) => Ok(None),
+    };
+    let files =
+        |references: Vec<Fallible<Reference>>| references.into_iter().map(|reference| file(&reference?)).collect();
+    match read::read(&source, || settings(entry.path()), Start::OnItsOwn, options)? {
+        Document::Models(models) => Ok(Loaded { models, ..Loaded::default() }),
+        Document::Resources(references) => Ok(Loaded { references: files(references), ..Loaded::default() }),
+        Document::Activity(activity) => {
+            let path = file(&activity.model)?;
+            let document = read::read(
+                &read::open(&path)?,
+                || settings(Some(&path)),
+                Start::Resumed(&activity.variables),
+                options,
+            )?;
+            Ok(Loaded {
+                models: vec![document.into_model(&activity.model.span)?],
+                workflow: Some(path),
+                references: files(activity.children),
+            })
+        }
+        Document::Foreign(_) if entry.folder.is_some() && entry.name.to_lowercase().ends_with(".xml") => {
+            Ok(Loaded::default())
+        }
+        Document::Foreign(error) => Err(error),
+    }
+}
+
+fn file(Reference { path, span }: &Reference) -> Fallible<PathBuf> {
+    if !path.is_file() {
+        return Diagnostic::error("unreadable", format!("this refers to {}, which is not a file", path.display()))
+            .at(span)
+            .fail();
+    }
+    Ok(path.clone())
+}

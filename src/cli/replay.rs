@@ -1,0 +1,73 @@
+//! The `replay` command.
+
+use std::path::{Path, PathBuf};
+
+use super::arguments::ReplayArguments;
+use super::{load, output, unwritable};
+use crate::batch::Machine;
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::model::Model;
+use crate::options::Options;
+use crate::read::{self, controller};
+use crate::replay::{self, Playback, Script};
+use crate::report::Status;
+
+pub fn run(arguments: &ReplayArguments) -> Fallible<Status> {
+    let options = arguments.reading.apply(Options { threads: Some(1), ..Options::default() });
+    let playback = Machine::new(&options)?.install(|| -> Fallible<_> {
+        let model = load(&arguments.file, &options)?;
+        Ok(replay::play(&model, &script(arguments, &model)?))
+    })?;
+    output::write_to(None, |out| write!(out, "{playback}")).map_err(|error| unwritable(None, &error))?;
+    if playback.outcome.is_err() {
+        return Ok(Status::Violated);
+    }
+    arguments
+        .export
+        .iter()
+        .try_for_each(|folder| export(&playback, folder).map_err(|error| unwritable(Some(folder), &error)))?;
+    Ok(Status::Ok)
+}
+
+fn script(arguments: &ReplayArguments, model: &Model) -> Fallible<Script> {
+    let mut events = Vec::new();
+    for path in &arguments.trace {
+        for file in if path.is_dir() { xml_files(path)? } else { vec![path.clone()] } {
+            let source = if file == Path::new("-") { read::standard_input()? } else { read::open(&file)? };
+            if arguments.trace.len() == 1 && source.text.trim_start().starts_with('{') {
+                return replay::from_report(&source, &arguments.file, arguments.check.as_deref());
+            }
+            events.extend(controller::events(&source)?);
+        }
+    }
+    replay::from_events(&events, model)
+}
+
+/// Sorted so that `2.xml` comes before `10.xml`.
+fn xml_files(folder: &Path) -> Fallible<Vec<PathBuf>> {
+    let listing = folder
+        .read_dir()
+        .map_err(|error| Diagnostic::error("unreadable", format!("cannot read {}: {error}", folder.display())))?;
+    let mut files: Vec<_> = listing
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_some_and(|found| found == "xml"))
+        .collect();
+    let first_number = |path: &PathBuf| {
+        path.file_name()?.to_str()?.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<u64>().ok())
+    };
+    files.sort_by_key(|path| (first_number(path), path.clone()));
+    Ok(files)
+}
+
+fn export(playback: &Playback, folder: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    if folder.read_dir()?.next().is_some() {
+        return Err(std::io::Error::other("the folder is not empty, and its files would mix with the trace"));
+    }
+    let documents = replay::export(playback);
+    let digits = documents.len().to_string().len().max(3);
+    (1..)
+        .zip(documents)
+        .try_for_each(|(number, document)| std::fs::write(folder.join(format!("{number:0digits$}.xml")), document))
+}

@@ -1,0 +1,48 @@
+//! Warnings about signals whose other end is missing.
+
+use std::collections::BTreeSet;
+
+use super::Warnings;
+use crate::diagnostic::closest;
+use crate::model::{Model, Trigger};
+
+pub fn lint(model: &Model, warnings: &mut Warnings) {
+    let sent = || {
+        model
+            .transitions
+            .iter()
+            .flat_map(|transition| &transition.timing.sends)
+            .map(|(name, span)| (name.as_str(), span))
+    };
+    let awaited = || {
+        model.transitions.iter().filter_map(|transition| match &transition.timing.trigger {
+            Some((Trigger::Signal(name), span)) => Some((name.as_str(), span)),
+            _ => None,
+        })
+    };
+    let (sent_names, awaited_names): (BTreeSet<_>, BTreeSet<_>) =
+        (sent().map(|found| found.0).collect(), awaited().map(|found| found.0).collect());
+    let fix = |name: &str, others: &BTreeSet<&str>, otherwise: &str| {
+        closest(name, others.iter().copied()).map_or(otherwise.into(), |meant| format!("did you mean `{meant}`?"))
+    };
+    for (name, span) in awaited().filter(|(name, _)| !sent_names.contains(name)) {
+        warnings.add("unsent-signal", span, || {
+            (
+                format!("nothing sends the signal `{name}`"),
+                fix(
+                    name,
+                    &sent_names,
+                    "list it in the sender's `check.sends`, or use `check.event` if it comes from outside",
+                ),
+            )
+        });
+    }
+    for (name, span) in sent().filter(|(name, _)| !awaited_names.contains(name)) {
+        warnings.add("unheard-signal", span, || {
+            (
+                format!("nothing waits for the signal `{name}`"),
+                fix(name, &awaited_names, "name it in the receiver's `check.signal`"),
+            )
+        });
+    }
+}

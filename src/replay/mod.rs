@@ -1,0 +1,92 @@
+//! Plays a given trace on the interpreter, step by step, and says why if it cannot.
+
+mod events;
+mod player;
+mod report;
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+
+pub use events::{export, from_events};
+pub use report::from_report;
+
+use self::player::Player;
+use crate::expr::{Dataflow, Sight};
+use crate::interpreter::{Interpreter, State};
+use crate::model::{Goal, Model, Query};
+use crate::report::{Step, printable, sentence};
+use crate::words;
+
+/// What to play.
+#[derive(Default)]
+pub struct Script {
+    pub inputs: BTreeMap<String, Vec<String>>,
+    pub steps: Vec<Step>,
+    /// It lists only what came from outside, so the transitions fire by themselves, in file order.
+    pub is_events_only: bool,
+}
+
+pub struct Playback {
+    pub inputs: BTreeMap<String, Vec<String>>,
+    pub start: String,
+    /// Each step that was taken, with the tokens after it.
+    pub steps: Vec<(Step, String)>,
+    /// How the run stands at the end, or why the next step is impossible.
+    pub outcome: Result<&'static str, String>,
+}
+
+pub fn play(model: &Model, script: &Script) -> Playback {
+    let dataflow = Dataflow::of(model, Sight::Conditions);
+    let interpreter = Interpreter::new(model, &dataflow);
+    let mut player = Player::new(interpreter, script);
+    let start = tokens(model, &player.state);
+    let outcome = player.play(script).map(|()| {
+        let goal = Goal::of(model);
+        let standings = [(goal.completion(), "The workflow has finished."), (Query::Ending, "The workflow is stuck.")];
+        standings
+            .into_iter()
+            .find(|(query, _)| interpreter.satisfies(&player.state, query))
+            .map_or("The workflow can go on.", |(_, text)| text)
+    });
+    Playback { inputs: script.inputs.clone(), start, steps: player.taken, outcome }
+}
+
+fn tokens(model: &Model, state: &State) -> String {
+    let marked =
+        model.places.iter().zip(&state.places).filter(|(_, tokens)| !tokens.is_empty()).map(|(place, tokens)| {
+            let runs = tokens.runs().map(|(value, count)| {
+                format!(
+                    "{}{}",
+                    if count > 1 { format!("{count} × ") } else { String::new() },
+                    words::value(&value.to_string())
+                )
+            });
+            match (runs.collect::<Vec<_>>().join(", "), tokens.count_of(&crate::expr::Value::control(true))) {
+                (_, 1) if tokens.len() == 1 => place.name().to_owned(),
+                (_, plain) if plain == tokens.len() => format!("{} × {plain}", place.name()),
+                (values, _) => format!("{} [{values}]", place.name()),
+            }
+        });
+    let running =
+        state.running.iter().flat_map(|(&id, instances)| instances.iter().map(move |_| model.transitions[id].name()));
+    let (marked, running) = (marked.collect::<Vec<_>>().join(", "), running.collect::<Vec<_>>().join(", "));
+    format!(
+        "{}{}{running}",
+        if marked.is_empty() { "none" } else { &marked },
+        if running.is_empty() { "" } else { "; running: " }
+    )
+}
+
+impl fmt::Display for Playback {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "      tokens: {}", printable(&self.start))?;
+        for (index, (step, tokens)) in self.steps.iter().enumerate() {
+            writeln!(out, "{:>4}. {}\n      tokens: {}", index + 1, sentence(step), printable(tokens))?;
+        }
+        out.write_char('\n')?;
+        match &self.outcome {
+            Ok(standing) => writeln!(out, "{standing}"),
+            Err(reason) => writeln!(out, "Step {} is impossible: {}", self.steps.len() + 1, printable(reason)),
+        }
+    }
+}

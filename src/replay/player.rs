@@ -1,0 +1,267 @@
+//! Turns each step of a script into a move or an event, or into the reason why there is none.
+
+use std::collections::BTreeMap;
+
+use super::{Script, tokens};
+use crate::check::{describe_event, describe_hindrance, describe_move};
+use crate::expr::{Outcome, Scope, Value};
+use crate::interpreter::{Action, Interpreter, Occurrence, State, StepKind};
+use crate::model::{Event, Time, TransitionId, Trigger, from_seconds, in_seconds};
+use crate::read::shown_value;
+use crate::report::{EventKind, EventName, Step};
+use crate::words;
+
+/// Steps that may be taken unasked in a row, before that counts as a loop with no end.
+const MOST_UNASKED: usize = 10_000;
+
+pub struct Player<'m> {
+    interpreter: Interpreter<'m>,
+    pub state: State,
+    now: Time,
+    pub taken: Vec<(Step, String)>,
+}
+
+impl<'m> Player<'m> {
+    pub fn new(interpreter: Interpreter<'m>, script: &Script) -> Self {
+        let model = interpreter.model;
+        // A report shows values briefly, so those of the case that it chose come first.
+        let chosen = interpreter.dataflow.starts(model).unwrap_or_default();
+        let given = |id: usize| {
+            let texts = script.inputs.get(&model.places[id].id)?;
+            let known = chosen
+                .iter()
+                .map(|start| &start[id])
+                .find(|tokens| tokens.iter().map(Value::to_string).eq(texts.iter().cloned()));
+            Some(known.cloned().unwrap_or_else(|| texts.iter().map(|text| shown_value(text)).collect()))
+        };
+        let places =
+            (0..model.places.len()).map(|id| given(id).unwrap_or_else(|| model.places[id].tokens.clone())).collect();
+        Self { interpreter, state: interpreter.start_with(places), now: 0, taken: Vec::new() }
+    }
+
+    pub fn play(&mut self, script: &Script) -> Result<(), String> {
+        let mut parameters = BTreeMap::new();
+        for step in &script.steps {
+            if script.is_events_only {
+                self.run_unasked(&parameters)?;
+            }
+            self.step(step)?;
+            parameters = step.values.clone();
+        }
+        if script.is_events_only { self.run_unasked(&parameters) } else { Ok(()) }
+    }
+
+    /// Fires what is enabled, as an engine would. The last event's parameters are its receivers' results.
+    fn run_unasked(&mut self, parameters: &BTreeMap<String, String>) -> Result<(), String> {
+        let model = self.interpreter.model;
+        for _ in 0..MOST_UNASKED {
+            let triggered = self.state.pending.triggered.first().copied();
+            let Some(id) = triggered.or_else(|| self.interpreter.urgent(&self.state)) else { return Ok(()) };
+            let action = Action::beginning(model, id);
+            let is_own = |name: &&String| {
+                triggered.is_some()
+                    && action.kind == StepKind::Fire
+                    && model.transitions[id].results.iter().any(|result| result.name == **name)
+            };
+            let values = parameters
+                .iter()
+                .filter(|(name, _)| is_own(name))
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .collect();
+            self.take(action, &Step { values, ..Step::blank(action.kind) })?;
+        }
+        Err(format!("the workflow has taken {} by itself, and does not stop", words::count(MOST_UNASKED, "step")))
+    }
+
+    fn step(&mut self, step: &Step) -> Result<(), String> {
+        let model = self.interpreter.model;
+        let transition = |name: &str| {
+            model
+                .transitions
+                .iter()
+                .position(|transition| transition.id == name)
+                .ok_or_else(|| format!("there is no transition `{name}`"))
+        };
+        let Some(EventName { kind, name }) = &step.event else {
+            let id = transition(&step.transition)?;
+            let action = if step.step == StepKind::End {
+                Action { transition: id, kind: StepKind::End }
+            } else {
+                Action::beginning(model, id)
+            };
+            if action.kind != step.step {
+                return Err(format!(
+                    "`{}` has {} operation",
+                    step.transition,
+                    if action.kind == StepKind::Start { "an" } else { "no" }
+                ));
+            }
+            let oldest = self.state.instances(id).first().filter(|_| action.kind == StepKind::End);
+            self.wait(step.time, oldest.map_or(0, |instance| (model.duration(id).least - instance.age).max(0)))?;
+            return self.take(action, step);
+        };
+        let event = match kind {
+            EventKind::NamedExternalEvent => Event::External(
+                model
+                    .waiting_for(Trigger::Event(name.clone()))
+                    .next()
+                    .ok_or_else(|| format!("no transition ever waits for the event `{name}`"))?,
+            ),
+            EventKind::ConditionChangeEvent => Event::Change(
+                model
+                    .places
+                    .iter()
+                    .position(|place| place.id == *name)
+                    .ok_or_else(|| format!("there is no place `{name}`"))?,
+            ),
+            EventKind::AfterEvent | EventKind::WhenEvent => Event::Timer(transition(name)?),
+        };
+        let left = if let Event::Timer(id) = event { self.state.pending.timers.get(&id).copied() } else { None };
+        self.wait(step.time, left.unwrap_or(0))?;
+        self.raise(event, name, step)
+    }
+
+    fn name(&self, id: TransitionId) -> &'m str {
+        self.interpreter.model.transitions[id].name()
+    }
+
+    /// Until the stated time, or else for as long as the step needs.
+    fn wait(&mut self, until: Option<f64>, needed: Time) -> Result<(), String> {
+        let wait = until.map_or(needed, |until| from_seconds(until).saturating_sub(self.now));
+        let show = |time: Time| words::duration(in_seconds(time));
+        if wait < 0 {
+            return Err(format!("its time lies before that of the last step, {}", show(self.now)));
+        }
+        if let Some((longest, id)) = self.interpreter.longest_wait(&self.state).filter(|&(longest, _)| longest < wait) {
+            return Err(format!(
+                "time cannot go on to {}, because `{}` is due after {}",
+                show(self.now.saturating_add(wait)),
+                self.name(id),
+                show(self.now + longest)
+            ));
+        }
+        self.interpreter.wait(&mut self.state, wait);
+        self.now = self.now.saturating_add(wait);
+        Ok(())
+    }
+
+    fn record(&mut self, step: Step) {
+        let model = self.interpreter.model;
+        self.taken.push((
+            Step { time: model.states_time().then(|| in_seconds(self.now)), ..step },
+            tokens(model, &self.state),
+        ));
+    }
+
+    fn take(&mut self, action: Action, wanted: &Step) -> Result<(), String> {
+        let (interpreter, id) = (self.interpreter, action.transition);
+        let transition = &interpreter.model.transitions[id];
+        if let Some(name) =
+            wanted.values.keys().find(|name| transition.results.iter().all(|result| result.name != **name))
+        {
+            return Err(format!("`{}` has no result `{name}`", transition.name()));
+        }
+        let moves = interpreter
+            .moves_with(&self.state, action, |scope| Ok(vec![self.outcome(id, wanted, scope)]))
+            .unwrap_or_default();
+        let played = moves.iter().map(|step| {
+            let mut after = self.state.clone();
+            interpreter.apply(&mut after, step);
+            (describe_move(interpreter, step, &after), after)
+        });
+        let fits = |(found, _): &(Step, State)| {
+            wanted.variables.iter().all(|(name, value)| found.variables.get(name) == Some(value))
+                && (wanted.replaces.is_empty() || wanted.replaces == found.replaces)
+        };
+        let Some((step, after)) = played.into_iter().find(fits) else {
+            return Err(if moves.is_empty() {
+                self.why_not(action)
+            } else {
+                format!("`{}` cannot have the values that the trace gives its variables", transition.name())
+            });
+        };
+        if step.failed && !interpreter.model.continues_after_failure {
+            return Err(format!("`{}` fails, which aborts the run", transition.name()));
+        }
+        self.state = after;
+        self.record(step);
+        Ok(())
+    }
+
+    /// The results that the script gives, which need not be among those that a check would try.
+    fn outcome(&self, id: TransitionId, wanted: &Step, scope: &Scope) -> Outcome {
+        let Interpreter { model, dataflow, .. } = self.interpreter;
+        let tried = dataflow.outcomes(model, id, scope).unwrap_or_default();
+        let tried: Vec<_> = tried.iter().filter(|outcome| outcome.failed == wanted.failed).collect();
+        let value = |(index, result): (usize, &crate::model::OperationResult)| {
+            let mut known = tried.iter().map(|outcome| &outcome.results[index]);
+            match wanted.values.get(&result.name) {
+                Some(text) => {
+                    known.find(|value| value.to_string() == *text).cloned().unwrap_or_else(|| shown_value(text))
+                }
+                None => known.next().cloned().unwrap_or(Value::Unknown),
+            }
+        };
+        Outcome {
+            failed: wanted.failed,
+            results: model.transitions[id].results.iter().enumerate().map(value).collect(),
+        }
+    }
+
+    fn why_not(&self, Action { transition: id, kind }: Action) -> String {
+        let (model, name) = (self.interpreter.model, self.name(id));
+        match (kind, self.state.instances(id).first()) {
+            (StepKind::End, None) => format!("`{name}` is not running"),
+            (StepKind::End, Some(oldest)) => {
+                let [least, age] = [model.duration(id).least, oldest.age].map(|time| words::duration(in_seconds(time)));
+                format!("`{name}` takes at least {least}, and has run for {age}")
+            }
+            _ => {
+                let hindrances = self.interpreter.hindrances(&self.state, id);
+                let described = hindrances
+                    .iter()
+                    .map(|hindrance| describe_hindrance(model, &self.state, &model.transitions[id], hindrance));
+                described
+                    .map(|(span, message)| format!("{message} (line {})", span.line()))
+                    .next()
+                    .unwrap_or_else(|| format!("`{name}` cannot be evaluated"))
+            }
+        }
+    }
+
+    fn raise(&mut self, event: Event, name: &str, wanted: &Step) -> Result<(), String> {
+        let interpreter = self.interpreter;
+        if let Some(id) = interpreter.urgent(&self.state) {
+            return Err(format!("`{}` must fire or start before any event occurs", self.name(id)));
+        }
+        let mut occurrences = interpreter.occurrences(&self.state, event);
+        occurrences.retain(|Occurrence { change, .. }| {
+            change.as_ref().is_none_or(|(old, _)| wanted.replaces.iter().all(|text| *text == old.to_string()))
+        });
+        if let (Event::Change(place), Some(text)) = (event, wanted.values.values().next()) {
+            let old = occurrences
+                .first()
+                .and_then(|first| first.change.as_ref())
+                .map(|(old, _)| old)
+                .or(self.state.places[place].iter().next())
+                .cloned();
+            let listed =
+                interpreter.model.places[place].values.iter().find(|value| value.to_string() == *text).cloned();
+            occurrences = Vec::from_iter(
+                old.map(|old| Occurrence { event, change: Some((old, listed.unwrap_or_else(|| shown_value(text)))) }),
+            );
+        }
+        let Some(occurrence) = occurrences.first() else {
+            return Err(match event {
+                Event::Timer(id) if let Some(left) = self.state.pending.timers.get(&id) => {
+                    format!("the timer of `{name}` has {} left", words::duration(in_seconds(*left)))
+                }
+                Event::Change(_) => format!("`{name}` has no token to change, or the event has no value"),
+                _ => format!("the timer of `{name}` is not running"),
+            });
+        };
+        interpreter.occur(&mut self.state, occurrence);
+        self.record(describe_event(interpreter, occurrence, &self.state));
+        Ok(())
+    }
+}

@@ -1,0 +1,52 @@
+//! Takes a trace out of a JSON report.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Script;
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::report::{Evidence, ModelReport, Report, Step};
+use crate::source::Source;
+use crate::words;
+
+/// `wanted` is the name of a check, `fastest` or `slowest`; by default, the first that has a trace.
+pub fn from_report(source: &Arc<Source>, model: &Path, wanted: Option<&str>) -> Fallible<Script> {
+    let report: Report = serde_json::from_str(&source.text).map_err(|error| {
+        Diagnostic::error("bad-trace", format!("this is not a JSON report of gwcheck: {error}"))
+            .at(&source.point(error.line(), error.column()))
+    })?;
+    let refuse = |message: String| Diagnostic::error("bad-trace", message).at(&source.span(0..0));
+    let with = |same: &dyn Fn(&Path) -> bool| report.models.iter().find(|entry| same(Path::new(&entry.path)));
+    let only = || report.models.first().filter(|_| report.models.iter().skip(1).all(|other| other.parent.is_some()));
+    let entry =
+        with(&|path| path == model).or_else(|| with(&|path| path.file_name() == model.file_name())).or_else(only);
+    let traces = traces(entry.ok_or_else(|| refuse(format!("the report says nothing about {}", model.display())))?);
+    let Some((_, evidence)) = traces.iter().find(|(name, _)| wanted.is_none_or(|wanted| wanted == *name)) else {
+        let error = refuse(format!(
+            "the report has no trace{}",
+            wanted.map_or(" for this model".into(), |name| format!(" for `{name}`"))
+        ));
+        return if traces.is_empty() {
+            error
+        } else {
+            error.help(format!("it has {}", words::names(traces.iter().map(|trace| trace.0))))
+        }
+        .fail();
+    };
+    Ok(Script::of(evidence))
+}
+
+fn traces(entry: &ModelReport) -> Vec<(&str, &Evidence)> {
+    let checks = entry.checks.iter().map(|check| (check.name.as_str(), &check.evidence));
+    let times = entry.times.iter().flat_map(|times| {
+        [("slowest", &times.slowest)].into_iter().chain(times.fastest.iter().map(|run| ("fastest", run)))
+    });
+    checks.chain(times).filter(|(_, evidence)| evidence.trace.is_some()).collect()
+}
+
+impl Script {
+    pub fn of(evidence: &Evidence) -> Self {
+        let steps = evidence.trace.iter().flatten().map(|step| Step::clone(step)).collect();
+        Self { inputs: evidence.inputs.clone(), steps, is_events_only: false }
+    }
+}
