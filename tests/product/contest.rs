@@ -1,0 +1,51 @@
+//! The `mcc` command.
+
+use crate::support::*;
+
+fn answers(net: &str, arguments: &str) -> Vec<String> {
+    let run = Folder::with(&[("model.pnml", net)]).run(&format!("mcc . {arguments}"));
+    assert_eq!(run.code, 0, "{run:?}");
+    run.stdout.lines().map(|line| line.split_once(" TECHNIQUES ").unwrap().0.into()).collect()
+}
+
+#[test]
+fn state_space_gives_its_four_figures() {
+    let figures = ["STATES 8", "TRANSITIONS 24", "MAX_TOKEN_IN_PLACE 1", "MAX_TOKEN_PER_MARKING 3"];
+    assert_eq!(answers(&switches(3), "StateSpace"), figures.map(|figure| format!("STATE_SPACE {figure}")));
+}
+
+#[test]
+fn an_unbounded_net_has_infinitely_many_states() {
+    assert_eq!(answers(&net("p", &["t: > p"]), "StateSpace")[0], "STATE_SPACE STATES +inf");
+}
+
+#[test]
+fn each_global_property_is_answered_both_ways() {
+    let ending = net("in=2 never out", &["go: in > out", "idle: never > out"]);
+    for (name, of_switches, of_ending) in [
+        ("ReachabilityDeadlock", "FALSE", "TRUE"),
+        ("Liveness", "TRUE", "FALSE"),
+        ("QuasiLiveness", "TRUE", "FALSE"),
+        ("OneSafe", "TRUE", "FALSE"),
+        ("StableMarking", "FALSE", "TRUE"),
+    ] {
+        assert_eq!(answers(&switches(3), name), [format!("FORMULA {name} {of_switches}")]);
+        assert_eq!(answers(&ending, name), [format!("FORMULA {name} {of_ending}")]);
+    }
+}
+
+#[test]
+fn a_limit_gives_cannot_compute() {
+    let run = Folder::with(&[("model.pnml", &switches(20))]).run("mcc . StateSpace --max-states 100");
+    assert_eq!((run.code, run.stdout.trim()), (3, "CANNOT_COMPUTE"));
+}
+
+#[test]
+fn the_folder_must_hold_exactly_one_net() {
+    let two = r#"<pnml><net id="a"/><net id="b"/></pnml>"#;
+    for (file, code) in [("model.pnml", "usage"), ("other.pnml", "unreadable")] {
+        let run = Folder::with(&[(file, two)]).run("mcc . OneSafe");
+        assert_eq!(run.code, 2);
+        assert_contains(&run.stderr, code);
+    }
+}

@@ -1,0 +1,17 @@
+//! Tests of the product as its users see it. They share one binary, because each binary costs a link.
+
+mod cases;
+mod command_line;
+mod contest;
+mod errors;
+mod input_limits;
+mod manual;
+mod pnml;
+mod reports;
+mod run_time_values;
+mod search_limits;
+mod shapes;
+mod sub_workflows;
+mod support;
+mod variants;
+mod warnings;

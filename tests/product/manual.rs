@@ -1,0 +1,56 @@
+//! The manual keeps up with the product.
+
+use std::collections::BTreeSet;
+
+use walkdir::WalkDir;
+
+use crate::support::*;
+
+fn codes_in_the_source() -> BTreeSet<String> {
+    let files =
+        WalkDir::new(project_path("src")).into_iter().map(Result::unwrap).filter(|file| file.file_type().is_file());
+    let source: String = files.map(|file| std::fs::read_to_string(file.path()).unwrap()).collect();
+    let calls = ["Diagnostic::error(", "Diagnostic::warning(", "Diagnostic::note(", "warnings.add(", " code:"];
+    let arguments = calls.iter().flat_map(|call| source.split(call).skip(1));
+    let literals = arguments.filter_map(|rest| Some(rest.trim_start().strip_prefix('"')?.split_once('"')?.0));
+    // These two are put together at run time.
+    literals.chain(["unknown-place", "unknown-transition"]).map(String::from).collect()
+}
+
+#[test]
+fn every_diagnostic_code_is_listed() {
+    let page = project_file("docs/diagnostics.md");
+    let codes = codes_in_the_source();
+    assert!(codes.contains("bad-xml") && codes.contains("full-loop"), "the search of the source is broken");
+    let missing: Vec<_> = codes.iter().filter(|code| !page.contains(&format!("| `{code}` |"))).collect();
+    assert!(missing.is_empty(), "{missing:?}");
+}
+
+#[test]
+fn every_flag_is_listed() {
+    let page = project_file("docs/command-line.md");
+    for command in ["check", "explore", "mcc"] {
+        let help = run(&format!("{command} --help")).stdout;
+        assert_contains(&help, "--threads");
+        let flags = help.split_whitespace().filter(|word| word.starts_with("--"));
+        flags.for_each(|flag| assert_contains(&page, &format!("`{flag}")));
+    }
+}
+
+#[test]
+fn the_index_gives_the_status_of_every_example() {
+    let index = project_file("models/README.md");
+    for model in run("check models --format json").report().models {
+        let link = format!("| [{}]", &model.path["models/".len()..]);
+        let row = index.lines().find(|row| row.starts_with(&link)).unwrap_or_else(|| panic!("no row for {link}"));
+        assert!(row.ends_with(&format!("| `{:?}` |", model.status).to_lowercase()), "{row}");
+    }
+}
+
+#[test]
+fn the_report_in_the_readme_is_real() {
+    let readme = project_file("README.md");
+    let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    // The first line holds a time.
+    assert_contains(&run("check models/order-gap.gwdl").stdout, shown.split_once('\n').unwrap().1);
+}

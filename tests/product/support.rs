@@ -1,0 +1,193 @@
+//! Runs the binary, and writes small models.
+
+use std::fs;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use gwcheck::{Diagnostic, Evidence, ModelReport, Report, Verdict};
+use tempfile::TempDir;
+
+pub const TOKEN: &str = "<token><control>true</control></token>";
+pub const OPERATION: &str = "<operation/>";
+
+pub fn project_path(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn project_file(path: &str) -> String {
+    fs::read_to_string(project_path(path)).unwrap()
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn report(&self) -> Report {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("no report ({error}): {self:?}"))
+    }
+
+    /// The first model, whose status the exit code must match.
+    pub fn model(&self) -> ModelReport {
+        let model = self.report().models.remove(0);
+        assert_eq!(self.code, i32::from(model.status.exit_code()), "{self:?}");
+        model
+    }
+}
+
+pub fn run_in(folder: &Path, arguments: &[&str], input: &str) -> Run {
+    let mut stdin = tempfile::tempfile().unwrap();
+    stdin.write_all(input.as_bytes()).unwrap();
+    stdin.rewind().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gwcheck"));
+    let output =
+        command.args(arguments).current_dir(folder).env_remove("CLICOLOR_FORCE").stdin(stdin).output().unwrap();
+    Run {
+        code: output.status.code().unwrap_or_else(|| panic!("killed by a signal: {output:?}")),
+        stdout: String::from_utf8(output.stdout).unwrap(),
+        stderr: String::from_utf8(output.stderr).unwrap(),
+    }
+}
+
+fn words(command: &str) -> Vec<&str> {
+    command.split_whitespace().collect()
+}
+
+/// Runs in the project's root.
+pub fn run(command: &str) -> Run {
+    run_with_input(command, "")
+}
+
+pub fn run_with_input(command: &str, input: &str) -> Run {
+    run_in(&project_path(""), &words(command), input)
+}
+
+pub fn check(model: &str, flags: &str) -> ModelReport {
+    run_with_input(&format!("check - --format json {flags}"), model).model()
+}
+
+pub fn explore(model: &str, flags: &str) -> ModelReport {
+    run_with_input(&format!("explore - --format json {flags}"), model).model()
+}
+
+/// A scratch folder to run in.
+pub struct Folder(TempDir);
+
+impl Folder {
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn run(&self, command: &str) -> Run {
+        run_in(self.path(), &words(command), "")
+    }
+
+    pub fn check(&self, arguments: &str) -> Run {
+        self.run(&format!("check --format json {arguments}"))
+    }
+}
+
+pub fn verdict(model: &ModelReport, check: &str) -> Verdict {
+    model.check(check).unwrap_or_else(|| panic!("no `{check}` in {model:#?}")).verdict
+}
+
+pub fn evidence<'a>(model: &'a ModelReport, check: &str) -> &'a Evidence {
+    &model.check(check).unwrap_or_else(|| panic!("no `{check}` in {model:#?}")).evidence
+}
+
+pub fn trace<'a>(model: &'a ModelReport, check: &str) -> Vec<&'a str> {
+    evidence(model, check).trace.as_ref().expect("a trace").iter().map(|step| step.transition.as_str()).collect()
+}
+
+pub fn diagnostic<'a>(model: &'a ModelReport, code: &str) -> &'a Diagnostic {
+    model.diagnostics.iter().find(|found| found.code == code).unwrap_or_else(|| panic!("no `{code}` in {model:#?}"))
+}
+
+/// `words` may be in the message or in the help.
+#[track_caller]
+pub fn assert_diagnostic(model: &ModelReport, code: &str, line: usize, words: &str) {
+    let found = diagnostic(model, code);
+    assert_eq!(found.location.as_ref().map(|location| location.line), Some(line), "{found:#?}");
+    assert_contains(&format!("{} {}", found.message, found.help.as_deref().unwrap_or("")), words);
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "`{part}` is not in:\n{text}");
+}
+
+/// Replaces text that must be there, so that a test cannot pass on an unchanged model.
+#[track_caller]
+pub fn edit(text: &str, from: &str, to: &str) -> String {
+    assert_contains(text, from);
+    text.replace(from, to)
+}
+
+/// A workflow with `start` and `end`, and `more` on line 2. Its one transition `go` has `inside` on line 4.
+pub fn workflow(more: &str, inside: &str) -> String {
+    format!(
+        r#"<workflow xmlns="http://www.gridworkflow.org/gworkflowdl"><place ID="start">{TOKEN}</place><place ID="end"/>
+{more}
+<transition ID="go"><inputPlace placeID="start" edgeExpression="amount"/><outputPlace placeID="end"/>
+{inside}
+</transition></workflow>"#
+    )
+}
+
+/// A PNML document with `content` on line 2.
+pub fn pnml(content: &str) -> String {
+    format!("<pnml><net id=\"net\">\n{content}\n</net></pnml>")
+}
+
+/// PNML nodes and arcs from places such as `a=2 b`, and transitions such as `t: a > b b`.
+pub fn nodes(places: &str, transitions: &[&str]) -> String {
+    let mut text = String::new();
+    for place in places.split_whitespace() {
+        let (id, tokens) = place.split_once('=').unwrap_or((place, "0"));
+        text += &format!(r#"<place id="{id}"><initialMarking><text>{tokens}</text></initialMarking></place>"#);
+    }
+    for transition in transitions {
+        let (id, arcs) = transition.split_once(':').unwrap();
+        let (inputs, outputs) = arcs.split_once('>').unwrap();
+        text += &format!(r#"<transition id="{id}"/>"#);
+        text.extend(inputs.split_whitespace().map(|place| arc(place, id, "")));
+        text.extend(outputs.split_whitespace().map(|place| arc(id, place, "")));
+    }
+    text
+}
+
+pub fn arc(source: &str, target: &str, labels: &str) -> String {
+    format!(r#"<arc source="{source}" target="{target}">{labels}</arc>"#)
+}
+
+pub fn weight(tokens: u64) -> String {
+    format!("<inscription><text>{tokens}</text></inscription>")
+}
+
+pub fn net(places: &str, transitions: &[&str]) -> String {
+    pnml(&nodes(places, transitions))
+}
+
+/// A live, safe net with 2^`count` states.
+pub fn switches(count: usize) -> String {
+    let switch = |n| {
+        nodes(&format!("off{n}=1 on{n}"), &[&format!("up{n}: off{n} > on{n}"), &format!("down{n}: on{n} > off{n}")])
+    };
+    pnml(&(0..count).map(switch).collect::<String>())
+}
