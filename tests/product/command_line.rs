@@ -150,3 +150,18 @@ fn token_order_any_lets_an_arc_pass_the_head_of_a_queue() {
     assert_eq!(verdict(&check(&queue, "--token-order fifo"), "no-dead-transitions"), Verdict::Violated);
     assert_eq!(verdict(&check(&queue, "--token-order any"), "no-dead-transitions"), Verdict::Holds);
 }
+
+#[test]
+fn output_never_replaces_a_model_that_is_being_checked() {
+    let folder = one_of_each_status();
+    let run = folder.run("check ok.gwdl --output ok.gwdl");
+    assert_eq!(run.code, 2);
+    assert_eq!(std::fs::read_to_string(folder.path().join("ok.gwdl")).unwrap(), project_file("models/order.gwdl"));
+}
+
+#[test]
+fn a_gwdl_file_with_a_mistyped_namespace_is_not_skipped_in_a_folder() {
+    let good = workflow("", "");
+    let folder = Folder::with(&[("a.gwdl", &good), ("b.gwdl", &edit(&good, "/gworkflowdl", "/gworkflowdl/"))]);
+    assert_eq!(folder.check(".").code, 2);
+}

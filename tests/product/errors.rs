@@ -103,3 +103,9 @@ fn files_that_cannot_be_read_or_decoded_are_errors() {
         assert_contains(&diagnostic(&folder.check(arguments).model(), "unreadable").message, "absent");
     }
 }
+
+#[test]
+fn a_dollar_on_an_incoming_arc_is_pointed_out_at_the_arc() {
+    let model = check(&edit(&workflow("", "<condition>$amount = 1</condition>"), r#""amount""#, r#""$amount""#), "");
+    assert_eq!(model.diagnostics[0].location.as_ref().unwrap().line, 3, "{:#?}", model.diagnostics);
+}

@@ -63,3 +63,12 @@ fn a_value_that_runs_away_is_named_with_its_expression() {
     assert_eq!(model.status, Status::Unknown);
     assert_contains(&evidence(&model, "deadlock-free").message, "`attempts` keeps growing, through `$n + 1`");
 }
+
+#[test]
+fn the_settings_help_names_the_file_that_will_be_read() {
+    let render = project_file("models/render.gwdl");
+    let folder = Folder::with(&[("render.gwdl", &render), ("mine.toml", "")]);
+    let with_flag = folder.check("render.gwdl --settings mine.toml").model();
+    assert_contains(evidence(&with_flag, "deadlock-free").help.as_ref().unwrap(), "mine.toml");
+    assert_contains(evidence(&check(&render, ""), "deadlock-free").help.as_ref().unwrap(), "--settings");
+}
