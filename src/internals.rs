@@ -68,7 +68,7 @@ pub fn firing(model: &[u8], mut measure: impl FnMut(&str, u64, &mut dyn FnMut())
 /// Inserts the keys into a new visited set from all threads, and returns how many were distinct.
 pub fn fill_visited_set(keys: &[u64], bits: usize) -> u64 {
     let (budget, tuning) = (Budget::unlimited(), Tuning::new(true));
-    let mut visited = Visited::new(Width { bits }, tuning.instructions, &budget).expect("memory");
+    let mut visited = Visited::new(Width { bits }, None, tuning.instructions, &budget).expect("memory");
     let (distinct, mut pending, mut refused) = (AtomicU64::new(0), keys, Vec::new());
     while !pending.is_empty() || !refused.is_empty() {
         let room = || visited.capacity().saturating_sub(distinct.load(Relaxed)) as usize;
@@ -86,6 +86,11 @@ pub fn fill_visited_set(keys: &[u64], bits: usize) -> u64 {
         refused = round.par_chunks(2048).map_init(Probes::default, insert).flatten_iter().collect();
     }
     distinct.into_inner()
+}
+
+/// What `gwcheck generate` writes.
+pub fn generate(family: &str, size: usize) -> String {
+    <crate::write::Family as clap::ValueEnum>::from_str(family, false).expect("a family").generate(size)
 }
 
 /// Starts to load a value into the cache.

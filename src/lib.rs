@@ -55,6 +55,7 @@ mod space;
 mod testing;
 mod time;
 mod words;
+mod write;
 
 pub use batch::Input;
 #[doc(hidden)]

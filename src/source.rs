@@ -52,6 +52,10 @@ impl Span {
         Source::new(origin, text).span(0..text.len())
     }
 
+    pub fn whole_file(&self) -> &str {
+        &self.source.text
+    }
+
     pub fn file(&self) -> &str {
         &self.source.path
     }

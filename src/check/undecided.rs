@@ -57,7 +57,7 @@ pub fn limit(budget: &Budget, limit: Limit, states: u64) -> Evidence {
                 .with_help("raise `--max-memory`, or check a smaller instance")
         }
         Limit::Interrupted => Evidence::new(format!("the run was interrupted after {states}")),
-        Limit::Width => Evidence::new("a count of tokens, or a time in microseconds, does not fit in 63 bits"),
+        Limit::Width => Evidence::new("a count of tokens would pass 2^63 - 1, or a run would last for millennia"),
     }
 }
 

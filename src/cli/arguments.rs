@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use crate::check::contest::Examination;
 use crate::diagnostic::closest;
 use crate::options::{Check, Options, TokenOrder};
+use crate::write::{Family, Target};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -55,6 +56,31 @@ pub enum Command {
     /// Play a trace step by step, showing the tokens
     #[command(after_help = REPLAY_EXAMPLES)]
     Replay(ReplayArguments),
+    /// Write a model in another format, with the same states and edges
+    #[command(after_help = "Example:\n  gwcheck convert order.gwdl --to pnml --output order.pnml")]
+    Convert {
+        /// A model, or - for standard input
+        file: PathBuf,
+        /// The format to write
+        #[arg(long, value_name = "FORMAT")]
+        to: Target,
+        /// Write here instead of to standard output
+        #[arg(long, value_name = "FILE")]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// Write a workflow of any size whose number of states is known
+    #[command(after_help = "Example:\n  gwcheck generate parallel 15 | gwcheck explore -")]
+    Generate {
+        family: Family,
+        /// The N of its formula
+        #[arg(value_parser = clap::value_parser!(u32).range(1..=100_000))]
+        size: u32,
+        /// Write here instead of to standard output
+        #[arg(long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
     /// Answer an examination of the Model Checking Contest
     #[command(after_help = "Example:\n  gwcheck mcc Kanban-PT-00005 StateSpace")]
     Mcc {

@@ -19,6 +19,7 @@ use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
 use crate::options::Options;
 use crate::report::{ModelReport, Report, Status};
+use crate::write::{self, Target};
 
 /// Runs the `gwcheck` command on the process's arguments.
 pub fn run_command_line() -> ExitCode {
@@ -28,6 +29,10 @@ pub fn run_command_line() -> ExitCode {
             run_batch(&[file], Task::Explore, &reading.apply(limits.options(None)), &writing)
         }
         Command::Replay(arguments) => replay::run(&arguments),
+        Command::Convert { file, to, output, reading } => {
+            convert(&file, to, output.as_deref(), &reading.apply(Options::default()))
+        }
+        Command::Generate { family, size, output } => write_text(&family.generate(size as usize), output.as_deref()),
         Command::Mcc { dir, examination, no_reduce, limits } => {
             run_contest(&dir, examination, &Options { reduce: !no_reduce, ..limits.options(None) })
         }
@@ -54,11 +59,26 @@ fn unwritable(file: Option<&Path>, error: &std::io::Error) -> Diagnostic {
     )
 }
 
-fn run_batch(paths: &[PathBuf], task: Task, options: &Options, writing: &Writing) -> Fallible<Status> {
-    let target = writing.output.as_deref().and_then(|path| path.canonicalize().ok());
-    if target.is_some() && paths.iter().chain(&options.settings).any(|path| path.canonicalize().ok() == target) {
-        return Diagnostic::error("usage", "`--output` names an input, which the report would replace").fail();
+fn protect_inputs<'a>(mut inputs: impl Iterator<Item = &'a Path>, output: Option<&Path>) -> Fallible<()> {
+    let target = output.and_then(|path| path.canonicalize().ok()).filter(|path| path.is_file());
+    if target.is_some() && inputs.any(|path| path.canonicalize().ok() == target) {
+        return Diagnostic::error("usage", "`--output` names an input, which it would replace").fail();
     }
+    Ok(())
+}
+
+fn write_text(text: &str, file: Option<&Path>) -> Fallible<Status> {
+    output::write_to(file, |out| out.write_all(text.as_bytes())).map_err(|error| unwritable(file, &error))?;
+    Ok(Status::Ok)
+}
+
+fn convert(file: &Path, target: Target, output: Option<&Path>, options: &Options) -> Fallible<Status> {
+    protect_inputs([file].into_iter(), output)?;
+    write_text(&Machine::new(options)?.install(|| write::convert(&load(file, options)?, target))?, output)
+}
+
+fn run_batch(paths: &[PathBuf], task: Task, options: &Options, writing: &Writing) -> Fallible<Status> {
+    protect_inputs(paths.iter().map(PathBuf::as_path).chain(options.settings.as_deref()), writing.output.as_deref())?;
     let inputs: Vec<Input> = paths.iter().map(|path| input(path)).collect();
     let report = with_progress(|supervision| batch::run(&inputs, task, options, supervision));
     let file = writing.output.as_deref();

@@ -22,10 +22,9 @@ pub fn run(arguments: &ReplayArguments) -> Fallible<Status> {
     if playback.outcome.is_err() {
         return Ok(Status::Violated);
     }
-    arguments
-        .export
-        .iter()
-        .try_for_each(|folder| export(&playback, folder).map_err(|error| unwritable(Some(folder), &error)))?;
+    if let Some(folder) = &arguments.export {
+        export(&playback, folder).map_err(|error| unwritable(Some(folder), &error))?;
+    }
     Ok(Status::Ok)
 }
 

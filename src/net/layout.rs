@@ -1,15 +1,16 @@
 //! Where each counter is in the bits of a packed state.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bitvec::prelude::*;
 use hashbrown::HashMap;
 
-use super::CounterId;
 use super::structure::{Formula, Structure, bits_for};
+use super::{CounterId, pools};
 use crate::model::MOST_TOKENS;
-use crate::search::Width;
+use crate::search::{Codec, Width};
 
 /// Up to this width, a large visited set spends four bytes on a state.
 const NARROW_STATE: u32 = 44;
@@ -55,6 +56,8 @@ pub struct Layout {
     pub largest: Vec<u64>,
     /// Whether invariants keep the counter within that.
     pub is_safe: Vec<bool>,
+    /// A shorter form of a state for the visited set, if there is one.
+    pub codec: Option<Arc<Codec>>,
     group_sizes: HashMap<Field, usize>,
 }
 
@@ -112,14 +115,14 @@ impl Layout {
             room.zip(&structure.bounds).map(|(room, bound)| room.min(bound.unwrap_or(u64::MAX))).collect();
         let is_safe = largest.iter().zip(&structure.bounds).map(|(&largest, &bound)| bound == Some(largest)).collect();
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        Self {
-            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            storage,
-            width: Width { bits },
-            largest,
-            is_safe,
-            group_sizes,
-        }
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let layout = Self { id, storage, width: Width { bits }, largest, is_safe, codec: None, group_sizes };
+        Self { codec: pools::codec(structure, &layout).map(Arc::new), ..layout }
+    }
+
+    /// Whether a tighter layout would gain little.
+    pub fn is_compact(&self) -> bool {
+        self.codec.as_ref().map_or(self.width.bits, |codec| codec.bits) <= NARROW_STATE as usize + 4
     }
 
     pub fn group_size(&self, field: Field) -> usize {

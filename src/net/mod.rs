@@ -4,6 +4,7 @@
 mod cache;
 mod compile;
 mod data;
+mod exclusion;
 mod expander;
 mod findings;
 mod growth;
@@ -11,6 +12,7 @@ mod interner;
 mod invariants;
 mod layout;
 mod linear;
+mod pools;
 mod predicate;
 mod program;
 mod pump;

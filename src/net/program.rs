@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::layout::Layout;
+use super::layout::{Layout, Storage};
 use super::linear::Test;
 use super::sleep::Sleep;
 use super::{CounterId, Guard, Net, Rule};
+use crate::simd::Interval;
 
 pub struct Program<'n> {
     pub net: &'n Net<'n>,
@@ -88,7 +89,37 @@ impl<'n> Program<'n> {
             let sleeps = program.sleep.row(id).iter().any(|&word| word != 0);
             program.rules.push(PackedRule { guards: start..program.guards.len(), fits, delta, key, sleeps });
         }
+        if is_backward {
+            program.require_empty_groups(rules);
+        }
         program
+    }
+
+    /// A group may lose its token, so a step back could bring a second one into it.
+    fn require_empty_groups(&mut self, rules: &[Rule]) {
+        let group = |counter: CounterId| {
+            if let Storage::Coded(field, _) = self.layout.storage[counter] { Some(field) } else { None }
+        };
+        for (rule, packed) in rules.iter().zip(&mut self.rules) {
+            for (counter, field) in rule
+                .changes
+                .iter()
+                .filter(|change| change.1 > 0)
+                .filter_map(|change| Some((change.0, group(change.0)?)))
+            {
+                let in_group = || rule.changes.iter().filter(|change| group(change.0) == Some(field));
+                let test = match (
+                    in_group().filter(|change| change.1 > 0).map(|change| change.1).fold(0, i64::saturating_add),
+                    in_group().any(|change| change.1 < 0),
+                ) {
+                    (2.., _) => Test::Constant(false),
+                    (_, false) => Test::Word(field.word, Interval { mask: field.mask(), low: 0, span: 0 }),
+                    (_, true) => continue,
+                };
+                packed.fits.push((self.tests.len() as u32, counter));
+                self.tests.push(test);
+            }
+        }
     }
 }
 

@@ -122,6 +122,9 @@ fn sent(model: &Model, cause: Cause) -> impl Iterator<Item = &str> {
     sender.into_iter().flat_map(|id| &model.transitions[id].timing.sends).map(|(name, _)| name.as_str())
 }
 
+/// Counters, and the clocks that run.
+type Effect = (Vec<u64>, Vec<Clock>);
+
 /// A net that has events or time.
 #[derive(Clone, Copy)]
 pub struct Timed<'n> {
@@ -185,7 +188,7 @@ impl Timed<'_> {
     }
 
     /// The counters after a rule, and the clocks that it leaves running, before anything reacts.
-    fn effects(self, id: RuleId, counters: &[u64], before: &Clocks) -> Result<Vec<(Vec<u64>, Vec<Clock>)>, Obstacle> {
+    fn effects(self, id: RuleId, counters: &[u64], before: &Clocks) -> Result<Vec<Effect>, Obstacle> {
         let (net, rule) = (self.net, &self.net.rules[id]);
         let without = |clock: Clock| {
             let index = before.running.iter().position(|&found| found == clock)?;

@@ -3,6 +3,7 @@
 
 use std::collections::BinaryHeap;
 
+use super::exclusion::leaky_groups;
 use super::invariants::{Invariant, Sparse, coefficient, combine, gcd, invariants};
 use super::{CounterId, Net};
 
@@ -19,12 +20,14 @@ pub struct Formula {
 }
 
 pub struct Structure {
-    /// Proven for every vector of non-negative counters that satisfies the invariants.
+    /// Proven for every reachable state.
     pub bounds: Vec<Option<u64>>,
     /// At most one member of each holds a token, and then only one.
     pub groups: Vec<Vec<CounterId>>,
     /// Formulas mention no derived counter.
     pub derived: Vec<Option<Formula>>,
+    /// All the invariants that were found.
+    pub pools: Vec<Invariant>,
 }
 
 pub fn bits_for(value: u64) -> u32 {
@@ -50,7 +53,7 @@ impl Structure {
             .iter()
             .map(|bound| bound.map(|value| Formula { constant: value as i64, terms: Vec::new() }))
             .collect();
-        Self { bounds, groups: Vec::new(), derived }
+        Self { bounds, groups: Vec::new(), derived, pools: Vec::new() }
     }
 
     /// `peaks` are the largest values seen so far.
@@ -69,7 +72,19 @@ impl Structure {
             *derived = Some(Formula { constant: 0, terms: Vec::new() });
         }
         structure.choose_groups(&invariants);
+        let mut is_free: Vec<bool> = net
+            .counters
+            .iter()
+            .zip(&structure.bounds)
+            .map(|(counter, bound)| counter.is_count() && bound.is_none())
+            .collect();
+        is_free.iter_mut().zip(peaks).for_each(|(is_free, &peak)| *is_free &= peak <= 1);
+        for group in leaky_groups(net, is_free) {
+            group.iter().for_each(|&member| structure.bounds[member] = Some(1));
+            structure.groups.push(group);
+        }
         structure.derive(&invariants, peaks);
+        structure.pools = invariants;
         structure
     }
 

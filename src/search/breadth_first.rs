@@ -1,11 +1,13 @@
 //! Finds all reachable states, one depth at a time.
 
-use super::Tuning;
+use std::sync::Arc;
+
 use super::block::{Expander, Width};
 use super::budget::{Budget, Lease, Limit};
 use super::history::History;
 use super::visited::{Probes, Visited};
 use super::wave::{Sieve, Wave};
+use super::{Codec, Tuning};
 
 /// The most states in one round, so that progress shows during a wide level.
 const ROUND: u64 = 1 << 22;
@@ -29,6 +31,7 @@ pub struct Search<'a, 'b, E> {
 impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
     pub fn new(
         width: Width,
+        codec: Option<Arc<Codec>>,
         new_expander: &'a (dyn Fn() -> E + Sync),
         tuning: Tuning,
         budget: &'b Budget,
@@ -36,7 +39,7 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
         Ok(Self {
             tuning,
             budget,
-            visited: Visited::new(width, tuning.instructions, budget)?,
+            visited: Visited::new(width, codec, tuning.instructions, budget)?,
             wave: Wave::new(width, tuning.page, new_expander),
             history: Some(History::new(width)),
             states: 0,

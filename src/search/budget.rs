@@ -62,7 +62,6 @@ impl Budget {
         }
     }
 
-    #[cfg(any(test, feature = "internals"))]
     pub fn unlimited() -> Self {
         Self::new(None, None, u64::MAX, Supervision::default())
     }

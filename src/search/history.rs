@@ -64,6 +64,10 @@ impl History {
         depth.checked_sub(1).map_or(0, |above| self.level_ends[above])..self.level_ends[depth]
     }
 
+    pub fn starts(&self) -> usize {
+        self.level_ends.first().copied().unwrap_or(0)
+    }
+
     pub fn depth_of(&self, position: usize) -> usize {
         self.level_ends.partition_point(|&end| end <= position)
     }

@@ -3,6 +3,7 @@
 mod block;
 mod breadth_first;
 mod budget;
+mod codec;
 mod components;
 mod flood;
 mod graph;
@@ -16,6 +17,7 @@ mod wave;
 pub use block::{Block, Expander, Successors, Width};
 pub use breadth_first::Search;
 pub use budget::{Budget, Lease, Limit, Progress, Supervision};
+pub use codec::{Codec, Piece};
 pub use components::Components;
 pub use flood::Flood;
 pub use graph::{Edge, Graph};

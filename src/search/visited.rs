@@ -1,6 +1,7 @@
 //! The exact set of visited states. Threads insert batches without locks; between rounds it grows.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use rayon::prelude::*;
@@ -8,6 +9,7 @@ use rayon::prelude::*;
 use super::Tuning;
 use super::block::Width;
 use super::budget::{Budget, Lease, Limit};
+use super::codec::Codec;
 use super::region::Region;
 use super::table::{DISTANCE_BITS, Probe, REACH, Shape, Slot, Table, offset};
 use crate::simd::{InstructionSet, Simd, prefetch, vectorised};
@@ -20,6 +22,7 @@ const SEGMENT: usize = 1 << 15;
 /// The outcome of a batch, and scratch space for the next.
 #[derive(Default)]
 pub struct Probes {
+    keys: Vec<u64>,
     hashes: Vec<u64>,
     /// The indices of the states that were new.
     pub fresh: Vec<u32>,
@@ -33,6 +36,8 @@ pub struct Visited<'b> {
     shape: Shape,
     heads: Region,
     tails: Region,
+    words: usize,
+    codec: Option<Arc<Codec>>,
     instructions: InstructionSet,
     lease: Lease<'b>,
 }
@@ -64,11 +69,25 @@ fn regions(shape: Shape) -> [usize; 2] {
 }
 
 impl<'b> Visited<'b> {
-    pub fn new(width: Width, instructions: InstructionSet, budget: &'b Budget) -> Result<Self, Limit> {
+    pub fn new(
+        state: Width,
+        codec: Option<Arc<Codec>>,
+        instructions: InstructionSet,
+        budget: &'b Budget,
+    ) -> Result<Self, Limit> {
+        let width = codec.as_ref().map_or(state, |codec| Width { bits: codec.bits });
         let shape = Shape { hash_bits: width.bits.clamp(32, 64) as u32, bucket_bits: 5, tail_words: width.words() - 1 };
         let [heads, tails] = regions(shape);
         let lease = budget.lease((heads + tails) as u64)?;
-        Ok(Self { shape, heads: Region::zeroed(heads)?, tails: Region::zeroed(tails)?, instructions, lease })
+        Ok(Self {
+            shape,
+            heads: Region::zeroed(heads)?,
+            tails: Region::zeroed(tails)?,
+            words: state.words(),
+            codec,
+            instructions,
+            lease,
+        })
     }
 
     /// Slot numbers are below this. They identify states until the set grows.
@@ -81,8 +100,15 @@ impl<'b> Visited<'b> {
         (self.slots() as u64 * if is_narrow(self.shape) { 7 } else { 6 }) / 8
     }
 
+    fn keys<'k>(&self, states: &'k [u64], scratch: &'k mut Vec<u64>) -> &'k [u64] {
+        let Some(codec) = &self.codec else { return states };
+        codec.encode_all(states, self.words, scratch);
+        scratch
+    }
+
     pub fn insert_all(&self, states: &[u64], probes: &mut Probes) {
-        let Probes { hashes, fresh, refused, .. } = probes;
+        let Probes { keys, hashes, fresh, refused, .. } = probes;
+        let states = self.keys(states, keys);
         fresh.clear();
         refused.clear();
         let mut record = |index: usize, probe| match probe {
@@ -100,7 +126,8 @@ impl<'b> Visited<'b> {
     }
 
     pub fn find_all(&self, states: &[u64], probes: &mut Probes) {
-        let Probes { hashes, found, .. } = probes;
+        let Probes { keys, hashes, found, .. } = probes;
+        let states = self.keys(states, keys);
         found.clear();
         let mut record = |index: usize, probe| {
             if let Probe::Found(slot) = probe {
@@ -241,7 +268,7 @@ mod tests {
             InstructionSet::available().flat_map(|set| widths.map(|width| (set, width)))
         {
             let width = Width { bits };
-            let mut visited = Visited::new(width, instructions, &budget).unwrap();
+            let mut visited = Visited::new(width, None, instructions, &budget).unwrap();
             let (mut plain, mut probes, mut all) = (HashSet::new(), Probes::default(), Vec::new());
             for _ in 0..count / 10 {
                 let mut word = |index: usize| {
@@ -266,7 +293,7 @@ mod tests {
     #[test]
     fn a_full_table_refuses_states_and_never_calls_them_known() {
         let budget = Budget::unlimited();
-        let visited = Visited::new(Width { bits: 40 }, InstructionSet::best(), &budget).unwrap();
+        let visited = Visited::new(Width { bits: 40 }, None, InstructionSet::best(), &budget).unwrap();
         let mut probes = Probes::default();
         visited.insert_all(&Vec::from_iter(0..1000), &mut probes);
         assert_eq!((probes.fresh.len(), probes.refused.len()), (visited.slots(), 1000 - visited.slots()));

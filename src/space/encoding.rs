@@ -53,9 +53,16 @@ impl<'a> Encoding<'a> {
     }
 
     pub fn study(&mut self, findings: &Findings) {
-        sample_peaks(self.net, &mut self.seen);
         self.note(findings);
         self.structure = Structure::from_invariants(self.net, &self.seen);
+        (self.is_studied, self.restarts) = (true, 0);
+        let bounds: Option<Vec<u64>> = self.structure.bounds.iter().copied().collect();
+        if let Some(bounds) = bounds.filter(|bounds| Layout::new(&self.structure, bounds).is_compact()) {
+            self.expected = bounds;
+            return;
+        }
+        sample_peaks(self.net, &mut self.seen);
+        self.note(findings);
         for (id, expected) in self.expected.iter_mut().enumerate() {
             *expected = match self.net.counters[id] {
                 Counter::Contents(place) if self.seen[place] > 2 && self.seen[id] > 16 => {
@@ -67,8 +74,6 @@ impl<'a> Encoding<'a> {
                 _ => self.seen[id],
             };
         }
-        self.is_studied = true;
-        self.restarts = 0;
     }
 
     /// Makes room after an overflow, unless the count is beyond any field.

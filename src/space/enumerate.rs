@@ -6,7 +6,7 @@ use super::encoding::Encoding;
 use super::paths::Tracer;
 use super::{End, Engine, Lasso, Plan, Purpose, Space, Stored};
 use crate::net::{Findings, Firing, Layout, Predicate, Program};
-use crate::search::{Limit, Search};
+use crate::search::{Limit, Search, Tuning};
 
 /// How far to look for other violations once a net is known to be unbounded.
 const FURTHER_STATES: u64 = 50_000;
@@ -62,7 +62,13 @@ impl<'a> Engine<'a> {
         let counts = plan.purpose == Purpose::Count;
         let new_expander =
             || Firing::new(&program, self.tuning.instructions, self.budget).skipping().observing(&watches, counts);
-        let mut search = match Search::new(layout.width, &new_expander, self.tuning, self.budget) {
+        // Counting makes no traces, so nothing depends on the order in which states are found.
+        let tuning = if counts {
+            Tuning { small: self.tuning.small.min(self.tuning.first_look), ..self.tuning }
+        } else {
+            self.tuning
+        };
+        let mut search = match Search::new(layout.width, layout.codec.clone(), &new_expander, tuning, self.budget) {
             Ok(search) => search,
             Err(limit) => {
                 return Attempt {

@@ -140,7 +140,7 @@ impl Space<'_> {
 
     /// How many initial states there are. They come first.
     pub fn starts(&self) -> Result<usize, Limit> {
-        Ok(self.stored()?.history.level(0).len())
+        Ok(self.stored()?.history.starts())
     }
 
     /// Makes a path to the spot's position arrive with the spot's clock values.

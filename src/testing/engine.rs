@@ -10,6 +10,7 @@ use crate::options::{Check, TokenOrder};
 use crate::report::{ModelReport, Verdict};
 use crate::search::Tuning;
 use crate::simd::InstructionSet;
+use crate::write::{Target, convert};
 
 const MOST_STATES: usize = 400;
 
@@ -97,6 +98,11 @@ fn the_engine_agrees_with_the_interpreter_on_workflows_with_data() {
 }
 
 #[test]
+fn the_engine_agrees_with_the_interpreter_on_sparse_and_leaky_nets() {
+    engine_agrees(random::wanderers, 80);
+}
+
+#[test]
 fn a_search_that_is_cut_short_says_nothing_false() {
     for seed in seeds(600) {
         let mut random = Rng::with_seed(seed);
@@ -156,4 +162,27 @@ fn a_pump_really_repeats() {
         });
     }
     assert!(pumps > 20);
+}
+
+#[test]
+fn a_converted_model_has_the_same_states_and_edges() {
+    let mut converted = 0;
+    for seed in seeds(500) {
+        let mut random = Rng::with_seed(seed);
+        let text =
+            if random.bool() { random::net(&mut random) } else { random::workflow(&mut random, &random::ARITHMETIC) };
+        let model = load(&text, TokenOrder::Fifo);
+        let counts = |model| {
+            Some(check::explore(model, Tuning::new(false), &budget(2000)))
+                .filter(|found| found.complete)
+                .map(|found| (found.states, found.edges))
+        };
+        let Some(expected) = counts(&model) else { continue };
+        for other in [Target::Pnml, Target::Gwdl].into_iter().filter_map(|target| convert(&model, target).ok()) {
+            let found = check::explore(&load(&other, TokenOrder::Fifo), Tuning::new(false), &budget(2000));
+            assert_eq!((found.states, found.edges), expected, "seed {seed}\n{text}\n{other}");
+            converted += 1;
+        }
+    }
+    assert!(converted > 200);
 }

@@ -69,6 +69,28 @@ pub fn machines(random: &mut Rng) -> String {
     text + "</net></pnml>"
 }
 
+/// A few tokens that wander over many places, and may get lost.
+pub fn wanderers(random: &mut Rng) -> String {
+    let (places, tokens, is_leaky) = (random.usize(5..48), random.usize(1..4), random.bool());
+    let mut text = format!("<pnml><net id='n'><place id='p0' initialMarking='{tokens}'/><place id='side'/>\n");
+    text.extend((1..places).map(|place| format!("<place id='p{place}'/>\n")));
+    let active = if tokens == 1 { places } else { random.usize(3..10).min(places) };
+    for id in 0..places + 4 {
+        let from = id % places;
+        let to = if from < active { (from + random.usize(1..3)) % active } else { random.usize(..places) };
+        let _ = write!(text, "<transition id='t{id}'/><arc source='p{from}' target='t{id}'/>");
+        if !is_leaky || random.u8(..8) > 0 {
+            let _ = writeln!(text, "<arc source='t{id}' target='p{to}'/>");
+        }
+        // This joins every place to the pool, and never fires.
+        let _ = writeln!(
+            text,
+            "<transition id='u{id}'/><arc source='side' target='u{id}' type='read'/><arc source='p0' target='u{id}'/><arc source='u{id}' target='p{from}'/>"
+        );
+    }
+    text + "</net></pnml>"
+}
+
 /// What a workflow's conditions and expressions may look like. `A` and `B` stand for variables.
 pub struct Dialect {
     pub tokens: &'static [&'static str],

@@ -1,0 +1,84 @@
+//! Writes models: in other formats, and generated ones.
+
+mod families;
+mod gwdl;
+mod pnml;
+mod promela;
+
+pub use families::Family;
+
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::expr::{Dataflow, Sight};
+use crate::interpreter::Interpreter;
+use crate::model::Model;
+use crate::net::{Counter, Net};
+use crate::search::Budget;
+use crate::source::Span;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Target {
+    Pnml,
+    Gwdl,
+    Promela,
+}
+
+/// The result has the same states and edges as the model.
+pub fn convert(model: &Model, target: Target) -> Fallible<String> {
+    match target {
+        Target::Pnml => with_plain_net(model, "PNML", pnml::write),
+        Target::Promela => with_plain_net(model, "this Promela", promela::write),
+        Target::Gwdl => gwdl::write(model),
+    }
+}
+
+fn inexpressible<T>(target: &str, what: &str, span: &Span) -> Fallible<T> {
+    Diagnostic::error("inexpressible", format!("{target} cannot express {what}")).at(span).fail()
+}
+
+/// Compiles a model whose rules compute nothing but resets.
+fn with_plain_net(model: &Model, target: &str, write: impl FnOnce(&Net) -> String) -> Fallible<String> {
+    if model.is_reactive() {
+        let trigger = model.transitions.iter().find_map(|transition| transition.timing.trigger.as_ref());
+        return inexpressible(target, "events and time", trigger.map_or(&model.span, |(_, span)| span));
+    }
+    if let Some(condition) = model.transitions.iter().find_map(|transition| transition.conditions.first()) {
+        return inexpressible(target, "a condition", &condition.span);
+    }
+    let (dataflow, budget) = (Dataflow::of(model, Sight::Conditions), Budget::unlimited());
+    let Ok(net) = Net::new(Interpreter::new(model, &dataflow), &budget) else {
+        return inexpressible(target, "these inputs", &model.span);
+    };
+    let computing = net.rules.iter().filter(|rule| rule.computed.is_some()).filter_map(|rule| rule.action());
+    match computing
+        .map(|action| &model.transitions[action.transition])
+        .find(|transition| transition.touches().iter().any(|touch| touch.replaces))
+    {
+        Some(transition) => inexpressible(target, "a write arc that may find its place empty", &transition.span),
+        None => Ok(write(&net)),
+    }
+}
+
+fn counter_name(net: &Net, counter: usize) -> String {
+    match net.counters[counter] {
+        Counter::Running(id) => format!("{} (running)", net.model.transitions[id].name()),
+        Counter::Occupancy(id) => format!("{} (occupied)", net.model.places[id].name()),
+        _ => net.model.places[counter].name().into(),
+    }
+}
+
+fn rule_name(net: &Net, rule: usize) -> String {
+    net.rules[rule].action().map_or(String::new(), |action| {
+        format!(
+            "{}{}",
+            net.model.transitions[action.transition].name(),
+            ["", " (start)", " (end)"][action.kind as usize]
+        )
+    })
+}
+
+/// The places that a rule empties, each with the tokens that it then adds.
+fn resets<'n>(net: &'n Net, rule: usize) -> impl Iterator<Item = (usize, u64)> + 'n {
+    let touches =
+        net.rules[rule].action().into_iter().flat_map(|action| net.model.transitions[action.transition].touches());
+    touches.filter(|touch| touch.resets).map(|touch| (touch.place, touch.adds))
+}
