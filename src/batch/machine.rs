@@ -13,7 +13,7 @@ use crate::search::Tuning;
 /// XPath's parser and evaluator recurse. Only the part of a stack that is used takes memory.
 const STACK: usize = 256 << 20;
 /// The program itself and the allocator's reserves, and each thread's buffers.
-const PROCESS_OVERHEAD: u64 = 8 << 20;
+const PROCESS_OVERHEAD: u64 = 18 << 20;
 const THREAD_OVERHEAD: u64 = 1 << 20;
 
 pub struct Machine {

@@ -9,7 +9,7 @@ use super::predicate::{Activity, Predicate};
 use super::program::{PackedRule, Program};
 use super::{CounterId, RuleId};
 use crate::search::{Block, Budget, Expander, Limit, Successors};
-use crate::simd::{InstructionSet, Interval, LANES, Simd, lanes, vectorised};
+use crate::simd::{Column, InstructionSet, Interval, LANES, Simd, lanes, vectorised};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Output {
@@ -25,6 +25,8 @@ pub struct Firing<'p> {
     instructions: InstructionSet,
     output: Output,
     passed: Vec<u64>,
+    /// Which rules of one group of 64 each state skips, and the number of that group.
+    asleep: (Column, usize),
     activity: Activity,
     cache: Cache,
     misses: u64,
@@ -41,6 +43,7 @@ impl<'p> Firing<'p> {
             instructions,
             output: Output::Every,
             passed: vec![0; program.tests.len()],
+            asleep: (Column([0; LANES]), usize::MAX),
             activity: Activity { fires: vec![0; program.rules.len()], ..Activity::default() },
             cache: program.net.caches.take(program.layout),
             misses: 0,
@@ -81,7 +84,7 @@ impl<'p> Firing<'p> {
             }
         }
         let (all, mut active) = (block.lanes(), 0);
-        self.activity.open = 0;
+        (self.activity.open, self.asleep.1) = (0, usize::MAX);
         for (id, rule) in program.rules.iter().enumerate() {
             let guards = &program.guards[rule.guards.clone()];
             let mut fires = if is_lone {
@@ -97,6 +100,9 @@ impl<'p> Firing<'p> {
         }
         self.activity.ending = all & !active & !self.activity.open;
         self.findings.endings += u64::from(self.activity.ending.count_ones());
+        if self.activity.ending != 0 {
+            self.findings.nearest_ending.get_or_insert(block.depth);
+        }
         if let Some(observer) = &mut self.observer {
             observer.observe(simd, self.instructions, block, &self.activity, &mut self.findings);
         }
@@ -132,15 +138,22 @@ impl<'p> Firing<'p> {
             fires &= fits;
         }
         if rule.key.is_none() && self.output != Output::Unwanted {
-            emit(id, &rule.delta, fires, self.sleep_row(id), block, out);
+            emit(id, &rule.delta, fires & self.awake(simd, id, block), block, out);
         }
         self.findings.fired.as_raw_mut_slice()[id / 64] |= u64::from(fires != 0) << (id % 64);
         Ok(fires)
     }
 
+    /// The lanes whose successors by this rule are wanted.
     #[inline(always)]
-    fn sleep_row(&self, id: RuleId) -> &'p [u64] {
-        if self.output == Output::Skipping && self.program.rules[id].sleeps { self.program.sleep.row(id) } else { &[] }
+    fn awake(&mut self, simd: impl Simd, id: RuleId, block: &Block) -> u64 {
+        if self.output != Output::Skipping || !self.program.rules[id].sleeps || block.len == 1 {
+            return u64::MAX;
+        }
+        if std::mem::replace(&mut self.asleep.1, id / 64) != id / 64 {
+            self.program.sleep.gather(id / 64, block, &mut self.asleep.0);
+        }
+        simd.select(&self.asleep.0, &Interval { mask: 1 << (id % 64), low: 0, span: 0 })
     }
 
     /// Neighbouring states often agree on all that a rule reads, and then one look-up serves them all.
@@ -155,7 +168,7 @@ impl<'p> Firing<'p> {
         out: &mut Successors,
     ) -> Result<u64, Limit> {
         self.findings.tried.as_raw_mut_slice()[id / 64] |= 1 << (id % 64);
-        let (mut fires, asleep) = (0, self.sleep_row(id));
+        let (mut fires, awake) = (0, self.awake(simd, id, block));
         let mut hashes = [0; LANES];
         let mut groups = [0; LANES];
         let (mut count, mut loners) = (0, 0);
@@ -185,13 +198,13 @@ impl<'p> Firing<'p> {
                 continue;
             };
             for delta in self.cache.outcomes(at).chunks_exact(mask.len()) {
-                for lane in lanes(group) {
+                for lane in lanes(group & awake) {
                     let (words, origins) = out.spare(1);
                     for ((word, column), delta) in words.iter_mut().zip(&block.columns).zip(delta) {
                         *word = column.0[lane].wrapping_add(*delta);
                     }
                     origins[0] = Successors::origin(id, lane);
-                    out.keep(is_awake(asleep, block, lane));
+                    out.keep(1);
                 }
                 self.findings.edges += u64::from(group.count_ones());
                 fires |= group;
@@ -258,32 +271,22 @@ impl Expander for Firing<'_> {
     }
 }
 
-/// 1 or 0, so that callers need not branch.
 #[inline(always)]
-fn is_awake(asleep: &[u64], block: &Block, lane: usize) -> usize {
-    let last = usize::from(block.last_rules[lane]);
-    asleep.get(last / 64).map_or(1, |word| !(word >> (last % 64)) as usize & 1)
-}
-
-#[inline(always)]
-fn emit(id: RuleId, delta: &[(usize, u64)], fires: u64, asleep: &[u64], block: &Block, out: &mut Successors) {
-    let (words, origins) = out.spare(LANES);
-    let mut count = 0;
+fn emit(id: RuleId, delta: &[(usize, u64)], fires: u64, block: &Block, out: &mut Successors) {
+    let count = fires.count_ones() as usize;
+    let (words, origins) = out.spare(count);
     if let [column] = &block.columns[..] {
-        let (words, origins, change) =
-            (&mut words[..LANES], &mut origins[..LANES], delta.first().map_or(0, |entry| entry.1));
-        for lane in lanes(fires) {
-            words[count % LANES] = column.0[lane].wrapping_add(change);
-            origins[count % LANES] = Successors::origin(id, lane);
-            count += is_awake(asleep, block, lane);
+        let (change, mut left) = (delta.first().map_or(0, |entry| entry.1), fires);
+        for (word, origin) in words.iter_mut().zip(origins) {
+            let lane = left.trailing_zeros() as usize % LANES;
+            (*word, *origin) = (column.0[lane].wrapping_add(change), Successors::origin(id, lane));
+            left &= left.wrapping_sub(1);
         }
     } else {
-        let awake = lanes(fires).fold(0, |awake, lane| awake | (is_awake(asleep, block, lane) as u64) << lane);
-        for (state, lane) in words.chunks_exact_mut(block.columns.len()).zip(lanes(awake)) {
+        for ((state, origin), lane) in words.chunks_exact_mut(block.columns.len()).zip(origins).zip(lanes(fires)) {
             state.iter_mut().zip(&block.columns).for_each(|(word, column)| *word = column.0[lane]);
             delta.iter().for_each(|&(word, change)| state[word] = state[word].wrapping_add(change));
-            origins[count] = Successors::origin(id, lane);
-            count += 1;
+            *origin = Successors::origin(id, lane);
         }
     }
     out.keep(count);

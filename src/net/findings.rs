@@ -35,6 +35,8 @@ pub struct Sightings {
 pub struct Findings {
     pub edges: u64,
     pub endings: u64,
+    /// The depth of the first.
+    pub nearest_ending: Option<usize>,
     /// By rule.
     pub fired: BitVec<u64>,
     /// By rule: its guards held, whatever came of its computed part.
@@ -64,6 +66,7 @@ impl Findings {
     fn merge(mut self, other: Self) -> Self {
         self.edges += other.edges;
         self.endings += other.endings;
+        self.nearest_ending = self.nearest_ending.into_iter().chain(other.nearest_ending).min();
         self.fired |= &other.fired;
         self.tried |= &other.tried;
         for (mine, theirs) in self.sightings.iter_mut().zip(other.sightings) {

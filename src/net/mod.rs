@@ -20,6 +20,7 @@ mod reactive;
 mod sample;
 mod sleep;
 mod structure;
+mod timetable;
 
 pub use expander::Firing;
 pub use findings::{Findings, Sightings, Witness};

@@ -86,7 +86,7 @@ impl<'n> Program<'n> {
                 computed.reads.iter().chain(&computed.writes).for_each(|&counter| layout.cover(counter, &mut mask));
                 mask
             });
-            let sleeps = program.sleep.row(id).iter().any(|&word| word != 0);
+            let sleeps = program.sleep.ever_skips(id);
             program.rules.push(PackedRule { guards: start..program.guards.len(), fits, delta, key, sleeps });
         }
         if is_backward {

@@ -3,14 +3,12 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::interner::Interner;
-use super::{Cause, Computed, Counter, CounterId, Guard, Hop, Net, Path, Rule, RuleId};
+use super::{Cause, Computed, Counter, CounterId, Guard, Hop, Net, Rule, RuleId};
 use crate::expr::{MOST_CHOICES, Obstacle, combinations};
 use crate::interpreter::{Action, StepKind};
-use crate::model::{Duration, Event, Model, Time, TransitionId, Trigger};
-use crate::time::{Clock, Clocks, Schedule, Transfer, Zone};
+use crate::model::{Duration, Event, Model, TransitionId, Trigger};
+use crate::time::{Clock, Clocks, Zone};
 
 /// More clocks than instants in a millisecond could not all be told apart.
 const MOST_CLOCKS: usize = 256;
@@ -137,7 +135,7 @@ impl Timed<'_> {
         self.reactive.clocks_named(counters[self.reactive.clocks])
     }
 
-    fn name(self, clocks: Clocks) -> u64 {
+    pub(super) fn name(self, clocks: Clocks) -> u64 {
         let bytes = 320 + 8 * clocks.zone.size().pow(2) + 24 * clocks.running.len();
         let (name, is_new) = self.reactive.interned.intern(Arc::new(clocks));
         if is_new {
@@ -354,65 +352,10 @@ impl Timed<'_> {
         }
         Ok(outlook)
     }
-
-    /// What the step between two neighbouring states does to their clocks.
-    pub fn transfers(self, rule: RuleId, from: &Clocks, to: &Clocks) -> SmallVec<[Transfer; 1]> {
-        let model = self.net.model;
-        let mut transfers =
-            from.transfers(model, due(self.net.rules[rule].cause, &from.running, &to.running), &to.running);
-        if transfers.len() > 1 {
-            transfers.retain(|transfer| {
-                transfer.forward(from.zone.clone()).and_then(|entry| to.after_waiting(model, entry)).as_ref()
-                    == Some(&to.zone)
-            });
-        }
-        transfers
-    }
-
-    /// Times for a path. `target` narrows the clocks and the time at which it may arrive.
-    pub fn schedule(self, path: &Path, target: impl FnOnce(Zone) -> Option<Zone>) -> Option<Schedule> {
-        self.plan(path, false, target)
-    }
-
-    fn plan(self, path: &Path, sharp: bool, target: impl FnOnce(Zone) -> Option<Zone>) -> Option<Schedule> {
-        let named = |hop: &Hop| hop.written.last().map(|&name| self.reactive.clocks_named(name));
-        let mut states: Vec<_> =
-            std::iter::once(self.clocks(&path.start)).chain(path.hops.iter().filter_map(named)).collect();
-        let steps = path
-            .hops
-            .iter()
-            .zip(states.windows(2))
-            .map(|(hop, pair)| self.transfers(hop.rule, &pair[0], &pair[1]).into_iter().next());
-        let steps = steps.collect::<Option<Vec<_>>>()?;
-        if sharp {
-            Arc::make_mut(states.last_mut()?).is_stable = false;
-        }
-        Schedule::new(&states, &steps, target(Schedule::at_any_time(&states.last()?.zone))?)
-    }
-
-    /// Times that make the path arrive at `end`: with its last step if `sharp`, or else with a wait after it.
-    pub fn schedule_ending_at(self, path: &Path, end: Time, sharp: bool) -> Option<Schedule> {
-        let at_end = |zone: Zone| {
-            let run = zone.size() - 1;
-            zone.constrained(run, 0, end)?.constrained(0, run, -end)
-        };
-        self.plan(path, sharp, at_end)
-    }
-
-    /// The state at the end of a path, narrowed to the clock values that its schedule arrives with.
-    pub fn resume(self, mut counters: Vec<u64>, schedule: &Schedule) -> Vec<u64> {
-        let clocks = self.clocks(&counters);
-        if let Some(narrow) =
-            Clocks::new(self.net.model, clocks.running.clone(), clocks.is_stable, Zone::point(&schedule.clocks))
-        {
-            counters[self.reactive.clocks] = self.name(narrow);
-        }
-        counters
-    }
 }
 
 /// The clock that runs out at a step.
-fn due(cause: Cause, before: &[Clock], after: &[Clock]) -> Option<Clock> {
+pub(super) fn due(cause: Cause, before: &[Clock], after: &[Clock]) -> Option<Clock> {
     let count = |clocks: &[Clock], wanted: Clock| clocks.iter().filter(|&&clock| clock == wanted).count();
     match cause {
         Cause::Event(Event::Timer(id)) => Some(Clock::Timer(id)),

@@ -8,14 +8,18 @@
 use bitvec::prelude::*;
 
 use super::{CounterId, Rule};
+use crate::search::Block;
+use crate::simd::Column;
 
 /// The table is quadratic.
 const MOST_RULES: usize = 4096;
 
 pub struct Sleep {
-    /// Words in a row. A row has one bit for each last rule, and at least one zero after those.
+    /// Words in a row. Each rule has a row, with a bit for each rule that is skipped after it.
     stride: usize,
     rows: Vec<u64>,
+    /// The union of all rows.
+    sleepers: Vec<u64>,
 }
 
 /// What a rule does to one counter.
@@ -42,12 +46,12 @@ impl Use {
 impl Sleep {
     pub fn new(rules: &[Rule], counters: usize) -> Self {
         if rules.len() > MOST_RULES {
-            return Self { stride: 0, rows: Vec::new() };
+            return Self { stride: 0, rows: Vec::new(), sleepers: Vec::new() };
         }
         let stride = rules.len() / 64 + 1;
         let mut rows = vec![0u64; stride * rules.len()];
         for (rule, row) in rows.chunks_exact_mut(stride).enumerate() {
-            row.view_bits_mut::<Lsb0>()[rule + 1..rules.len()].fill(true);
+            row.view_bits_mut::<Lsb0>()[..rule].fill(true);
         }
         let mut uses = vec![Vec::<Use>::new(); counters];
         for (id, rule) in rules.iter().enumerate() {
@@ -56,17 +60,25 @@ impl Sleep {
         for uses in &uses {
             for (index, second) in uses.iter().enumerate() {
                 for first in uses[index + 1..].iter().filter(|first| second.must_follow(first)) {
-                    rows[second.rule * stride + first.rule / 64] &= !(1 << (first.rule % 64));
+                    rows[first.rule * stride + second.rule / 64] &= !(1 << (second.rule % 64));
                 }
             }
         }
-        Self { stride, rows }
+        let sleepers =
+            (0..stride).map(|word| rows.iter().skip(word).step_by(stride).fold(0, |all, row| all | row)).collect();
+        Self { stride, rows, sleepers }
     }
 
-    /// The last rules after which `rule` is skipped.
+    pub fn ever_skips(&self, rule: usize) -> bool {
+        self.sleepers.get(rule / 64).is_some_and(|word| word >> (rule % 64) & 1 == 1)
+    }
+
+    /// For each state of the block, which of the 64 rules in `group` it skips.
     #[inline(always)]
-    pub fn row(&self, rule: usize) -> &[u64] {
-        &self.rows[rule * self.stride..][..self.stride]
+    pub fn gather(&self, group: usize, block: &Block, column: &mut Column) {
+        for (word, &last) in column.0.iter_mut().zip(&block.last_rules[..block.len]) {
+            *word = self.rows.get(usize::from(last) * self.stride + group).copied().unwrap_or(0);
+        }
     }
 }
 

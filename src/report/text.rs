@@ -18,7 +18,7 @@ pub fn write_text(report: &Report, coloured: bool, out: &mut dyn Write) -> fmt::
             && model.checks.iter().all(|check| check.verdict == Verdict::Holds)
             && model.diagnostics.iter().all(|diagnostic| diagnostic.severity == Severity::Note);
         writer.heading(model)?;
-        if !(is_batch && is_unremarkable && model.exploration.is_none()) {
+        if !(is_batch && is_unremarkable && model.exploration.is_none() && model.times.is_none()) {
             writer.details(model)?;
         } else if !model.diagnostics.is_empty() {
             model

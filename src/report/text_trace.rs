@@ -35,7 +35,7 @@ pub fn write_trace(out: &mut dyn Write, palette: Palette, evidence: &Evidence) -
     };
     let rows: Vec<(usize, String)> =
         (0..trace.len()).filter(|&index| is_shown(index)).map(|index| (index, sentence(&trace[index]))).collect();
-    let width = rows.iter().map(|(_, text)| text.width()).max().unwrap_or(0).min(72);
+    let width = rows.iter().map(|(_, text)| text.width()).max().unwrap_or(0).min(88);
     let digits = trace.len().to_string().len() + 4;
     let mut next = 0;
     for (index, text) in rows {

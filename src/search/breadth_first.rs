@@ -127,13 +127,13 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
         if bytes.saturating_sub(self.lease.bytes()) > self.budget.free_bytes() {
             return self.budget.refuse(Limit::Memory);
         }
-        self.lease.set(bytes);
+        // The allocator holds on to the pages of a wide level after they are freed.
+        self.lease.set(bytes.max(self.lease.bytes()));
         Ok(())
     }
 
-    /// The states found, and the lease on the history's memory.
-    pub fn finish(mut self) -> (Visited<'b>, Option<History>, Lease<'b>) {
-        self.lease.set(self.history.as_ref().map_or(0, History::bytes));
+    /// The states found, and the lease on the memory that their levels took.
+    pub fn finish(self) -> (Visited<'b>, Option<History>, Lease<'b>) {
         (self.visited, self.history, self.lease)
     }
 }

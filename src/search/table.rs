@@ -10,9 +10,9 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use crate::simd::{Simd, lanes};
 
-pub const DISTANCE_BITS: u32 = 4;
-/// Buckets to try. A slot stores its distance plus one, so that it is never zero.
-pub const REACH: usize = (1 << DISTANCE_BITS) - 1;
+/// The bits of a slot that hold its distance plus one, so that it is never zero. More of them let
+/// the table get fuller.
+const DISTANCE_BITS: std::ops::RangeInclusive<u32> = 4..=6;
 /// Set in a slot while its tail is being written.
 const BUSY: u64 = 1 << 63;
 
@@ -73,9 +73,29 @@ pub struct Shape {
     pub hash_bits: u32,
     pub bucket_bits: u32,
     pub tail_words: usize,
+    distance_bits: u32,
 }
 
 impl Shape {
+    pub fn new(hash_bits: u32, bucket_bits: u32, tail_words: usize) -> Self {
+        let mut shape = Self { hash_bits, bucket_bits, tail_words, distance_bits: *DISTANCE_BITS.start() };
+        let room = if shape.is_narrow() { u32::BITS } else { u64::BITS - 1 };
+        shape.distance_bits = (room - shape.remainder_bits()).min(*DISTANCE_BITS.end());
+        shape
+    }
+
+    /// Whether a slot takes four bytes rather than eight.
+    #[inline(always)]
+    pub fn is_narrow(self) -> bool {
+        self.tail_words == 0 && self.remainder_bits() + self.distance_bits <= u32::BITS
+    }
+
+    /// How many buckets to try.
+    #[inline(always)]
+    pub fn reach(self) -> usize {
+        (1 << self.distance_bits) - 1
+    }
+
     /// A bijection on the first word, for any one tail.
     #[inline(always)]
     pub fn hash(self, first: u64, tail: &[u64]) -> u64 {
@@ -103,14 +123,14 @@ impl Shape {
 
     #[inline(always)]
     pub fn entry(self, hash: u64, distance: usize) -> u64 {
-        (hash & ((1 << self.remainder_bits()) - 1)) << DISTANCE_BITS | (distance as u64 + 1)
+        (hash & ((1 << self.remainder_bits()) - 1)) << self.distance_bits | (distance as u64 + 1)
     }
 
     /// The inverse of [`entry`](Self::entry).
     #[inline(always)]
     pub fn hash_of(self, entry: u64, bucket: usize) -> u64 {
-        let home = bucket.wrapping_sub(offset((entry as usize & REACH) - 1)) & (self.buckets() - 1);
-        (home as u64) << self.remainder_bits() | entry >> DISTANCE_BITS
+        let home = bucket.wrapping_sub(offset((entry as usize & self.reach()) - 1)) & (self.buckets() - 1);
+        (home as u64) << self.remainder_bits() | entry >> self.distance_bits
     }
 }
 
@@ -143,7 +163,7 @@ impl<Head: Slot, Tail: Slot> Table<'_, Head, Tail> {
     #[inline(always)]
     pub fn probe<const INSERT: bool>(&self, simd: impl Simd, hash: u64, tail: &[u64]) -> Probe {
         let (mut index, mut wanted) = (self.shape.home(hash), self.shape.entry(hash, 0));
-        for stride in 1..=REACH {
+        for stride in 1..self.shape.reach() + 1 {
             let bucket = self.bucket(index);
             for lane in lanes(Head::candidates(simd, bucket, wanted).into()).map(|lane| lane % Head::PER_BUCKET) {
                 let (head, slot) = (&bucket[lane], index * Head::PER_BUCKET + lane);
@@ -225,8 +245,7 @@ mod tests {
             let slots = |count| Arc::new((0..count).map(|_| LoomU64::new(0)).collect::<Vec<_>>());
             let (heads, tails) = (slots(4), slots(4 * tail_words));
             let insert = move |states: [(u64, u64); 2]| {
-                let table =
-                    Table { shape: Shape { hash_bits: 32, bucket_bits: 1, tail_words }, heads: &heads, tails: &tails };
+                let table = Table { shape: Shape::new(32, 1, tail_words), heads: &heads, tails: &tails };
                 states.map(|(hash, tail)| table.probe::<true>(Portable, hash, &[tail][..tail_words]))
             };
             let other = insert.clone();
@@ -250,7 +269,7 @@ mod tests {
 
     #[test]
     fn the_hash_is_a_bijection_and_an_entry_gives_it_back() {
-        let shape = Shape { hash_bits: 17, bucket_bits: 5, tail_words: 0 };
+        let shape = Shape::new(17, 5, 0);
         let mut hashes: Vec<u64> = (0..1 << 17).map(|word| shape.hash(word, &[])).collect();
         assert!(
             hashes.iter().all(|&hash| shape.hash_of(shape.entry(hash, 6), (shape.home(hash) + offset(6)) % 32) == hash)

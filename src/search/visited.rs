@@ -11,7 +11,7 @@ use super::block::Width;
 use super::budget::{Budget, Lease, Limit};
 use super::codec::Codec;
 use super::region::Region;
-use super::table::{DISTANCE_BITS, Probe, REACH, Shape, Slot, Table, offset};
+use super::table::{Probe, Shape, Slot, Table, offset};
 use crate::simd::{InstructionSet, Simd, prefetch, vectorised};
 
 /// How many probes ahead a bucket is fetched.
@@ -45,7 +45,7 @@ pub struct Visited<'b> {
 /// Runs `$body` on the table, with slots as narrow as its shape allows.
 macro_rules! with_table {
     ($set:expr, |$table:ident| $body:expr) => {
-        if is_narrow($set.shape) {
+        if $set.shape.is_narrow() {
             let $table = Table::<AtomicU32, AtomicU64> { shape: $set.shape, heads: $set.heads.view(), tails: &[] };
             $body
         } else {
@@ -56,12 +56,8 @@ macro_rules! with_table {
     };
 }
 
-fn is_narrow(shape: Shape) -> bool {
-    shape.tail_words == 0 && shape.remainder_bits() + DISTANCE_BITS <= u32::BITS
-}
-
 fn slots(shape: Shape) -> usize {
-    shape.buckets() * if is_narrow(shape) { AtomicU32::PER_BUCKET } else { AtomicU64::PER_BUCKET }
+    shape.buckets() * if shape.is_narrow() { AtomicU32::PER_BUCKET } else { AtomicU64::PER_BUCKET }
 }
 
 fn regions(shape: Shape) -> [usize; 2] {
@@ -76,7 +72,7 @@ impl<'b> Visited<'b> {
         budget: &'b Budget,
     ) -> Result<Self, Limit> {
         let width = codec.as_ref().map_or(state, |codec| Width { bits: codec.bits });
-        let shape = Shape { hash_bits: width.bits.clamp(32, 64) as u32, bucket_bits: 5, tail_words: width.words() - 1 };
+        let shape = Shape::new(width.bits.clamp(32, 64) as u32, 5, width.words() - 1);
         let [heads, tails] = regions(shape);
         let lease = budget.lease((heads + tails) as u64)?;
         Ok(Self {
@@ -97,7 +93,7 @@ impl<'b> Visited<'b> {
 
     /// How many states it holds before probing gets slow.
     pub fn capacity(&self) -> u64 {
-        (self.slots() as u64 * if is_narrow(self.shape) { 7 } else { 6 }) / 8
+        (self.slots() as u64 * if self.shape.is_narrow() { 29 } else { 25 }) / 32
     }
 
     fn keys<'k>(&self, states: &'k [u64], scratch: &'k mut Vec<u64>) -> &'k [u64] {
@@ -147,7 +143,11 @@ impl<'b> Visited<'b> {
     /// read once from end to end and released on the way, and the peak is the size of the new one.
     pub fn grow(&mut self, tuning: &Tuning) -> Result<(), Limit> {
         let is_small = self.lease.bytes() <= 256 << 10;
-        let shape = Shape { bucket_bits: self.shape.bucket_bits + if is_small { 2 } else { 1 }, ..self.shape };
+        let shape = Shape::new(
+            self.shape.hash_bits,
+            self.shape.bucket_bits + if is_small { 2 } else { 1 },
+            self.shape.tail_words,
+        );
         let [heads, tails] = regions(shape);
         self.lease.grow((heads + tails) as u64 - self.lease.bytes())?;
         let (heads, tails) = (Region::zeroed(heads)?, Region::zeroed(tails)?);
@@ -238,7 +238,7 @@ fn move_buckets<A: Slot, B: Slot>(
         {
             let (hash, tail) = (from.shape.hash_of(entry, bucket), from.tail(bucket * A::PER_BUCKET + lane));
             let home = to.shape.home(hash).wrapping_sub(first);
-            let mut nearby = (0..REACH).map_while(|distance| filled.get(home..)?.get(offset(distance)));
+            let mut nearby = (0..to.shape.reach()).map_while(|distance| filled.get(home..)?.get(offset(distance)));
             let Some(distance) = nearby.position(|&count| usize::from(count) < B::PER_BUCKET) else {
                 strays.push((hash, tail.iter().map(Slot::get).collect()));
                 continue;

@@ -67,14 +67,12 @@ impl<'a> Space<'a> {
         Ok(found)
     }
 
-    pub fn matching(&self, query: &Query) -> Result<BitVec<u64>, Limit> {
-        self.scan(&Predicate::new(query, self.engine.net, &self.layout), |_| true)
-    }
-
-    /// The same, for a query that only endings satisfy.
+    /// The positions of the states that satisfy a query that only endings can.
     pub fn matching_endings(&self, query: &Query) -> Result<BitVec<u64>, Limit> {
         if self.prefers_floods() {
-            return self.matching(query);
+            let history = &self.stored()?.history;
+            let first = self.findings.nearest_ending.map_or(history.len(), |depth| history.level(depth).start);
+            return self.scan(&Predicate::new(query, self.engine.net, &self.layout), |position| position >= first);
         }
         if let Some(timed) = self.engine.net.timed() {
             let (history, layout, counter) = (&self.stored()?.history, &self.layout, timed.reactive.prospect);

@@ -24,6 +24,11 @@ fn observe(path: &str, with_counts: bool) -> Value {
     fields
 }
 
+/// JSON does not tell 60 from 60.0.
+fn is_same(a: &Value, b: &Value) -> bool {
+    a == b || (a.is_number() && a.as_f64() == b.as_f64())
+}
+
 fn assert_as_expected(folder: &str) {
     let table: BTreeMap<String, Map<String, Value>> =
         serde_json::from_str(&project_file(&format!("{folder}/expected.json"))).unwrap();
@@ -41,7 +46,7 @@ fn assert_as_expected(folder: &str) {
         let found = observe(&format!("{folder}/{name}"), expected.contains_key("states"));
         for (field, value) in &expected {
             let allowed = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            if !found.get(field).is_some_and(|found| allowed.contains(found)) {
+            if !found.get(field).is_some_and(|found| allowed.iter().any(|value| is_same(value, found))) {
                 wrong.push(format!("{name}: {field} is {}, not {value}", found[field]));
             }
         }
@@ -62,4 +67,9 @@ fn the_data_cases_get_their_verdicts() {
 #[test]
 fn the_example_models_get_their_verdicts() {
     assert_as_expected("models");
+}
+
+#[test]
+fn the_timed_cases_get_their_verdicts_and_times() {
+    assert_as_expected("tests/cases/time");
 }
