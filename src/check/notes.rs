@@ -240,7 +240,7 @@ fn assumptions(Subject { model, interpreter, .. }: Subject) -> Vec<Diagnostic> {
             words::count(cases.values.len(), "case")
         );
         let (span, property) = match origin {
-            Origin::Input(place) => (&model.places[place].span, "check.tokens".into()),
+            Origin::Input(place) => (&model.places[place].span, "check.input".into()),
             Origin::Result(id, index) => (
                 &model.transitions[id].results[index].span,
                 format!("check.result.{}", model.transitions[id].results[index].name),

@@ -56,7 +56,6 @@ pub fn limit(budget: &Budget, limit: Limit, states: u64) -> Evidence {
             Evidence::new(format!("the memory limit of {} was reached after {states}", words::bytes(budget.max_bytes)))
                 .with_help("raise `--max-memory`, or check a smaller instance")
         }
-        Limit::Interrupted => Evidence::new(format!("the run was interrupted after {states}")),
         Limit::Width => Evidence::new("a count of tokens would pass 2^63 - 1, or a run would last for millennia"),
     }
 }
@@ -127,7 +126,7 @@ fn unstated(Interpreter { model, dataflow, .. }: Interpreter, first: Origin) -> 
     let mut section = String::new();
     for &(origin, _) in &origins {
         let (header, line) = match origin {
-            Origin::Input(place) => (format!("[place.{}]", key(&model.places[place].id)), "tokens = [\"\"]".into()),
+            Origin::Input(place) => (format!("[place.{}]", key(&model.places[place].id)), "input = \"\"".into()),
             Origin::Result(id, index) => {
                 let transition = &model.transitions[id];
                 (

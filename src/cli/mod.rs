@@ -74,7 +74,14 @@ fn write_text(text: &str, file: Option<&Path>) -> Fallible<Status> {
 
 fn convert(file: &Path, target: Target, output: Option<&Path>, options: &Options) -> Fallible<Status> {
     protect_inputs([file].into_iter(), output)?;
-    write_text(&Machine::new(options)?.install(|| write::convert(&load(file, options)?, target))?, output)
+    let (text, caveat) = Machine::new(options)?.install(|| -> Fallible<_> {
+        let model = load(file, options)?;
+        Ok((write::convert(&model, target)?, write::caveat(&model, target)))
+    })?;
+    if let Some(caveat) = caveat {
+        let _ = writeln!(std::io::stderr(), "warning[{}]: {}", caveat.code, caveat.message);
+    }
+    write_text(&text, output)
 }
 
 fn run_batch(paths: &[PathBuf], task: Task, options: &Options, writing: &Writing) -> Fallible<Status> {

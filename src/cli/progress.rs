@@ -19,7 +19,7 @@ pub fn with_progress<T>(work: impl FnOnce(&Supervision) -> T) -> T {
     let (sender, receiver) = bounded(4);
     std::thread::scope(|scope| {
         scope.spawn(move || display(&receiver));
-        work(&Supervision { progress: Some(sender), ..Supervision::default() })
+        work(&Supervision { progress: Some(sender) })
     })
 }
 

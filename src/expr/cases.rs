@@ -55,7 +55,7 @@ impl CaseFinder<'_> {
         let mut lists = Vec::new();
         let mut assumptions = Vec::new();
         for (path, comparisons) in &parts {
-            let declared = if path.is_empty() { self.declared_type(origin, comparisons) } else { TokenType::Any };
+            let declared = self.declared_type(path.is_empty().then_some(origin), comparisons);
             let (texts, assumption) = comparisons.representatives(declared).ok_or_else(|| last_use.clone())?;
             lists.push(texts);
             assumptions.extend((!path.is_empty()).then(|| (show(path), "selects one node")));
@@ -120,7 +120,9 @@ impl CaseFinder<'_> {
             constants.ok().flatten()
         })?;
         for (text, as_number) in found.into_iter().flatten() {
-            if as_number && parse_number(&text).is_some() {
+            if let Some(number) = parse_number(&text).filter(|_| as_number) {
+                // Two tokens are equal as text, so `100` is neither below, above nor equal to `100.0`.
+                into.numbers.extend((!ordered).then(|| (number + 0.0).to_string()));
                 into.numbers.insert(text);
             } else if !ordered && !Value::text(&text).is_fault() {
                 into.strings.insert(text);
@@ -133,9 +135,11 @@ impl CaseFinder<'_> {
         self.model.places.get(holder).map(|place| place.token_type)
     }
 
-    /// The type of the place where the value appears, or else of all places where it is compared.
-    fn declared_type(&self, origin: Holder, comparisons: &Comparisons) -> TokenType {
-        let first_places = std::iter::once(origin).chain(self.flow.written_to[origin].iter().copied());
+    /// The type of the place where the whole value appears, or else of all places where it is compared.
+    fn declared_type(&self, origin: Option<Holder>, comparisons: &Comparisons) -> TokenType {
+        let first_places = origin
+            .into_iter()
+            .flat_map(|origin| std::iter::once(origin).chain(self.flow.written_to[origin].iter().copied()));
         let on_arrival = first_places.filter_map(|holder| self.type_of(holder)).find(|&found| found != TokenType::Any);
         let on_use = comparisons.types.iter().copied().reduce(|a, b| if a == b { a } else { TokenType::Any });
         on_arrival.or(on_use).unwrap_or_default()

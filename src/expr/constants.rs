@@ -34,10 +34,12 @@ impl Constants {
 
     fn add_given(&mut self, model: &Model, flow: &Flow) {
         for (id, place) in model.places.iter().enumerate() {
-            self.add(
-                id,
-                Some(place.tokens.runs().map(|(value, _)| value.clone()).chain(place.values.iter().cloned()).collect()),
-            );
+            let given = place
+                .tokens
+                .runs()
+                .map(|(value, _)| value)
+                .filter(|&value| *value != Value::Unknown || place.choices.is_empty());
+            self.add(id, Some(given.chain(&place.choices).chain(&place.values).cloned().collect()));
         }
         for (id, transition) in model.transitions.iter().enumerate() {
             let may_fail = model.continues_after_failure && transition.is_operation();

@@ -137,7 +137,11 @@ fn find_cases(model: &Model, flow: &Flow, seen: &[bool]) -> BTreeMap<Origin, Res
         return BTreeMap::new();
     }
     let finder = CaseFinder { model, flow, seen, constants: Constants::of(model, flow, seen) };
-    origins.into_iter().map(|(origin, holder)| (origin, finder.cases(holder))).collect()
+    let cases = |holder: Holder| match model.places.get(holder).filter(|place| !place.choices.is_empty()) {
+        Some(place) => Ok(Cases { values: place.choices.clone(), assumptions: Vec::new() }),
+        None => finder.cases(holder),
+    };
+    origins.into_iter().map(|(origin, holder)| (origin, cases(holder))).collect()
 }
 
 impl Origin {

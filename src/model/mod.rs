@@ -66,6 +66,8 @@ pub struct Place {
     pub is_output: bool,
     /// Its token belongs to a running instance; in the workflow itself it starts empty.
     pub is_resumed: bool,
+    /// The possible values of its unknown tokens, if they are stated.
+    pub choices: Vec<Value>,
     /// What the environment may set its first token to.
     pub values: Vec<Value>,
 }
@@ -110,6 +112,7 @@ impl Place {
             is_stated: false,
             is_output: false,
             is_resumed: false,
+            choices: Vec::new(),
             values: Vec::new(),
         }
     }

@@ -54,6 +54,7 @@ impl<'m> Growth<'m> {
                     .tokens
                     .runs()
                     .map(|(value, _)| value)
+                    .chain(&place.choices)
                     .chain(&place.values)
                     .flat_map(numbers_in)
                     .for_each(&mut note);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc as Shared;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use roxmltree::Node;
 
 use super::draft::{Draft, DraftArc, Namespaces, Owner, Setting};
@@ -23,7 +23,13 @@ pub fn is_ours(element: Node) -> bool {
 
 pub fn read(source: &Shared<Source>, root: Node) -> Fallible<Draft> {
     let model = Model::new(root.attribute("ID").unwrap_or(""), Language::GWorkflowDl, xml::tag(source, root));
-    let mut reader = Reader { source, draft: Draft::new(model), places: HashMap::new(), warnings: Warnings::default() };
+    let mut reader = Reader {
+        source,
+        draft: Draft::new(model),
+        places: HashMap::new(),
+        stated: HashSet::new(),
+        warnings: Warnings::default(),
+    };
     let children = reader.children(root, &["owl", "description", "property", "place", "transition"])?;
     for element in named(&children, "property") {
         reader.property(Owner::Workflow, element)?;
@@ -52,6 +58,7 @@ struct Reader<'a> {
     source: &'a Shared<Source>,
     draft: Draft,
     places: HashMap<&'a str, PlaceId>,
+    stated: HashSet<(Owner, &'a str)>,
     warnings: Warnings,
 }
 
@@ -62,6 +69,24 @@ impl<'a> Reader<'a> {
 
     fn children<'i>(&self, parent: Node<'a, 'i>, allowed: &[&str]) -> Fallible<Vec<Node<'a, 'i>>> {
         xml::children(self.source, parent, allowed, is_ours)
+    }
+
+    /// Inside an arc, a token or an operation, these would silently have no effect.
+    fn refuse_misplaced(&self, children: &[Node]) -> Fallible<()> {
+        for &child in children {
+            let (element, property) = (child.tag_name().name(), child.attribute("name").unwrap_or(""));
+            let error = match element {
+                "property" if property.trim().starts_with("check.") => {
+                    Diagnostic::error("unknown-property", format!("`{property}` has no meaning here"))
+                }
+                _ if element == "condition" || ARCS.contains(&element) => {
+                    Diagnostic::error("unknown-element", format!("a `{element}` has no meaning here"))
+                }
+                _ => continue,
+            };
+            return error.at(&self.tag(child)).help("move it out one level").fail();
+        }
+        Ok(())
     }
 
     /// A misspelt attribute is ignored, and that silently changes the workflow.
@@ -93,6 +118,11 @@ impl<'a> Reader<'a> {
             }
             (Owner::Place(place), "workflowInputPlace") => model.places[place].is_input = true,
             (Owner::Place(place), "workflowOutputPlace") => model.places[place].is_output = true,
+            _ if name.starts_with("check.") && !self.stated.insert((owner, name)) => {
+                let error =
+                    Diagnostic::error("bad-setting", format!("`{name}` is stated twice")).at(&self.tag(element));
+                return error.help("keep one; the items of a list are separated by `;`").fail();
+            }
             _ if name.starts_with("check.") => self.draft.settings.push(Setting {
                 owner,
                 key: name["check.".len()..].into(),
@@ -142,6 +172,7 @@ impl<'a> Reader<'a> {
 
     fn token(&self, element: Node<'a, '_>) -> Fallible<Value> {
         let mut contents = self.children(element, &["property", "data", "control"])?;
+        self.refuse_misplaced(&contents)?;
         contents.retain(|child| child.tag_name().name() != "property");
         let bad_token = |message: &str, span: Span| Diagnostic::error("bad-token", message).at(&span).fail();
         match contents[..] {
@@ -169,6 +200,9 @@ impl<'a> Reader<'a> {
             let span = xml::text_span(self.source, condition);
             transition.conditions.push(Expression::parse(&xml::text(condition), &span, &namespaces(condition))?);
         }
+        for operation in named(&children, "operation") {
+            self.refuse_misplaced(&xml::elements(operation).filter(|&inner| is_ours(inner)).collect::<Vec<_>>())?;
+        }
         transition.operation =
             named(&children, "operation").next().map(|operation| Operation { call: self.call(operation) });
         self.draft.model.transitions.push(transition);
@@ -176,7 +210,7 @@ impl<'a> Reader<'a> {
     }
 
     fn arc(&mut self, index: usize, transition: &mut Transition, element: Node<'a, '_>) -> Fallible<()> {
-        self.children(element, &["owl", "description", "property"])?;
+        self.refuse_misplaced(&self.children(element, &["owl", "description", "property"])?)?;
         self.spell_attribute(element, "edgeExpression");
         let id = xml::required(self.source, element, "placeID")?;
         let place = match self.places.get(id) {

@@ -21,7 +21,7 @@ use self::controller::{Activity, NamedValue, Reference};
 use self::draft::{Draft, Owner, Setting};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::expr::Value;
-use crate::model::{Finals, Model};
+use crate::model::{Finals, Model, Tokens};
 use crate::options::Options;
 use crate::source::{Source, Span};
 
@@ -142,6 +142,10 @@ fn bind_to_caller(model: &mut Model, caller: &Caller) -> Fallible<()> {
     let results = caller.results.iter().map(|name| Ok(vec![(place(name)?, 1)])).collect::<Fallible<Vec<_>>>()?;
     for (id, place) in model.places.iter_mut().enumerate() {
         place.is_input = inputs.contains(&id);
+        // The caller's value takes the place of any sample in the file.
+        if place.is_input && !place.is_stated {
+            place.tokens = Tokens::default();
+        }
     }
     if !results.is_empty() {
         model.finals = Finals::Items(results);

@@ -3,13 +3,13 @@
 use super::draft::{Owner, Setting, require_bound};
 use super::{payload, timing, xml};
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::expr::{Expression, MOST_CHOICES};
+use crate::expr::{Expression, MOST_CHOICES, Value};
 use crate::model::{Finals, Item, Language, Model, PlaceId, Tokens, TransitionId};
 use crate::source::{Source, Span};
 use crate::words;
 
 const ON_WORKFLOW: &[&str] = &["final", "deadline", "delivery"];
-const ON_PLACE: &[&str] = &["tokens", "values"];
+const ON_PLACE: &[&str] = &["tokens", "input", "values"];
 const ON_TRANSITION: &[&str] = &["result.NAME", "duration", "event", "signal", "sends", "after", "when"];
 const OWNERS: [(&str, &[&str]); 3] =
     [("the workflow", ON_WORKFLOW), ("a place", ON_PLACE), ("a transition", ON_TRANSITION)];
@@ -65,19 +65,22 @@ pub fn apply(model: &mut Model, setting: &Setting) -> Fallible<()> {
     match (setting.owner, setting.key.as_str()) {
         (Owner::Workflow, "final") => model.finals = finals(model, setting)?,
         (Owner::Place(place), "tokens") => {
-            let tokens = tokens(setting)?;
             let place = &mut model.places[place];
-            place.tokens = if model.language == Language::Pnml { Tokens::plain(tokens.len()) } else { tokens };
+            place.tokens = if model.language == Language::Pnml { plain_tokens(setting)? } else { tokens(setting)? };
             place.is_stated = true;
         }
         (Owner::Transition(transition), _) if states_result(setting) => state_result(model, transition, setting)?,
         (Owner::Transition(transition), key) if ON_TRANSITION.contains(&key) => {
             timing::apply(model, transition, setting)?
         }
-        (Owner::Place(place), "values") => {
-            require_items(setting)?;
-            model.places[place].values = tokens(setting)?.runs().map(|(value, _)| value.clone()).collect();
+        (Owner::Place(place), "input") => {
+            let place = &mut model.places[place];
+            if place.tokens.count_of(&Value::Unknown) == 0 {
+                place.tokens = Tokens::from_iter([Value::Unknown]);
+            }
+            (place.choices, place.is_stated) = (alternatives(setting)?, true);
         }
+        (Owner::Place(place), "values") => model.places[place].values = alternatives(setting)?,
         (Owner::Workflow, "deadline") => {
             let (text, span) = timing::single(setting)?;
             model.deadline = Some((timing::time(text, span)?, span.clone()));
@@ -204,6 +207,19 @@ pub fn tokens(setting: &Setting) -> Fallible<Tokens> {
             .extend(item.values(&[]).map_err(|_| bad_value("this value is too costly to compute", &setting.key_span))?);
     }
     Ok(values.into_iter().collect())
+}
+
+fn alternatives(setting: &Setting) -> Fallible<Vec<Value>> {
+    require_items(setting)?;
+    Ok(tokens(setting)?.runs().map(|(value, _)| value.clone()).collect())
+}
+
+/// Plain tokens have no values, so a single number is their count.
+fn plain_tokens(setting: &Setting) -> Fallible<Tokens> {
+    Ok(Tokens::plain(match &setting.items[..] {
+        [(text, span)] => xml::count(text, "the number of tokens on a PNML place", || span.clone())?,
+        _ => tokens(setting)?.len(),
+    }))
 }
 
 fn state_result(model: &mut Model, id: TransitionId, setting: &Setting) -> Fallible<()> {

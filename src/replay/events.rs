@@ -59,6 +59,8 @@ fn name_token(name: &str) -> String {
 
 pub fn from_events(events: &[EventDocument], model: &Model) -> Fallible<Script> {
     let mut script = Script { is_events_only: true, ..Script::default() };
+    let signals =
+        || model.transitions.iter().flat_map(|transition| &transition.timing.sends).map(|(name, _)| name.as_str());
     for event in events {
         let mut step = match KINDS.iter().find(|known| known.0 == event.kind) {
             Some(&(_, kind)) => {
@@ -79,6 +81,9 @@ pub fn from_events(events: &[EventDocument], model: &Model) -> Fallible<Script> 
         // A signal is raised by its sender's step, so it needs none of its own.
         if event.kind != INTERNAL || step.step != StepKind::End {
             script.steps.push(step);
+        } else if !signals().any(|signal| signal == event.name) {
+            let error = Diagnostic::error("bad-trace", format!("the workflow sends no signal `{}`", event.name));
+            return error.at(&event.span).suggest(&event.name, signals()).fail();
         }
     }
     Ok(script)

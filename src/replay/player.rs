@@ -6,7 +6,7 @@ use super::{Script, tokens};
 use crate::check::{describe_event, describe_hindrance, describe_move};
 use crate::expr::{Outcome, Scope, Value};
 use crate::interpreter::{Action, Interpreter, Occurrence, State, StepKind};
-use crate::model::{Event, Time, TransitionId, Trigger, from_seconds, in_seconds};
+use crate::model::{Event, Item, OperationResult, Time, TransitionId, Trigger, from_seconds, in_seconds};
 use crate::read::shown_value;
 use crate::report::{EventKind, EventName, Step};
 use crate::words;
@@ -18,6 +18,8 @@ pub struct Player<'m> {
     interpreter: Interpreter<'m>,
     pub state: State,
     now: Time,
+    /// An event's parameters, kept until the operation that received it ends.
+    received: BTreeMap<TransitionId, BTreeMap<String, String>>,
     pub taken: Vec<(Step, String)>,
 }
 
@@ -36,10 +38,23 @@ impl<'m> Player<'m> {
         };
         let places =
             (0..model.places.len()).map(|id| given(id).unwrap_or_else(|| model.places[id].tokens.clone())).collect();
-        Self { interpreter, state: interpreter.start_with(places), now: 0, taken: Vec::new() }
+        Self {
+            interpreter,
+            state: interpreter.start_with(places),
+            now: 0,
+            received: BTreeMap::new(),
+            taken: Vec::new(),
+        }
     }
 
     pub fn play(&mut self, script: &Script) -> Result<(), String> {
+        let Interpreter { model, dataflow, .. } = self.interpreter;
+        let is_open = |&id: &usize| dataflow.sees(id) && self.state.places[id].count_of(&Value::Unknown) > 0;
+        if let Some(place) = (0..model.places.len()).find(is_open).map(|id| &model.places[id].id) {
+            return Err(format!(
+                "a condition depends on the input `{place}`; give it as the parameter `check.input.{place}`"
+            ));
+        }
         let mut parameters = BTreeMap::new();
         for step in &script.steps {
             if script.is_events_only {
@@ -59,15 +74,16 @@ impl<'m> Player<'m> {
             let Some(id) = triggered.or_else(|| self.interpreter.urgent(&self.state)) else { return Ok(()) };
             let action = Action::beginning(model, id);
             let is_own = |name: &&String| {
-                triggered.is_some()
-                    && action.kind == StepKind::Fire
-                    && model.transitions[id].results.iter().any(|result| result.name == **name)
+                triggered.is_some() && model.transitions[id].results.iter().any(|result| result.name == **name)
             };
-            let values = parameters
+            let mut values = parameters
                 .iter()
                 .filter(|(name, _)| is_own(name))
                 .map(|(name, value)| (name.clone(), value.clone()))
                 .collect();
+            if action.kind == StepKind::Start {
+                self.received.insert(id, std::mem::take(&mut values));
+            }
             self.take(action, &Step { values, ..Step::blank(action.kind) })?;
         }
         Err(format!("the workflow has taken {} by itself, and does not stop", words::count(MOST_UNASKED, "step")))
@@ -98,7 +114,8 @@ impl<'m> Player<'m> {
             }
             let oldest = self.state.instances(id).first().filter(|_| action.kind == StepKind::End);
             self.wait(step.time, oldest.map_or(0, |instance| (model.duration(id).least - instance.age).max(0)))?;
-            return self.take(action, step);
+            let received = self.received.remove(&id).into_iter().flatten();
+            return self.take(action, &Step { values: received.chain(step.values.clone()).collect(), ..step.clone() });
         };
         let event = match kind {
             EventKind::NamedExternalEvent => Event::External(
@@ -116,6 +133,14 @@ impl<'m> Player<'m> {
             ),
             EventKind::AfterEvent | EventKind::WhenEvent => Event::Timer(transition(name)?),
         };
+        let is_result = |key: &String| {
+            model
+                .waiting_for(Trigger::Event(name.clone()))
+                .any(|id| model.transitions[id].results.iter().any(|result| result.name == *key))
+        };
+        if let Some(key) = step.values.keys().find(|key| matches!(event, Event::External(_)) && !is_result(key)) {
+            return Err(format!("no transition that waits for `{name}` has a result `{key}`"));
+        }
         let left = if let Event::Timer(id) = event { self.state.pending.timers.get(&id).copied() } else { None };
         self.wait(step.time, left.unwrap_or(0))?;
         self.raise(event, name, step)
@@ -180,6 +205,23 @@ impl<'m> Player<'m> {
                 format!("`{}` cannot have the values that the trace gives its variables", transition.name())
             });
         };
+        let is_guessed = |&(index, result): &(usize, &OperationResult)| {
+            let is_fixed = matches!(result.stated.as_deref(), Some([Item::Expression(_) | Item::Payload(_)]));
+            interpreter.dataflow.sees_result(id, index) && !is_fixed && !wanted.values.contains_key(&result.name)
+        };
+        if let Some((_, result)) = transition
+            .results
+            .iter()
+            .enumerate()
+            .find(is_guessed)
+            .filter(|_| action.kind != StepKind::Start && !step.failed)
+        {
+            return Err(format!(
+                "a condition depends on the result `{}` of `{}`, and the trace does not give it",
+                result.name,
+                transition.name()
+            ));
+        }
         if step.failed && !interpreter.model.continues_after_failure {
             return Err(format!("`{}` fails, which aborts the run", transition.name()));
         }
@@ -193,7 +235,7 @@ impl<'m> Player<'m> {
         let Interpreter { model, dataflow, .. } = self.interpreter;
         let tried = dataflow.outcomes(model, id, scope).unwrap_or_default();
         let tried: Vec<_> = tried.iter().filter(|outcome| outcome.failed == wanted.failed).collect();
-        let value = |(index, result): (usize, &crate::model::OperationResult)| {
+        let value = |(index, result): (usize, &OperationResult)| {
             let mut known = tried.iter().map(|outcome| &outcome.results[index]);
             match wanted.values.get(&result.name) {
                 Some(text) => {

@@ -1,8 +1,8 @@
 //! The limits on one model's time, states and memory.
 
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::Sender;
@@ -15,7 +15,6 @@ pub enum Limit {
     Time,
     States,
     Memory,
-    Interrupted,
     /// A successor does not fit in the bits of a state.
     Width,
 }
@@ -26,11 +25,10 @@ pub struct Progress {
     pub bytes: u64,
 }
 
-/// How a caller follows a run, and ends it.
+/// How a caller follows a run.
 #[derive(Clone, Debug, Default)]
 pub struct Supervision {
     pub progress: Option<Sender<Progress>>,
-    pub interrupted: Arc<AtomicBool>,
 }
 
 pub struct Budget {
@@ -79,9 +77,7 @@ impl Budget {
     }
 
     pub fn check(&self) -> Result<(), Limit> {
-        if self.supervision.interrupted.load(Relaxed) {
-            Err(Limit::Interrupted)
-        } else if self.timeout.is_some_and(|timeout| self.elapsed() >= timeout) {
+        if self.timeout.is_some_and(|timeout| self.elapsed() >= timeout) {
             self.refuse(Limit::Time)
         } else if self.bytes.load(Relaxed) > self.max_bytes {
             self.refuse(Limit::Memory)

@@ -10,7 +10,7 @@ pub use families::Family;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::expr::{Dataflow, Sight};
 use crate::interpreter::Interpreter;
-use crate::model::Model;
+use crate::model::{Goal, GoalKind, Language, Model};
 use crate::net::{Counter, Net};
 use crate::search::Budget;
 use crate::source::Span;
@@ -29,6 +29,20 @@ pub fn convert(model: &Model, target: Target) -> Fallible<String> {
         Target::Promela => with_plain_net(model, "this Promela", promela::write),
         Target::Gwdl => gwdl::write(model),
     }
+}
+
+/// What may make the result's verdicts differ from the model's.
+pub fn caveat(model: &Model, target: Target) -> Option<Diagnostic> {
+    let has_settings = || model.settings_file.as_ref().is_some_and(|file| std::path::Path::new(file).exists());
+    let message = match (model.language, target) {
+        (Language::GWorkflowDl, Target::Gwdl) => {
+            has_settings().then_some("the settings file is not part of the result")?
+        }
+        (_, Target::Promela) | (Language::Pnml, Target::Pnml) => return None,
+        _ if Goal::of(model).kind == GoalKind::Cyclic => return None,
+        _ => "PNML and GWorkflowDL differ in what counts as finished and as clean, so those verdicts may change",
+    };
+    Some(Diagnostic::warning("lossy-conversion", message))
 }
 
 fn inexpressible<T>(target: &str, what: &str, span: &Span) -> Fallible<T> {

@@ -14,6 +14,7 @@ mod reports;
 mod run_time_values;
 mod search_limits;
 mod shapes;
+mod stated_values;
 mod sub_workflows;
 mod support;
 mod time;

@@ -1,4 +1,4 @@
-//! Warnings about signals whose other end is missing.
+//! Warnings about signals whose other end is missing, and about events with several receivers.
 
 use std::collections::BTreeSet;
 
@@ -7,6 +7,7 @@ use crate::diagnostic::closest;
 use crate::model::{Model, Trigger};
 
 pub fn lint(model: &Model, warnings: &mut Warnings) {
+    shared_parameters(model, warnings);
     let sent = || {
         model
             .transitions
@@ -44,5 +45,18 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
                 fix(name, &awaited_names, "name it in the receiver's `check.signal`"),
             )
         });
+    }
+}
+
+fn shared_parameters(model: &Model, warnings: &mut Warnings) {
+    let mut received = BTreeSet::new();
+    for transition in &model.transitions {
+        let Some((Trigger::Event(event), _)) = &transition.timing.trigger else { continue };
+        for result in transition.results.iter().filter(|result| !received.insert((event, &result.name))) {
+            warnings.add("shared-parameter", &result.span, || {
+                let message = format!("several transitions receive `{}` from the event `{event}`, and its value is chosen for each by itself", result.name);
+                (message, "if they can receive one event together, let one transition copy the value to the others".into())
+            });
+        }
     }
 }
