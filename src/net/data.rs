@@ -23,6 +23,25 @@ const OVERHEAD: u64 = 112;
 /// For each outcome, the tokens that the writing arcs put on seen places. `None` if a condition fails.
 type Evaluation = Option<Arc<[Ids]>>;
 
+/// What one transition's XPath gave, by binding.
+#[derive(Default)]
+struct Memory {
+    evaluations: HashMap<(StepKind, Ids), Evaluation>,
+    hits: usize,
+}
+
+impl Memory {
+    fn recall(&mut self, key: &(StepKind, Ids)) -> Option<Evaluation> {
+        self.evaluations.get(key).cloned().inspect(|_| self.hits += 1)
+    }
+
+    /// A counter never has the same value twice, and remembering each would only cost time.
+    fn is_worth_adding_to(&self) -> bool {
+        const ON_TRUST: usize = 4096;
+        self.evaluations.len() < ON_TRUST + self.hits
+    }
+}
+
 pub struct Data<'m> {
     interpreter: Interpreter<'m>,
     values: Interner<Value>,
@@ -31,7 +50,7 @@ pub struct Data<'m> {
     /// Each place and operation numbers its own lists, which keeps their fields narrow.
     queues: HashMap<PlaceId, Interner<Ids>>,
     instances: HashMap<TransitionId, Interner<Ids>>,
-    evaluations: Vec<Mutex<HashMap<(StepKind, Ids), Evaluation>>>,
+    evaluations: Vec<Mutex<Memory>>,
     pub growth: Growth<'m>,
     pub lease: Lease<'m>,
 }
@@ -329,15 +348,19 @@ impl<'m> Data<'m> {
     fn evaluate(&self, action: Action, variables: Ids) -> Result<Evaluation, Obstacle> {
         let remembered = || self.evaluations[action.transition].lock().unwrap_or_else(PoisonError::into_inner);
         let key = (action.kind, variables);
-        if let Some(evaluation) = remembered().get(&key) {
-            return Ok(evaluation.clone());
+        if let Some(evaluation) = remembered().recall(&key) {
+            return Ok(evaluation);
         }
         let evaluation = self.run_xpath(action, &key.1)?;
+        let mut memory = remembered();
+        if !memory.is_worth_adding_to() {
+            return Ok(evaluation);
+        }
         let outcomes = evaluation.iter().flat_map(|outcomes| outcomes.iter());
         self.lease.charge(
             2 * OVERHEAD + 4 * key.1.len() as u64 + outcomes.map(|tokens| 48 + 4 * tokens.len() as u64).sum::<u64>(),
         );
-        remembered().insert(key, evaluation.clone());
+        memory.evaluations.insert(key, evaluation.clone());
         Ok(evaluation)
     }
 
