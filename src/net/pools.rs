@@ -4,7 +4,7 @@
 use super::CounterId;
 use super::layout::{Field, Layout, Storage};
 use super::structure::Structure;
-use crate::search::{Codec, Piece};
+use crate::search::{Codec, Part, Piece};
 
 /// Keeps each table within the first-level cache.
 const PIECE_BITS: u32 = 10;
@@ -53,7 +53,12 @@ pub fn codec(structure: &Structure, layout: &Layout) -> Option<Codec> {
         }
     }
     let pieces = runs.iter().map(|run| piece(run)).collect::<Option<_>>()?;
-    Some(Codec { pieces, bits: bits as usize })
+    let part = |&(field, is_unary): &(Field, bool)| Part {
+        word: field.word,
+        shift: field.shift,
+        bits: (!is_unary).then_some(field.bits),
+    };
+    Some(Codec { pieces, parts: runs.iter().flatten().map(part).collect(), bits: bits as usize })
 }
 
 /// Fails if some value that the fields can hold has too long a code.

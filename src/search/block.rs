@@ -47,6 +47,11 @@ impl Block {
         u64::MAX.checked_shr((LANES - self.len) as u32).unwrap_or(0)
     }
 
+    /// Appends its states, one after another.
+    pub fn append_to(&self, states: &mut Vec<u64>) {
+        (0..self.len).for_each(|lane| states.extend(self.columns.iter().map(|column| column.0[lane])));
+    }
+
     pub fn state(&self, lane: usize) -> Vec<u64> {
         self.columns.iter().map(|column| column.0[lane]).collect()
     }

@@ -39,9 +39,9 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
         Ok(Self {
             tuning,
             budget,
-            visited: Visited::new(width, codec, tuning.instructions, budget)?,
+            visited: Visited::new(width, codec.clone(), tuning.instructions, budget)?,
             wave: Wave::new(width, tuning.page, new_expander),
-            history: Some(History::new(width)),
+            history: Some(History::new(width, codec)),
             states: 0,
             lease: budget.empty_lease(),
         })
@@ -114,7 +114,7 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
     fn turn(&mut self) -> Result<(), Limit> {
         self.wave.turn();
         if let Some(history) = &self.history {
-            self.count_memory((self.states - history.len() as u64) * history.width().bytes() as u64)?;
+            self.count_memory((self.states - history.len() as u64) * history.stored_width().bytes() as u64)?;
         }
         self.history.iter_mut().for_each(|history| history.push_level(self.wave.pages()));
         Ok(())

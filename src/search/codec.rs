@@ -1,8 +1,12 @@
-//! Shortens a state of several words to one key for the visited set, without losing anything.
+//! Shortens a state of several words to one key for storage, without losing anything.
 //! Each piece of the state is replaced by a code from its table, and no code begins another.
+
+use super::block::Block;
 
 pub struct Codec {
     pub pieces: Vec<Piece>,
+    /// The same code once more, field by field, to read it back.
+    pub parts: Vec<Part>,
     /// The longest key of any state that can occur.
     pub bits: usize,
 }
@@ -14,7 +18,30 @@ pub struct Piece {
     pub codes: Vec<(u32, u32)>,
 }
 
+pub struct Part {
+    pub word: usize,
+    pub shift: u32,
+    /// `None` if it is in unary: as many zeros as its value, and then a one.
+    pub bits: Option<u32>,
+}
+
 impl Codec {
+    /// Turns the keys in the block's first column into states.
+    pub(super) fn decode(&self, block: &mut Block) {
+        let mut keys = block.columns[0].clone();
+        block.columns.iter_mut().for_each(|column| column.0[..block.len].fill(0));
+        for part in &self.parts {
+            for (key, word) in keys.0[..block.len].iter_mut().zip(&mut block.columns[part.word].0) {
+                let (value, length) = match part.bits {
+                    Some(bits) => (*key & ((1 << bits) - 1), bits),
+                    None => (key.trailing_zeros().into(), key.trailing_zeros() + 1),
+                };
+                *word |= value << part.shift;
+                *key = key.wrapping_shr(length);
+            }
+        }
+    }
+
     pub(super) fn encode_all(&self, states: &[u64], words: usize, keys: &mut Vec<u64>) {
         keys.clear();
         keys.extend(states.chunks_exact(words).map(|state| {

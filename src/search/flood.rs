@@ -102,7 +102,7 @@ impl<'a> Flood<'a> {
         let in_chunk = |chunk: Range<usize>| {
             states.clear();
             self.history.find(chunk.clone(), &mut block, |_, block| {
-                states.extend((0..block.len).flat_map(|lane| block.columns.iter().map(move |column| column.0[lane])));
+                block.append_to(&mut states);
                 None::<()>
             });
             self.visited.find_all(&states, &mut probes);

@@ -68,8 +68,8 @@ impl<'b> Graph<'b> {
         };
         let number = |scratch: &mut Scratch<E>, chunk: Range<usize>| {
             history.find(chunk, &mut scratch.block, |first, block| {
-                let states: Vec<u64> =
-                    (0..block.len).flat_map(|lane| block.columns.iter().map(move |column| column.0[lane])).collect();
+                let mut states = Vec::new();
+                block.append_to(&mut states);
                 visited.find_all(&states, &mut scratch.probes);
                 scratch
                     .probes

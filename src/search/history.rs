@@ -2,15 +2,20 @@
 //! With the depths, this is all it takes to rebuild a shortest trace: no state stores its parent.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::block::{Block, NO_RULE, Width};
+use super::codec::Codec;
 use super::page::Page;
 use crate::simd::LANES;
 
-const PAGE: usize = 1 << 13;
+/// Whole blocks, and just short of a round size, which a page's padding would push into the allocator's next class.
+const PAGE: usize = (1 << 13) - LANES;
 
 pub struct History {
     width: Width,
+    /// With one, the pages hold its keys.
+    codec: Option<Arc<Codec>>,
     pages: Vec<Page>,
     /// The position just past each depth.
     level_ends: Vec<usize>,
@@ -20,24 +25,47 @@ pub struct History {
 }
 
 impl History {
-    pub(super) fn new(width: Width) -> Self {
-        Self { width, pages: Vec::new(), level_ends: Vec::new(), len: 0, expanded: 0 }
+    pub(super) fn new(width: Width, codec: Option<Arc<Codec>>) -> Self {
+        Self { width, codec, pages: Vec::new(), level_ends: Vec::new(), len: 0, expanded: 0 }
+    }
+
+    pub(super) fn stored_width(&self) -> Width {
+        self.codec.as_ref().map_or(self.width, |codec| Width { bits: codec.bits })
     }
 
     pub(super) fn push_level<'a>(&mut self, pages: impl Iterator<Item = &'a Page>) {
         for page in pages {
-            let mut copied = 0;
-            while copied < page.len() {
-                if self.len.is_multiple_of(PAGE) {
-                    self.pages.push(Page::with_capacity(self.width, if self.len == 0 { LANES } else { PAGE }));
-                }
-                let count = (page.len() - copied).min(PAGE - self.len % PAGE);
-                self.pages[self.len / PAGE].copy_from(page, copied, count);
-                copied += count;
-                self.len += count;
+            match &self.codec {
+                Some(codec) => self.append(&self.encoded(codec, page)),
+                None => self.append(page),
             }
         }
         self.level_ends.push(self.len);
+    }
+
+    fn encoded(&self, codec: &Codec, page: &Page) -> Page {
+        let (mut block, mut states, mut keys) = (Block::new(self.width), Vec::new(), Vec::new());
+        for from in (0..page.len()).step_by(LANES) {
+            page.load(from, LANES, &mut block);
+            block.append_to(&mut states);
+        }
+        codec.encode_all(&states, self.width.words(), &mut keys);
+        let mut encoded = Page::with_capacity(self.stored_width(), keys.len());
+        encoded.extend(keys.chunks(1));
+        encoded
+    }
+
+    fn append(&mut self, page: &Page) {
+        let mut copied = 0;
+        while copied < page.len() {
+            if self.len.is_multiple_of(PAGE) {
+                self.pages.push(Page::with_capacity(self.stored_width(), if self.len == 0 { LANES } else { PAGE }));
+            }
+            let count = (page.len() - copied).min(PAGE - self.len % PAGE);
+            self.pages[self.len / PAGE].copy_from(page, copied, count);
+            copied += count;
+            self.len += count;
+        }
     }
 
     pub(super) fn mark_expanded(&mut self) {
@@ -57,7 +85,7 @@ impl History {
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        (self.len * self.width.bytes() + self.level_ends.capacity() * size_of::<usize>()) as u64
+        (self.len * self.stored_width().bytes() + self.level_ends.capacity() * size_of::<usize>()) as u64
     }
 
     pub fn level(&self, depth: usize) -> Range<usize> {
@@ -81,6 +109,7 @@ impl History {
     /// Fills the block with the first of these states.
     pub fn load(&self, positions: Range<usize>, block: &mut Block) {
         self.pages[positions.start / PAGE].load(positions.start % PAGE, positions.len(), block);
+        self.codec.iter().for_each(|codec| codec.decode(block));
         block.last_rules[..block.len].fill(NO_RULE);
     }
 

@@ -17,7 +17,7 @@ mod wave;
 pub use block::{Block, Expander, Successors, Width};
 pub use breadth_first::Search;
 pub use budget::{Budget, Lease, Limit, Progress, Supervision};
-pub use codec::{Codec, Piece};
+pub use codec::{Codec, Part, Piece};
 pub use components::Components;
 pub use flood::Flood;
 pub use graph::{Edge, Graph};

@@ -64,7 +64,7 @@ impl Page {
     pub fn load(&self, from: usize, most: usize, block: &mut Block) {
         let stride = self.width.bytes();
         block.len = (self.len - from).min(most).min(LANES);
-        for (word, column) in block.columns.iter_mut().enumerate() {
+        for (word, column) in block.columns.iter_mut().enumerate().take(self.width.words()) {
             let mask = u64::MAX >> (64 - 8 * (stride - 8 * word).min(8));
             let mut at = from * stride + 8 * word;
             for lane in &mut column.0[..block.len] {
