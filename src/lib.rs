@@ -37,6 +37,7 @@ mod check;
 mod cli;
 mod diagnostic;
 mod expr;
+mod find;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
@@ -44,7 +45,10 @@ mod interpreter;
 mod model;
 mod net;
 mod options;
+mod portfolio;
+mod prove;
 mod read;
+mod reduce;
 mod replay;
 mod report;
 mod search;

@@ -12,7 +12,7 @@ use crate::diagnostic::Diagnostic;
 use crate::expr::Sight;
 use crate::model::Model;
 use crate::options::Options;
-use crate::report::ModelReport;
+use crate::report::{ModelReport, Verdict};
 use crate::search::{Budget, Supervision, Tuning};
 
 /// Bytes that a model takes, in all its forms, for each place, transition and arc.
@@ -122,7 +122,12 @@ impl Run<'_> {
                 Task::Check => check::check(model, options, Sight::Conditions, self.share.tuning, budget),
                 Task::Explore => check::explore(model, self.share.tuning, budget),
             };
-            self.ran_out |= budget.ran_out();
+            // A large model that the portfolio decided has no more to gain from a longer enumeration.
+            let is_settled = options.reduce
+                && report.states >= self.share.tuning.small
+                && !model.states_time()
+                && report.checks.iter().all(|check| check.verdict != Verdict::Unknown);
+            self.ran_out |= budget.ran_out() && !(task == Task::Check && is_settled);
             report
         });
         let calls =

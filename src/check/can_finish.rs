@@ -26,7 +26,7 @@ pub fn decide(survey: &Survey) -> Decision {
 /// Continues the path to a doomed state into a deadlock, or else a loop with no exit.
 fn explain(subject: Subject, prefix: &Path) -> Result<Evidence, Setback> {
     let (net, deadlock, doomed) = (subject.engine.net, subject.goal.deadlock(), subject.replay(prefix)?);
-    let point = Point { steps: doomed.steps.len(), headline: headline(&doomed) };
+    let point = Point::after(&doomed);
     let watches = vec![Watch { query: deadlock.clone(), keep: 1 }];
     let rest =
         subject.survey(&[net.resume(prefix)], watches, Purpose::Check, |_, findings| findings.sightings[0].count > 0);
@@ -43,10 +43,7 @@ fn explain(subject: Subject, prefix: &Path) -> Result<Evidence, Setback> {
             let lasso = Lasso { path: net.join(prefix, &path), loop_from: prefix.hops.len() + loop_from };
             Ok(ending_in_loop(subject, subject.replay_cycle(&lasso)?, &lasso, point))
         }
-        None => {
-            Ok(doomed
-                .into_evidence(Evidence { point_of_no_return: Some(point.steps), ..Evidence::new(point.headline) }))
-        }
+        None => Ok(without_sequel(doomed)),
     }
 }
 
@@ -56,8 +53,16 @@ pub struct Point {
     headline: String,
 }
 
-fn headline(run: &Run) -> String {
-    run.moment().map_or("no run ever finishes".into(), |moment| format!("{moment} the workflow can no longer finish"))
+impl Point {
+    pub fn after(run: &Run) -> Self {
+        let headline = |moment| format!("{moment} the workflow can no longer finish");
+        Self { steps: run.steps.len(), headline: run.moment().map_or("no run ever finishes".into(), headline) }
+    }
+}
+
+pub fn without_sequel(doomed: Run) -> Evidence {
+    let point = Point::after(&doomed);
+    doomed.into_evidence(Evidence { point_of_no_return: Some(point.steps), ..Evidence::new(point.headline) })
 }
 
 pub fn ending_in_deadlock(subject: Subject, run: Run, point: Option<Point>) -> Evidence {

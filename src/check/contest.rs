@@ -1,14 +1,27 @@
 //! The Model Checking Contest's examinations, by its own definitions and in its line format.
 
-use super::{Answer, Subject, Survey, decide, sightings, with_subject};
+use super::inquiry::{Brief, Ruling, inquire};
+use super::{Answer, Decision, Question, Setback, Subject, Survey, with_subject};
 use crate::expr::Sight;
-use crate::model::{Model, Query};
-use crate::net::{Findings, Watch};
+use crate::model::{Model, PlaceId, Query};
+use crate::net::{Findings, Sightings, Watch};
 use crate::options::Check;
+use crate::portfolio::{Claim, Finding};
+use crate::report::{ENUMERATION, Verdict};
 use crate::search::{Budget, Tuning};
 use crate::space::Purpose;
 
-const TECHNIQUES: &str = "TECHNIQUES EXPLICIT PARALLEL_PROCESSING STATE_COMPRESSION";
+/// The contest's word for each part of a method's name.
+const TECHNIQUES: [(&str, &str); 8] = [
+    ("reduction", "STRUCTURAL_REDUCTION"),
+    ("enumeration", "EXPLICIT PARALLEL_PROCESSING STATE_COMPRESSION"),
+    ("stubborn", "EXPLICIT STUBBORN_SETS"),
+    ("equation", "LINEAR_PROGRAMMING"),
+    ("invariants", "TOPOLOGICAL"),
+    ("siphons", "TOPOLOGICAL"),
+    ("random", "RANDOM_WALK"),
+    ("guided", "EXPLICIT HEURISTIC_SEARCH"),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 #[value(rename_all = "verbatim")]
@@ -22,24 +35,34 @@ pub enum Examination {
 }
 
 /// The lines to print, and whether they answer everything.
-pub fn examine(model: &Model, examination: Examination, tuning: Tuning, budget: &Budget) -> (Vec<String>, bool) {
+pub fn examine(
+    model: &Model,
+    examination: Examination,
+    reduce: bool,
+    tuning: Tuning,
+    budget: &Budget,
+) -> (Vec<String>, bool) {
     let lines = with_subject(model, Sight::Conditions, tuning, budget, |subject| {
         let subject = subject.ok()?;
-        let truth = match examination {
+        let (question, yes): (&dyn Question, _) = match examination {
             Examination::StateSpace => return state_space(subject),
-            Examination::ReachabilityDeadlock => can_end(subject),
-            Examination::Liveness => holds(subject, Check::Live),
-            Examination::QuasiLiveness => holds(subject, Check::NoDeadTransitions),
-            Examination::OneSafe => holds(subject, Check::Safe),
-            Examination::StableMarking => has_stable_place(subject),
+            Examination::ReachabilityDeadlock => (&NeverEnds, Verdict::Violated),
+            Examination::Liveness => (&Check::Live, Verdict::Holds),
+            Examination::QuasiLiveness => (&Check::NoDeadTransitions, Verdict::Holds),
+            Examination::OneSafe => (&Check::Safe, Verdict::Holds),
+            Examination::StableMarking => (&EveryPlaceChanges::new(subject), Verdict::Violated),
         };
-        Some(vec![format!("FORMULA {examination:?} {} {TECHNIQUES}", if truth? { "TRUE" } else { "FALSE" })])
+        let brief = Brief { questions: &[question], purpose: Purpose::Hunt, reduce, wants_all_states: false };
+        let Ruling { verdict, method, .. } = inquire(subject, &brief, Vec::new, |_| ()).rulings.pop()?;
+        let truth = if verdict == yes { "TRUE" } else { "FALSE" };
+        (verdict != Verdict::Unknown).then(|| vec![format!("FORMULA {examination:?} {truth} {}", techniques(&method))])
     });
     lines.map_or((vec!["CANNOT_COMPUTE".into()], false), |lines| (lines, true))
 }
 
-fn hunt<'a>(subject: Subject<'a>, watches: Vec<Watch>, is_enough: impl Fn(&[Watch], &Findings) -> bool) -> Survey<'a> {
-    subject.survey(&subject.engine.net.starts, watches, Purpose::Hunt, is_enough)
+fn techniques(method: &str) -> String {
+    let used = TECHNIQUES.iter().filter(|(part, _)| method.contains(part)).map(|(_, word)| *word);
+    format!("TECHNIQUES {}", used.collect::<Vec<_>>().join(" "))
 }
 
 fn state_space(subject: Subject) -> Option<Vec<String>> {
@@ -53,52 +76,86 @@ fn state_space(subject: Subject) -> Option<Vec<String>> {
     ];
     let is_infinite = space.pump.as_ref().is_some_and(|pump| super::bounded::explain(subject, pump).is_ok());
     let line = |(name, value): (&str, u128)| {
-        format!("STATE_SPACE {name} {} {TECHNIQUES}", if is_infinite { "+inf".into() } else { value.to_string() })
+        let value = if is_infinite { "+inf".into() } else { value.to_string() };
+        format!("STATE_SPACE {name} {value} {}", techniques(ENUMERATION))
     };
     (is_infinite || space.is_complete()).then(|| figures.map(line).into())
 }
 
-fn can_end(subject: Subject) -> Option<bool> {
-    let survey = hunt(subject, vec![Watch { query: Query::Ending, keep: 1 }], |_, findings| findings.endings > 0);
-    let found = survey.run_to(&Query::Ending).ok()?.is_some();
-    (found || survey.space.is_complete()).then_some(found)
-}
+struct NeverEnds;
 
-fn holds(subject: Subject, check: Check) -> Option<bool> {
-    let survey = hunt(subject, Vec::from_iter(subject.telltale(check)), |watches, findings| match watches {
-        [telltale] => sightings(watches, findings, &telltale.query).count > 0,
-        _ => subject.engine.net.unfired(findings).next().is_none(),
-    });
-    match decide(check, &survey).ok()? {
-        Answer::Holds => Some(true),
-        Answer::Violated(_) => Some(false),
-        Answer::Open | Answer::Unanswerable(_) => None,
+impl Question for NeverEnds {
+    fn watches(&self, _: Subject) -> Vec<Watch> {
+        vec![Watch { query: Query::Ending, keep: 1 }]
+    }
+
+    fn decide(&self, survey: &Survey) -> Decision {
+        survey.run_to(&Query::Ending)?.map_or_else(|| survey.none_found(), |_| Ok(Answer::bare(false)))
+    }
+
+    fn claim(&self, _: Subject) -> Option<Claim> {
+        Some(Claim::NoEnding(Query::TRUE))
+    }
+
+    fn conclude(&self, subject: Subject, finding: &Finding) -> Decision {
+        match finding {
+            Finding::Proved => Ok(Answer::Holds),
+            Finding::Run(path) => subject.replay_to(path, &Query::Ending).map(|_| Answer::bare(false)),
+            _ => Err(Setback::Replay),
+        }
     }
 }
 
-fn has_stable_place(subject: Subject) -> Option<bool> {
-    let (net, places) = (subject.engine.net, subject.model.places.len());
-    // What a computed rule does to a count is only known by looking.
-    let mut computed: Vec<usize> =
-        net.rules.iter().flat_map(|rule| rule.writes()).copied().filter(|&counter| counter < places).collect();
-    computed.sort_unstable();
-    computed.dedup();
-    let differs = |place: usize| {
-        let tokens = net.starts[0][place];
-        Query::any([!Query::holds_at_least(place, tokens), Query::holds_at_least(place, tokens + 1)])
-    };
-    let all_change = |watches: &[Watch], findings: &Findings| {
-        let mut changes = vec![false; net.counters.len()];
-        findings
-            .fired
-            .iter_ones()
-            .flat_map(|rule| &net.rules[rule].changes)
-            .for_each(|&(counter, _)| changes[counter] = true);
-        computed.iter().for_each(|&place| changes[place] |= sightings(watches, findings, &differs(place)).count > 0);
-        changes[..places].iter().all(|&changes| changes)
-    };
-    let survey =
-        hunt(subject, computed.iter().map(|&place| Watch { query: differs(place), keep: 1 }).collect(), all_change);
-    let none_stable = all_change(&survey.watches, &survey.space.findings);
-    (none_stable || survey.space.is_complete()).then_some(!none_stable)
+struct EveryPlaceChanges {
+    /// What a computed rule does to a count is only known by looking.
+    computed: Vec<PlaceId>,
+}
+
+impl EveryPlaceChanges {
+    fn new(Subject { model, engine, .. }: Subject) -> Self {
+        let written = engine.net.rules.iter().flat_map(|rule| rule.writes()).copied();
+        let computed: std::collections::BTreeSet<_> = written.filter(|&counter| counter < model.places.len()).collect();
+        Self { computed: computed.into_iter().collect() }
+    }
+}
+
+impl Question for EveryPlaceChanges {
+    fn watches(&self, subject: Subject) -> Vec<Watch> {
+        let differs = |&place: &PlaceId| {
+            let tokens = subject.engine.net.starts[0][place];
+            let query = Query::any([!Query::holds_at_least(place, tokens), Query::holds_at_least(place, tokens + 1)]);
+            Watch { query, keep: 1 }
+        };
+        self.computed.iter().map(differs).collect()
+    }
+
+    fn is_evident(&self, Subject { model, engine, .. }: Subject, seen: &[&Sightings], findings: &Findings) -> bool {
+        let mut changes = vec![false; engine.net.counters.len()];
+        let fired = findings.fired.iter_ones().map(|rule| &engine.net.rules[rule]);
+        fired.flat_map(|rule| &rule.changes).for_each(|&(counter, _)| changes[counter] = true);
+        self.computed.iter().zip(seen).for_each(|(&place, sightings)| changes[place] |= sightings.count > 0);
+        !changes[..model.places.len()].contains(&false)
+    }
+
+    fn decide(&self, survey: &Survey) -> Decision {
+        let seen: Vec<_> = self.watches(survey.subject).iter().map(|watch| survey.sightings(&watch.query)).collect();
+        Ok(match self.is_evident(survey.subject, &seen, &survey.space.findings) {
+            true => Answer::Holds,
+            false if survey.space.is_complete() => Answer::bare(false),
+            false => Answer::Open,
+        })
+    }
+
+    fn claim(&self, Subject { model, engine, .. }: Subject) -> Option<Claim> {
+        let mut changers = vec![Vec::new(); engine.net.counters.len()];
+        for (id, rule) in engine.net.rules.iter().enumerate() {
+            rule.changes.iter().for_each(|&(counter, _)| changers[counter].push(id));
+        }
+        changers.truncate(model.places.len());
+        self.computed.is_empty().then_some(Claim::Fires(changers))
+    }
+
+    fn conclude(&self, _: Subject, finding: &Finding) -> Decision {
+        Ok(Answer::bare(matches!(finding, Finding::Proved)))
+    }
 }

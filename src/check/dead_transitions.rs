@@ -18,17 +18,29 @@ pub fn decide(survey: &Survey) -> Decision {
         return Ok(Answer::Open);
     }
     let evidence =
-        explain(survey.subject, &dead, |place| findings.peaks[place], |id| findings.tried[net.beginnings[id]]);
+        explain(survey.subject, &dead, |place| findings.peaks[place], |id| Some(findings.tried[net.beginnings[id]]));
     Ok(Answer::Violated(vec![evidence]))
 }
 
+/// For transitions that were proved dead without a look at every state.
+pub fn explain_proof(subject: Subject, dead: &[TransitionId]) -> Evidence {
+    let model = subject.model;
+    let mut may_be_marked: Vec<bool> = model.places.iter().map(|place| !place.tokens.is_empty()).collect();
+    for id in (0..model.transitions.len()).filter(|id| dead.binary_search(id).is_err()) {
+        model.transitions[id].writes().for_each(|(place, _)| may_be_marked[place] = true);
+    }
+    let mut evidence = explain(subject, dead, |place| if may_be_marked[place] { u64::MAX } else { 0 }, |_| None);
+    evidence.notes.push("not every state was visited, so there may be more".into());
+    evidence
+}
+
 /// `dead` is sorted. `bound` is the most tokens on a place, and `was_ready` says whether a
-/// transition ever has its tokens and room.
+/// transition ever has its tokens and room, if that is known.
 pub fn explain(
     subject: Subject,
     dead: &[TransitionId],
     bound: impl Fn(PlaceId) -> u64,
-    was_ready: impl Fn(TransitionId) -> bool,
+    was_ready: impl Fn(TransitionId) -> Option<bool>,
 ) -> Evidence {
     let model = subject.model;
     let mut has_dead_producer = vec![false; model.places.len()];
@@ -52,7 +64,10 @@ pub fn explain(
             };
             return (false, span, format!("`{name}` {why}"));
         }
-        if let Some(condition) = transition.conditions.first().filter(|_| was_ready(id)) {
+        if let Some(condition) = transition.conditions.first().filter(|_| was_ready(id).is_none()) {
+            return (false, &condition.span, format!("`{name}` never has tokens that its conditions accept"));
+        }
+        if let Some(condition) = transition.conditions.first().filter(|_| was_ready(id) == Some(true)) {
             let which = if transition.conditions.len() > 1 {
                 "its conditions are never all true"
             } else {

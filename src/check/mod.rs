@@ -9,8 +9,10 @@ mod deadline;
 mod deadlock;
 mod describe;
 mod explore;
+pub mod inquiry;
 mod live;
 mod notes;
+mod question;
 mod replay;
 mod reversible;
 mod safe;
@@ -18,12 +20,14 @@ mod stuck;
 mod terminates;
 mod undecided;
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 
 pub use describe::{describe_event, describe_move};
 pub use explore::explore;
+pub use question::Question;
 pub use stuck::describe_hindrance;
 
+use self::inquiry::{Brief, Ruling, inquire};
 use self::notes::Notes;
 use self::replay::Run;
 use crate::diagnostic::{Diagnostic, Severity};
@@ -32,7 +36,7 @@ use crate::interpreter::Interpreter;
 use crate::model::{Goal, GoalKind, Model, Query, lint};
 use crate::net::{Findings, Net, Path, Sightings, Watch};
 use crate::options::{Check, Options};
-use crate::report::{CheckReport, Evidence, ModelReport, Times, Verdict};
+use crate::report::{CheckReport, ENUMERATION, Evidence, ModelReport, Times, Verdict};
 use crate::search::{Budget, Limit, Tuning};
 use crate::space::{Engine, Plan, Purpose, Space};
 
@@ -58,6 +62,13 @@ pub enum Answer {
     Open,
     /// The question cannot be put to this model.
     Unanswerable(Evidence),
+}
+
+impl Answer {
+    /// For the contest, which wants no evidence.
+    fn bare(holds: bool) -> Self {
+        if holds { Self::Holds } else { Self::Violated(vec![Evidence::default()]) }
+    }
 }
 
 pub type Decision = Result<Answer, Setback>;
@@ -128,19 +139,6 @@ impl<'a> Subject<'a> {
         });
         Survey { subject: self, space, watches, times: OnceCell::new() }
     }
-
-    /// States of which a single one shows the check violated.
-    fn telltale(self, check: Check) -> Option<Watch> {
-        let first = |query| Some(Watch { query, keep: 1 });
-        match check {
-            Check::DeadlockFree => Some(Watch { query: self.goal.deadlock(), keep: deadlock::SAMPLE }),
-            Check::CanFinish | Check::Deadline => first(self.goal.deadlock()),
-            Check::CleanFinish => first(self.goal.unclean_completion()),
-            Check::Safe => first(safe::two_tokens(self.model)),
-            Check::Live => first(live::standstill(self.model)),
-            _ => None,
-        }
-    }
 }
 
 /// Compiles the model and hands it to `analyse`, or explains why it has no initial state to start from.
@@ -154,9 +152,12 @@ pub fn with_subject<T>(
     let (dataflow, goal) = (Dataflow::of(model, sight), Goal::of(model));
     let interpreter = Interpreter::new(model, &dataflow);
     match Net::new(interpreter, budget) {
-        Ok(net) => {
-            analyse(Ok(Subject { model, goal: &goal, interpreter, engine: Engine { net: &net, tuning, budget } }))
-        }
+        Ok(net) => analyse(Ok(Subject {
+            model,
+            goal: &goal,
+            interpreter,
+            engine: Engine { net: &net, tuning, budget, pruning: None },
+        })),
         Err(obstacle) => analyse(Err(undecided::obstacle(interpreter, &obstacle))),
     }
 }
@@ -199,12 +200,16 @@ fn wanted_checks(model: &Model, options: &Options) -> Vec<(Check, Severity)> {
 pub fn check(model: &Model, options: &Options, sight: Sight, tuning: Tuning, budget: &Budget) -> ModelReport {
     let wanted = wanted_checks(model, options);
     let mut report = blank_report(model);
-    let results: Vec<_> = with_subject(model, sight, tuning, budget, |subject| match subject {
-        Ok(subject) => decide_all(subject, &wanted, &mut report),
-        Err(evidence) => vec![(Verdict::Unknown, vec![evidence]); wanted.len()],
+    let rulings = with_subject(model, sight, tuning, budget, |subject| match subject {
+        Ok(subject) => decide_all(subject, &wanted, options.reduce, &mut report),
+        Err(evidence) => {
+            let unknown =
+                |_| Ruling { verdict: Verdict::Unknown, evidence: vec![evidence.clone()], method: ENUMERATION.into() };
+            wanted.iter().map(unknown).collect()
+        }
     });
-    for ((check, severity), (verdict, mut evidence)) in wanted.into_iter().zip(results) {
-        let (name, method) = (check.name().into(), "enumeration".into());
+    for ((check, severity), Ruling { verdict, mut evidence, method }) in wanted.into_iter().zip(rulings) {
+        let name = check.name().into();
         report.checks.push(CheckReport {
             name,
             verdict,
@@ -219,76 +224,24 @@ pub fn check(model: &Model, options: &Options, sight: Sight, tuning: Tuning, bud
     report
 }
 
-fn decide_all(
-    subject: Subject,
-    wanted: &[(Check, Severity)],
-    report: &mut ModelReport,
-) -> Vec<(Verdict, Vec<Evidence>)> {
-    let notes = Notes::new(subject);
-    let telltales: Vec<_> = wanted.iter().map(|&(check, _)| subject.telltale(check)).collect();
-    let watches = telltales
-        .iter()
-        .flatten()
-        .cloned()
-        .chain(notes.watches())
-        .chain([Watch { query: subject.goal.deadlock(), keep: 1 }])
-        .collect();
-    let survey = subject.survey(&subject.engine.net.starts, watches, Purpose::Check, |watches, findings| {
-        wanted.iter().zip(&telltales).all(|(&(check, _), telltale)| match telltale {
-            Some(telltale) => sightings(watches, findings, &telltale.query).count > 0,
-            None => check == Check::NoDeadTransitions && subject.engine.net.unfired(findings).next().is_none(),
-        })
-    });
-    (report.states, report.edges, report.complete) =
-        (survey.space.states, survey.space.findings.edges, survey.space.is_complete());
-    let results = wanted.iter().map(|&(check, _)| match decide(check, &survey) {
-        Ok(Answer::Holds) => (Verdict::Holds, vec![Evidence::new(promise(check))]),
-        Ok(Answer::Violated(evidence)) => (Verdict::Violated, evidence),
-        Ok(Answer::Unanswerable(reason)) => (Verdict::Unknown, vec![reason]),
-        Ok(Answer::Open) => (Verdict::Unknown, vec![undecided::incomplete(&survey)]),
-        Err(setback) => (Verdict::Unknown, vec![undecided::setback(&survey, &setback)]),
-    });
-    let results = results.collect();
-    match survey.times() {
-        Ok(times) => report.times = times.cloned(),
-        Err(setback) => {
-            let reason = undecided::setback(&survey, &setback).message;
-            report
-                .diagnostics
-                .push(Diagnostic::note("no-times", format!("the fastest and slowest run are not known: {reason}")));
+fn decide_all(subject: Subject, wanted: &[(Check, Severity)], reduce: bool, report: &mut ModelReport) -> Vec<Ruling> {
+    let questions: Vec<_> = wanted.iter().map(|(check, _)| check as &dyn Question).collect();
+    let brief =
+        Brief { questions: &questions, purpose: Purpose::Check, reduce, wants_all_states: subject.model.states_time() };
+    let notes = LazyCell::new(|| Notes::new(subject));
+    let also = || notes.watches().chain([Watch { query: subject.goal.deadlock(), keep: 1 }]).collect();
+    let inquiry = inquire(subject, &brief, also, |survey| {
+        match survey.times() {
+            Ok(times) => report.times = times.cloned(),
+            Err(setback) => {
+                let reason = undecided::setback(survey, &setback).message;
+                let message = format!("the fastest and slowest run are not known: {reason}");
+                report.diagnostics.push(Diagnostic::note("no-times", message));
+            }
         }
-    }
-    report.diagnostics.extend(notes.write(&survey));
-    results
-}
-
-fn decide(check: Check, survey: &Survey) -> Decision {
-    match check {
-        Check::DeadlockFree => deadlock::decide(survey),
-        Check::CanFinish => can_finish::decide(survey),
-        Check::CleanFinish => clean_finish::decide(survey),
-        Check::NoDeadTransitions => dead_transitions::decide(survey),
-        Check::Bounded => bounded::decide(survey),
-        Check::Live => live::decide(survey),
-        Check::Safe => safe::decide(survey),
-        Check::Reversible => reversible::decide(survey),
-        Check::Terminates => terminates::decide(survey),
-        Check::Deadline => deadline::decide(survey),
-    }
-}
-
-/// What it means that a check holds.
-fn promise(check: Check) -> &'static str {
-    match check {
-        Check::DeadlockFree => "no run gets stuck",
-        Check::CanFinish => "whatever has happened, the workflow can still finish",
-        Check::CleanFinish => "no run finishes with work left behind",
-        Check::NoDeadTransitions => "every transition fires in some run",
-        Check::Bounded => "nothing piles up without limit",
-        Check::Live => "whatever has happened, every transition can fire again",
-        Check::Safe => "no place ever holds two tokens",
-        Check::Reversible => "whatever has happened, the start can be reached again",
-        Check::Terminates => "every run comes to an end",
-        Check::Deadline => "every run finishes in time",
-    }
+        report.diagnostics.extend(notes.write(survey));
+    });
+    report.diagnostics.extend(notes::assumptions(subject));
+    (report.states, report.edges, report.complete) = (inquiry.states, inquiry.edges, inquiry.is_complete);
+    inquiry.rulings
 }

@@ -57,13 +57,7 @@ impl Notes {
         let overlaps = self.rivals.iter().filter_map(|(pair, query)| overlap(survey, *pair, query)).take(MOST_OVERLAPS);
         let joins = self.double_finish.iter().filter_map(|(places, query)| missing_join(survey, places, query));
         let outcomes = self.outcomes.iter().map(|(sinks, query)| outcomes(survey, sinks, query));
-        joins
-            .chain(needs_environment(survey))
-            .chain(shared_timers(survey))
-            .chain(overlaps)
-            .chain(outcomes)
-            .chain(assumptions(survey.subject))
-            .collect()
+        joins.chain(needs_environment(survey)).chain(shared_timers(survey)).chain(overlaps).chain(outcomes).collect()
     }
 }
 
@@ -225,7 +219,7 @@ fn outcomes(survey: &Survey, sinks: &[PlaceId], query: &Query) -> Diagnostic {
     .help(format!("say what a finished run must deliver: <property name=\"check.final\">{line}</property>"))
 }
 
-fn assumptions(Subject { model, interpreter, .. }: Subject) -> Vec<Diagnostic> {
+pub fn assumptions(Subject { model, interpreter, .. }: Subject) -> Vec<Diagnostic> {
     let mut decided = interpreter.dataflow.decided().filter(|(_, cases)| !cases.assumptions.is_empty());
     let note = |(origin, cases): (Origin, &crate::expr::Cases)| {
         let about_one_part = |claims: &[(String, &str)]| {

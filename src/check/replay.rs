@@ -117,6 +117,7 @@ impl Subject<'_> {
                 Cause::Step(action) => self.take_step(&mut run.end, action, hop, &mut plain_steps)?,
                 Cause::Event(event) => self.take_event(&mut run.end, event, hop)?,
                 Cause::Ripening(_) => continue,
+                Cause::Composite => return None,
             };
             if shows_time {
                 Arc::make_mut(&mut step).time = Some(in_seconds(run.now));
@@ -126,16 +127,10 @@ impl Subject<'_> {
         Some(())
     }
 
-    /// The first of the choices that leads where the engine went.
-    fn choose<T>(self, state: &State, hop: &Hop, choices: Vec<T>, apply: impl Fn(&mut State, &T)) -> Option<T> {
-        let (net, is_only) = (self.engine.net, choices.len() == 1);
-        choices.into_iter().find(|choice| {
-            is_only || {
-                let mut next = state.clone();
-                apply(&mut next, choice);
-                net.agrees(&next, net.rules[hop.rule].writes().iter().copied().zip(hop.written.iter().copied()))
-            }
-        })
+    /// Whether a choice led where the engine went.
+    fn matches(self, after: &State, hop: &Hop) -> bool {
+        let net = self.engine.net;
+        net.agrees(after, net.rules[hop.rule].writes().iter().copied().zip(hop.written.iter().copied()))
     }
 
     fn take_step(
@@ -146,8 +141,11 @@ impl Subject<'_> {
         plain_steps: &mut HashMap<Action, Arc<Step>>,
     ) -> Option<Arc<Step>> {
         let (interpreter, transition) = (self.interpreter, &self.model.transitions[action.transition]);
-        let step = self
-            .choose(state, hop, interpreter.moves(state, action).ok()?, |state, step| interpreter.apply(state, step))?;
+        let moves = interpreter.moves(state, action).ok()?;
+        let is_only = moves.len() == 1;
+        let step = moves
+            .into_iter()
+            .find(|step| is_only || interpreter.preview(state, step, |after| self.matches(after, hop)))?;
         interpreter.apply(state, &step);
         let is_plain = transition.variables.is_empty()
             && transition.timing.sends.is_empty()
@@ -159,8 +157,14 @@ impl Subject<'_> {
 
     fn take_event(self, state: &mut State, event: Event, hop: &Hop) -> Option<Arc<Step>> {
         let interpreter = self.interpreter;
-        let occurrence = self.choose(state, hop, interpreter.occurrences(state, event), |state, occurrence| {
-            interpreter.occur(state, occurrence)
+        let occurrences = interpreter.occurrences(state, event);
+        let is_only = occurrences.len() == 1;
+        let occurrence = occurrences.into_iter().find(|occurrence| {
+            is_only || {
+                let mut after = state.clone();
+                interpreter.occur(&mut after, occurrence);
+                self.matches(&after, hop)
+            }
         })?;
         interpreter.occur(state, &occurrence);
         Some(Arc::new(describe_event(interpreter, &occurrence, state)))

@@ -35,7 +35,7 @@ pub fn transitions_in_loop<'m>(subject: Subject<'m>, lasso: &Lasso) -> Vec<&'m T
     ids.filter(|&id| seen.insert(id)).map(|id| &subject.model.transitions[id]).collect()
 }
 
-fn explain(subject: Subject, run: Run, lasso: &Lasso) -> Evidence {
+pub fn explain(subject: Subject, run: Run, lasso: &Lasso) -> Evidence {
     let transitions = transitions_in_loop(subject, lasso);
     let mut evidence = Evidence::new(format!(
         "a run can go round {} for ever",

@@ -28,16 +28,18 @@ pub fn incomplete(survey: &Survey) -> Evidence {
 
 pub fn setback(survey: &Survey, setback: &Setback) -> Evidence {
     let engine = survey.subject.engine;
-    let Setback::Limit(reached) = setback else {
-        return Evidence::new("a violation was found, but its trace did not replay")
-            .with_help("this is a bug in gwcheck; please report it with this model");
-    };
+    let Setback::Limit(reached) = setback else { return no_replay() };
     let mut evidence = limit(engine.budget, *reached, survey.space.states);
     if let Some(suspect) = engine.net.suspect().map(|suspect| runaway(survey.subject.model, &suspect)) {
         evidence.message = format!("{}; {}", evidence.message, suspect.message);
         evidence.labels = suspect.labels;
     }
     evidence
+}
+
+pub fn no_replay() -> Evidence {
+    Evidence::new("a violation was found, but its trace did not replay")
+        .with_help("this is a bug in gwcheck; please report it with this model")
 }
 
 pub fn limit(budget: &Budget, limit: Limit, states: u64) -> Evidence {

@@ -117,7 +117,9 @@ fn run_contest(folder: &Path, examination: Examination, options: &Options) -> Fa
     let (lines, is_complete) = with_progress(|supervision| {
         machine.install(|| -> Fallible<_> {
             let model = load(&folder.join("model.pnml"), options)?;
-            Ok(share.spend(&model, supervision, |budget| contest::examine(&model, examination, share.tuning, budget)))
+            Ok(share.spend(&model, supervision, |budget| {
+                contest::examine(&model, examination, options.reduce, share.tuning, budget)
+            }))
         })
     })?;
     output::write_to(None, |out| lines.iter().try_for_each(|line| writeln!(out, "{line}")))

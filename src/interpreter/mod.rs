@@ -312,6 +312,21 @@ impl<'m> Interpreter<'m> {
         }
     }
 
+    /// Judges the state after a step, and then undoes that. Unlike a copy, this costs no more in a larger net.
+    pub fn preview<T>(self, state: &mut State, step: &Move, judge: impl FnOnce(&State) -> T) -> T {
+        let id = step.action.transition;
+        let touched = self.model.transitions[id].touches().iter().map(|touch| touch.place);
+        let places: Vec<_> = touched.map(|place| (place, state.places[place].clone())).collect();
+        let (instances, pending) = (state.running.get(&id).cloned(), state.pending.clone());
+        self.apply(state, step);
+        let judgement = judge(state);
+        places.into_iter().for_each(|(place, tokens)| state.places[place] = tokens);
+        state.running.remove(&id);
+        state.running.extend(instances.map(|instances| (id, instances)));
+        state.pending = pending;
+        judgement
+    }
+
     fn write(self, state: &mut State, step: &Move) {
         self.replace(state, step);
         let transition = &self.model.transitions[step.action.transition];
@@ -355,6 +370,7 @@ impl<'m> Interpreter<'m> {
                 products.fold(0, i128::saturating_add) >= *least
             }
             Query::Enabled(id) => self.has_trigger(state, *id) && self.is_enabled(state, *id),
+            Query::Running(id) => !state.instances(*id).is_empty(),
             Query::Ending => self.is_ending(state),
             Query::HeldBack => self.is_held_back(state),
             Query::NeedsEnvironment => self.is_idle(state) && !self.is_ending(state),

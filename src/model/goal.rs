@@ -84,7 +84,8 @@ impl Goal {
         }
     }
 
-    fn is_met(&self) -> Query {
+    /// Whether an ending is a completion.
+    pub fn is_met(&self) -> Query {
         Query::all([self.finished.clone(), !Query::HeldBack])
     }
 

@@ -1,5 +1,7 @@
 //! Questions about a single state.
 
+use std::collections::BTreeMap;
+
 use super::{PlaceId, TransitionId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -7,6 +9,7 @@ pub enum Query {
     /// The weighted sum of the places' token counts is at least this.
     AtLeast(Vec<(PlaceId, i64)>, i128),
     Enabled(TransitionId),
+    Running(TransitionId),
     /// No transition can ever fire, start or end again.
     Ending,
     /// Asked of endings only: some transition has its tokens and room, and a false condition.
@@ -19,6 +22,7 @@ pub enum Query {
 }
 
 impl Query {
+    pub const TRUE: Self = Self::All(Vec::new());
     pub const FALSE: Self = Self::Any(Vec::new());
 
     pub fn holds_at_least(place: PlaceId, tokens: u64) -> Self {
@@ -27,6 +31,65 @@ impl Query {
 
     pub fn marked(place: PlaceId) -> Self {
         Self::holds_at_least(place, 1)
+    }
+
+    pub fn constant(truth: bool) -> Self {
+        if truth { Self::TRUE } else { Self::FALSE }
+    }
+
+    /// The same as [`AtLeast`](Self::AtLeast), with each place once, or a constant where the signs decide it.
+    pub fn sum_at_least(terms: impl IntoIterator<Item = (PlaceId, i64)>, least: i128) -> Self {
+        let mut factors = BTreeMap::<PlaceId, i64>::new();
+        terms.into_iter().for_each(|(place, factor)| *factors.entry(place).or_default() += factor);
+        factors.retain(|_, factor| *factor != 0);
+        match least {
+            ..=0 if factors.values().all(|&factor| factor > 0) => Self::TRUE,
+            1.. if factors.values().all(|&factor| factor < 0) => Self::FALSE,
+            _ => Self::AtLeast(factors.into_iter().collect(), least),
+        }
+    }
+
+    /// A conjunction or a disjunction, flattened, and without constants or repeats.
+    pub fn joined(is_all: bool, parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut flat = Vec::new();
+        for part in parts {
+            match part {
+                Self::All(inner) if is_all => flat.extend(inner),
+                Self::Any(inner) if !is_all => flat.extend(inner),
+                _ if part == Self::constant(!is_all) => return part,
+                _ => flat.push(part),
+            }
+        }
+        let mut known = hashbrown::HashSet::new();
+        flat.retain(|part| known.insert(part.clone()));
+        match flat.len() {
+            1 => flat.remove(0),
+            _ if is_all => Self::All(flat),
+            _ => Self::Any(flat),
+        }
+    }
+
+    /// Pushes negations inwards and replaces each atom. `replace` is told whether that is to be true or false.
+    pub fn rewritten(&self, truth: bool, replace: &impl Fn(&Self, bool) -> Self) -> Self {
+        let each =
+            |parts: &[Self], is_all| Self::joined(is_all, parts.iter().map(|part| part.rewritten(truth, replace)));
+        match self {
+            Self::Not(inner) => inner.rewritten(!truth, replace),
+            Self::All(parts) => each(parts, truth),
+            Self::Any(parts) => each(parts, !truth),
+            Self::AtLeast(terms, least) if !truth => {
+                replace(&Self::sum_at_least(terms.iter().map(|&(place, factor)| (place, -factor)), 1 - least), true)
+            }
+            atom => replace(atom, truth),
+        }
+    }
+
+    pub fn for_each_atom(&self, visit: &mut impl FnMut(&Self)) {
+        match self {
+            Self::Not(inner) => inner.for_each_atom(visit),
+            Self::All(parts) | Self::Any(parts) => parts.iter().for_each(|part| part.for_each_atom(visit)),
+            atom => visit(atom),
+        }
     }
 
     pub fn all(queries: impl IntoIterator<Item = Self>) -> Self {

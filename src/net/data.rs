@@ -102,6 +102,24 @@ impl<'m> Data<'m> {
         }
     }
 
+    /// For a net in which nothing is computed.
+    pub fn blank(&self, budget: &'m Budget) -> Self {
+        Self {
+            interpreter: self.interpreter,
+            values: Interner::new(Value::Unknown),
+            kept: Interner::new(Ids::default()),
+            queues: HashMap::new(),
+            instances: HashMap::new(),
+            evaluations: Vec::new(),
+            growth: Growth::new(self.interpreter.model),
+            lease: budget.empty_lease(),
+        }
+    }
+
+    pub fn singleton(&self, counter: Counter, value: u32) -> u64 {
+        self.lists_of(counter).map_or(0, |lists| self.list_id(lists, smallvec![value], true).into())
+    }
+
     fn transition(&self, action: Action) -> &'m Transition {
         &self.interpreter.model.transitions[action.transition]
     }

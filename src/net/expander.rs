@@ -7,6 +7,7 @@ use super::cache::Cache;
 use super::findings::{Findings, Observer, Witness};
 use super::predicate::{Activity, Predicate};
 use super::program::{PackedRule, Program};
+use super::stubborn::{Pruner, Pruning};
 use super::{CounterId, RuleId};
 use crate::search::{Block, Budget, Expander, Limit, Successors};
 use crate::simd::{Column, InstructionSet, Interval, LANES, Simd, lanes, vectorised};
@@ -32,6 +33,7 @@ pub struct Firing<'p> {
     misses: u64,
     budget: &'p Budget,
     observer: Option<Observer<'p>>,
+    pruner: Option<Pruner<'p>>,
     pub findings: Findings,
 }
 
@@ -49,12 +51,21 @@ impl<'p> Firing<'p> {
             misses: 0,
             budget,
             observer: None,
+            pruner: None,
             findings: Findings::new(program.rules.len()),
         }
     }
 
     pub fn skipping(mut self) -> Self {
         self.output = Output::Skipping;
+        self
+    }
+
+    /// Gives only the successors in a stubborn set, and then skips none of those.
+    pub fn pruned(mut self, pruning: Option<&'p Pruning>) -> Self {
+        if let Some(pruning) = pruning {
+            (self.output, self.pruner) = (Output::Every, Some(Pruner::new(self.program, pruning)));
+        }
         self
     }
 
@@ -267,7 +278,12 @@ impl Drop for Firing<'_> {
 
 impl Expander for Firing<'_> {
     fn expand(&mut self, block: &Block, successors: &mut Successors) -> Result<(), Limit> {
-        vectorised!(self.instructions, |simd| self.fire_all(simd, block, successors))
+        let from = successors.len();
+        vectorised!(self.instructions, |simd| self.fire_all(simd, block, successors))?;
+        if let Some(pruner) = &mut self.pruner {
+            pruner.prune(block, &self.activity.fires, successors, from);
+        }
+        Ok(())
     }
 }
 

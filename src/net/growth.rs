@@ -134,6 +134,12 @@ impl Net<'_> {
         suspects.max_by_key(|source| (source.far_beyond, source.beyond)).cloned()
     }
 
+    /// Whether a few more values like the latest would make a suspect.
+    pub fn is_near_suspicion(&self) -> bool {
+        let sources = self.data.growth.sources.lock().unwrap_or_else(PoisonError::into_inner);
+        sources.values().any(|source| source.far_beyond >= SUSPICIOUS / 4)
+    }
+
     /// A suspect that the search has followed for long enough.
     pub fn runaway(&self, states: u64) -> Option<Runaway> {
         let is_long = states >= PATIENCE_IN_STATES || self.data.lease.bytes() >= PATIENCE_IN_BYTES;

@@ -3,6 +3,7 @@
 
 mod cache;
 mod compile;
+mod conditions;
 mod data;
 mod exclusion;
 mod expander;
@@ -20,22 +21,28 @@ mod reactive;
 mod sample;
 mod sleep;
 mod structure;
+mod stubborn;
 mod timetable;
 
+pub use conditions::sum;
+pub use data::Ids;
 pub use expander::Firing;
 pub use findings::{Findings, Sightings, Witness};
 pub use growth::Runaway;
+pub use invariants::gcd;
 pub use layout::Layout;
 pub use predicate::{Predicate, Watch};
 pub use program::Program;
 pub use reactive::{Timed, prospect};
 pub use sample::sample_peaks;
 pub use structure::Structure;
+pub use stubborn::{Aim, Pruning};
 
 use self::data::Data;
 use crate::expr::Obstacle;
 use crate::interpreter::{Action, State};
 use crate::model::{Event, MOST_TOKENS, Model, PlaceId, TransitionId};
+use crate::search::Budget;
 use crate::time::Schedule;
 
 pub type CounterId = usize;
@@ -91,6 +98,8 @@ pub enum Cause {
     Event(Event),
     /// An operation with no upper bound has taken its least time, and needs no clock any more.
     Ripening(TransitionId),
+    /// In a reduced net: some steps of the original.
+    Composite,
 }
 
 #[derive(Clone, Debug)]
@@ -114,6 +123,16 @@ pub struct Computed {
 impl Rule {
     pub fn action(&self) -> Option<Action> {
         if let Cause::Step(action) = self.cause { Some(action) } else { None }
+    }
+
+    /// Whether transitions do something, as opposed to an event or the passing of time.
+    pub fn is_step(&self) -> bool {
+        matches!(self.cause, Cause::Step(_) | Cause::Composite)
+    }
+
+    /// The counters whose values the computed part depends on.
+    pub fn inputs(&self) -> impl Iterator<Item = CounterId> {
+        self.computed.iter().flat_map(|computed| computed.reads.iter().chain(&computed.writes)).copied()
     }
 
     pub fn writes(&self) -> &[CounterId] {
@@ -154,7 +173,31 @@ pub struct Net<'m> {
     caches: cache::Caches,
 }
 
-impl Net<'_> {
+impl<'m> Net<'m> {
+    /// A plain net that stands in for this one. Its counters and rules are not the model's.
+    pub fn derive(&self, rules: Vec<Rule>, start: Vec<u64>, budget: &'m Budget) -> Self {
+        Self {
+            model: self.model,
+            counters: (0..start.len()).map(Counter::Tokens).collect(),
+            beginnings: (0..rules.len()).collect(),
+            rules,
+            starts: vec![start],
+            data: self.data.blank(budget),
+            reactive: None,
+            caches: cache::Caches::new(budget),
+        }
+    }
+
+    /// The interned values that a `Contents` or `Instances` counter names.
+    pub fn list(&self, counter: CounterId, name: u64) -> Ids {
+        self.data.list(self.counters[counter], name)
+    }
+
+    /// The name of the list that holds just this value.
+    pub fn singleton(&self, counter: CounterId, value: u32) -> u64 {
+        self.data.singleton(self.counters[counter], value)
+    }
+
     /// Whether every rule only adds constants, and so can be run backwards.
     pub fn is_plain(&self) -> bool {
         self.reactive.is_none() && self.rules.iter().all(|rule| rule.computed.is_none())

@@ -44,6 +44,7 @@ impl Predicate {
         match query {
             Query::AtLeast(terms, least) => Self::Test(Sum::new(layout, terms).within(*least, i128::MAX)),
             Query::Enabled(transition) => Self::Fires(net.beginnings[*transition]),
+            Query::Running(_) => Self::new(&net.relaxed(query), net, layout),
             Query::Ending => in_prospect(prospect::ENDED, prospect::HELD_BACK).unwrap_or(Self::Ending),
             Query::NeedsEnvironment => in_prospect(prospect::NEEDS_ENVIRONMENT, prospect::NEEDS_ENVIRONMENT)
                 .unwrap_or(Self::Test(Test::Constant(false))),

@@ -45,6 +45,14 @@ impl Net<'_> {
         })
     }
 
+    /// Whether the steps from `loop_from` on add something, and can be repeated for ever.
+    pub fn is_pump(&self, path: &Path, loop_from: usize) -> bool {
+        let mut entry = path.start.clone();
+        path.hops[..loop_from].iter().for_each(|hop| self.apply(&mut entry, hop));
+        let states = self.states_along(&entry, &path.hops[loop_from..]);
+        states.last() != Some(&entry) && self.repeats(&states, &path.hops[loop_from..])
+    }
+
     fn states_along(&self, start: &[u64], hops: &[Hop]) -> Vec<Vec<u64>> {
         let mut states = vec![start.to_vec()];
         for hop in hops {

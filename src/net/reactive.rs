@@ -196,6 +196,7 @@ impl Timed<'_> {
         let unchanged = |running| (counters.to_vec(), running);
         let action = match rule.cause {
             Cause::Step(action) => action,
+            Cause::Composite => return Ok(Vec::new()),
             Cause::Event(_) if !before.is_stable => return Ok(Vec::new()),
             Cause::Event(Event::External(_)) => return Ok(vec![unchanged(before.running.clone())]),
             Cause::Event(Event::Timer(id)) => {

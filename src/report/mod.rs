@@ -21,6 +21,8 @@ use crate::source::{Location, Span};
 
 /// The version of the JSON report.
 const SCHEMA: u32 = 1;
+/// The method that needs no mention in a text report.
+pub(crate) const ENUMERATION: &str = "enumeration";
 
 /// The results for all models of a run. It serialises as the JSON report, and displays as the text report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

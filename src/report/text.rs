@@ -6,7 +6,7 @@ use anstyle::Style;
 
 use super::snippet::{Palette, write_snippets};
 use super::text_trace::write_trace;
-use super::{CheckReport, Evidence, Exploration, ModelReport, Report, Status, Verdict, printable};
+use super::{CheckReport, ENUMERATION, Evidence, Exploration, ModelReport, Report, Status, Verdict, printable};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::words;
 
@@ -83,12 +83,17 @@ impl Writer<'_> {
                 (Verdict::Violated, _) => (self.palette.doubtful, "warning"),
                 (Verdict::Unknown, _) => (self.palette.doubtful, "unknown"),
             };
-            writeln!(
+            write!(
                 self.out,
                 "  {style}{verdict:8}{style:#}  {:width$}  {}",
                 printable(&check.name),
                 printable(message)
             )?;
+            if check.method != ENUMERATION {
+                let faint = self.palette.faint;
+                write!(self.out, " {faint}(by {}){faint:#}", printable(&check.method))?;
+            }
+            writeln!(self.out)?;
         }
         if let Some(times) = &model.times {
             let most = times.max_seconds.map_or(format!("no upper bound: {}", times.slowest.message), |most| {

@@ -124,6 +124,18 @@ impl Successors {
         self.len += count;
     }
 
+    /// Of the states from index `from` on, keeps those whose rule and lane are wanted.
+    pub fn retain(&mut self, from: usize, is_wanted: impl Fn(usize, usize) -> bool) {
+        let (all, words) = (std::mem::replace(&mut self.len, from), self.words_each);
+        for index in from..all {
+            if is_wanted(self.rule(index), self.lane(index)) {
+                self.words.copy_within(index * words..(index + 1) * words, self.len * words);
+                self.origins[self.len] = self.origins[index];
+                self.len += 1;
+            }
+        }
+    }
+
     pub fn push(&mut self, state: &[u64], rule: usize) {
         let (words, origins) = self.spare(1);
         words.copy_from_slice(state);

@@ -1,8 +1,8 @@
 //! The limits on one model's time, states and memory.
 
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::Sender;
@@ -31,13 +31,18 @@ pub struct Supervision {
     pub progress: Option<Sender<Progress>>,
 }
 
+#[derive(Default)]
+struct Memory {
+    bytes: AtomicU64,
+    peak_bytes: AtomicU64,
+}
+
 pub struct Budget {
     pub timeout: Option<Duration>,
     pub max_states: Option<u64>,
     pub max_bytes: u64,
     began: Instant,
-    bytes: AtomicU64,
-    peak_bytes: AtomicU64,
+    memory: Arc<Memory>,
     ran_out: AtomicBool,
     supervision: Supervision,
     last_report: Mutex<Instant>,
@@ -46,14 +51,13 @@ pub struct Budget {
 impl Budget {
     pub fn new(timeout: Option<Duration>, max_states: Option<u64>, max_bytes: u64, supervision: Supervision) -> Self {
         let began = Instant::now();
-        let (bytes, peak_bytes) = (AtomicU64::new(0), AtomicU64::new(0));
+
         Self {
             timeout,
             max_states,
             max_bytes,
             began,
-            bytes,
-            peak_bytes,
+            memory: Arc::default(),
             ran_out: AtomicBool::new(false),
             supervision,
             last_report: Mutex::new(began),
@@ -64,22 +68,35 @@ impl Budget {
         Self::new(None, None, u64::MAX, Supervision::default())
     }
 
+    /// For an attempt that may take at most `time`. It draws on the same memory.
+    pub fn part(&self, time: Duration) -> Self {
+        let timeout = Some(time.min(self.time_left()));
+        Self {
+            memory: Arc::clone(&self.memory),
+            ..Self::new(timeout, self.max_states, self.max_bytes, self.supervision.clone())
+        }
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(self.elapsed()))
+    }
+
     pub fn elapsed(&self) -> Duration {
         self.began.elapsed()
     }
 
     pub fn peak_bytes(&self) -> u64 {
-        self.peak_bytes.load(Relaxed)
+        self.memory.peak_bytes.load(Relaxed)
     }
 
     pub fn free_bytes(&self) -> u64 {
-        self.max_bytes.saturating_sub(self.bytes.load(Relaxed))
+        self.max_bytes.saturating_sub(self.memory.bytes.load(Relaxed))
     }
 
     pub fn check(&self) -> Result<(), Limit> {
         if self.timeout.is_some_and(|timeout| self.elapsed() >= timeout) {
             self.refuse(Limit::Time)
-        } else if self.bytes.load(Relaxed) > self.max_bytes {
+        } else if self.memory.bytes.load(Relaxed) > self.max_bytes {
             self.refuse(Limit::Memory)
         } else {
             Ok(())
@@ -103,7 +120,7 @@ impl Budget {
         {
             *last = Instant::now();
             // A display that is busy or gone is no reason to wait.
-            let _ = progress.try_send(Progress { states, bytes: self.bytes.load(Relaxed) });
+            let _ = progress.try_send(Progress { states, bytes: self.memory.bytes.load(Relaxed) });
         }
     }
 
@@ -132,8 +149,8 @@ impl Lease<'_> {
     /// Counts memory that is in use already. The next [`Budget::check`] notices any excess.
     pub fn charge(&self, bytes: u64) {
         self.bytes.fetch_add(bytes, Relaxed);
-        let total = self.budget.bytes.fetch_add(bytes, Relaxed) + bytes;
-        self.budget.peak_bytes.fetch_max(total, Relaxed);
+        let total = self.budget.memory.bytes.fetch_add(bytes, Relaxed) + bytes;
+        self.budget.memory.peak_bytes.fetch_max(total, Relaxed);
     }
 
     pub fn grow(&self, bytes: u64) -> Result<(), Limit> {
@@ -150,7 +167,7 @@ impl Lease<'_> {
         if bytes > before {
             self.charge(bytes - before);
         } else if bytes < before {
-            self.budget.bytes.fetch_sub(before - bytes, Relaxed);
+            self.budget.memory.bytes.fetch_sub(before - bytes, Relaxed);
             *self.bytes.get_mut() = bytes;
         }
     }

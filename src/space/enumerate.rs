@@ -60,8 +60,12 @@ impl<'a> Engine<'a> {
         let watches: Vec<_> =
             plan.watches.iter().map(|watch| (Predicate::new(&watch.query, self.net, layout), watch.keep)).collect();
         let counts = plan.purpose == Purpose::Count;
-        let new_expander =
-            || Firing::new(&program, self.tuning.instructions, self.budget).skipping().observing(&watches, counts);
+        let new_expander = || {
+            Firing::new(&program, self.tuning.instructions, self.budget)
+                .skipping()
+                .pruned(self.pruning)
+                .observing(&watches, counts)
+        };
         // Counting makes no traces, so nothing depends on the order in which states are found.
         let tuning = if counts {
             Tuning { small: self.tuning.small.min(self.tuning.first_look), ..self.tuning }

@@ -13,7 +13,7 @@ use std::cell::OnceCell;
 pub use durations::{Ending, Extreme};
 pub use timed::Able;
 
-use crate::net::{Findings, Layout, Net, Path, Runaway, Watch};
+use crate::net::{Findings, Layout, Net, Path, Pruning, Runaway, Watch};
 use crate::search::{Budget, Components, Graph, History, Lease, Limit, Tuning, Visited};
 use crate::time::Zone;
 
@@ -23,6 +23,8 @@ pub struct Engine<'a> {
     pub net: &'a Net<'a>,
     pub tuning: Tuning,
     pub budget: &'a Budget,
+    /// With it, a space holds only the states that stubborn sets lead to.
+    pub pruning: Option<&'a Pruning>,
 }
 
 /// What to look for, and when to stop.

@@ -157,7 +157,7 @@ impl Space<'_> {
 
     /// Whether an edge is a transition's step, rather than an event.
     pub fn is_step(&self, edge: &Edge) -> bool {
-        self.engine.net.rules[edge.rule as usize].action().is_some()
+        self.engine.net.rules[edge.rule as usize].is_step()
     }
 
     /// The shortest way to a node, and a way round from it in which a transition takes a step.

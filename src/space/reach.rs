@@ -22,7 +22,7 @@ impl<'a> Space<'a> {
             let graph = Graph::new(
                 visited,
                 history,
-                &|| Firing::new(&program, engine.tuning.instructions, engine.budget),
+                &|| Firing::new(&program, engine.tuning.instructions, engine.budget).pruned(engine.pruning),
                 engine.tuning,
                 engine.budget,
             )?;
@@ -32,7 +32,7 @@ impl<'a> Space<'a> {
     }
 
     pub fn prefers_floods(&self) -> bool {
-        self.engine.net.is_plain() && self.states > self.engine.tuning.small
+        self.engine.net.is_plain() && self.engine.pruning.is_none() && self.states > self.engine.tuning.small
     }
 
     fn flood(&self) -> Result<Flood<'_>, Limit> {

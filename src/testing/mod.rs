@@ -4,6 +4,7 @@
 
 mod engine;
 mod naive;
+mod portfolio;
 mod random;
 mod time;
 mod values;

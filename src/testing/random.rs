@@ -172,3 +172,43 @@ pub fn workflow(random: &mut Rng, dialect: &Dialect) -> String {
     }
     text + "</workflow>"
 }
+
+/// Sequences, choices, forks and loops within each other, as in a process model, and then a few wrong arcs.
+pub fn structured(random: &mut Rng) -> String {
+    let (mut places, mut transitions) = (2, Vec::<[Vec<usize>; 2]>::new());
+    let mut blocks = vec![(0, 1)];
+    for _ in 0..random.usize(1..9) {
+        let (from, to) = blocks.swap_remove(random.usize(..blocks.len()));
+        let [a, b, c, d] = [0, 1, 2, 3].map(|offset| places + offset);
+        let (added, inner, links) = match random.u8(..5) {
+            0 | 1 => (1, vec![(from, a), (a, to)], vec![]),
+            2 => (0, vec![(from, to); 2], vec![]),
+            3 => (4, vec![(a, b), (c, d)], vec![[vec![from], vec![a, c]], [vec![b, d], vec![to]]]),
+            _ => (2, vec![(from, a), (a, b), (b, a), (b, to)], vec![]),
+        };
+        places += added;
+        blocks.extend(inner);
+        transitions.extend(links);
+    }
+    transitions.extend(blocks.into_iter().map(|(from, to)| [vec![from], vec![to]]));
+    transitions.extend((random.u8(..3) == 0).then(|| [vec![1], vec![0]]));
+    let mut text = format!("<pnml><net id='n'><place id='p0' initialMarking='{}'/>\n", 1 + random.u8(..6) / 5);
+    for _ in 0..random.usize(..3) {
+        let (id, place) = (random.usize(..transitions.len()), random.usize(..places));
+        match random.u8(..8) {
+            0 => text += &format!("<arc source='p{place}' target='t{id}' type='inhibitor'/>"),
+            1 => text += &format!("<arc source='p{place}' target='t{id}' type='read'/>"),
+            2 | 3 => transitions[id][random.usize(..2)][0] = place,
+            _ => transitions[id][random.usize(..2)].push(place),
+        }
+    }
+    for place in 1..places {
+        let _ = writeln!(text, "<place id='p{place}' capacity='{}'/>", u8::from(random.u8(..16) == 0));
+    }
+    for (id, [inputs, outputs]) in transitions.iter().enumerate() {
+        let _ = write!(text, "\n<transition id='t{id}'/>");
+        text.extend(inputs.iter().map(|place| format!("<arc source='p{place}' target='t{id}'/>")));
+        text.extend(outputs.iter().map(|place| format!("<arc source='t{id}' target='p{place}'/>")));
+    }
+    text + "</net></pnml>"
+}

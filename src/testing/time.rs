@@ -15,7 +15,7 @@ use crate::report::{ModelReport, Verdict};
 use crate::search::Tuning;
 use crate::source::Source;
 
-fn timed_workflow(random: &mut Rng) -> String {
+pub fn timed_workflow(random: &mut Rng) -> String {
     let property = |name: &str, value: &str| format!("<property name='check.{name}'>{value}</property>");
     let (places, is_cyclic) = (random.usize(3..6), random.u8(..3) == 0);
     let mut text = format!("<workflow>{}", property("deadline", &format!("PT{}S", random.u8(1..9))));

@@ -1,0 +1,215 @@
+//! Shares the time between the enumeration and the portfolio, and takes each answer from whichever has it.
+//!
+//! A small model is only enumerated, which gives the shortest traces. Once it proves larger, the two
+//! take turns. If it is plain from the start that it is large, the portfolio goes first.
+
+use std::cell::RefCell;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use super::{Answer, Decision, Question, Setback, Subject, Survey, sightings, undecided};
+use crate::find::least_states;
+use crate::net::{Findings, Watch};
+use crate::portfolio::{Outcome, Portfolio};
+use crate::report::{ENUMERATION, Evidence, Verdict};
+use crate::space::{End, Purpose};
+
+/// What the portfolio may spend before the enumeration has earned it any time.
+const HEAD_START: Duration = Duration::from_millis(30);
+/// An enumeration that is over by then should not be held up much.
+const SHORT_ENUMERATION: Duration = Duration::from_secs(2);
+const LEAST_BYTES_PER_STATE: f64 = 4.0;
+
+pub struct Ruling {
+    pub verdict: Verdict,
+    /// Never empty.
+    pub evidence: Vec<Evidence>,
+    pub method: String,
+}
+
+#[derive(Default)]
+pub struct Inquiry {
+    /// By question.
+    pub rulings: Vec<Ruling>,
+    pub states: u64,
+    pub edges: u64,
+    pub is_complete: bool,
+}
+
+pub struct Brief<'q> {
+    pub questions: &'q [&'q dyn Question],
+    pub purpose: Purpose,
+    /// Whether the portfolio takes part.
+    pub reduce: bool,
+    /// The enumeration has more to find out than the answers, so the portfolio's do not end it.
+    pub wants_all_states: bool,
+}
+
+/// `also` is watched for too, for `review`, which sees the enumeration if there is one.
+pub fn inquire(
+    subject: Subject,
+    brief: &Brief,
+    also: impl FnOnce() -> Vec<Watch>,
+    review: impl FnOnce(&Survey),
+) -> Inquiry {
+    let mut shortcuts = Shortcuts::new(subject, brief);
+    if brief.reduce {
+        shortcuts.go_first();
+    }
+    let mut inquiry = Inquiry::default();
+    let mut rulings: Vec<Option<Ruling>> = brief.questions.iter().map(|_| None).collect();
+    if brief.wants_all_states || (0..rulings.len()).any(|index| shortcuts.outcome(index).is_none()) {
+        let survey = shortcuts.beside_survey(also());
+        let space = &survey.space;
+        (inquiry.states, inquiry.edges, inquiry.is_complete) =
+            (space.states, space.findings.edges, space.is_complete());
+        for (index, &question) in brief.questions.iter().enumerate() {
+            if space.is_complete() && space.states <= subject.engine.tuning.small || shortcuts.outcome(index).is_none()
+            {
+                let ruling = rulings[index].insert(from_survey(question, &survey));
+                if ruling.verdict != Verdict::Unknown {
+                    shortcuts.withdraw(index);
+                }
+            }
+        }
+        review(&survey);
+        let is_violated = rulings.iter().flatten().any(|ruling| ruling.verdict == Verdict::Violated);
+        let more_time = match space.end {
+            // What the author must do first is in the report already.
+            _ if space.findings.obstacle.is_some() => Duration::ZERO,
+            End::Runaway(_) => Duration::ZERO,
+            End::Unbounded if is_violated => HEAD_START,
+            _ => Duration::MAX,
+        };
+        shortcuts.learn(&space.findings);
+        drop(survey);
+        shortcuts.work(shortcuts.spent().saturating_add(more_time));
+    }
+    if let Some(portfolio) = shortcuts.portfolio.as_ref().filter(|_| inquiry.states == 0) {
+        (inquiry.states, inquiry.edges) = (portfolio.board.states.load(Relaxed), portfolio.board.edges.load(Relaxed));
+    }
+    for (index, (&question, surveyed)) in brief.questions.iter().zip(rulings).enumerate() {
+        let found = || shortcuts.outcome(index).map(|outcome| from_outcome(question, subject, outcome));
+        let ruling = match surveyed {
+            Some(ruling) if ruling.verdict != Verdict::Unknown => Some(ruling),
+            surveyed => found().or(surveyed),
+        };
+        inquiry.rulings.push(ruling.expect("what has no outcome was put to the survey"));
+    }
+    inquiry
+}
+
+fn from_survey(question: &dyn Question, survey: &Survey) -> Ruling {
+    let why_not = |setback| match setback {
+        Some(setback) => undecided::setback(survey, &setback),
+        None => undecided::incomplete(survey),
+    };
+    ruling(question, question.decide(survey), ENUMERATION, why_not)
+}
+
+pub fn from_outcome(question: &dyn Question, subject: Subject, outcome: &Outcome) -> Ruling {
+    ruling(question, question.conclude(subject, &outcome.finding), &outcome.method, |_| undecided::no_replay())
+}
+
+fn ruling(
+    question: &dyn Question,
+    decision: Decision,
+    method: &str,
+    why_not: impl Fn(Option<Setback>) -> Evidence,
+) -> Ruling {
+    let (verdict, evidence) = match decision {
+        Ok(Answer::Holds) => (Verdict::Holds, vec![Evidence::new(question.promise())]),
+        Ok(Answer::Violated(evidence)) => (Verdict::Violated, evidence),
+        Ok(Answer::Unanswerable(reason)) => (Verdict::Unknown, vec![reason]),
+        Ok(Answer::Open) => (Verdict::Unknown, vec![why_not(None)]),
+        Err(setback) => (Verdict::Unknown, vec![why_not(Some(setback))]),
+    };
+    Ruling { verdict, evidence, method: method.into() }
+}
+
+/// The portfolio, which is not set up until it is needed.
+struct Shortcuts<'a, 'q> {
+    subject: Subject<'a>,
+    brief: &'q Brief<'q>,
+    portfolio: Option<Portfolio<'a>>,
+    /// By question: where its claim is on the board.
+    claims: Vec<Option<usize>>,
+    is_withdrawn: Vec<bool>,
+}
+
+impl<'a, 'q> Shortcuts<'a, 'q> {
+    fn new(subject: Subject<'a>, brief: &'q Brief<'q>) -> Self {
+        let count = brief.questions.len();
+        Self { subject, brief, portfolio: None, claims: vec![None; count], is_withdrawn: vec![!brief.reduce; count] }
+    }
+
+    fn set_up(&mut self) -> Option<&mut Portfolio<'a>> {
+        if self.portfolio.is_none() && self.is_withdrawn.contains(&false) {
+            let mut claims = Vec::new();
+            for (index, question) in
+                self.brief.questions.iter().enumerate().filter(|(index, _)| !self.is_withdrawn[*index])
+            {
+                if let Some(claim) = question.claim(self.subject) {
+                    self.claims[index] = Some(claims.len());
+                    claims.push(claim);
+                }
+            }
+            self.portfolio = Some(Portfolio::new(self.subject.engine, claims, self.brief.purpose));
+        }
+        self.portfolio.as_mut()
+    }
+
+    fn work(&mut self, allowance: Duration) {
+        self.set_up().into_iter().for_each(|portfolio| portfolio.work(allowance));
+    }
+
+    fn spent(&self) -> Duration {
+        self.portfolio.as_ref().map_or(Duration::ZERO, |portfolio| portfolio.spent)
+    }
+
+    fn outcome(&self, index: usize) -> Option<&Outcome> {
+        self.portfolio.as_ref()?.board.outcome(self.claims[index]?)
+    }
+
+    fn withdraw(&mut self, index: usize) {
+        self.is_withdrawn[index] = true;
+        self.portfolio
+            .iter()
+            .zip(self.claims[index])
+            .for_each(|(portfolio, claim)| portfolio.board.settle(claim, None));
+    }
+
+    fn learn(&mut self, findings: &Findings) {
+        self.set_up().into_iter().for_each(|portfolio| portfolio.board.note_fired(findings.fired.iter_ones()));
+    }
+
+    fn go_first(&mut self) {
+        let engine = self.subject.engine;
+        let states = least_states(engine.net);
+        if states * LEAST_BYTES_PER_STATE > engine.budget.max_bytes as f64 {
+            self.work(Duration::MAX);
+        } else if states > engine.tuning.small as f64 {
+            self.work(HEAD_START);
+        }
+    }
+
+    fn beside_survey(&mut self, also: Vec<Watch>) -> Survey<'a> {
+        let (subject, brief) = (self.subject, self.brief);
+        let own: Vec<Vec<Watch>> = brief.questions.iter().map(|question| question.watches(subject)).collect();
+        let watches = own.iter().flatten().cloned().chain(also).collect();
+        let (began, before, this) = (Instant::now(), self.spent(), RefCell::new(self));
+        subject.survey(&subject.engine.net.starts, watches, brief.purpose, |watches, findings| {
+            let mut this = this.borrow_mut();
+            let is_evident = |index: usize| {
+                let seen: Vec<_> = own[index].iter().map(|watch| sightings(watches, findings, &watch.query)).collect();
+                brief.questions[index].is_evident(subject, &seen, findings)
+            };
+            let (evident, open): (Vec<usize>, Vec<usize>) = (0..own.len()).partition(|&index| is_evident(index));
+            evident.into_iter().for_each(|index| this.withdraw(index));
+            let enumerating = began.elapsed().saturating_sub(this.spent() - before);
+            this.learn(findings);
+            this.work(HEAD_START + enumerating - enumerating.min(SHORT_ENUMERATION).mul_f64(0.6));
+            open.iter().all(|&index| !brief.wants_all_states && this.outcome(index).is_some())
+        })
+    }
+}

@@ -1,0 +1,146 @@
+//! What the enumeration and the portfolio each need to know about a question, and that for the checks.
+
+use super::{
+    Answer, Decision, Setback, Subject, Survey, bounded, can_finish, clean_finish, dead_transitions, deadline,
+    deadlock, live, reversible, safe, stuck, terminates,
+};
+use crate::model::Query;
+use crate::net::{Findings, Path, Sightings, Watch};
+use crate::options::Check;
+use crate::portfolio::{Claim, Finding};
+
+/// Something that holds, or is violated.
+pub trait Question {
+    /// The states for the enumeration to look out for.
+    fn watches(&self, subject: Subject) -> Vec<Watch>;
+
+    /// Whether an enumeration has seen enough to decide. `seen` is by watch.
+    fn is_evident(&self, _: Subject, seen: &[&Sightings], _: &Findings) -> bool {
+        seen.iter().any(|sightings| sightings.count > 0)
+    }
+
+    fn decide(&self, survey: &Survey) -> Decision;
+
+    /// The same question for the portfolio, if it can be put there.
+    fn claim(&self, subject: Subject) -> Option<Claim>;
+
+    /// What follows from the portfolio's finding, once its run is replayed.
+    fn conclude(&self, subject: Subject, finding: &Finding) -> Decision;
+
+    /// What it means that it holds.
+    fn promise(&self) -> String {
+        String::new()
+    }
+}
+
+impl Question for Check {
+    fn watches(&self, Subject { model, goal, .. }: Subject) -> Vec<Watch> {
+        let first = |query| vec![Watch { query, keep: 1 }];
+        match self {
+            Self::DeadlockFree => vec![Watch { query: goal.deadlock(), keep: deadlock::SAMPLE }],
+            Self::CanFinish | Self::Deadline => first(goal.deadlock()),
+            Self::CleanFinish => first(goal.unclean_completion()),
+            Self::Safe => first(safe::two_tokens(model)),
+            Self::Live => first(live::standstill(model)),
+            _ => Vec::new(),
+        }
+    }
+
+    fn is_evident(&self, subject: Subject, seen: &[&Sightings], findings: &Findings) -> bool {
+        match self {
+            Self::NoDeadTransitions => subject.engine.net.unfired(findings).next().is_none(),
+            _ => seen.iter().any(|sightings| sightings.count > 0),
+        }
+    }
+
+    fn decide(&self, survey: &Survey) -> Decision {
+        match self {
+            Self::DeadlockFree => deadlock::decide(survey),
+            Self::CanFinish => can_finish::decide(survey),
+            Self::CleanFinish => clean_finish::decide(survey),
+            Self::NoDeadTransitions => dead_transitions::decide(survey),
+            Self::Bounded => bounded::decide(survey),
+            Self::Live => live::decide(survey),
+            Self::Safe => safe::decide(survey),
+            Self::Reversible => reversible::decide(survey),
+            Self::Terminates => terminates::decide(survey),
+            Self::Deadline => deadline::decide(survey),
+        }
+    }
+
+    fn claim(&self, Subject { model, goal, engine, .. }: Subject) -> Option<Claim> {
+        let net = engine.net;
+        Some(match self {
+            Self::DeadlockFree => Claim::NoEnding(!goal.is_met()),
+            Self::CanFinish => Claim::AlwaysEnding(goal.is_met()),
+            Self::CleanFinish => Claim::NoEnding(Query::all([goal.is_met(), !goal.clean.clone()])),
+            Self::NoDeadTransitions => Claim::Fires(net.beginnings.iter().map(|&rule| vec![rule]).collect()),
+            Self::Bounded => Claim::Bounded,
+            Self::Live if !model.transitions.is_empty() => Claim::Live,
+            Self::Safe => Claim::Single((0..model.places.len()).collect()),
+            Self::Reversible if net.timed().is_none() && net.starts.len() == 1 => Claim::Reversible,
+            Self::Terminates => Claim::Terminates,
+            _ => return None,
+        })
+    }
+
+    fn conclude(&self, subject: Subject, finding: &Finding) -> Decision {
+        let Subject { model, goal, .. } = subject;
+        let evidence = match (self, finding) {
+            (_, Finding::Proved) => return Ok(Answer::Holds),
+            (Self::DeadlockFree, Finding::Run(path)) => {
+                let run = subject.replay_to(path, &goal.deadlock())?;
+                let evidence = stuck::explain(subject, &run.end);
+                run.into_evidence(evidence)
+            }
+            (Self::CanFinish, Finding::Run(path)) => {
+                can_finish::ending_in_deadlock(subject, subject.replay_to(path, &goal.deadlock())?, None)
+            }
+            (Self::CanFinish, Finding::Doomed(path)) => can_finish::without_sequel(subject.replay(path)?),
+            (Self::CanFinish, Finding::Cycle(lasso)) => {
+                let prefix = Path { hops: lasso.path.hops[..lasso.loop_from].to_vec(), ..lasso.path.clone() };
+                let point = can_finish::Point::after(&subject.replay(&prefix)?);
+                can_finish::ending_in_loop(subject, subject.replay_cycle(lasso)?, lasso, point)
+            }
+            (Self::CleanFinish, Finding::Run(path)) => {
+                clean_finish::explain(subject, subject.replay_to(path, &goal.unclean_completion())?)
+            }
+            (Self::NoDeadTransitions, Finding::Dead(dead)) => dead_transitions::explain_proof(subject, dead),
+            (Self::Bounded, Finding::Pump(lasso)) => bounded::explain(subject, lasso)?,
+            (Self::Live, Finding::Run(path)) => {
+                let all = Vec::from_iter(0..model.transitions.len());
+                live::explain(subject, subject.replay_to(path, &live::standstill(model))?, &all)
+            }
+            (Self::Live, Finding::Lost(path, lost)) => live::explain(subject, subject.replay(path)?, lost),
+            (Self::Safe, Finding::Run(path)) => {
+                safe::explain(subject, subject.replay_to(path, &safe::two_tokens(model))?)
+            }
+            (Self::Reversible, Finding::Run(path)) => {
+                reversible::explain(subject, subject.replay_to(path, &Query::Ending)?)
+            }
+            (Self::Terminates, Finding::Cycle(lasso)) => {
+                terminates::explain(subject, subject.replay_cycle(lasso)?, lasso)
+            }
+            (Self::Terminates, Finding::Pump(lasso)) => {
+                terminates::explain(subject, subject.replay_lasso(lasso)?.0, lasso)
+            }
+            _ => return Err(Setback::Replay),
+        };
+        Ok(Answer::Violated(vec![evidence]))
+    }
+
+    fn promise(&self) -> String {
+        String::from(match self {
+            Self::DeadlockFree => "no run gets stuck",
+            Self::CanFinish => "whatever has happened, the workflow can still finish",
+            Self::CleanFinish => "no run finishes with work left behind",
+            Self::NoDeadTransitions => "every transition fires in some run",
+            Self::Bounded => "nothing piles up without limit",
+            Self::Live => "whatever has happened, every transition can fire again",
+            Self::Safe => "no place ever holds two tokens",
+            Self::Reversible => "whatever has happened, the start can be reached again",
+            Self::Terminates => "every run comes to an end",
+            Self::Deadline => "every run finishes in time",
+        })
+    }
+}

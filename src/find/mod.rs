@@ -1,0 +1,11 @@
+//! Single runs, random or guided. They can show a violation, and never that there is none.
+
+mod guide;
+mod shorten;
+mod size;
+mod walker;
+
+pub use guide::Guide;
+pub use shorten::{first_cycle, without_cycles};
+pub use size::least_states;
+pub use walker::Walker;

@@ -1,0 +1,61 @@
+//! A quick lower bound on the number of states: steps that do not affect each other can be taken in
+//! any combination.
+
+use super::Walker;
+use crate::net::{Net, Rule};
+
+/// More than any search can visit.
+const COUNTLESS: f64 = 1e15;
+/// Steps at which to look even if no more rules are ready than before.
+const FIRST_STEPS: usize = 64;
+
+pub fn least_states(net: &Net) -> f64 {
+    if net.timed().is_some() {
+        return 1.0;
+    }
+    let mut walker = Walker::new(net, &net.starts[0], 0);
+    let (mut least, mut widest) = (1.0, 0);
+    for step in 0..FIRST_STEPS.min(4 * net.rules.len()).max(net.rules.len()) {
+        if walker.ready.len() > widest + widest / 8 || (step < FIRST_STEPS && walker.ready.len() > 2) {
+            widest = widest.max(walker.ready.len());
+            least = combinations(&walker).max(least);
+        }
+        if least > COUNTLESS || walker.step(walker.ready.first().copied().filter(|_| step % 2 == 0)).is_none() {
+            break;
+        }
+    }
+    least
+}
+
+fn combinations(Walker { net, counters, ready, .. }: &Walker) -> f64 {
+    let (mut is_changed, mut is_tested) = (vec![false; counters.len()], vec![false; counters.len()]);
+    let mut product = 1.0;
+    for &id in ready {
+        let rule = &net.rules[id];
+        let changed = || rule.changes.iter().map(|change| change.0).chain(rule.writes().iter().copied());
+        let tested = || rule.guards.iter().map(|guard| guard.counter).chain(rule.inputs());
+        let is_independent =
+            changed().all(|counter| !is_tested[counter]) && tested().all(|counter| !is_changed[counter]);
+        if is_independent && rule.changes.iter().any(|change| change.1 < 0) && !net.hops(id, counters).is_empty() {
+            changed().for_each(|counter| is_changed[counter] = true);
+            tested().for_each(|counter| is_tested[counter] = true);
+            product *= 1.0 + repetitions(rule, counters) as f64;
+        }
+        if product > COUNTLESS {
+            break;
+        }
+    }
+    product
+}
+
+/// How often in a row an enabled rule can surely fire.
+fn repetitions(rule: &Rule, counters: &[u64]) -> u64 {
+    if rule.computed.is_some() || rule.guards.iter().any(|guard| guard.has_limit()) {
+        return 1;
+    }
+    let lowered = rule.changes.iter().filter(|change| change.1 < 0).filter_map(|&(counter, change)| {
+        let guard = rule.guards.iter().find(|guard| guard.counter == counter)?;
+        Some(1 + (counters[counter] - guard.least) / change.unsigned_abs())
+    });
+    lowered.min().unwrap_or(1)
+}

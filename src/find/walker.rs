@@ -1,0 +1,101 @@
+//! Takes one step after another, and keeps track of the rules whose guards hold.
+
+use fastrand::Rng;
+
+use crate::net::{CounterId, Guard, Hop, Net, Path, RuleId};
+
+pub struct Walker<'n> {
+    pub net: &'n Net<'n>,
+    pub counters: Vec<u64>,
+    pub path: Path,
+    pub random: Rng,
+    /// The rules whose guards hold. Those that have just become so tend to be last.
+    pub ready: Vec<RuleId>,
+    /// By rule: how many of its guards fail, and if none, where it is in `ready`.
+    failing: Vec<usize>,
+    positions: Vec<usize>,
+    /// By counter.
+    guards: Vec<Vec<(RuleId, Guard)>>,
+}
+
+impl<'n> Walker<'n> {
+    pub fn new(net: &'n Net<'n>, start: &[u64], seed: u64) -> Self {
+        let mut guards = vec![Vec::new(); net.counters.len()];
+        for (id, rule) in net.rules.iter().enumerate() {
+            rule.guards.iter().for_each(|&guard| guards[guard.counter].push((id, guard)));
+        }
+        let fails = |guard: &&Guard| !(guard.least..=guard.most).contains(&start[guard.counter]);
+        let failing: Vec<usize> = net.rules.iter().map(|rule| rule.guards.iter().filter(fails).count()).collect();
+        let ready: Vec<RuleId> = (0..failing.len()).filter(|&rule| failing[rule] == 0).collect();
+        let mut positions = vec![0; failing.len()];
+        ready.iter().enumerate().for_each(|(position, &rule)| positions[rule] = position);
+        let path = Path { start: start.to_vec(), ..Path::default() };
+        Self { net, counters: start.to_vec(), path, random: Rng::with_seed(seed), ready, failing, positions, guards }
+    }
+
+    /// Goes back to one of the initial states.
+    pub fn restart(&mut self) {
+        let start = &self.net.starts[self.random.usize(..self.net.starts.len())];
+        start.iter().enumerate().for_each(|(counter, &value)| self.set(counter, value));
+        self.path.start.clone_from(start);
+        self.path.hops.clear();
+    }
+
+    pub fn is_ready(&self, rule: RuleId) -> bool {
+        self.failing[rule] == 0
+    }
+
+    fn set(&mut self, counter: CounterId, value: u64) {
+        let old = std::mem::replace(&mut self.counters[counter], value);
+        for &(rule, Guard { least, most, .. }) in self.guards[counter].iter().take_while(|_| old != value) {
+            match ((least..=most).contains(&old), (least..=most).contains(&value)) {
+                (true, false) => {
+                    self.failing[rule] += 1;
+                    if self.failing[rule] == 1 {
+                        let position = self.positions[rule];
+                        self.ready.swap_remove(position);
+                        self.ready.get(position).into_iter().for_each(|&moved| self.positions[moved] = position);
+                    }
+                }
+                (false, true) => {
+                    self.failing[rule] -= 1;
+                    if self.failing[rule] == 0 {
+                        self.positions[rule] = self.ready.len();
+                        self.ready.push(rule);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add_changes(&mut self, rule: RuleId, sign: i64) {
+        for &(counter, change) in &self.net.rules[rule].changes {
+            self.set(counter, self.counters[counter].wrapping_add_signed(sign * change));
+        }
+    }
+
+    /// Judges the state after a rule's arithmetic, without taking the step.
+    pub fn preview<T>(&mut self, rule: RuleId, judge: impl FnOnce(&Self) -> T) -> T {
+        self.add_changes(rule, 1);
+        let judgement = judge(self);
+        self.add_changes(rule, -1);
+        judgement
+    }
+
+    /// Takes a step, by `wish` if it can, and returns its rule.
+    pub fn step(&mut self, wish: Option<RuleId>) -> Option<RuleId> {
+        let first = self.random.usize(..self.ready.len().max(1));
+        let in_turn = wish.iter().chain(&self.ready[first..]).chain(&self.ready[..first]);
+        let mut hops = in_turn.map(|&rule| self.net.hops(rule, &self.counters)).find(|hops| !hops.is_empty())?;
+        let hop: Hop = hops.swap_remove(self.random.usize(..hops.len()));
+        self.add_changes(hop.rule, 1);
+        self.net.rules[hop.rule]
+            .writes()
+            .iter()
+            .zip(&hop.written)
+            .for_each(|(&counter, &value)| self.set(counter, value));
+        self.path.hops.push(hop);
+        self.path.hops.last().map(|hop| hop.rule)
+    }
+}

@@ -1,0 +1,86 @@
+//! Queries about one unpacked state, and queries turned into arithmetic on counters.
+
+use super::{CounterId, Guard, Net, Rule, prospect};
+use crate::interpreter::StepKind;
+use crate::model::{Query, TransitionId};
+
+pub fn sum(terms: &[(CounterId, i64)], counters: &[u64]) -> i128 {
+    terms
+        .iter()
+        .map(|&(counter, factor)| i128::from(counters[counter]) * i128::from(factor))
+        .fold(0, i128::saturating_add)
+}
+
+impl Guard {
+    pub fn query(&self) -> Query {
+        let most = self.has_limit().then(|| Query::sum_at_least([(self.counter, -1)], -i128::from(self.most)));
+        Query::joined(true, most.into_iter().chain([Query::sum_at_least([(self.counter, 1)], self.least.into())]))
+    }
+}
+
+impl Rule {
+    /// That its guards hold.
+    pub fn query(&self) -> Query {
+        Query::joined(true, self.guards.iter().map(Guard::query))
+    }
+}
+
+impl Net<'_> {
+    pub fn satisfies(&self, counters: &[u64], query: &Query) -> bool {
+        let outlook = || self.timed().map(|timed| counters[timed.reactive.prospect]);
+        match query {
+            Query::AtLeast(terms, least) => sum(terms, counters) >= *least,
+            Query::Enabled(id) => !self.hops(self.beginnings[*id], counters).is_empty(),
+            Query::Running(id) => self.running(*id).is_some_and(|counter| counters[counter] > 0),
+            Query::Ending => outlook().map_or_else(|| self.is_dead(counters), |outlook| outlook >= prospect::ENDED),
+            Query::HeldBack => outlook().map_or_else(
+                || self.conditional_rules().any(|rule| rule.admits(counters)),
+                |outlook| outlook == prospect::HELD_BACK,
+            ),
+            Query::NeedsEnvironment => outlook() == Some(prospect::NEEDS_ENVIRONMENT),
+            Query::Not(inner) => !self.satisfies(counters, inner),
+            Query::All(parts) => parts.iter().all(|part| self.satisfies(counters, part)),
+            Query::Any(parts) => parts.iter().any(|part| self.satisfies(counters, part)),
+        }
+    }
+
+    /// A step that cannot be worked out may exist, so it keeps a state from being dead.
+    fn is_dead(&self, counters: &[u64]) -> bool {
+        let mut admitted = (0..self.rules.len()).filter(|&rule| self.rules[rule].admits(counters));
+        admitted.all(|rule| self.outcomes(rule, |counter| counters[counter]).is_ok_and(|outcomes| outcomes.is_empty()))
+    }
+
+    fn running(&self, id: TransitionId) -> Option<CounterId> {
+        self.model.transitions[id].is_operation().then(|| self.rules[self.beginnings[id] + 1].guards[0].counter)
+    }
+
+    fn conditional_rules(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(|rule| self.has_conditions(rule))
+    }
+
+    fn has_conditions(&self, rule: &Rule) -> bool {
+        rule.action().is_some_and(|action| {
+            action.kind != StepKind::End && !self.model.transitions[action.transition].conditions.is_empty()
+        })
+    }
+
+    /// Sums of counters joined by `All` and `Any`, true in every state that satisfies the query.
+    /// It says no less than the query, unless conditions or time decide what is enabled.
+    pub fn relaxed(&self, query: &Query) -> Query {
+        let as_stated = |query: Query, truth| query.rewritten(truth, &|atom, _| atom.clone());
+        let is_timed = self.timed().is_some();
+        let enabled = |rule: &Rule, truth: bool| match truth || !(is_timed || self.has_conditions(rule)) {
+            true => as_stated(rule.query(), truth),
+            false => Query::TRUE,
+        };
+        query.rewritten(true, &|atom, truth| match atom {
+            Query::Enabled(id) => enabled(&self.rules[self.beginnings[*id]], truth),
+            Query::Running(id) => as_stated(self.running(*id).map_or(Query::FALSE, Query::marked), truth),
+            Query::Ending | Query::HeldBack | Query::NeedsEnvironment if is_timed => Query::TRUE,
+            Query::Ending => Query::joined(truth, self.rules.iter().map(|rule| enabled(rule, !truth))),
+            Query::HeldBack => as_stated(Query::any(self.conditional_rules().map(Rule::query)), truth),
+            Query::NeedsEnvironment => Query::constant(!truth),
+            _ => atom.clone(),
+        })
+    }
+}

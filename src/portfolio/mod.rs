@@ -1,0 +1,184 @@
+//! Decides claims about nets that are too large to enumerate.
+//!
+//! Every method gets a short time, then a longer one, and so on, so the cheapest that works wins.
+//! At first all claims share one reduced net; those that resist each get their own, which is smaller.
+
+mod claim;
+mod reasoning;
+mod searching;
+mod view;
+mod walking;
+
+use std::collections::VecDeque;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+pub use claim::{Board, Claim, Finding, Outcome};
+
+use self::view::{Prepared, View};
+use crate::model::PlaceId;
+use crate::reduce::{Unfolding, skeleton};
+use crate::space::{Engine, Purpose};
+
+const FIRST_SLICE: Duration = Duration::from_millis(3);
+const GROWTH: u32 = 3;
+/// Once no search can finish, the other methods stop at slices longer than this.
+const PATIENCE: Duration = Duration::from_millis(300);
+const CONTEST_PATIENCE: Duration = Duration::from_secs(10);
+/// For the proof that lets data be unfolded.
+const UNFOLDING_TIME: Duration = Duration::from_millis(150);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Search {
+    Enumeration,
+    StubbornSets,
+}
+
+/// Some claims, and how far the work on them has come.
+struct Effort<'a> {
+    claims: Vec<usize>,
+    prepared: Option<Prepared<'a>>,
+    slice: Duration,
+    /// The searches that have not yet ended for a reason other than time.
+    searches: Vec<Search>,
+    hints: Vec<Vec<u64>>,
+}
+
+impl Effort<'_> {
+    fn new(claims: Vec<usize>, slice: Duration) -> Self {
+        Self {
+            claims,
+            prepared: None,
+            slice,
+            searches: vec![Search::Enumeration, Search::StubbornSets],
+            hints: Vec::new(),
+        }
+    }
+}
+
+pub struct Portfolio<'a> {
+    engine: Engine<'a>,
+    purpose: Purpose,
+    pub board: Board,
+    unfolding: OnceLock<Option<Unfolding>>,
+    agenda: VecDeque<Effort<'a>>,
+    pub spent: Duration,
+}
+
+impl<'a> Portfolio<'a> {
+    pub fn new(engine: Engine<'a>, claims: Vec<Claim>, purpose: Purpose) -> Self {
+        let agenda = [Effort::new((0..claims.len()).collect(), FIRST_SLICE)].into();
+        let board = Board::new(claims, engine.net.rules.len());
+        Self { engine, purpose, board, unfolding: OnceLock::new(), agenda, spent: Duration::ZERO }
+    }
+
+    /// Goes on until all is decided, nothing is left to try, or the time spent would pass `allowance`.
+    pub fn work(&mut self, allowance: Duration) {
+        let is_affordable = |effort: &mut Effort, spent: Duration| spent + 2 * effort.slice <= allowance;
+        while self.engine.budget.check().is_ok()
+            && let Some(mut effort) = self.agenda.pop_front_if(|effort| is_affordable(effort, self.spent))
+        {
+            let began = Instant::now();
+            effort.claims.retain(|&index| self.board.is_open(index));
+            if !effort.claims.is_empty() {
+                self.make(&mut effort);
+                self.follow_up(effort);
+            }
+            self.spent += began.elapsed();
+        }
+    }
+
+    fn follow_up(&mut self, mut effort: Effort<'a>) {
+        let slice = effort.slice * GROWTH;
+        let patience = if self.purpose == Purpose::Hunt { CONTEST_PATIENCE } else { PATIENCE };
+        if effort.slice == FIRST_SLICE {
+            self.agenda.extend(effort.claims.into_iter().map(|index| Effort::new(vec![index], slice)));
+        } else if !effort.searches.is_empty() || slice <= patience {
+            effort.slice = slice;
+            self.agenda.push_back(effort);
+        }
+    }
+
+    /// Gives each method one slice of time.
+    fn make(&self, effort: &mut Effort<'a>) {
+        let Engine { budget, tuning, .. } = self.engine;
+        let Effort { claims, prepared, slice, searches, hints } = effort;
+        let solver_time = if *slice == FIRST_SLICE { Duration::ZERO } else { *slice * 2 };
+        let view = self.view(prepared.get_or_insert_with(|| self.prepare(claims, solver_time)));
+        let mut search = |kind| searches.retain(|&other| other != kind || self.apply(kind, &view, *slice));
+        search(Search::Enumeration);
+        // In a small net there is little to find, and the walk need not use up its time.
+        let steps = slice.as_micros() as usize
+            * if self.purpose == Purpose::Hunt { 100 } else { 1 + view.net().rules.len() / 32 };
+        let walk =
+            |hints: &[Vec<u64>]| walking::walk(&view, hints, slice.as_micros() as u64, steps, &budget.part(*slice));
+        let reason = || {
+            let found = reasoning::reason(&view, &budget.part(*slice));
+            if !found.is_empty() {
+                walking::walk(&view, &found, 0, usize::MAX, &budget.part(*slice / 4));
+            }
+            found
+        };
+        *hints = match tuning.parallel {
+            true => rayon::join(|| walk(hints), reason).1,
+            false => (walk(hints), reason()).1,
+        };
+        search(Search::StubbornSets);
+    }
+
+    fn prepare(&self, claims: &[usize], solver_time: Duration) -> Prepared<'a> {
+        let Engine { net, budget, .. } = self.engine;
+        let unfolding = self.unfolding.get_or_init(|| Unfolding::new(net, budget, |places| self.are_single(places)));
+        let claims = claims.iter().map(|&index| (index, self.board.claims[index].clone())).collect();
+        Prepared::new(net, unfolding.as_ref(), claims, &budget.part(solver_time), budget)
+    }
+
+    fn view<'v>(&'v self, prepared: &'v Prepared<'a>) -> View<'v> {
+        prepared.view(self.engine.net, self.unfolding.get().and_then(Option::as_ref), &self.board)
+    }
+
+    /// Returns whether more time could help.
+    fn apply(&self, kind: Search, view: &View, time: Duration) -> bool {
+        let budget = self.engine.budget.part(time);
+        let engine = Engine { net: view.net(), budget: &budget, ..self.engine };
+        match kind {
+            _ if view.is_done() => false,
+            // The caller enumerates the net as it is.
+            Search::Enumeration => view.is_smaller() && searching::enumerate(view, engine, self.purpose),
+            // With urgency, every step depends on every other.
+            Search::StubbornSets => {
+                engine.net.timed().is_none() && searching::with_stubborn_sets(view, engine, self.purpose)
+            }
+        }
+    }
+
+    /// Proves it with every condition taken as true. If all places are safe, that is the easier proof.
+    fn are_single(&self, places: &[PlaceId]) -> bool {
+        let Engine { net, budget, .. } = self.engine;
+        let Some(rules) = skeleton(net) else { return false };
+        let skeleton = net.derive(rules, net.starts[0].clone(), budget);
+        [Vec::from_iter(0..net.model.places.len()), places.to_vec()].into_iter().any(|places| {
+            let mut proof =
+                Portfolio::new(Engine { net: &skeleton, ..self.engine }, vec![Claim::Single(places)], Purpose::Check);
+            proof.work(UNFOLDING_TIME);
+            matches!(proof.board.outcome(0), Some(Outcome { finding: Finding::Proved, .. }))
+        })
+    }
+
+    /// For tests: one of the four methods alone, on all open claims at once, with or without reductions.
+    #[cfg(test)]
+    pub fn try_only(&self, method: usize, reduces: bool) {
+        const AMPLE: Duration = Duration::from_millis(50);
+        if !reduces {
+            self.unfolding.get_or_init(|| None);
+        }
+        let prepared = self.prepare(&Vec::from_iter(self.board.open()), AMPLE);
+        let (view, budget) = (self.view(&prepared), self.engine.budget.part(AMPLE));
+        match method {
+            0 => drop(reasoning::reason(&view, &budget)),
+            1 => walking::walk(&view, &[], 0, 300, &budget),
+            2 => drop(self.apply(Search::Enumeration, &view, AMPLE)),
+            _ => drop(self.apply(Search::StubbornSets, &view, AMPLE)),
+        }
+    }
+}

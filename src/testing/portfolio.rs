@@ -1,0 +1,122 @@
+//! Every method of the portfolio, with and without reductions, against plain enumeration.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+
+use super::time::timed_workflow;
+use super::{budget, check_all, load, random, seeds};
+use crate::check::inquiry::from_outcome;
+use crate::check::{Question, Subject, with_subject};
+use crate::expr::Sight;
+use crate::find::least_states;
+use crate::options::{Check, TokenOrder};
+use crate::portfolio::{Finding, Portfolio};
+use crate::report::{ModelReport, Verdict};
+use crate::search::Tuning;
+use crate::space::Purpose;
+
+const MOST_STATES: u64 = 1500;
+
+/// How often each method gave each verdict.
+type Tally = BTreeMap<(String, bool), usize>;
+
+fn compare(
+    subject: Subject,
+    expected: &ModelReport,
+    checks: &[Check],
+    method: (usize, bool),
+    tally: &mut Tally,
+) -> Result<(), String> {
+    let (checks, claims): (Vec<Check>, Vec<_>) =
+        checks.iter().filter_map(|check| Some((check, check.claim(subject)?))).unzip();
+    let portfolio = Portfolio::new(subject.engine, claims, Purpose::Check);
+    portfolio.try_only(method.0, method.1);
+    for (index, check) in checks.iter().enumerate() {
+        let Some(outcome) = portfolio.board.outcome(index) else { continue };
+        let (ruling, truth) = (from_outcome(check, subject, outcome), expected.check(check.name()).unwrap());
+        let is_dead = |&id: &usize| {
+            let name = format!("`{}`", subject.model.transitions[id].name());
+            truth.evidence.message.contains(&name) || truth.evidence.message.contains(" more")
+        };
+        let names_the_dead =
+            !expected.complete || !matches!(&outcome.finding, Finding::Dead(dead) if !dead.iter().all(is_dead));
+        if ruling.verdict == Verdict::Unknown
+            || ![Verdict::Unknown, ruling.verdict].contains(&truth.verdict)
+            || !names_the_dead
+        {
+            return Err(format!(
+                "{check} of {checks:?} by {}: {:?}, {}",
+                ruling.method, ruling.verdict, ruling.evidence[0].message
+            ));
+        }
+        *tally.entry((ruling.method, ruling.verdict == Verdict::Holds)).or_default() += 1;
+    }
+    Ok(())
+}
+
+fn methods_agree(generate: impl Fn(&mut Rng) -> String, quick: u64) -> Tally {
+    let mut tally = Tally::new();
+    for seed in seeds(quick) {
+        let mut random = Rng::with_seed(seed);
+        let text = generate(&mut random);
+        let order = if random.u8(..3) == 0 { TokenOrder::Any } else { TokenOrder::Fifo };
+        let model = load(&text, order);
+        let expected = check_all(&model, Sight::Conditions, Tuning::new(false), MOST_STATES);
+        let tuning = Tuning { small: if random.bool() { 0 } else { MOST_STATES }, ..Tuning::new(false) };
+        with_subject(&model, Sight::Conditions, tuning, &budget(MOST_STATES), |subject| {
+            let Ok(subject) = subject else { return };
+            let least = least_states(subject.engine.net);
+            assert!(!expected.complete || least <= expected.states as f64, "seed {seed}\n{text}");
+            // Fewer claims allow more reductions, so each is tried alone, and some together.
+            let some: Vec<Check> = Check::ALL.iter().copied().filter(|_| random.bool()).collect();
+            let alone = Check::ALL.chunks(1).map(|checks| (checks, true));
+            for (checks, reduces) in alone.chain([(&some[..], true), (Check::ALL, false)]) {
+                for method in 0..4 {
+                    let agreement = compare(subject, &expected, checks, (method, reduces), &mut tally);
+                    agreement.unwrap_or_else(|error| panic!("{error}\nseed {seed}, {order:?}\n{text}"));
+                }
+            }
+        });
+    }
+    tally
+}
+
+#[track_caller]
+fn assert_used(tally: &Tally, methods: &[(&str, bool)]) {
+    for &(method, holds) in methods {
+        assert!(tally.contains_key(&(method.into(), holds)), "{method} is not among {tally:#?}");
+    }
+}
+
+#[test]
+fn every_method_agrees_with_enumeration_on_plain_nets() {
+    let used = [("the state equation", true), ("invariants", true), ("siphons", false), ("guided search", false)];
+    assert_used(&methods_agree(random::net, 300), &used);
+}
+
+#[test]
+fn every_method_agrees_with_enumeration_on_process_models() {
+    let used = [
+        ("reduction and enumeration", true),
+        ("reduction and enumeration", false),
+        ("reduction and a random walk", false),
+    ];
+    assert_used(&methods_agree(random::structured, 300), &used);
+}
+
+#[test]
+fn every_method_agrees_with_enumeration_on_state_machines() {
+    assert_used(&methods_agree(random::machines, 60), &[("stubborn sets", true), ("stubborn sets", false)]);
+}
+
+#[test]
+fn every_method_agrees_with_enumeration_on_workflows_with_data() {
+    let tally = methods_agree(|random| random::workflow(random, &random::ARITHMETIC), 300);
+    assert_used(&tally, &[("reduction and enumeration", true), ("stubborn sets", true)]);
+}
+
+#[test]
+fn every_method_agrees_with_enumeration_on_workflows_with_events() {
+    assert_used(&methods_agree(timed_workflow, 100), &[("invariants", true), ("a random walk", false)]);
+}
