@@ -105,9 +105,24 @@ fn timed_checks(criterion: &mut Criterion) {
     }
 }
 
+fn large_checks(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("large check");
+    for branches in [200, 2000] {
+        let sound = internals::generate("branches", branches);
+        for (kind, text, status) in
+            [("sound", sound.clone(), Status::Ok), ("gap", sound.replacen("&gt;=", "&gt;", 1), Status::Violated)]
+        {
+            let inputs = [Input::bytes(kind, text)];
+            group.bench_function(format!("{branches} branches, {kind}"), |bencher| {
+                bencher.iter(|| assert_eq!(gwcheck::check(&inputs, &Options::default()).status(), status))
+            });
+        }
+    }
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(std::time::Duration::from_millis(300)).measurement_time(std::time::Duration::from_secs(2));
-    targets = firing, visited_set, random_reads, searches, timed_checks
+    targets = firing, visited_set, random_reads, searches, timed_checks, large_checks
 }
 criterion_main!(benches);

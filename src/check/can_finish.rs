@@ -28,8 +28,8 @@ fn explain(subject: Subject, prefix: &Path) -> Result<Evidence, Setback> {
     let (net, deadlock, doomed) = (subject.engine.net, subject.goal.deadlock(), subject.replay(prefix)?);
     let point = Point::after(&doomed);
     let watches = vec![Watch { query: deadlock.clone(), keep: 1 }];
-    let rest =
-        subject.survey(&[net.resume(prefix)], watches, Purpose::Check, |_, findings| findings.sightings[0].count > 0);
+    let rest = subject
+        .survey(&[net.resume(prefix)], watches, Purpose::Check, |_, glance| glance.findings.sightings[0].count > 0);
     if let Some(witness) = rest.sightings(&deadlock).witnesses.first() {
         let run = subject.replay_to(&net.join(prefix, &rest.space.path_to(witness)?), &deadlock)?;
         return Ok(ending_in_deadlock(subject, run, Some(point)));

@@ -3,12 +3,12 @@
 //! A small model is only enumerated, which gives the shortest traces. Once it proves larger, the two
 //! take turns. If it is plain from the start that it is large, the portfolio goes first.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::{Answer, Decision, Question, Setback, Subject, Survey, sightings, undecided};
-use crate::find::least_states;
+use crate::find::{has_more_states_than, least_states};
 use crate::net::{Findings, Watch};
 use crate::portfolio::{Outcome, Portfolio};
 use crate::report::{ENUMERATION, Evidence, Verdict};
@@ -197,8 +197,14 @@ impl<'a, 'q> Shortcuts<'a, 'q> {
         let (subject, brief) = (self.subject, self.brief);
         let own: Vec<Vec<Watch>> = brief.questions.iter().map(|question| question.watches(subject)).collect();
         let watches = own.iter().flatten().cloned().chain(also).collect();
+        let small = subject.engine.tuning.small;
+        let is_surely_large = LazyCell::new(|| brief.reduce && has_more_states_than(subject.engine.net, small));
         let (began, before, this) = (Instant::now(), self.spent(), RefCell::new(self));
-        subject.survey(&subject.engine.net.starts, watches, brief.purpose, |watches, findings| {
+        subject.survey(&subject.engine.net.starts, watches, brief.purpose, |watches, glance| {
+            if glance.states <= small && !glance.is_unbounded && !*is_surely_large {
+                return false;
+            }
+            let findings = &glance.findings;
             let mut this = this.borrow_mut();
             let is_evident = |index: usize| {
                 let seen: Vec<_> = own[index].iter().map(|watch| sightings(watches, findings, &watch.query)).collect();

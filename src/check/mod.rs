@@ -38,7 +38,7 @@ use crate::net::{Findings, Net, Path, Sightings, Watch};
 use crate::options::{Check, Options};
 use crate::report::{CheckReport, ENUMERATION, Evidence, ModelReport, Times, Verdict};
 use crate::search::{Budget, Limit, Tuning};
-use crate::space::{Engine, Plan, Purpose, Space};
+use crate::space::{Engine, Glance, Plan, Purpose, Space};
 
 /// Why an answer that the search suggests cannot be given.
 #[derive(Clone, Copy)]
@@ -126,7 +126,7 @@ impl<'a> Subject<'a> {
         starts: &[Vec<u64>],
         mut watches: Vec<Watch>,
         purpose: Purpose,
-        is_enough: impl Fn(&[Watch], &Findings) -> bool,
+        is_enough: impl Fn(&[Watch], &Glance) -> bool,
     ) -> Survey<'a> {
         watches.sort_by_key(|watch| std::cmp::Reverse(watch.keep));
         let mut known = hashbrown::HashSet::new();
@@ -135,7 +135,7 @@ impl<'a> Subject<'a> {
             starts,
             watches: &watches,
             purpose,
-            is_enough: &|findings| is_enough(&watches, findings),
+            is_enough: &|glance| is_enough(&watches, glance),
         });
         Survey { subject: self, space, watches, times: OnceCell::new() }
     }

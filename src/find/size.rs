@@ -1,5 +1,6 @@
-//! A quick lower bound on the number of states: steps that do not affect each other can be taken in
-//! any combination.
+//! Lower bounds on the number of states, at a fraction of what it costs to visit them.
+
+use hashbrown::HashSet;
 
 use super::Walker;
 use crate::net::{Net, Rule};
@@ -9,6 +10,11 @@ const COUNTLESS: f64 = 1e15;
 /// Steps at which to look even if no more rules are ready than before.
 const FIRST_STEPS: usize = 64;
 
+/// Random runs give up once they mostly pass by states that they know.
+const FREE_TRIES: usize = 10_000;
+const TRIES_PER_STATE: usize = 16;
+
+/// Steps that do not affect each other can be taken in any combination.
 pub fn least_states(net: &Net) -> f64 {
     if net.timed().is_some() {
         return 1.0;
@@ -58,4 +64,36 @@ fn repetitions(rule: &Rule, counters: &[u64]) -> u64 {
         Some(1 + (counters[counter] - guard.least) / change.unsigned_abs())
     });
     lowered.min().unwrap_or(1)
+}
+
+/// Whether random runs pass by more than `count` states. They are told apart by a hash, whose
+/// collisions can only make them seem fewer.
+pub fn has_more_states_than(net: &Net, count: u64) -> bool {
+    if !net.is_plain() {
+        return false;
+    }
+    let mut walker = Walker::new(net, &net.starts[0], 0);
+    let weights: Vec<u64> = net.counters.iter().map(|_| walker.random.u64(..)).collect();
+    let weigh = |sum: u64, (counter, value): (usize, u64)| sum.wrapping_add(weights[counter].wrapping_mul(value));
+    let shift = |rule: &Rule| rule.changes.iter().map(|&(counter, change)| (counter, change as u64)).fold(0, weigh);
+    let shifts: Vec<u64> = net.rules.iter().map(shift).collect();
+    let start = net.starts[0].iter().copied().enumerate().fold(0, weigh);
+    let (mut known, mut tries) = (HashSet::from([start]), 0);
+    while known.len() as u64 <= count {
+        if tries > FREE_TRIES + TRIES_PER_STATE * known.len() {
+            return false;
+        }
+        walker.restart();
+        // Following one token for long stretches leads to other states than taking turns does.
+        let (loyalty, mut hash) = (walker.random.u8(..), start);
+        for _ in 0..4 * net.rules.len() {
+            known.extend(walker.ready.iter().map(|&rule| hash.wrapping_add(shifts[rule])));
+            tries += walker.ready.len();
+            let wish = walker.ready.last().copied().filter(|_| walker.random.u8(..) < loyalty);
+            let Some(rule) = walker.step(wish).filter(|_| known.len() as u64 <= count) else { break };
+            hash = hash.wrapping_add(shifts[rule]);
+        }
+        tries += 1;
+    }
+    true
 }

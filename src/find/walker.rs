@@ -37,7 +37,7 @@ impl<'n> Walker<'n> {
     pub fn restart(&mut self) {
         let start = &self.net.starts[self.random.usize(..self.net.starts.len())];
         start.iter().enumerate().for_each(|(counter, &value)| self.set(counter, value));
-        self.path.start.clone_from(start);
+        start.clone_into(&mut self.path.start);
         self.path.hops.clear();
     }
 

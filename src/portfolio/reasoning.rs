@@ -3,7 +3,7 @@
 use super::claim::Claim;
 use super::view::View;
 use crate::model::Query;
-use crate::net::{CounterId, RuleId, Structure};
+use crate::net::{CounterId, Path, RuleId, Structure};
 use crate::prove::{self, Equation, Solution, possible_rules};
 use crate::search::Budget;
 
@@ -24,10 +24,14 @@ pub fn reason(view: &View, budget: &Budget) -> Vec<Vec<u64>> {
                 reasoner.find_dead_rules(index, &is_possible);
                 None
             }
+            Claim::AlwaysEnding(_) if net.timed().is_none() && reasoner.excludes(&Query::Ending) => {
+                view.refute_by_doom(index, &Path { start: net.starts[0].clone(), ..Path::default() }, EQUATION);
+                None
+            }
             _ => {
                 let is_excluded = claim.telltale().is_some_and(|telltale| reasoner.excludes(&telltale));
                 let suffices = || match claim {
-                    Claim::AlwaysEnding(_) => net.timed().is_none() && prove::terminates(net, budget),
+                    Claim::AlwaysEnding(_) => prove::can_always_end(net, budget),
                     _ => matches!(claim, Claim::Never(_) | Claim::NoEnding(_)),
                 };
                 (is_excluded && suffices()).then_some(EQUATION)

@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::claim::Claim;
 use super::view::View;
 use crate::model::Query;
-use crate::net::{Aim, Findings, Pruning, RuleId, Watch};
+use crate::net::{Aim, Pruning, RuleId, Watch};
 use crate::search::{Limit, Tuning};
-use crate::space::{End, Engine, Plan, Purpose, Space};
+use crate::space::{End, Engine, Glance, Plan, Purpose, Space};
 
 /// A pruned state costs far more than a plain one, so threads pay off sooner.
 const PRUNED_STATES_ON_ONE_THREAD: u64 = 2000;
@@ -59,7 +59,7 @@ fn search(view: &View, claims: &[(usize, &Claim)], engine: Engine, purpose: Purp
     engine.budget.check()?;
     let method = if engine.pruning.is_some() { "stubborn sets" } else { "enumeration" };
     let watch = |(_, claim): &(usize, &Claim)| Watch { query: claim.telltale().unwrap_or(Query::FALSE), keep: 1 };
-    let is_enough = |findings: &Findings| {
+    let is_enough = |Glance { findings, .. }: &Glance| {
         view.note_fired(findings.fired.iter_ones(), method);
         claims.iter().zip(&findings.sightings).all(|(&(index, _), seen)| seen.count > 0 || !view.board.is_open(index))
     };

@@ -5,11 +5,12 @@
 
 mod equation;
 mod exact;
+mod exits;
 mod linear;
 mod ranking;
 mod siphons;
 mod traps;
 
 pub use equation::{Equation, Solution};
-pub use ranking::{is_bounded, terminates};
+pub use ranking::{can_always_end, is_bounded, terminates};
 pub use siphons::possible_rules;

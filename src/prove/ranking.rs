@@ -4,6 +4,7 @@
 use microlp::{ComparisonOp, OptimizationDirection, Problem};
 
 use super::exact::proportions;
+use super::exits::exit_rules;
 use super::linear::{Linear, effect};
 use super::siphons::possible_rules;
 use crate::net::Net;
@@ -11,15 +12,20 @@ use crate::search::Budget;
 
 /// True only if proven: every count without a ceiling has a positive weight.
 pub fn is_bounded(net: &Net, budget: &Budget) -> bool {
-    has_ranking(net, 1, 0, budget).is_some()
+    has_ranking(net, &possible_rules(&net.rules, &net.starts), 1, 0, budget).is_some()
 }
 
 /// True only if proven: every step lowers the sum.
 pub fn terminates(net: &Net, budget: &Budget) -> bool {
-    has_ranking(net, 0, 1, budget).is_some()
+    has_ranking(net, &possible_rules(&net.rules, &net.starts), 0, 1, budget).is_some()
 }
 
-fn has_ranking(net: &Net, least_weight: i128, least_fall: i128, budget: &Budget) -> Option<()> {
+/// True only if proven: every step lowers the sum, if each free choice goes towards the exit.
+pub fn can_always_end(net: &Net, budget: &Budget) -> bool {
+    net.timed().is_none() && has_ranking(net, &exit_rules(net), 0, 1, budget).is_some()
+}
+
+fn has_ranking(net: &Net, is_counted: &[bool], least_weight: i128, least_fall: i128, budget: &Budget) -> Option<()> {
     let Linear { rows, ceilings } = Linear::of(net)?;
     let ranges = (0..rows.len()).map(|id| match (&rows[id], ceilings[id]) {
         (None, _) => (least_weight == 0 || !net.counters[id].is_count()).then_some((0.0, 0.0)),
@@ -27,8 +33,7 @@ fn has_ranking(net: &Net, least_weight: i128, least_fall: i128, budget: &Budget)
         (Some(_), Some(_)) => Some((f64::NEG_INFINITY, f64::INFINITY)),
     });
     let ranges: Vec<(f64, f64)> = ranges.collect::<Option<_>>()?;
-    let possible = possible_rules(&net.rules, &net.starts);
-    let rules = || net.rules.iter().zip(&possible).filter(|(_, is_possible)| **is_possible).map(|(rule, _)| rule);
+    let rules = || net.rules.iter().zip(is_counted).filter(|(_, is_counted)| **is_counted).map(|(rule, _)| rule);
 
     let mut problem = Problem::new(OptimizationDirection::Minimize);
     problem.set_time_limit(budget.time_left());

@@ -4,13 +4,15 @@ use std::cell::OnceCell;
 
 use super::encoding::Encoding;
 use super::paths::Tracer;
-use super::{End, Engine, Lasso, Plan, Purpose, Space, Stored};
+use super::{End, Engine, Glance, Lasso, Plan, Purpose, Space, Stored};
 use crate::net::{Findings, Firing, Layout, Predicate, Program};
 use crate::search::{Limit, Search, Tuning};
 
 /// How far to look for other violations once a net is known to be unbounded.
 const FURTHER_STATES: u64 = 50_000;
 const FURTHER_STEPS: usize = 100;
+/// So few states take less time than any attempt to do without them.
+const FIRST_GLANCE: u64 = 1000;
 /// A search that only counts still keeps this much history, to prove unboundedness with.
 const HISTORY_WHEN_COUNTING: u64 = 1 << 16;
 
@@ -145,8 +147,11 @@ impl Run<'_, '_, '_, '_> {
                 if self.plan.purpose == Purpose::Count && states > HISTORY_WHEN_COUNTING {
                     self.look_for_pump();
                     self.search.forget_history();
-                } else if states > tuning.small && (self.plan.is_enough)(&self.findings()) {
-                    return Ok(Some(End::Enough));
+                } else if states > tuning.small.min(FIRST_GLANCE) {
+                    let glance = Glance { findings: self.findings(), states, is_unbounded: self.proof.is_some() };
+                    if (self.plan.is_enough)(&glance) {
+                        return Ok(Some(End::Enough));
+                    }
                 }
             }
             self.search.advance()?;

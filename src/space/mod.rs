@@ -32,8 +32,15 @@ pub struct Plan<'p> {
     pub starts: &'p [Vec<u64>],
     pub watches: &'p [Watch],
     pub purpose: Purpose,
-    /// Asked now and then once the space is no longer small.
-    pub is_enough: &'p dyn Fn(&Findings) -> bool,
+    /// Asked now and then.
+    pub is_enough: &'p dyn Fn(&Glance) -> bool,
+}
+
+/// How far an enumeration has come.
+pub struct Glance {
+    pub findings: Findings,
+    pub states: u64,
+    pub is_unbounded: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use super::{budget, check_all, load, random, seeds};
 use crate::check::inquiry::from_outcome;
 use crate::check::{Question, Subject, with_subject};
 use crate::expr::Sight;
-use crate::find::least_states;
+use crate::find::{has_more_states_than, least_states};
 use crate::options::{Check, TokenOrder};
 use crate::portfolio::{Finding, Portfolio};
 use crate::report::{ModelReport, Verdict};
@@ -67,6 +67,10 @@ fn methods_agree(generate: impl Fn(&mut Rng) -> String, quick: u64) -> Tally {
         with_subject(&model, Sight::Conditions, tuning, &budget(MOST_STATES), |subject| {
             let Ok(subject) = subject else { return };
             let least = least_states(subject.engine.net);
+            assert!(
+                !expected.complete || !has_more_states_than(subject.engine.net, expected.states),
+                "seed {seed}\n{text}"
+            );
             assert!(!expected.complete || least <= expected.states as f64, "seed {seed}\n{text}");
             // Fewer claims allow more reductions, so each is tried alone, and some together.
             let some: Vec<Check> = Check::ALL.iter().copied().filter(|_| random.bool()).collect();

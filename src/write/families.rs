@@ -12,11 +12,14 @@ pub enum Family {
     Licences,
     /// N branches, each with guards on its own result: 6^N + 2 states
     Guards,
+    /// N branches of ten operations, with guards on the last result: 24^N + 2 states
+    Branches,
     /// N timers that are due at once: 2^N (1 + N/2) + 2 states
     Timers,
 }
 
 const STAGES: usize = 4;
+const OPERATIONS_IN_A_BRANCH: usize = 10;
 
 impl Family {
     pub fn generate(self, size: usize) -> String {
@@ -50,12 +53,18 @@ impl Family {
         let (todo, done, work) = (format!("todo{n}"), format!("done{n}"), format!("work{n}"));
         document.place(&todo, 0, None);
         document.place(&done, 0, None);
-        let (input, output) = (arc("input", &todo), arc("output", &done));
+        let (mut input, output) = (arc("input", &todo), arc("output", &done));
         match self {
             Self::Timers => document.transition(&work, [property("check.after", "PT1M"), input, output]),
             Self::Licences => document
                 .transition(&work, [input, arc("input", "licences"), output, arc("output", "licences"), operation()]),
-            Self::Guards => {
+            Self::Guards | Self::Branches => {
+                for stage in (1..OPERATIONS_IN_A_BRANCH).filter(|_| matches!(self, Self::Branches)) {
+                    let next = format!("todo{n}_{stage}");
+                    document.place(&next, 0, None);
+                    let input = std::mem::replace(&mut input, arc("input", &next));
+                    document.transition(&format!("{work}_{stage}"), [input, arc("output", &next), operation()]);
+                }
                 let score = |kind: &str| format!("<{kind}Place placeID=\"score{n}\" edgeExpression=\"score\"/>");
                 document.place(&format!("score{n}"), 0, None);
                 document.transition(&work, [input, score("output"), operation()]);

@@ -12,9 +12,10 @@ fn each_family_is_sound_and_has_the_states_of_its_formula() {
             ("pipeline", (1..=8).fold(1, |product, k| product * (n + k) / k)),
             ("licences", (1 << n) * (8 + 4 * n + n * (n - 1)) / 8 + 2),
             ("guards", 6u64.pow(n as u32) + 2),
+            ("branches", 24u64.pow(n as u32) + 2),
             ("timers", (1 << n) * (2 + n) / 2 + 2),
         ];
-        for (family, states) in formulas {
+        for (family, states) in formulas.into_iter().filter(|formula| formula.1 < 100_000) {
             let text = run(&format!("generate {family} {n}")).stdout;
             assert_eq!(explore(&text, "").states, states, "{family} {n}");
             assert_eq!(check(&text, "--strict").status, Status::Ok, "{family} {n}");

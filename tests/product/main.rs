@@ -7,6 +7,7 @@ mod controller;
 mod convert;
 mod errors;
 mod input_limits;
+mod large_models;
 mod manual;
 mod pnml;
 mod replay;
