@@ -55,6 +55,7 @@ mod search;
 mod simd;
 mod source;
 mod space;
+mod temporal;
 #[cfg(test)]
 mod testing;
 mod time;
@@ -66,7 +67,7 @@ pub use batch::Input;
 pub use cli::run_command_line;
 pub use diagnostic::{Diagnostic, Severity};
 pub use interpreter::StepKind;
-pub use options::{Check, Options, TokenOrder};
+pub use options::{Check, Fairness, Options, TokenOrder};
 pub use report::{
     CheckReport, EventKind, EventName, Evidence, Exploration, Label, ModelReport, Report, Status, Step, Times, Verdict,
 };

@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 /// A question that can be asked of any model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -78,12 +80,42 @@ pub enum TokenOrder {
     Any,
 }
 
+/// Which endless runs count, for LTL and [`Check::Terminates`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Fairness {
+    /// All of them.
+    #[default]
+    None,
+    /// Those in which a step that stays possible is taken.
+    Weak,
+    /// Those in which a step that is possible again and again is taken.
+    Strong,
+}
+
+impl Fairness {
+    pub(crate) const NAMES: [&str; 3] = ["none", "weak", "strong"];
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        [Self::None, Self::Weak, Self::Strong].into_iter().find(|fairness| fairness.name() == name)
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
 /// How to check or explore. Start from [`Options::default`], and set the fields that differ.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
     /// What to decide. Empty means the default set for each model.
     pub checks: Vec<Check>,
+    /// Formulas or patterns to decide as well. The report calls them `formula-1`, `formula-2` and so on.
+    pub formulas: Vec<String>,
+    /// In place of what each model states.
+    pub fairness: Option<Fairness>,
     /// Warnings fail the run.
     pub strict: bool,
     /// The items of a `check.final` list, in place of the model's. `["none"]` makes a net cyclic.
@@ -110,6 +142,8 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             checks: Vec::new(),
+            formulas: Vec::new(),
+            fairness: None,
             strict: false,
             finals: None,
             token_order: TokenOrder::Fifo,

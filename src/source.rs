@@ -52,6 +52,14 @@ impl Span {
         Source::new(origin, text).span(0..text.len())
     }
 
+    /// Some bytes of the `text` that is written here; all of it, if escapes make the two differ.
+    pub fn part(&self, text: &str, bytes: Range<usize>) -> Self {
+        let offset = self.source.text.get(self.bytes.clone()).and_then(|written| written.find(text));
+        offset
+            .map(|offset| self.bytes.start + offset)
+            .map_or(self.clone(), |start| self.source.span(start + bytes.start..start + bytes.end))
+    }
+
     pub fn whole_file(&self) -> &str {
         &self.source.text
     }

@@ -1,18 +1,21 @@
 //! The Model Checking Contest's examinations, by its own definitions and in its line format.
 
 use super::inquiry::{Brief, Ruling, inquire};
-use super::{Answer, Decision, Question, Setback, Subject, Survey, with_subject};
+use super::upper_bound::UpperBound;
+use super::{Answer, Decision, Demand, Question, Setback, Subject, Survey, with_subject};
 use crate::expr::Sight;
 use crate::model::{Model, PlaceId, Query};
 use crate::net::{Findings, Sightings, Watch};
 use crate::options::Check;
 use crate::portfolio::{Claim, Finding};
-use crate::report::{ENUMERATION, Verdict};
+use crate::read::contest::Task;
+use crate::report::{ENUMERATION, Verdict, printable};
 use crate::search::{Budget, Tuning};
 use crate::space::Purpose;
 
 /// The contest's word for each part of a method's name.
-const TECHNIQUES: [(&str, &str); 8] = [
+const TECHNIQUES: [(&str, &str); 9] = [
+    ("on-the-fly", "EXPLICIT"),
     ("reduction", "STRUCTURAL_REDUCTION"),
     ("enumeration", "EXPLICIT PARALLEL_PROCESSING STATE_COMPRESSION"),
     ("stubborn", "EXPLICIT STUBBORN_SETS"),
@@ -23,7 +26,7 @@ const TECHNIQUES: [(&str, &str); 8] = [
     ("guided", "EXPLICIT HEURISTIC_SEARCH"),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, clap::ValueEnum)]
 #[value(rename_all = "verbatim")]
 pub enum Examination {
     StateSpace,
@@ -32,6 +35,76 @@ pub enum Examination {
     QuasiLiveness,
     OneSafe,
     StableMarking,
+    ReachabilityCardinality,
+    ReachabilityFireability,
+    UpperBounds,
+    #[value(name = "CTLCardinality")]
+    CtlCardinality,
+    #[value(name = "CTLFireability")]
+    CtlFireability,
+    #[value(name = "LTLCardinality")]
+    LtlCardinality,
+    #[value(name = "LTLFireability")]
+    LtlFireability,
+}
+
+impl Examination {
+    /// The name of the file with its formulas, if it has any.
+    pub fn file(self) -> Option<String> {
+        let name = clap::ValueEnum::to_possible_value(&self).filter(|_| self > Self::StableMarking)?;
+        Some(format!("{}.xml", name.get_name()))
+    }
+
+    pub fn is_linear(self) -> bool {
+        matches!(self, Self::LtlCardinality | Self::LtlFireability)
+    }
+}
+
+/// A line for each task, and whether they answer everything.
+pub fn solve(
+    model: &Model,
+    tasks: &[(String, Task)],
+    reduce: bool,
+    tuning: Tuning,
+    budget: &Budget,
+) -> (Vec<String>, bool) {
+    with_subject(model, Sight::Conditions, tuning, budget, |subject| {
+        let Ok(subject) = subject else { return (vec!["CANNOT_COMPUTE".into()], false) };
+        let pose = |(_, task): &(String, Task)| match task {
+            Task::Decide(property) => Posed::Truth(Demand::bare(property.clone())),
+            Task::Bound(places) => Posed::Number(UpperBound::new(places, subject)),
+        };
+        let posed: Vec<Posed> = tasks.iter().map(pose).collect();
+        let questions: Vec<_> = posed.iter().map(Posed::question).collect();
+        let brief = Brief { questions: &questions, purpose: Purpose::Hunt, reduce, wants_all_states: false };
+        let rulings = inquire(subject, &brief, Vec::new, |_| ()).rulings;
+        let line = |(((id, _), posed), ruling): ((&(String, Task), &Posed), &Ruling)| {
+            let answer = match (ruling.verdict, posed) {
+                (Verdict::Unknown, _) => return format!("FORMULA {} CANNOT_COMPUTE", printable(id)),
+                (_, Posed::Number(bound)) => bound.value().to_string(),
+                (verdict, _) => (verdict == Verdict::Holds).to_string().to_uppercase(),
+            };
+            format!("FORMULA {} {answer} {}", printable(id), techniques(&ruling.method))
+        };
+        (
+            tasks.iter().zip(&posed).zip(&rulings).map(line).collect(),
+            rulings.iter().all(|ruling| ruling.verdict != Verdict::Unknown),
+        )
+    })
+}
+
+enum Posed {
+    Truth(Demand<'static>),
+    Number(UpperBound),
+}
+
+impl Posed {
+    fn question(&self) -> &dyn Question {
+        match self {
+            Self::Truth(demand) => demand,
+            Self::Number(bound) => bound,
+        }
+    }
 }
 
 /// The lines to print, and whether they answer everything.
@@ -51,6 +124,7 @@ pub fn examine(
             Examination::QuasiLiveness => (&Check::NoDeadTransitions, Verdict::Holds),
             Examination::OneSafe => (&Check::Safe, Verdict::Holds),
             Examination::StableMarking => (&EveryPlaceChanges::new(subject), Verdict::Violated),
+            _ => return None,
         };
         let brief = Brief { questions: &[question], purpose: Purpose::Hunt, reduce, wants_all_states: false };
         let Ruling { verdict, method, .. } = inquire(subject, &brief, Vec::new, |_| ()).rulings.pop()?;

@@ -7,10 +7,12 @@ use std::cell::{LazyCell, RefCell};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use super::{Answer, Decision, Question, Setback, Subject, Survey, sightings, undecided};
 use crate::find::{has_more_states_than, least_states};
 use crate::net::{Findings, Watch};
-use crate::portfolio::{Outcome, Portfolio};
+use crate::portfolio::{Claim, Finding, Outcome, Portfolio};
 use crate::report::{ENUMERATION, Evidence, Verdict};
 use crate::space::{End, Purpose};
 
@@ -18,6 +20,8 @@ use crate::space::{End, Purpose};
 const HEAD_START: Duration = Duration::from_millis(30);
 /// An enumeration that is over by then should not be held up much.
 const SHORT_ENUMERATION: Duration = Duration::from_secs(2);
+/// About what it takes to store an edge, and so what is worth spending to avoid that.
+const TIME_PER_EDGE: Duration = Duration::from_nanos(10);
 const LEAST_BYTES_PER_STATE: f64 = 4.0;
 
 pub struct Ruling {
@@ -63,14 +67,14 @@ pub fn inquire(
         let space = &survey.space;
         (inquiry.states, inquiry.edges, inquiry.is_complete) =
             (space.states, space.findings.edges, space.is_complete());
-        for (index, &question) in brief.questions.iter().enumerate() {
-            if space.is_complete() && space.states <= subject.engine.tuning.small || shortcuts.outcome(index).is_none()
-            {
-                let ruling = rulings[index].insert(from_survey(question, &survey));
-                if ruling.verdict != Verdict::Unknown {
-                    shortcuts.withdraw(index);
-                }
-            }
+        let is_small = space.is_complete() && space.states <= subject.engine.tuning.small;
+        let (slow, quick) =
+            (0..rulings.len()).partition(|&index| !is_small && brief.questions[index].needs_edges(&survey));
+        shortcuts.put_to_survey(quick, &survey, is_small, false, &mut rulings);
+        shortcuts.learn(&survey);
+        if slow.iter().any(|&index| shortcuts.outcome(index).is_none()) {
+            shortcuts.work(shortcuts.spent() + TIME_PER_EDGE.mul_f64(space.findings.edges as f64));
+            shortcuts.put_to_survey(slow, &survey, false, subject.engine.tuning.parallel, &mut rulings);
         }
         review(&survey);
         let is_violated = rulings.iter().flatten().any(|ruling| ruling.verdict == Verdict::Violated);
@@ -81,7 +85,6 @@ pub fn inquire(
             End::Unbounded if is_violated => HEAD_START,
             _ => Duration::MAX,
         };
-        shortcuts.learn(&space.findings);
         drop(survey);
         shortcuts.work(shortcuts.spent().saturating_add(more_time));
     }
@@ -119,6 +122,7 @@ fn ruling(
 ) -> Ruling {
     let (verdict, evidence) = match decision {
         Ok(Answer::Holds) => (Verdict::Holds, vec![Evidence::new(question.promise())]),
+        Ok(Answer::Shown(witness)) => (Verdict::Holds, vec![Evidence { message: question.promise(), ..witness }]),
         Ok(Answer::Violated(evidence)) => (Verdict::Violated, evidence),
         Ok(Answer::Unanswerable(reason)) => (Verdict::Unknown, vec![reason]),
         Ok(Answer::Open) => (Verdict::Unknown, vec![why_not(None)]),
@@ -168,7 +172,8 @@ impl<'a, 'q> Shortcuts<'a, 'q> {
     }
 
     fn outcome(&self, index: usize) -> Option<&Outcome> {
-        self.portfolio.as_ref()?.board.outcome(self.claims[index]?)
+        let outcome = self.portfolio.as_ref()?.board.outcome(self.claims[index]?)?;
+        (matches!(outcome.finding, Finding::Proved) || !self.brief.questions[index].needs_proof()).then_some(outcome)
     }
 
     fn withdraw(&mut self, index: usize) {
@@ -179,7 +184,39 @@ impl<'a, 'q> Shortcuts<'a, 'q> {
             .for_each(|(portfolio, claim)| portfolio.board.settle(claim, None));
     }
 
-    fn learn(&mut self, findings: &Findings) {
+    fn put_to_survey(
+        &mut self,
+        mut indices: Vec<usize>,
+        survey: &Survey,
+        is_small: bool,
+        side_by_side: bool,
+        rulings: &mut [Option<Ruling>],
+    ) {
+        indices.retain(|&index| is_small || self.outcome(index).is_none());
+        let questions = self.brief.questions;
+        let rule = |index: usize| (index, from_survey(questions[index], survey));
+        let found: Vec<_> = match side_by_side && !indices.is_empty() && survey.space.edges().is_ok() {
+            true => indices.into_par_iter().with_max_len(1).map(rule).collect(),
+            false => indices.into_iter().map(rule).collect(),
+        };
+        for (index, ruling) in found {
+            if rulings[index].insert(ruling).verdict != Verdict::Unknown {
+                self.withdraw(index);
+            }
+        }
+    }
+
+    fn learn(&mut self, survey: &Survey) {
+        self.note_fired(&survey.space.findings);
+        let Some(Portfolio { board, .. }) = &self.portfolio else { return };
+        for index in
+            board.open().filter(|&index| matches!(&board.claims[index], Claim::Never(query) if survey.rules_out(query)))
+        {
+            board.settle(index, Some(Outcome { finding: Finding::Proved, method: ENUMERATION.into() }));
+        }
+    }
+
+    fn note_fired(&mut self, findings: &Findings) {
         self.set_up().into_iter().for_each(|portfolio| portfolio.board.note_fired(findings.fired.iter_ones()));
     }
 
@@ -213,7 +250,7 @@ impl<'a, 'q> Shortcuts<'a, 'q> {
             let (evident, open): (Vec<usize>, Vec<usize>) = (0..own.len()).partition(|&index| is_evident(index));
             evident.into_iter().for_each(|index| this.withdraw(index));
             let enumerating = began.elapsed().saturating_sub(this.spent() - before);
-            this.learn(findings);
+            this.note_fired(findings);
             this.work(HEAD_START + enumerating - enumerating.min(SHORT_ENUMERATION).mul_f64(0.6));
             open.iter().all(|&index| !brief.wants_all_states && this.outcome(index).is_some())
         })

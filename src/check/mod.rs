@@ -14,17 +14,24 @@ mod live;
 mod notes;
 mod question;
 mod replay;
+mod requirement;
+mod response;
 mod reversible;
 mod safe;
 mod stuck;
 mod terminates;
+mod timed_ctl;
+mod trail;
 mod undecided;
+mod upper_bound;
 
-use std::cell::{LazyCell, OnceCell};
+use std::cell::LazyCell;
+use std::sync::OnceLock;
 
 pub use describe::{describe_event, describe_move};
 pub use explore::explore;
 pub use question::Question;
+pub use requirement::Demand;
 pub use stuck::describe_hindrance;
 
 use self::inquiry::{Brief, Ruling, inquire};
@@ -33,9 +40,9 @@ use self::replay::Run;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::expr::{Dataflow, Sight};
 use crate::interpreter::Interpreter;
-use crate::model::{Goal, GoalKind, Model, Query, lint};
+use crate::model::{Goal, GoalKind, Model, Query, Requirement, lint};
 use crate::net::{Findings, Net, Path, Sightings, Watch};
-use crate::options::{Check, Options};
+use crate::options::{Check, Fairness, Options};
 use crate::report::{CheckReport, ENUMERATION, Evidence, ModelReport, Times, Verdict};
 use crate::search::{Budget, Limit, Tuning};
 use crate::space::{Engine, Glance, Plan, Purpose, Space};
@@ -56,6 +63,8 @@ impl From<Limit> for Setback {
 
 pub enum Answer {
     Holds,
+    /// It holds, and this run shows that.
+    Shown(Evidence),
     /// One piece of evidence for each cause; never empty.
     Violated(Vec<Evidence>),
     /// The search was not complete, and what it saw decides nothing.
@@ -87,13 +96,19 @@ pub struct Survey<'a> {
     pub subject: Subject<'a>,
     pub space: Space<'a>,
     watches: Vec<Watch>,
-    times: OnceCell<Result<Option<Times>, Setback>>,
+    times: OnceLock<Result<Option<Times>, Setback>>,
 }
 
 impl Survey<'_> {
     /// The query must be one that the search watched for.
     pub fn sightings(&self, query: &Query) -> &Sightings {
         sightings(&self.watches, &self.space.findings, query)
+    }
+
+    /// Whether the search looked for such a state, and there is none.
+    pub fn rules_out(&self, query: &Query) -> bool {
+        let mut watched = self.watches.iter().zip(&self.space.findings.sightings);
+        self.space.is_complete() && watched.any(|(watch, sightings)| sightings.count == 0 && watch.query == *query)
     }
 
     /// A shortest run to a state that satisfies a watched query, confirmed by the interpreter.
@@ -137,7 +152,7 @@ impl<'a> Subject<'a> {
             purpose,
             is_enough: &|glance| is_enough(&watches, glance),
         });
-        Survey { subject: self, space, watches, times: OnceCell::new() }
+        Survey { subject: self, space, watches, times: OnceLock::new() }
     }
 }
 
@@ -197,35 +212,59 @@ fn wanted_checks(model: &Model, options: &Options) -> Vec<(Check, Severity)> {
         .collect()
 }
 
+/// A line of the report, before it has its verdict.
+struct Item<'m> {
+    name: &'m str,
+    severity: Severity,
+    formula: Option<&'m str>,
+    fairness: Option<Fairness>,
+    question: Box<dyn Question + 'm>,
+}
+
+fn items<'m>(model: &'m Model, options: &Options) -> Vec<Item<'m>> {
+    let of_check = |(check, severity): (Check, Severity)| {
+        let fairness = (check == Check::Terminates).then_some(model.fairness);
+        let question: Box<dyn Question> = match fairness {
+            Some(Fairness::Weak | Fairness::Strong) => Box::new(terminates::Fairly::new(model)),
+            _ => Box::new(check),
+        };
+        Item { name: check.name(), severity, formula: None, fairness, question }
+    };
+    let of_requirement = |requirement: &'m Requirement| {
+        let demand = Demand::of(requirement, model);
+        let (fairness, formula) = (demand.assumed_fairness(), Some(requirement.text.as_str()));
+        Item { name: &requirement.name, severity: Severity::Error, formula, fairness, question: Box::new(demand) }
+    };
+    wanted_checks(model, options)
+        .into_iter()
+        .map(of_check)
+        .chain(model.requirements.iter().map(of_requirement))
+        .collect()
+}
+
 pub fn check(model: &Model, options: &Options, sight: Sight, tuning: Tuning, budget: &Budget) -> ModelReport {
-    let wanted = wanted_checks(model, options);
-    let mut report = blank_report(model);
+    let (items, mut report) = (items(model, options), blank_report(model));
     let rulings = with_subject(model, sight, tuning, budget, |subject| match subject {
-        Ok(subject) => decide_all(subject, &wanted, options.reduce, &mut report),
+        Ok(subject) => decide_all(subject, &items, options.reduce, &mut report),
         Err(evidence) => {
             let unknown =
                 |_| Ruling { verdict: Verdict::Unknown, evidence: vec![evidence.clone()], method: ENUMERATION.into() };
-            wanted.iter().map(unknown).collect()
+            items.iter().map(unknown).collect()
         }
     });
-    for ((check, severity), Ruling { verdict, mut evidence, method }) in wanted.into_iter().zip(rulings) {
-        let name = check.name().into();
-        report.checks.push(CheckReport {
-            name,
-            verdict,
-            severity,
-            method,
-            evidence: evidence.remove(0),
-            others: evidence,
-        });
+    for (Item { name, severity, formula, fairness, .. }, Ruling { verdict, evidence: mut others, method }) in
+        items.into_iter().zip(rulings)
+    {
+        let (name, formula, evidence) = (name.into(), formula.map(String::from), others.remove(0));
+        report.checks.push(CheckReport { name, formula, verdict, severity, method, fairness, evidence, others });
     }
     report.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
     report.settle_status(options.strict);
     report
 }
 
-fn decide_all(subject: Subject, wanted: &[(Check, Severity)], reduce: bool, report: &mut ModelReport) -> Vec<Ruling> {
-    let questions: Vec<_> = wanted.iter().map(|(check, _)| check as &dyn Question).collect();
+fn decide_all(subject: Subject, items: &[Item], reduce: bool, report: &mut ModelReport) -> Vec<Ruling> {
+    let questions: Vec<_> = items.iter().map(|item| &*item.question).collect();
     let brief =
         Brief { questions: &questions, purpose: Purpose::Check, reduce, wants_all_states: subject.model.states_time() };
     let notes = LazyCell::new(|| Notes::new(subject));

@@ -10,7 +10,7 @@ use crate::options::Check;
 use crate::portfolio::{Claim, Finding};
 
 /// Something that holds, or is violated.
-pub trait Question {
+pub trait Question: Sync {
     /// The states for the enumeration to look out for.
     fn watches(&self, subject: Subject) -> Vec<Watch>;
 
@@ -19,10 +19,20 @@ pub trait Question {
         seen.iter().any(|sightings| sightings.count > 0)
     }
 
+    /// Whether it takes a long look at the stored edges, so that it is worth putting off.
+    fn needs_edges(&self, _: &Survey) -> bool {
+        false
+    }
+
     fn decide(&self, survey: &Survey) -> Decision;
 
     /// The same question for the portfolio, if it can be put there.
     fn claim(&self, subject: Subject) -> Option<Claim>;
+
+    /// Whether only a proof of the claim answers the question.
+    fn needs_proof(&self) -> bool {
+        false
+    }
 
     /// What follows from the portfolio's finding, once its run is replayed.
     fn conclude(&self, subject: Subject, finding: &Finding) -> Decision;

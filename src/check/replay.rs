@@ -47,7 +47,7 @@ impl Run {
 
 impl Subject<'_> {
     pub fn replay(self, path: &Path) -> Result<Run, Setback> {
-        Ok(self.replay_in_two_parts(path, path.hops.len())?.0)
+        Ok(self.replay_in_two_parts(path, path.hops.len(), &mut |_| ())?.0)
     }
 
     pub fn replay_to(self, path: &Path, query: &Query) -> Result<Run, Setback> {
@@ -67,10 +67,25 @@ impl Subject<'_> {
 
     /// The run, and the state in which its loop begins.
     pub fn replay_lasso(self, lasso: &Lasso) -> Result<(Run, State), Setback> {
-        self.replay_in_two_parts(&lasso.path, lasso.loop_from)
+        self.replay_in_two_parts(&lasso.path, lasso.loop_from, &mut |_| ())
     }
 
-    fn replay_in_two_parts(self, path: &Path, split: usize) -> Result<(Run, State), Setback> {
+    /// For the state before each hop, and the last: which of the queries it satisfies.
+    pub fn observe(self, path: &Path, queries: &[Query]) -> Result<Vec<Vec<bool>>, Setback> {
+        let mut rows = Vec::new();
+        let mut note =
+            |state: &State| rows.push(queries.iter().map(|query| self.interpreter.satisfies(state, query)).collect());
+        let (run, _) = self.replay_in_two_parts(path, 0, &mut note)?;
+        note(&run.end);
+        Ok(rows)
+    }
+
+    fn replay_in_two_parts(
+        self,
+        path: &Path,
+        split: usize,
+        see: &mut dyn FnMut(&State),
+    ) -> Result<(Run, State), Setback> {
         let net = self.engine.net;
         let schedule = match (&path.schedule, net.timed()) {
             (None, Some(timed)) => Some(timed.schedule(path, Some).ok_or(Setback::Replay)?),
@@ -88,10 +103,10 @@ impl Subject<'_> {
             now: 0,
             loop_from: 0,
         };
-        self.follow(&mut run, path, 0..split, schedule.as_ref()).ok_or(Setback::Replay)?;
+        self.follow(&mut run, path, 0..split, schedule.as_ref(), see).ok_or(Setback::Replay)?;
         let middle = run.end.clone();
         run.loop_from = run.steps.len();
-        self.follow(&mut run, path, split..path.hops.len(), schedule.as_ref()).ok_or(Setback::Replay)?;
+        self.follow(&mut run, path, split..path.hops.len(), schedule.as_ref(), see).ok_or(Setback::Replay)?;
         schedule.iter().try_for_each(|schedule| self.wait_until(&mut run, schedule.end)).ok_or(Setback::Replay)?;
         if net.agrees(&run.end, net.end_of(path).into_iter().enumerate()) {
             Ok((run, middle))
@@ -107,11 +122,19 @@ impl Subject<'_> {
         is_allowed.then(|| self.interpreter.wait(&mut run.end, wait))
     }
 
-    fn follow(self, run: &mut Run, path: &Path, part: Range<usize>, schedule: Option<&Schedule>) -> Option<()> {
+    fn follow(
+        self,
+        run: &mut Run,
+        path: &Path,
+        part: Range<usize>,
+        schedule: Option<&Schedule>,
+        see: &mut dyn FnMut(&State),
+    ) -> Option<()> {
         let shows_time = self.model.states_time();
         let mut plain_steps = HashMap::new();
         for index in part {
             let hop = &path.hops[index];
+            see(&run.end);
             schedule.iter().try_for_each(|schedule| self.wait_until(run, *schedule.times.get(index)?))?;
             let mut step = match self.engine.net.rules[hop.rule].cause {
                 Cause::Step(action) => self.take_step(&mut run.end, action, hop, &mut plain_steps)?,

@@ -1,10 +1,14 @@
 //! `terminates`: no run takes steps for ever.
 
 use super::replay::Run;
-use super::{Answer, Decision, Subject, Survey};
-use crate::model::Transition;
+use super::{Answer, Decision, Question, Setback, Subject, Survey, trail};
+use crate::model::{Formula, Model, Property, Runs, Steps, Transition};
+use crate::net::Watch;
+use crate::options::Check;
+use crate::portfolio::{Claim, Finding};
 use crate::report::Evidence;
 use crate::space::Lasso;
+use crate::temporal::{Conclusion, Problem, Tail, Trail, decide_on_graph};
 use crate::words;
 
 pub fn decide(survey: &Survey) -> Decision {
@@ -43,8 +47,54 @@ pub fn explain(subject: Subject, run: Run, lasso: &Lasso) -> Evidence {
     ));
     transitions.first().into_iter().for_each(|first| evidence.label(&first.span, "the loop begins here"));
     let loop_from = Some(run.loop_from);
-    run.into_evidence(Evidence {
-        loop_from,
-        ..evidence.with_help("count the rounds in a token, and leave the loop after a fixed number")
-    })
+    let help = format!(
+        "count the rounds in a token, and leave the loop after a fixed number{}",
+        trail::fairness_hint(subject.model.fairness)
+    );
+    run.into_evidence(Evidence { loop_from, ..evidence.with_help(help) })
+}
+
+/// The same, of fair runs only.
+pub struct Fairly(Problem);
+
+impl Fairly {
+    pub fn new(model: &Model) -> Self {
+        let begins = Formula::step(&Steps { transitions: (0..model.transitions.len()).collect(), are_ends: false });
+        let property = Property::Ltl(Formula::eventually(Runs::This, Formula::always(Runs::This, !begins)));
+        Self(Problem { property, fairness: model.fairness, wants_trail: true })
+    }
+}
+
+impl Question for Fairly {
+    fn watches(&self, _: Subject) -> Vec<Watch> {
+        Vec::new()
+    }
+
+    fn decide(&self, survey: &Survey) -> Decision {
+        if !survey.space.is_complete() {
+            return Ok(Answer::Open);
+        }
+        let Conclusion { trail: Some(mut found), .. } = decide_on_graph(&self.0, &survey.space)? else {
+            return Ok(Answer::Holds);
+        };
+        let run = trail::confirm(survey.subject, &self.0, &mut found)?;
+        let Trail { path, tail: Tail::Loop(loop_from), .. } = found else { return Err(Setback::Replay) };
+        Ok(Answer::Violated(vec![explain(survey.subject, run, &Lasso { path, loop_from })]))
+    }
+
+    fn claim(&self, _: Subject) -> Option<Claim> {
+        Some(Claim::Terminates)
+    }
+
+    fn needs_proof(&self) -> bool {
+        true
+    }
+
+    fn conclude(&self, _: Subject, _: &Finding) -> Decision {
+        Ok(Answer::Holds)
+    }
+
+    fn promise(&self) -> String {
+        Check::Terminates.promise()
+    }
 }

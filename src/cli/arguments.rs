@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::check::contest::Examination;
 use crate::diagnostic::closest;
-use crate::options::{Check, Options, TokenOrder};
+use crate::options::{Check, Fairness, Options, TokenOrder};
 use crate::write::{Family, Target};
 
 const EXIT_CODES: &str = "\
@@ -21,7 +22,8 @@ const CHECK_EXAMPLES: &str = "\
 Examples:
   gwcheck check order.gwdl
   gwcheck check workflows/ --strict --format json --output report.json
-  gwcheck check net.pnml --check sound,safe";
+  gwcheck check net.pnml --check sound,safe
+  gwcheck check order.gwdl --formula 'G (marked(paid) -> F finished)' --fairness strong";
 
 const REPLAY_EXAMPLES: &str = "\
 Examples:
@@ -84,7 +86,7 @@ pub enum Command {
     /// Answer an examination of the Model Checking Contest
     #[command(after_help = "Example:\n  gwcheck mcc Kanban-PT-00005 StateSpace")]
     Mcc {
-        /// The folder that holds model.pnml
+        /// The folder that holds model.pnml and the formula files
         dir: PathBuf,
         examination: Examination,
         /// Decide by plain enumeration
@@ -104,6 +106,12 @@ pub struct CheckArguments {
     /// no-dead-transitions, bounded, live, safe, reversible, terminates, deadline, sound
     #[arg(long = "check", value_name = "A,B", value_delimiter = ',', value_parser = checks)]
     checks: Vec<&'static [Check]>,
+    /// Also decide this formula of CTL or LTL, or a pattern such as 'pay before ship'
+    #[arg(long = "formula", value_name = "TEXT", allow_hyphen_values = true)]
+    formulas: Vec<String>,
+    /// Which endless runs count, for LTL and `terminates` [default: what the model states, or none]
+    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(Fairness::NAMES))]
+    fairness: Option<String>,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
@@ -198,6 +206,8 @@ impl CheckArguments {
         Options {
             checks: self.checks.concat(),
             strict: self.strict,
+            formulas: self.formulas.clone(),
+            fairness: self.fairness.as_deref().and_then(Fairness::named),
             include: self.include.clone(),
             reduce: !self.no_reduce,
             ..options

@@ -18,6 +18,7 @@ use crate::check::contest::{self, Examination};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
 use crate::options::Options;
+use crate::read;
 use crate::report::{ModelReport, Report, Status};
 use crate::write::{self, Target};
 
@@ -117,8 +118,12 @@ fn run_contest(folder: &Path, examination: Examination, options: &Options) -> Fa
     let (lines, is_complete) = with_progress(|supervision| {
         machine.install(|| -> Fallible<_> {
             let model = load(&folder.join("model.pnml"), options)?;
-            Ok(share.spend(&model, supervision, |budget| {
-                contest::examine(&model, examination, options.reduce, share.tuning, budget)
+            let read_tasks =
+                |file| read::contest::tasks(&read::open(&folder.join(file))?, &model, examination.is_linear());
+            let tasks = examination.file().map(read_tasks).transpose()?;
+            Ok(share.spend(&model, supervision, |budget| match &tasks {
+                Some(tasks) => contest::solve(&model, tasks, options.reduce, share.tuning, budget),
+                None => contest::examine(&model, examination, options.reduce, share.tuning, budget),
             }))
         })
     })?;

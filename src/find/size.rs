@@ -78,7 +78,7 @@ pub fn has_more_states_than(net: &Net, count: u64) -> bool {
     let shift = |rule: &Rule| rule.changes.iter().map(|&(counter, change)| (counter, change as u64)).fold(0, weigh);
     let shifts: Vec<u64> = net.rules.iter().map(shift).collect();
     let start = net.starts[0].iter().copied().enumerate().fold(0, weigh);
-    let (mut known, mut tries) = (HashSet::from([start]), 0);
+    let (mut known, mut tries) = (HashSet::<u64>::from([start]), 0);
     while known.len() as u64 <= count {
         if tries > FREE_TRIES + TRIES_PER_STATE * known.len() {
             return false;

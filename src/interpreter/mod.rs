@@ -370,6 +370,7 @@ impl<'m> Interpreter<'m> {
                 products.fold(0, i128::saturating_add) >= *least
             }
             Query::Enabled(id) => self.has_trigger(state, *id) && self.is_enabled(state, *id),
+            Query::Ready(id) => self.is_enabled(state, *id),
             Query::Running(id) => !state.instances(*id).is_empty(),
             Query::Ending => self.is_ending(state),
             Query::HeldBack => self.is_held_back(state),

@@ -1,5 +1,6 @@
 //! The workflow as its author wrote it, with the position of each part in its file.
 
+mod formula;
 mod goal;
 mod inputs;
 pub mod lint;
@@ -8,6 +9,7 @@ mod timing;
 mod tokens;
 mod transition;
 
+pub use formula::{Formula, Happening, MOST_OPERATORS, Property, Requirement, Runs, Steps};
 pub use goal::{Finals, Goal, GoalKind};
 pub use query::Query;
 pub use timing::{Duration, Event, MILLISECOND, SECOND, Time, Timing, Trigger, from_seconds, in_seconds};
@@ -16,7 +18,7 @@ pub use transition::{Arc, ArcKind, Call, Item, Operation, OperationResult, Touch
 
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::expr::Value;
-use crate::options::TokenOrder;
+use crate::options::{Fairness, TokenOrder};
 use crate::source::Span;
 
 pub type PlaceId = usize;
@@ -43,6 +45,8 @@ pub struct Model {
     pub continues_after_failure: bool,
     pub buffers_signals: bool,
     pub deadline: Option<(Time, Span)>,
+    pub requirements: Vec<Requirement>,
+    pub fairness: Fairness,
     /// A saved run, or a called workflow: nothing is supplied beyond its declared inputs.
     pub has_all_inputs: bool,
     /// The settings file that is read with it, or would be if it existed.
@@ -139,6 +143,8 @@ impl Model {
             continues_after_failure: false,
             buffers_signals: false,
             deadline: None,
+            requirements: Vec::new(),
+            fairness: Fairness::None,
             has_all_inputs: false,
             settings_file: None,
             diagnostics: Vec::new(),

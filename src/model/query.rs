@@ -9,6 +9,8 @@ pub enum Query {
     /// The weighted sum of the places' token counts is at least this.
     AtLeast(Vec<(PlaceId, i64)>, i128),
     Enabled(TransitionId),
+    /// It is enabled, whether or not it has its trigger.
+    Ready(TransitionId),
     Running(TransitionId),
     /// No transition can ever fire, start or end again.
     Ending,

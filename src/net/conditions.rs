@@ -30,7 +30,8 @@ impl Net<'_> {
         let outlook = || self.timed().map(|timed| counters[timed.reactive.prospect]);
         match query {
             Query::AtLeast(terms, least) => sum(terms, counters) >= *least,
-            Query::Enabled(id) => !self.hops(self.beginnings[*id], counters).is_empty(),
+            Query::Ready(id) if let Some(timed) = self.timed() => timed.is_enabled(*id, counters).unwrap_or(true),
+            Query::Enabled(id) | Query::Ready(id) => !self.hops(self.beginnings[*id], counters).is_empty(),
             Query::Running(id) => self.running(*id).is_some_and(|counter| counters[counter] > 0),
             Query::Ending => outlook().map_or_else(|| self.is_dead(counters), |outlook| outlook >= prospect::ENDED),
             Query::HeldBack => outlook().map_or_else(
@@ -75,6 +76,10 @@ impl Net<'_> {
         };
         query.rewritten(true, &|atom, truth| match atom {
             Query::Enabled(id) => enabled(&self.rules[self.beginnings[*id]], truth),
+            Query::Ready(id) if truth || self.model.transitions[*id].conditions.is_empty() => {
+                as_stated(self.untimed_beginning(*id).query(), truth)
+            }
+            Query::Ready(_) => Query::TRUE,
             Query::Running(id) => as_stated(self.running(*id).map_or(Query::FALSE, Query::marked), truth),
             Query::Ending | Query::HeldBack | Query::NeedsEnvironment if is_timed => Query::TRUE,
             Query::Ending => Query::joined(truth, self.rules.iter().map(|rule| enabled(rule, !truth))),

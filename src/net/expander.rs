@@ -81,7 +81,7 @@ impl<'p> Firing<'p> {
 
     /// The lanes of the block that was just expanded which satisfy the predicate.
     pub fn select(&self, predicate: &Predicate, block: &Block) -> u64 {
-        predicate.select(block.lanes(), block, &self.activity, self.instructions)
+        predicate.select(block.lanes(), block, &self.activity, self.program, self.instructions)
     }
 
     #[inline(always)]

@@ -136,7 +136,7 @@ impl<'p> Observer<'p> {
         }
         for ((predicate, keep), sightings) in self.watches.iter().zip(&mut findings.sightings) {
             if (*keep > 1 || sightings.count == 0) && !predicate.is_constant(false) {
-                let found = predicate.select(all, block, activity, instructions);
+                let found = predicate.select(all, block, activity, self.program, instructions);
                 sightings.count += u64::from(found.count_ones());
                 let wanted = keep - sightings.witnesses.len();
                 sightings.witnesses.extend(lanes(found).take(wanted).map(|lane| Witness::new(block, lane)));

@@ -40,8 +40,8 @@ pub use stubborn::{Aim, Pruning};
 
 use self::data::Data;
 use crate::expr::Obstacle;
-use crate::interpreter::{Action, State};
-use crate::model::{Event, MOST_TOKENS, Model, PlaceId, TransitionId};
+use crate::interpreter::{Action, State, StepKind};
+use crate::model::{Event, MOST_TOKENS, Model, PlaceId, Steps, TransitionId};
 use crate::search::Budget;
 use crate::time::Schedule;
 
@@ -128,6 +128,11 @@ impl Rule {
     /// Whether transitions do something, as opposed to an event or the passing of time.
     pub fn is_step(&self) -> bool {
         matches!(self.cause, Cause::Step(_) | Cause::Composite)
+    }
+
+    pub fn is_among(&self, steps: &Steps) -> bool {
+        let other = if steps.are_ends { StepKind::Start } else { StepKind::End };
+        self.action().is_some_and(|action| action.kind != other && steps.transitions.contains(&action.transition))
     }
 
     /// The counters whose values the computed part depends on.
@@ -220,8 +225,11 @@ impl<'m> Net<'m> {
 
     /// Whether a transition has its tokens and room, whatever its conditions and trigger say.
     pub fn is_ready(&self, transition: TransitionId, counters: &[u64]) -> bool {
-        self.reactive.as_ref().map_or(&self.rules, |reactive| &reactive.untimed)[self.beginnings[transition]]
-            .admits(counters)
+        self.untimed_beginning(transition).admits(counters)
+    }
+
+    fn untimed_beginning(&self, transition: TransitionId) -> &Rule {
+        &self.reactive.as_ref().map_or(&self.rules, |reactive| &reactive.untimed)[self.beginnings[transition]]
     }
 
     pub fn timed(&self) -> Option<Timed<'_>> {

@@ -2,15 +2,17 @@
 
 use super::layout::Layout;
 use super::linear::{Sum, Test};
-use super::{Guard, Net, RuleId, prospect};
+use super::{Guard, Net, Program, RuleId, prospect};
 use crate::model::Query;
 use crate::search::Block;
-use crate::simd::{InstructionSet, vectorised};
+use crate::simd::{self, InstructionSet, vectorised};
 
 #[derive(Clone, Debug)]
 pub enum Predicate {
     Test(Test),
     Fires(RuleId),
+    /// Asked of each state by itself, unpacked.
+    Unpacked(Query),
     Ending,
     /// Some step from the state could not be worked out.
     Open,
@@ -44,7 +46,10 @@ impl Predicate {
         match query {
             Query::AtLeast(terms, least) => Self::Test(Sum::new(layout, terms).within(*least, i128::MAX)),
             Query::Enabled(transition) => Self::Fires(net.beginnings[*transition]),
-            Query::Running(_) => Self::new(&net.relaxed(query), net, layout),
+            Query::Ready(id) if !net.model.transitions[*id].conditions.is_empty() => {
+                Self::join(true, vec![Self::new(&net.relaxed(query), net, layout), Self::Unpacked(query.clone())])
+            }
+            Query::Ready(_) | Query::Running(_) => Self::new(&net.relaxed(query), net, layout),
             Query::Ending => in_prospect(prospect::ENDED, prospect::HELD_BACK).unwrap_or(Self::Ending),
             Query::NeedsEnvironment => in_prospect(prospect::NEEDS_ENVIRONMENT, prospect::NEEDS_ENVIRONMENT)
                 .unwrap_or(Self::Test(Test::Constant(false))),
@@ -89,10 +94,17 @@ impl Predicate {
     }
 
     /// Which of `lanes` satisfy it. Parts that cannot matter any more are not evaluated.
-    pub(super) fn select(&self, lanes: u64, block: &Block, activity: &Activity, instructions: InstructionSet) -> u64 {
+    pub(super) fn select(
+        &self,
+        lanes: u64,
+        block: &Block,
+        activity: &Activity,
+        program: &Program,
+        instructions: InstructionSet,
+    ) -> u64 {
         let narrow = |parts: &[Self], keep: fn(u64, u64) -> u64| {
             let next = |left: u64, part: &Self| {
-                Some(keep(left, part.select(left, block, activity, instructions))).filter(|&left| left != 0)
+                Some(keep(left, part.select(left, block, activity, program, instructions))).filter(|&left| left != 0)
             };
             parts.iter().try_fold(lanes, next).unwrap_or(0)
         };
@@ -100,9 +112,14 @@ impl Predicate {
             & match self {
                 Self::Test(test) => vectorised!(instructions, |simd| test.select(simd, block)),
                 Self::Fires(rule) => activity.fires[*rule],
+                Self::Unpacked(query) => {
+                    let holds =
+                        |&lane: &usize| program.net.satisfies(&program.layout.unpack(&block.state(lane)), query);
+                    simd::lanes(lanes).filter(holds).fold(0, |mask, lane| mask | 1 << lane)
+                }
                 Self::Ending => activity.ending,
                 Self::Open => activity.open,
-                Self::Not(inner) => !inner.select(lanes, block, activity, instructions),
+                Self::Not(inner) => !inner.select(lanes, block, activity, program, instructions),
                 Self::All(parts) => narrow(parts, |_, passed| passed),
                 Self::Any(parts) => !narrow(parts, |left, passed| left & !passed),
             }

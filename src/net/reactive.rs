@@ -263,7 +263,7 @@ impl Timed<'_> {
         self.reactive.triggers[id].filter(|&counter| matches!(self.net.counters[counter], Counter::Triggered(_)))
     }
 
-    fn is_enabled(self, id: TransitionId, counters: &[u64]) -> Result<bool, Obstacle> {
+    pub(super) fn is_enabled(self, id: TransitionId, counters: &[u64]) -> Result<bool, Obstacle> {
         let rule = &self.reactive.untimed[self.net.beginnings[id]];
         Ok(rule.admits(counters) && self.net.data.accepts(id, rule, &self.net.counters, |counter| counters[counter])?)
     }

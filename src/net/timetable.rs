@@ -26,10 +26,16 @@ impl Timed<'_> {
 
     /// Times for a path. `target` narrows the clocks and the time at which it may arrive.
     pub fn schedule(self, path: &Path, target: impl FnOnce(Zone) -> Option<Zone>) -> Option<Schedule> {
-        self.plan(path, false, target)
+        self.plan(path, false, None, target)
     }
 
-    fn plan(self, path: &Path, sharp: bool, target: impl FnOnce(Zone) -> Option<Zone>) -> Option<Schedule> {
+    fn plan(
+        self,
+        path: &Path,
+        sharp: bool,
+        restart: Option<usize>,
+        target: impl FnOnce(Zone) -> Option<Zone>,
+    ) -> Option<Schedule> {
         let named = |hop: &Hop| hop.written.last().map(|&name| self.reactive.clocks_named(name));
         let mut states: Vec<_> =
             std::iter::once(self.clocks(&path.start)).chain(path.hops.iter().filter_map(named)).collect();
@@ -42,7 +48,7 @@ impl Timed<'_> {
         if sharp {
             Arc::make_mut(states.last_mut()?).is_stable = false;
         }
-        Schedule::new(&states, &steps, target(Schedule::at_any_time(&states.last()?.zone))?)
+        Schedule::new(&states, &steps, restart, target(Schedule::at_any_time(&states.last()?.zone))?)
     }
 
     /// Times that make the path arrive at `end`: with its last step if `sharp`, or else with a wait after it.
@@ -51,7 +57,16 @@ impl Timed<'_> {
             let run = zone.size() - 1;
             zone.constrained(run, 0, end)?.constrained(0, run, -end)
         };
-        self.plan(path, sharp, at_end)
+        self.plan(path, sharp, None, at_end)
+    }
+
+    /// Times that make the path arrive more than `limit` after the hop `since`, or after its start.
+    pub fn schedule_later_than(self, path: &Path, since: Option<usize>, limit: Time) -> Option<Schedule> {
+        let too_late = |zone: Zone| {
+            let last = zone.size() - 1;
+            zone.constrained(0, last, -limit - 1)
+        };
+        self.plan(path, false, since, too_late)
     }
 
     /// The state at the end of a path, narrowed to the clock values that its schedule arrives with.

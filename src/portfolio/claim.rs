@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use crate::model::{Query, TransitionId};
 use crate::net::{CounterId, Path, RuleId};
 use crate::space::Lasso;
+use crate::temporal::{Conclusion, Problem};
 
 #[derive(Clone)]
 pub enum Claim {
@@ -24,6 +25,7 @@ pub enum Claim {
     Bounded,
     Terminates,
     Reversible,
+    Temporal(Problem),
 }
 
 impl Claim {
@@ -63,6 +65,7 @@ pub enum Finding {
     Dead(Vec<usize>),
     /// After the path these can never fire again. There may be more.
     Lost(Path, Vec<TransitionId>),
+    Temporal(Conclusion),
 }
 
 pub struct Outcome {
@@ -71,7 +74,10 @@ pub struct Outcome {
 }
 
 pub struct Board {
+    /// Those that were asked, then those that would make a formula simpler.
     pub claims: Vec<Claim>,
+    /// By claim: the one for whose sake it is here.
+    owners: Vec<usize>,
     /// `None` once it is set: the claim was decided elsewhere.
     outcomes: Vec<OnceLock<Option<Outcome>>>,
     /// By rule of the original.
@@ -81,14 +87,21 @@ pub struct Board {
 }
 
 impl Board {
-    pub fn new(claims: Vec<Claim>, rules: usize) -> Self {
+    pub fn new(mut claims: Vec<Claim>, rules: usize) -> Self {
+        let mut owners = Vec::from_iter(0..claims.len());
+        for owner in 0..claims.len() {
+            let Claim::Temporal(problem) = &claims[owner] else { continue };
+            let lemmas = if problem.wants_trail { Vec::new() } else { problem.queries() };
+            claims.extend(lemmas.into_iter().map(Claim::Never));
+            owners.resize(claims.len(), owner);
+        }
         let outcomes = claims.iter().map(|_| OnceLock::new()).collect();
         let fired = (0..rules).map(|_| AtomicBool::new(false)).collect();
-        Self { claims, outcomes, fired, states: 0.into(), edges: 0.into() }
+        Self { claims, owners, outcomes, fired, states: 0.into(), edges: 0.into() }
     }
 
     pub fn is_open(&self, index: usize) -> bool {
-        self.outcomes[index].get().is_none()
+        self.outcomes[index].get().is_none() && self.outcomes[self.owners[index]].get().is_none()
     }
 
     pub fn open(&self) -> impl Iterator<Item = usize> {
@@ -97,6 +110,15 @@ impl Board {
 
     pub fn outcome(&self, index: usize) -> Option<&Outcome> {
         self.outcomes[index].get()?.as_ref()
+    }
+
+    /// Whether it is proved that no state satisfies the query.
+    pub fn rules_out(&self, query: &Query) -> bool {
+        let is_proved = |index| matches!(self.outcome(index), Some(Outcome { finding: Finding::Proved, .. }));
+        self.claims
+            .iter()
+            .enumerate()
+            .any(|(index, claim)| is_proved(index) && matches!(claim, Claim::Never(own) if own == query))
     }
 
     /// The first to settle a claim wins.

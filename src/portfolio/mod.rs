@@ -4,6 +4,7 @@
 //! At first all claims share one reduced net; those that resist each get their own, which is smaller.
 
 mod claim;
+mod formulas;
 mod reasoning;
 mod searching;
 mod view;
@@ -32,6 +33,8 @@ const UNFOLDING_TIME: Duration = Duration::from_millis(150);
 enum Search {
     Enumeration,
     StubbornSets,
+    /// For temporal formulas, which no other method takes on.
+    OnTheFly,
 }
 
 /// Some claims, and how far the work on them has come.
@@ -67,8 +70,10 @@ pub struct Portfolio<'a> {
 
 impl<'a> Portfolio<'a> {
     pub fn new(engine: Engine<'a>, claims: Vec<Claim>, purpose: Purpose) -> Self {
-        let agenda = [Effort::new((0..claims.len()).collect(), FIRST_SLICE)].into();
         let board = Board::new(claims, engine.net.rules.len());
+        let (formulas, others) = board.open().partition(|&index| matches!(board.claims[index], Claim::Temporal(_)));
+        let on_the_fly = Effort { searches: vec![Search::OnTheFly], ..Effort::new(formulas, FIRST_SLICE / GROWTH) };
+        let agenda = [on_the_fly, Effort::new(others, FIRST_SLICE)].into();
         Self { engine, purpose, board, unfolding: OnceLock::new(), agenda, spent: Duration::ZERO }
     }
 
@@ -80,7 +85,11 @@ impl<'a> Portfolio<'a> {
         {
             let began = Instant::now();
             effort.claims.retain(|&index| self.board.is_open(index));
-            if !effort.claims.is_empty() {
+            if effort.searches == [Search::OnTheFly] {
+                effort.claims = formulas::attempt(&self.board, &effort.claims, self.engine, effort.slice);
+                effort.slice *= GROWTH;
+                self.agenda.extend((!effort.claims.is_empty()).then_some(effort));
+            } else if !effort.claims.is_empty() {
                 self.make(&mut effort);
                 self.follow_up(effort);
             }
@@ -143,6 +152,7 @@ impl<'a> Portfolio<'a> {
         let engine = Engine { net: view.net(), budget: &budget, ..self.engine };
         match kind {
             _ if view.is_done() => false,
+            Search::OnTheFly => false,
             // The caller enumerates the net as it is.
             Search::Enumeration => view.is_smaller() && searching::enumerate(view, engine, self.purpose),
             // With urgency, every step depends on every other.

@@ -85,7 +85,7 @@ fn needs(claims: &[(usize, Claim)]) -> Option<Needs> {
             Claim::Live => (needs.firings, needs.endings) = (true, true),
             Claim::Bounded => needs.bounds = true,
             Claim::Terminates => needs.endless_runs = true,
-            Claim::Reversible => return None,
+            Claim::Reversible | Claim::Temporal(_) => return None,
         }
     }
     is_reducible.then_some(needs)

@@ -1,13 +1,16 @@
 //! Turns files into models.
 
+pub mod contest;
 pub mod controller;
 mod draft;
 mod file;
+mod formula;
 mod gwdl;
 mod payload;
 mod pnml;
 mod pnml_labels;
 mod properties;
+mod requirement;
 mod settings;
 mod timing;
 mod xml;
@@ -114,7 +117,10 @@ fn finish(mut draft: Draft, settings: Option<&Arc<Source>>, start: Start, option
             namespaces: Arc::default(),
         });
     }
+    let stated: Vec<Setting> =
+        draft.settings.extract_if(.., |setting| requirement::name_in(setting).is_some()).collect();
     let mut model = draft.finish()?;
+    model.fairness = options.fairness.unwrap_or(model.fairness);
     model.token_order = options.token_order;
     let beside = || {
         Some(Path::new(model.span.file()))
@@ -128,6 +134,8 @@ fn finish(mut draft: Draft, settings: Option<&Arc<Source>>, start: Start, option
         _ => {}
     }
     model.supply_inputs()?;
+    let given = if matches!(start, Start::Called(_)) { &[] } else { &options.formulas[..] };
+    model.requirements = requirement::read_all(&stated, given, &model)?;
     Ok(model)
 }
 

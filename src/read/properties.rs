@@ -5,10 +5,11 @@ use super::{payload, timing, xml};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::expr::{Expression, MOST_CHOICES, Value};
 use crate::model::{Finals, Item, Language, Model, PlaceId, Tokens, TransitionId};
+use crate::options::Fairness;
 use crate::source::{Source, Span};
 use crate::words;
 
-const ON_WORKFLOW: &[&str] = &["final", "deadline", "delivery"];
+const ON_WORKFLOW: &[&str] = &["final", "deadline", "delivery", "fairness", "formula.NAME"];
 const ON_PLACE: &[&str] = &["tokens", "input", "values"];
 const ON_TRANSITION: &[&str] = &["result.NAME", "duration", "event", "signal", "sends", "after", "when"];
 const OWNERS: [(&str, &[&str]); 3] =
@@ -54,7 +55,7 @@ pub fn split_list(text: &str, span: &Span) -> Vec<(String, Span)> {
 pub fn apply(model: &mut Model, setting: &Setting) -> Fallible<()> {
     if model.language == Language::Pnml
         && is_known(&setting.key)
-        && !["final", "tokens"].contains(&setting.key.as_str())
+        && !["final", "tokens", "fairness"].contains(&setting.key.as_str())
     {
         let error = Diagnostic::error(
             "unsupported",
@@ -84,6 +85,11 @@ pub fn apply(model: &mut Model, setting: &Setting) -> Fallible<()> {
         (Owner::Workflow, "deadline") => {
             let (text, span) = timing::single(setting)?;
             model.deadline = Some((timing::time(text, span)?, span.clone()));
+        }
+        (Owner::Workflow, "fairness") => {
+            let (name, span) = timing::single(setting)?;
+            let error = || bad_value("`fairness` is `none`, `weak` or `strong`", span).suggest(name, Fairness::NAMES);
+            model.fairness = Fairness::named(name).ok_or_else(error)?;
         }
         (Owner::Workflow, "delivery") => match timing::single(setting)? {
             (mode @ ("buffered" | "lost"), _) => model.buffers_signals = mode == "buffered",

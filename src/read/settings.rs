@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
 use crate::source::{Source, Span};
 
-const SECTIONS: [&str; 3] = ["workflow", "place", "transition"];
+const SECTIONS: [&str; 4] = ["workflow", "place", "transition", "formulas"];
 
 pub fn read(source: &Arc<Source>, model: &Model) -> Fallible<Vec<Setting>> {
     let document = DeTable::parse(&source.text).map_err(|error| {
@@ -24,12 +24,12 @@ pub fn read(source: &Arc<Source>, model: &Model) -> Fallible<Vec<Setting>> {
         if !SECTIONS.contains(&name) {
             return Diagnostic::error("unknown-property", format!("a settings file has no section `{name}`"))
                 .at(&source.span(section.span()))
-                .help("the sections are `[workflow]`, `[place.ID]` and `[transition.ID]`")
+                .help("the sections are `[workflow]`, `[place.ID]`, `[transition.ID]` and `[formulas]`")
                 .suggest(name, SECTIONS)
                 .fail();
         }
-        if name == "workflow" {
-            reader.properties(Owner::Workflow, "", content)?;
+        if let "workflow" | "formulas" = name {
+            reader.properties(Owner::Workflow, if name == "formulas" { "formula." } else { "" }, content)?;
             continue;
         }
         for (id, properties) in reader.table(content)? {

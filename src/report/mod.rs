@@ -17,6 +17,7 @@ pub(crate) use text::write_text;
 pub(crate) use text_trace::sentence;
 
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::options::Fairness;
 use crate::source::{Location, Span};
 
 /// The version of the JSON report.
@@ -141,14 +142,20 @@ pub struct Exploration {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CheckReport {
-    /// Such as `deadlock-free`.
+    /// Such as `deadlock-free`, or the name of a formula.
     pub name: String,
+    /// The formula or pattern, if it is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub formula: Option<String>,
     /// The answer.
     pub verdict: Verdict,
     /// Whether a violation fails the run.
     pub severity: Severity,
     /// How it was decided, such as `enumeration`.
     pub method: String,
+    /// The fairness that was assumed, where that matters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fairness: Option<Fairness>,
     /// What was found.
     #[serde(flatten)]
     pub evidence: Evidence,
@@ -248,6 +255,16 @@ impl ModelReport {
         };
         let warned = self.diagnostics.iter().any(|diagnostic| fails(diagnostic.severity)).then_some(Status::Violated);
         self.status = self.checks.iter().map(of_check).chain(warned).min().unwrap_or(Status::Ok);
+    }
+}
+
+impl CheckReport {
+    /// What was assumed, and how it was decided if not by enumeration.
+    pub(crate) fn basis(&self) -> Option<String> {
+        let fairness =
+            self.fairness.map(|fairness| format!("assuming {} fairness", fairness.name().replace("none", "no")));
+        let method = (self.method != ENUMERATION).then(|| format!("by {}", self.method));
+        fairness.into_iter().chain(method).reduce(|first, second| format!("{first}, {second}"))
     }
 }
 

@@ -6,7 +6,7 @@ use anstyle::Style;
 
 use super::snippet::{Palette, write_snippets};
 use super::text_trace::write_trace;
-use super::{CheckReport, ENUMERATION, Evidence, Exploration, ModelReport, Report, Status, Verdict, printable};
+use super::{CheckReport, Evidence, Exploration, ModelReport, Report, Status, Verdict, printable};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::words;
 
@@ -89,9 +89,9 @@ impl Writer<'_> {
                 printable(&check.name),
                 printable(message)
             )?;
-            if check.method != ENUMERATION {
+            if let Some(basis) = check.basis() {
                 let faint = self.palette.faint;
-                write!(self.out, " {faint}(by {}){faint:#}", printable(&check.method))?;
+                write!(self.out, " {faint}({}){faint:#}", printable(&basis))?;
             }
             writeln!(self.out)?;
         }
@@ -110,7 +110,8 @@ impl Writer<'_> {
         }
         let mut shown = Vec::new();
         let with = |verdict| model.checks.iter().filter(move |check| check.verdict == verdict);
-        for check in with(Verdict::Violated).chain(with(Verdict::Unknown)) {
+        let witnesses = with(Verdict::Holds).filter(|check| check.evidence.trace.is_some());
+        for check in with(Verdict::Violated).chain(with(Verdict::Unknown)).chain(witnesses) {
             for evidence in std::iter::once(&check.evidence).chain(&check.others) {
                 // Checks that are undecided for one reason need it only once.
                 if check.verdict == Verdict::Violated || !shown.contains(&evidence) {
@@ -161,6 +162,7 @@ impl Writer<'_> {
     fn evidence(&mut self, check: &CheckReport, evidence: &Evidence, shown: &[&Evidence]) -> fmt::Result {
         let (style, kind) = match check.verdict {
             Verdict::Unknown => (self.palette.doubtful, "unknown".into()),
+            Verdict::Holds => (self.palette.good, format!("witness[{}]", check.name)),
             _ => (self.severity(check.severity).0, format!("{}[{}]", self.severity(check.severity).1, check.name)),
         };
         let is_same_run = |other: &&Evidence| {

@@ -19,7 +19,7 @@ use crate::simd::LANES;
 const CHUNK: usize = 4096;
 const NOWHERE: u32 = u32::MAX;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Edge {
     pub target: u32,
     pub rule: u32,
@@ -97,6 +97,25 @@ impl<'b> Graph<'b> {
             ranges.into_iter().map(|range| connect(&mut scratch, range)).collect::<Result<_, _>>()?
         };
         Ok(Self { chunks, len: history.len(), _lease: lease })
+    }
+
+    /// The edges come with their sources, in the order of those.
+    pub fn from_edges(
+        len: usize,
+        edges: impl Iterator<Item = (usize, Edge)>,
+        budget: &'b Budget,
+    ) -> Result<Self, Limit> {
+        let (mut edges, lease, mut chunks) = (edges.peekable(), budget.empty_lease(), Vec::new());
+        for first in (0..len).step_by(CHUNK) {
+            let mut chunk = Chunk { starts: vec![0], edges: Vec::new() };
+            for node in first..len.min(first + CHUNK) {
+                chunk.edges.extend(std::iter::from_fn(|| edges.next_if(|edge| edge.0 == node)).map(|(_, edge)| edge));
+                chunk.starts.push(chunk.edges.len() as u32);
+            }
+            lease.grow((size_of_val(&chunk.starts[..]) + size_of_val(&chunk.edges[..])) as u64)?;
+            chunks.push(chunk);
+        }
+        Ok(Self { chunks, len, _lease: lease })
     }
 
     pub fn len(&self) -> usize {

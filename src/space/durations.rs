@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::timed::ZoneGraph;
 use crate::model::Time;
 use crate::net::prospect;
-use crate::search::{Edge, Limit};
+use crate::search::{Edge, Lease, Limit};
 use crate::time::{FOREVER, Zone};
 
 /// A walk from an initial node that takes `time`.
@@ -32,6 +32,9 @@ pub enum Ending {
     Loop(usize),
 }
 
+/// The edge that leads to where a walk begins, with its source; `None` for an initial node.
+type Cause = Option<(usize, Edge)>;
+
 /// For each clock, the bound on the difference between it and the run's; greater is more extreme.
 type Bounds = SmallVec<[Time; 4]>;
 
@@ -49,27 +52,10 @@ impl ZoneGraph<'_> {
         starts: usize,
         completions: &BitVec<u64>,
     ) -> Result<Option<Extreme>, Limit> {
-        let mut search = Search {
-            zones: self,
-            is_slowest,
-            arrivals: Vec::new(),
-            best: vec![SmallVec::new(); self.graph.len()],
-            queue: BinaryHeap::new(),
-        };
-        let lease = self.budget.empty_lease();
+        let mut search = Search::new(self, is_slowest);
         let mut record: Option<usize> = None;
-        for node in 0..starts {
-            search.arrive(node, Zone::point(&vec![0; self.clocks[node].zone.size() + 1]), None);
-        }
-        while let Some((_, Reverse(index))) = search.queue.pop() {
-            self.budget.check()?;
-            let Arrival { node, ref bounds, .. } = search.arrivals[index];
-            if !search.best[node].contains(&(index as u32)) {
-                continue;
-            }
-            if (FOREVER / 2..FOREVER).contains(&bounds[0].abs()) {
-                return Err(Limit::Width);
-            }
+        (0..starts).for_each(|node| search.start_at(node));
+        while let Some((index, node)) = search.next()? {
             if u64::from(self.prospects[node]) >= prospect::ENDED {
                 record = record
                     .into_iter()
@@ -80,19 +66,44 @@ impl ZoneGraph<'_> {
             if let Some(kind) = search.endless(index).filter(|_| is_slowest) {
                 return Ok(Some(search.extreme(index, kind)));
             }
-            let zone = search.zone(index);
-            for &edge in self.graph.edges(node) {
-                let target = edge.target as usize;
-                for transfer in self.timed.transfers(edge.rule as usize, &self.clocks[node], &self.clocks[target]) {
-                    transfer
-                        .forward(zone.clone())
-                        .into_iter()
-                        .for_each(|entry| search.arrive(target, entry, Some((index, edge))));
-                }
-            }
-            lease.charge((2 * size_of::<Arrival>() * search.arrivals.capacity()) as u64 - lease.bytes());
+            search.expand(index, |_| true);
         }
         Ok(record.map(|index| search.extreme(index, Ending::Completion)))
+    }
+
+    /// A walk along which more than `limit` passes. It begins at one of `starts`, or with an edge
+    /// that `begins` the wait, and has no edge that `ends` it.
+    pub fn overdue(
+        &self,
+        limit: Time,
+        starts: impl Iterator<Item = usize>,
+        begins: impl Fn(&Edge) -> bool,
+        ends: impl Fn(&Edge) -> bool,
+    ) -> Result<Option<(Cause, Extreme)>, Limit> {
+        let (mut search, mut causes) = (Search::new(self, true), Vec::new());
+        starts.for_each(|node| search.start_at(node));
+        causes.resize(search.arrivals.len(), None);
+        for (node, from) in self.clocks.iter().enumerate() {
+            for &edge in self.graph.edges(node).iter().filter(|edge| begins(edge)) {
+                let transfers = self.timed.transfers(edge.rule as usize, from, &self.clocks[edge.target as usize]);
+                for entry in transfers.iter().filter_map(|transfer| transfer.forward(from.zone.clone())) {
+                    let restarted = entry.select(entry.size() + 1, |clock| clock % entry.size());
+                    search.arrive(edge.target as usize, restarted, None);
+                    causes.resize(search.arrivals.len(), Some((node, edge)));
+                }
+            }
+        }
+        while let Some((index, node)) = search.next()? {
+            let is_late =
+                u64::from(self.prospects[node]) >= prospect::ENDED || search.arrivals[index].bounds[0] > limit;
+            if let Some(kind) = is_late.then_some(Ending::Wait).or_else(|| search.endless(index)) {
+                let first =
+                    std::iter::successors(Some(index), |&index| search.arrivals[index].from.map(|from| from.0)).last();
+                return Ok(Some((causes[first.unwrap_or(index)], search.extreme(index, kind))));
+            }
+            search.expand(index, |edge| !ends(edge));
+        }
+        Ok(None)
     }
 }
 
@@ -104,9 +115,44 @@ struct Search<'z> {
     best: Vec<SmallVec<[u32; 4]>>,
     /// Component by component, so that outside loops each node is expanded when all have arrived.
     queue: BinaryHeap<(usize, Reverse<usize>)>,
+    lease: Lease<'z>,
 }
 
-impl Search<'_> {
+impl<'z> Search<'z> {
+    fn new(zones: &'z ZoneGraph<'z>, is_slowest: bool) -> Self {
+        let (best, lease) = (vec![SmallVec::new(); zones.graph.len()], zones.budget.empty_lease());
+        Self { zones, is_slowest, arrivals: Vec::new(), best, queue: BinaryHeap::new(), lease }
+    }
+
+    fn start_at(&mut self, node: usize) {
+        self.arrive(node, Zone::point(&vec![0; self.zones.clocks[node].zone.size() + 1]), None);
+    }
+
+    /// An arrival that no other beats, and its node.
+    fn next(&mut self) -> Result<Option<(usize, usize)>, Limit> {
+        self.lease.set((2 * size_of::<Arrival>() * self.arrivals.capacity()) as u64);
+        while let Some((_, Reverse(index))) = self.queue.pop() {
+            self.zones.budget.check()?;
+            let Arrival { node, ref bounds, .. } = self.arrivals[index];
+            if self.best[node].contains(&(index as u32)) {
+                let is_too_long = (FOREVER / 2..FOREVER).contains(&bounds[0].abs());
+                return if is_too_long { Err(Limit::Width) } else { Ok(Some((index, node))) };
+            }
+        }
+        Ok(None)
+    }
+
+    fn expand(&mut self, index: usize, is_allowed: impl Fn(&Edge) -> bool) {
+        let (zones, node, zone) = (self.zones, self.arrivals[index].node, self.zone(index));
+        for &edge in zones.graph.edges(node).iter().filter(|edge| is_allowed(edge)) {
+            let target = edge.target as usize;
+            let transfers = zones.timed.transfers(edge.rule as usize, &zones.clocks[node], &zones.clocks[target]);
+            for entry in transfers.iter().filter_map(|transfer| transfer.forward(zone.clone())) {
+                self.arrive(target, entry, Some((index, edge)));
+            }
+        }
+    }
+
     fn zone(&self, index: usize) -> Zone {
         let Arrival { node, bounds, .. } = &self.arrivals[index];
         let (zone, known, free) = (&self.zones.clocks[*node].zone, |clock: usize| bounds[clock], |_| FOREVER);

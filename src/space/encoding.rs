@@ -38,6 +38,17 @@ impl<'a> Encoding<'a> {
         Self { net, structure: Structure::plain(net), seen, expected, restarts: 0, is_studied: false }
     }
 
+    /// For a search that goes deep at once, and gains little from a tight fit.
+    pub fn roomy(net: &'a Net<'a>) -> Self {
+        let mut this = Self { is_studied: true, ..Self::new(net, &net.starts) };
+        let most =
+            this.seen.iter().zip(&net.counters).filter(|(_, counter)| counter.is_count()).map(|(&seen, _)| seen).max();
+        for (expected, counter) in this.expected.iter_mut().zip(&net.counters) {
+            *expected = (*expected).max(if counter.is_count() { most.unwrap_or(0) } else { MANY_LISTS });
+        }
+        this
+    }
+
     pub fn layout(&self) -> Layout {
         Layout::new(&self.structure, &self.expected)
     }

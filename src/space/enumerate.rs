@@ -1,6 +1,6 @@
 //! Runs the search to its end, whichever end that is.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use super::encoding::Encoding;
 use super::paths::Tracer;
@@ -50,7 +50,8 @@ impl<'a> Engine<'a> {
                         end,
                         pump,
                         stored,
-                        graph: OnceCell::new(),
+                        graph: OnceLock::new(),
+                        components: OnceLock::new(),
                     };
                 }
             }

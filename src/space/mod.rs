@@ -4,13 +4,15 @@
 mod durations;
 mod encoding;
 mod enumerate;
+mod labels;
 mod paths;
 mod reach;
 mod timed;
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 pub use durations::{Ending, Extreme};
+pub use encoding::Encoding;
 pub use timed::Able;
 
 use crate::net::{Findings, Layout, Net, Path, Pruning, Runaway, Watch};
@@ -92,7 +94,8 @@ pub struct Space<'a> {
     /// A loop that adds tokens.
     pub pump: Option<Lasso>,
     stored: Option<Stored<'a>>,
-    graph: OnceCell<Result<(Graph<'a>, Components<'a>), Limit>>,
+    graph: OnceLock<Result<Graph<'a>, Limit>>,
+    components: OnceLock<Result<Components<'a>, Limit>>,
 }
 
 struct Stored<'a> {
@@ -107,9 +110,8 @@ impl Space<'_> {
         matches!(self.end, End::Exhausted) && self.findings.obstacle.is_none()
     }
 
-    #[cfg(feature = "internals")]
-    pub fn history(&self) -> Option<&History> {
-        self.stored.as_ref().map(|stored| &stored.history)
+    pub fn history(&self) -> Result<&History, Limit> {
+        Ok(&self.stored()?.history)
     }
 
     fn stored(&self) -> Result<&Stored<'_>, Limit> {

@@ -122,16 +122,15 @@ fn hop_to(net: &Net, layout: &Layout, rule: RuleId, target: &[u64]) -> Hop {
 
 impl Space<'_> {
     pub fn path_to(&self, witness: &Witness) -> Result<Path, Limit> {
-        Tracer::new(self.engine, &Program::forward(self.engine.net, &self.layout), &self.stored()?.history)
-            .path_to(witness)
+        Tracer::new(self.engine, &Program::forward(self.engine.net, &self.layout), self.history()?).path_to(witness)
     }
 
     pub fn witness_at(&self, position: usize) -> Result<Witness, Limit> {
-        Ok(witness_at(&self.stored()?.history, position))
+        Ok(witness_at(self.history()?, position))
     }
 
     pub fn hops_along(&self, walk: &[Edge]) -> Result<Vec<Hop>, Limit> {
-        let history = &self.stored()?.history;
+        let history = self.history()?;
         Ok(walk
             .iter()
             .map(|edge| hop_to(self.engine.net, &self.layout, edge.rule as usize, &history.state(edge.target as usize)))

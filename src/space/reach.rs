@@ -3,32 +3,36 @@
 //! is given the benefit of the doubt, so what these functions find is certain.
 
 use bitvec::vec::BitVec;
-use rayon::prelude::*;
 
 use super::{Able, Space, Spot, Stored};
 use crate::model::{Query, TransitionId};
 use crate::net::{Findings, Firing, Predicate, Program, prospect};
-use crate::search::{Block, Components, Expander, Flood, Graph, Limit, Successors};
+use crate::search::{Components, Edge, Flood, Graph, Limit};
 use crate::simd::lanes;
 
 /// Floods to try before a stored graph becomes the cheaper way to decide liveness.
 const MOST_ROOTS: usize = 32;
 
 impl<'a> Space<'a> {
-    pub fn graph(&self) -> Result<&(Graph<'a>, Components<'a>), Limit> {
+    /// The first call uses the threads, so it must not come from several of them at once.
+    pub fn edges(&self) -> Result<&Graph<'a>, Limit> {
         let build = || {
             let (engine, Stored { visited, history, .. }) = (self.engine, self.stored()?);
+            if engine.pruning.is_none() && self.findings.edges > engine.budget.free_bytes() / size_of::<Edge>() as u64 {
+                return engine.budget.refuse(Limit::Memory);
+            }
             let program = Program::forward(engine.net, &self.layout);
-            let graph = Graph::new(
-                visited,
-                history,
-                &|| Firing::new(&program, engine.tuning.instructions, engine.budget).pruned(engine.pruning),
-                engine.tuning,
-                engine.budget,
-            )?;
-            Components::of(&graph, engine.budget).map(|components| (graph, components))
+            let new_expander =
+                || Firing::new(&program, engine.tuning.instructions, engine.budget).pruned(engine.pruning);
+            Graph::new(visited, history, &new_expander, engine.tuning, engine.budget)
         };
         self.graph.get_or_init(build).as_ref().map_err(|&limit| limit)
+    }
+
+    pub fn graph(&self) -> Result<(&Graph<'a>, &Components<'a>), Limit> {
+        let graph = self.edges()?;
+        let components = self.components.get_or_init(|| Components::of(graph, self.engine.budget));
+        Ok((graph, components.as_ref().map_err(|&limit| limit)?))
     }
 
     pub fn prefers_floods(&self) -> bool {
@@ -40,54 +44,31 @@ impl<'a> Space<'a> {
         Flood::new(visited, history, self.engine.tuning, self.engine.budget)
     }
 
-    /// The positions of the expanded states that satisfy the predicate, which only candidates can.
-    fn scan(&self, predicate: &Predicate, is_candidate: impl Fn(usize) -> bool + Sync) -> Result<BitVec<u64>, Limit> {
-        const CHUNK: usize = 1 << 15;
-        let (engine, history) = (self.engine, &self.stored()?.history);
-        let program = Program::forward(engine.net, &self.layout);
-        let mut found = BitVec::repeat(false, history.len());
-        let fill = |(chunk, masks): (usize, &mut [u64])| {
-            let mut firing = Firing::new(&program, engine.tuning.instructions, engine.budget).silent();
-            let (mut block, mut successors) = (Block::new(history.width()), Successors::new(history.width()));
-            let positions = chunk * CHUNK..history.expanded().min((chunk + 1) * CHUNK);
-            let stopped = history.find(positions, &mut block, |first, block| {
-                (first..first + block.len).find(|&position| is_candidate(position))?;
-                successors.clear();
-                let stopped = firing.expand(block, &mut successors).err();
-                masks[first % CHUNK / 64] = firing.select(predicate, block);
-                stopped
-            });
-            stopped.map_or_else(|| engine.budget.check(), Err)
-        };
-        if engine.tuning.parallel {
-            found.as_raw_mut_slice().par_chunks_mut(CHUNK / 64).enumerate().try_for_each(fill)?;
-        } else {
-            found.as_raw_mut_slice().chunks_mut(CHUNK / 64).enumerate().try_for_each(fill)?;
-        }
-        Ok(found)
+    fn scan(&self, predicate: Predicate, is_candidate: impl Fn(usize) -> bool + Sync) -> Result<BitVec<u64>, Limit> {
+        Ok(self.label(&[predicate], true, is_candidate)?.remove(0))
     }
 
     /// The positions of the states that satisfy a query that only endings can.
     pub fn matching_endings(&self, query: &Query) -> Result<BitVec<u64>, Limit> {
         if self.prefers_floods() {
-            let history = &self.stored()?.history;
+            let history = self.history()?;
             let first = self.findings.nearest_ending.map_or(history.len(), |depth| history.level(depth).start);
-            return self.scan(&Predicate::new(query, self.engine.net, &self.layout), |position| position >= first);
+            return self.scan(Predicate::new(query, self.engine.net, &self.layout), |position| position >= first);
         }
         if let Some(timed) = self.engine.net.timed() {
-            let (history, layout, counter) = (&self.stored()?.history, &self.layout, timed.reactive.prospect);
+            let (history, layout, counter) = (self.history()?, &self.layout, timed.reactive.prospect);
             let has_ended = |node| layout.value(&history.state(node), counter) >= prospect::ENDED;
-            return self.scan(&Predicate::new(query, self.engine.net, &self.layout), has_ended);
+            return self.scan(Predicate::new(query, self.engine.net, &self.layout), has_ended);
         }
         let (graph, _) = self.graph()?;
-        self.scan(&Predicate::new(query, self.engine.net, &self.layout), |node| graph.edges(node).is_empty())
+        self.scan(Predicate::new(query, self.engine.net, &self.layout), |node| graph.edges(node).is_empty())
     }
 
     /// The states whose successors are not all known.
     pub fn frontier(&self) -> Result<BitVec<u64>, Limit> {
-        let history = &self.stored()?.history;
+        let history = self.history()?;
         let mut open = if self.findings.obstacle.is_some() {
-            self.scan(&Predicate::Open, |_| true)?
+            self.scan(Predicate::Open, |_| true)?
         } else {
             BitVec::repeat(false, history.len())
         };
@@ -111,7 +92,7 @@ impl<'a> Space<'a> {
             let reached = components.reachable_flags(graph, |node| targets[node].into());
             return Ok((0..graph.len()).find(|&node| reached[components.of_node(node)] == 0));
         }
-        let (history, mut flood) = (&self.stored()?.history, self.flood()?);
+        let (history, mut flood) = (self.history()?, self.flood()?);
         let backward = Program::backward(self.engine.net, &self.layout);
         for (chunk, targets) in targets.chunks(1 << 16).enumerate() {
             let seeds: Vec<u64> =
@@ -146,7 +127,7 @@ impl<'a> Space<'a> {
         }
         if self.prefers_floods() && self.is_complete() {
             // Every state reaches one of the roots, so it is enough to ask what those can do.
-            let (history, mut ancestors) = (&self.stored()?.history, self.flood()?);
+            let (history, mut ancestors) = (self.history()?, self.flood()?);
             let (forward, backward) =
                 (Program::forward(self.engine.net, &self.layout), Program::backward(self.engine.net, &self.layout));
             for _ in 0..MOST_ROOTS {

@@ -33,7 +33,7 @@ pub enum Able {
 
 impl Space<'_> {
     pub fn zone_graph<'s>(&'s self, timed: Timed<'s>) -> Result<ZoneGraph<'s>, Limit> {
-        let ((graph, components), history) = (self.graph()?, &self.stored()?.history);
+        let ((graph, components), history) = (self.graph()?, self.history()?);
         // With room for what the analyses keep for each node.
         let lease = self.engine.budget.lease(96 * graph.len() as u64)?;
         let read = |node| {

@@ -3,6 +3,8 @@
 //! `GWCHECK_SEEDS=100000 cargo test --release testing::` runs more seeds than the quick default.
 
 mod engine;
+mod formulas;
+mod logic;
 mod naive;
 mod portfolio;
 mod random;

@@ -20,7 +20,7 @@ pub struct Naive {
     pub edges: Vec<BTreeSet<(Label, usize)>>,
     tick: Time,
     deadline: Time,
-    starts: usize,
+    pub starts: usize,
     deadlocks: Vec<usize>,
     completions: Vec<usize>,
     unclean: Vec<usize>,
@@ -122,7 +122,7 @@ impl Naive {
         Some(naive)
     }
 
-    fn able_to_reach(&self, is_goal: impl Fn(usize) -> bool) -> Vec<bool> {
+    pub fn able_to_reach(&self, is_goal: impl Fn(usize) -> bool) -> Vec<bool> {
         let mut able: Vec<bool> = self.all().map(is_goal).collect();
         loop {
             let mut has_changed = false;

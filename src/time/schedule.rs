@@ -16,18 +16,22 @@ pub struct Schedule {
 
 impl Schedule {
     /// `steps[i]` leads from `states[i]` to the next. The run arrives in `target`, whose last clock
-    /// is the time since the start, and takes each step as early as that allows.
-    pub fn new(states: &[Arc<Clocks>], steps: &[Transfer], target: Zone) -> Option<Self> {
+    /// is the time since the start, or since the step `restart`. It takes each step as early as that allows.
+    pub fn new(states: &[Arc<Clocks>], steps: &[Transfer], restart: Option<usize>, target: Zone) -> Option<Self> {
         let mut zones = vec![target];
         for (index, step) in steps.iter().enumerate().rev() {
-            let arrival = states[index + 1].before_waiting(zones.last()?.clone())?;
+            let mut arrival = states[index + 1].before_waiting(zones.last()?.clone())?;
+            if restart == Some(index) {
+                let last = arrival.size() - 1;
+                arrival = arrival.constrained(last, 0, 0)?.select(last, |clock| clock);
+            }
             zones.push(step.backward(Self::at_any_time(&states[index].zone), &arrival)?);
         }
         let mut values = states[0].zone.earliest();
         values.push(0);
         let mut times = Vec::new();
         for (index, zone) in zones.iter().rev().enumerate() {
-            let (now, clocks) = (values[values.len() - 1], 1..values.len());
+            let (now, clocks) = (times.last().copied().unwrap_or(0), 1..values.len());
             let least = clocks.clone().map(|clock| -zone.bound(0, clock) - values[clock]).fold(0, Time::max);
             let most = clocks
                 .map(|clock| zone.bound(clock, 0) - values[clock])
@@ -37,6 +41,7 @@ impl Schedule {
             times.push(now + wait);
             if let Some(step) = steps.get(index) {
                 values = (0..=states[index + 1].zone.size()).map(|clock| values[step.source(clock)]).collect();
+                values.last_mut().filter(|_| restart == Some(index)).into_iter().for_each(|last| *last = 0);
             }
         }
         values.pop();

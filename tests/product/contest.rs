@@ -35,6 +35,27 @@ fn each_global_property_is_answered_both_ways() {
 }
 
 #[test]
+fn formulas_and_bounds_are_read_from_their_files() {
+    let count = "<tokens-count><place>on0</place><place>on1</place></tokens-count>";
+    let both = format!("<integer-le><integer-constant>2</integer-constant>{count}</integer-le>");
+    let up = "<is-fireable><transition>up0</transition></is-fireable>";
+    for (examination, formula, answer) in [
+        ("UpperBounds", count.replace("tokens-count", "place-bound"), "2"),
+        ("ReachabilityCardinality", format!("<exists-path><finally>{both}</finally></exists-path>"), "TRUE"),
+        (
+            "CTLFireability",
+            format!("<all-paths><globally><exists-path><finally>{up}</finally></exists-path></globally></all-paths>"),
+            "TRUE",
+        ),
+        ("LTLFireability", format!("<all-paths><globally><finally>{up}</finally></globally></all-paths>"), "FALSE"),
+    ] {
+        let file = format!("<property-set><property><id>f</id><formula>{formula}</formula></property></property-set>");
+        let folder = Folder::with(&[("model.pnml", &switches(3)), (&format!("{examination}.xml"), &file)]);
+        assert_contains(&folder.run(&format!("mcc . {examination}")).stdout, &format!("FORMULA f {answer} TECHNIQUES"));
+    }
+}
+
+#[test]
 fn a_limit_gives_cannot_compute() {
     let run = Folder::with(&[("model.pnml", &switches(20))]).run("mcc . StateSpace --max-states 100");
     assert_eq!((run.code, run.stdout.trim()), (3, "CANNOT_COMPUTE"));

@@ -6,6 +6,7 @@ mod contest;
 mod controller;
 mod convert;
 mod errors;
+mod formulas;
 mod input_limits;
 mod large_models;
 mod manual;

@@ -1,0 +1,79 @@
+//! Holds a counterexample or a witness to its formula and its fairness, and puts it into words.
+
+use super::replay::Run;
+use super::{Setback, Subject, deadline, stuck, terminates};
+use crate::model::{Formula, Property, Query, Steps};
+use crate::options::Fairness;
+use crate::report::Evidence;
+use crate::space::Lasso;
+use crate::temporal::{Observations, Problem, Tail, Trail, is_fair};
+
+/// Replays the trail on the interpreter. It may lose a last step that shows nothing.
+pub fn confirm(subject: Subject, problem: &Problem, trail: &mut Trail) -> Result<Run, Setback> {
+    let (net, Trail { path, tail, shows }) = (subject.engine.net, trail);
+    let queries: Vec<Query> = shows.everything().into_iter().filter_map(Formula::query).cloned().collect();
+    let rows = subject.observe(path, &queries)?;
+    let rules: Vec<_> = path.hops.iter().map(|hop| &net.rules[hop.rule]).collect();
+    let state = |query: &Query, at: usize| queries.iter().zip(&rows[at]).any(|(own, &truth)| truth && own == query);
+    let step = |steps: &Steps, at: usize| rules[at].is_among(steps);
+    let is_shown = |hops: usize, tail| match &problem.property {
+        Property::AtMost(steps, most) => (0..hops).filter(|&at| step(steps, at)).count() as u64 > *most,
+        _ => Observations { hops, tail, state: &state, step: &step }.prove(shows),
+    };
+    let is_linear = !matches!(problem.property, Property::Ctl(_));
+    if !is_shown(rules.len(), *tail) {
+        return Err(Setback::Replay);
+    }
+    // An automaton reads a state as it leaves it.
+    if is_linear && *tail == Tail::Open && !rules.is_empty() && is_shown(rules.len() - 1, Tail::Open) {
+        path.hops.pop();
+    }
+    let fairness = if is_linear { problem.fairness } else { Fairness::None };
+    match *tail {
+        Tail::Open => subject.replay(path),
+        Tail::Rests if is_shown(rules.len(), Tail::Open) || is_fair(net, fairness, path, rules.len()) => {
+            subject.replay_to(path, &Query::any([Query::Ending, Query::NeedsEnvironment]))
+        }
+        Tail::Loop(loop_from) if is_fair(net, fairness, path, loop_from) => {
+            subject.replay_cycle(&Lasso { path: path.clone(), loop_from })
+        }
+        _ => Err(Setback::Replay),
+    }
+}
+
+pub fn describe(subject: Subject, run: Run, trail: &Trail, mut evidence: Evidence) -> Evidence {
+    let satisfies = |query| subject.interpreter.satisfies(&run.end, &query);
+    match trail.tail {
+        Tail::Loop(loop_from) => {
+            let transitions = terminates::transitions_in_loop(subject, &Lasso { path: trail.path.clone(), loop_from });
+            transitions.first().into_iter().for_each(|first| evidence.label(&first.span, "the loop begins here"));
+            evidence.loop_from = Some(run.loop_from);
+        }
+        Tail::Rests if satisfies(subject.goal.completion()) => {
+            evidence.notes.push("the workflow has then finished".into())
+        }
+        Tail::Rests => {
+            let why = if satisfies(Query::Ending) {
+                stuck::explain(subject, &run.end)
+            } else {
+                deadline::what_is_awaited(subject, &run)
+            };
+            evidence.notes.push(format!("nothing more happens: {}", why.message));
+            evidence.labels.extend(why.labels);
+            evidence.help = why.help;
+        }
+        Tail::Open => {}
+    }
+    if evidence.loop_from.is_none() {
+        evidence.notes.push(stuck::tokens_note(subject.model, &run.end));
+    }
+    run.into_evidence(evidence)
+}
+
+/// To follow other advice about a loop.
+pub fn fairness_hint(fairness: Fairness) -> &'static str {
+    match fairness {
+        Fairness::Strong => "",
+        _ => "; if a real run would take a way out sooner or later, assume that with `--fairness strong`",
+    }
+}

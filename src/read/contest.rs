@@ -1,0 +1,129 @@
+//! Reads the formula files of the Model Checking Contest.
+
+use std::sync::Arc;
+
+use roxmltree::Node;
+
+use super::xml;
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::model::{Formula, Model, PlaceId, Property, Query, Runs};
+use crate::source::{Source, Span};
+
+pub enum Task {
+    Decide(Property),
+    /// The most tokens that these places hold together.
+    Bound(Vec<PlaceId>),
+}
+
+/// With their IDs. `is_linear` says that they are LTL, in which `X` means something else at an ending.
+pub fn tasks(source: &Arc<Source>, model: &Model, is_linear: bool) -> Fallible<Vec<(String, Task)>> {
+    let (document, reader) = (xml::parse(source)?, Reader { source, model, is_linear });
+    let root = document.root_element();
+    if name(root) != "property-set" {
+        return reader.unexpected(root);
+    }
+    let task = |property| {
+        let [formula] = reader.operands(reader.child(property, "formula")?)?;
+        let task = match name(formula) {
+            "place-bound" => Task::Bound(reader.named(formula, Model::place_named)?),
+            "all-paths" if is_linear => Task::Decide(Property::Ltl(reader.formula(reader.operands::<1>(formula)?[0])?)),
+            _ if is_linear => return reader.unexpected(formula),
+            _ => Task::Decide(Property::Ctl(reader.formula(formula)?)),
+        };
+        Ok((xml::text(reader.child(property, "id")?).trim().into(), task))
+    };
+    xml::elements(root).map(task).collect()
+}
+
+fn name<'a>(element: Node<'a, '_>) -> &'a str {
+    element.tag_name().name()
+}
+
+struct Reader<'r> {
+    source: &'r Arc<Source>,
+    model: &'r Model,
+    is_linear: bool,
+}
+
+impl Reader<'_> {
+    fn refuse<T>(&self, element: Node, why: &str) -> Fallible<T> {
+        Diagnostic::error("bad-formula", format!("`{}` {why}", name(element)))
+            .at(&xml::tag(self.source, element))
+            .fail()
+    }
+
+    fn unexpected<T>(&self, element: Node) -> Fallible<T> {
+        self.refuse(element, "has no meaning here")
+    }
+
+    fn child<'a, 'i>(&self, parent: Node<'a, 'i>, name: &str) -> Fallible<Node<'a, 'i>> {
+        xml::child(parent, name).map_or_else(|| self.refuse(parent, &format!("needs an element `{name}`")), Ok)
+    }
+
+    fn operands<'a, 'i, const N: usize>(&self, parent: Node<'a, 'i>) -> Fallible<[Node<'a, 'i>; N]> {
+        let found = xml::elements(parent).collect::<Vec<_>>().try_into();
+        found.or_else(|_| self.refuse(parent, &format!("needs exactly {}", crate::words::count(N, "element"))))
+    }
+
+    fn named(&self, list: Node, find: fn(&Model, &str, &Span) -> Fallible<usize>) -> Fallible<Vec<usize>> {
+        xml::elements(list)
+            .map(|item| find(self.model, xml::text(item).trim(), &xml::text_span(self.source, item)))
+            .collect()
+    }
+
+    fn only(&self, parent: Node) -> Fallible<Formula> {
+        self.formula(self.operands::<1>(parent)?[0])
+    }
+
+    fn formula(&self, element: Node) -> Fallible<Formula> {
+        Ok(match name(element) {
+            truth @ ("true" | "false") => Formula::constant(truth == "true"),
+            "deadlock" => Formula::State(Query::Ending),
+            "negation" => !self.only(element)?,
+            junction @ ("conjunction" | "disjunction") => {
+                let parts = xml::elements(element).map(|part| self.formula(part)).collect::<Fallible<Vec<_>>>()?;
+                Formula::joined(junction == "conjunction", parts)
+            }
+            "is-fireable" => Formula::State(Query::joined(
+                false,
+                self.named(element, Model::transition_named)?.into_iter().map(Query::Enabled),
+            )),
+            "integer-le" => {
+                let [less, more] = self.operands(element)?;
+                let ((lower, least), (higher, most)) = (self.sum(less)?, self.sum(more)?);
+                let terms =
+                    lower.into_iter().map(|place| (place, -1)).chain(higher.into_iter().map(|place| (place, 1)));
+                Formula::State(Query::sum_at_least(terms, i128::from(least) - i128::from(most)))
+            }
+            _ if self.is_linear => self.temporal(Runs::This, element)?,
+            "all-paths" => self.temporal(Runs::Every, self.operands::<1>(element)?[0])?,
+            "exists-path" => self.temporal(Runs::Some, self.operands::<1>(element)?[0])?,
+            _ => return self.unexpected(element),
+        })
+    }
+
+    fn temporal(&self, runs: Runs, element: Node) -> Fallible<Formula> {
+        Ok(match name(element) {
+            "globally" => Formula::always(runs, self.only(element)?),
+            "finally" => Formula::eventually(runs, self.only(element)?),
+            "next" => Formula::next(runs, self.only(element)?),
+            "until" => Formula::until(
+                runs,
+                self.only(self.child(element, "before")?)?,
+                self.only(self.child(element, "reach")?)?,
+            ),
+            _ => return self.unexpected(element),
+        })
+    }
+
+    fn sum(&self, element: Node) -> Fallible<(Vec<PlaceId>, u64)> {
+        match name(element) {
+            "tokens-count" => Ok((self.named(element, Model::place_named)?, 0)),
+            "integer-constant" => Ok((
+                Vec::new(),
+                xml::count(&xml::text(element), "a constant", || xml::text_span(self.source, element))?,
+            )),
+            _ => self.unexpected(element),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! CTL, LTL and the patterns against their plain definitions.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+
+use super::logic::Tree;
+use super::naive::{Label, Naive};
+use super::time::timed_workflow;
+use super::{budget, load, load_with, pool, random, seeds};
+use crate::check::inquiry::from_outcome;
+use crate::check::{self, Demand, Question, with_subject};
+use crate::expr::{Dataflow, Sight};
+use crate::interpreter::{Interpreter, StepKind};
+use crate::model::{Goal, Model, Query, SECOND};
+use crate::options::{Check, Fairness, Options, TokenOrder};
+use crate::portfolio::Portfolio;
+use crate::report::{CheckReport, Verdict};
+use crate::search::Tuning;
+use crate::space::Purpose;
+
+/// As text, and by state.
+fn atoms(random: &mut Rng, model: &Model, naive: &Naive) -> (Vec<String>, Vec<Vec<bool>>) {
+    let (dataflow, goal) = (Dataflow::of(model, Sight::Conditions), Goal::of(model));
+    let interpreter = Interpreter::new(model, &dataflow);
+    let atom = |_| {
+        let [a, b] = [0; 2].map(|_| random.usize(..model.places.len()));
+        let (id, name) = (random.usize(..model.transitions.len()), |place: usize| &model.places[place].id);
+        let (text, query) = match random.u8(..9) {
+            0 => ("deadlock".into(), goal.deadlock()),
+            1 => ("finished".into(), goal.completion()),
+            2 => (format!("running({})", model.transitions[id].id), Query::Running(id)),
+            3 | 4 => (format!("enabled({})", model.transitions[id].id), Query::Ready(id)),
+            5 => (format!("tokens({}) + 1 > tokens('{}')", name(a), name(b)), Query::AtLeast(vec![(a, 1), (b, -1)], 0)),
+            _ => (format!("marked({})", name(a)), Query::marked(a)),
+        };
+        (text, naive.states.iter().map(|state| interpreter.satisfies(state, &query)).collect::<Vec<_>>())
+    };
+    (0..3).map(atom).unzip()
+}
+
+fn with_formula(text: &str, formula: &str, fairness: Fairness) -> Model {
+    load_with(text, &format!("workflow.fairness = '{}'\nformulas.f = \"{formula}\"", fairness.name()), TokenOrder::Fifo)
+}
+
+fn enumerated(model: &Model, tuning: Tuning) -> CheckReport {
+    let options = Options { checks: vec![Check::Bounded], reduce: false, ..Options::default() };
+    check::check(model, &options, Sight::Conditions, tuning, &budget(5000)).checks.remove(1)
+}
+
+/// By enumeration as a small model and as a large one, and by the portfolio with and without a trail.
+fn verdicts(model: &Model) -> Vec<Verdict> {
+    let large = Tuning { small: 0, page: 2, first_look: 5, ..Tuning::new(true) };
+    let mut verdicts = vec![enumerated(model, Tuning::new(false)).verdict, enumerated(model, large).verdict];
+    with_subject(model, Sight::Conditions, Tuning::new(false), &budget(5000), |subject| {
+        let (subject, requirement) = (subject.unwrap(), &model.requirements[0]);
+        let bare = (model.fairness == Fairness::None && !model.states_time())
+            .then(|| Demand::bare(requirement.property.clone()));
+        for demand in bare.into_iter().chain([Demand::of(requirement, model)]) {
+            let Some(claim) = demand.claim(subject) else { continue };
+            let mut portfolio = Portfolio::new(subject.engine, vec![claim], Purpose::Check);
+            portfolio.work(std::time::Duration::from_millis(100));
+            verdicts.extend(portfolio.board.outcome(0).map(|outcome| from_outcome(&demand, subject, outcome).verdict));
+        }
+    });
+    verdicts
+}
+
+fn verdict(holds: bool) -> Verdict {
+    if holds { Verdict::Holds } else { Verdict::Violated }
+}
+
+fn formulas_agree(is_linear: bool, quick: u64) {
+    let (threads, mut tally) = (pool(2), [0; 2]);
+    for seed in seeds(quick) {
+        let mut random = Rng::with_seed(seed);
+        let has_data = seed % 4 == 0;
+        let generators = [random::net, random::machines, random::structured];
+        let text = if has_data {
+            random::workflow(&mut random, &random::ARITHMETIC)
+        } else {
+            generators[seed as usize % 4 - 1](&mut random)
+        };
+        let model = load(&text, TokenOrder::Fifo);
+        let naive = Naive::explore(&model, if is_linear { 30 } else { 200 });
+        let Some(naive) = naive.filter(|_| !model.places.is_empty() && !model.transitions.is_empty()) else { continue };
+        let (names, truths) = atoms(&mut random, &model, &naive);
+        for _ in 0..4 {
+            let tree = Tree::random(&mut random, names.len(), is_linear, if is_linear { 3 } else { 4 });
+            // With data, strong fairness tells apart steps that the plain definition takes for one.
+            let fairness =
+                [Fairness::None, Fairness::Weak, Fairness::Strong][random.usize(..if has_data { 2 } else { 3 })];
+            let holds = match is_linear {
+                true => tree.ltl(&naive, &truths, fairness),
+                false => !tree.ctl(&naive, &truths)[..naive.starts].contains(&false),
+            };
+            let formula = tree.text(&names);
+            let found = threads.install(|| verdicts(&with_formula(&text, &formula, fairness)));
+            assert!(
+                found.iter().all(|&found| found == verdict(holds)),
+                "{formula}, {fairness:?}: {found:?}, not {holds}\nseed {seed}\n{text}"
+            );
+            tally[usize::from(holds)] += 1;
+        }
+    }
+    assert!(tally.iter().all(|&count| count > 50), "{tally:?}");
+}
+
+#[test]
+fn ctl_agrees_with_fixed_points() {
+    formulas_agree(false, 300);
+}
+
+#[test]
+fn ltl_agrees_with_a_tableau_under_every_fairness() {
+    formulas_agree(true, 300);
+}
+
+/// Whether more than `limit` ticks can pass after a token on `cause` before `effect` ends.
+fn can_be_late(naive: &Naive, is_cause: impl Fn(Label, usize) -> bool, effect: usize, limit: usize) -> bool {
+    let is_effect =
+        |label| matches!(label, Label::Step(action) if action.transition == effect && action.kind != StepKind::Start);
+    let starts = (0..naive.starts).map(|state| (Label::Tick, state));
+    let causes = starts.chain(naive.edges.iter().flatten().copied()).filter(|&(label, state)| is_cause(label, state));
+    let mut pending: Vec<(usize, usize)> = causes.map(|(_, state)| (state, 0)).collect();
+    let mut known = BTreeSet::new();
+    while let Some((state, waited)) = pending.pop() {
+        if waited > limit {
+            return true;
+        }
+        let next = naive.edges[state]
+            .iter()
+            .filter(|edge| !is_effect(edge.0))
+            .map(|edge| (edge.1, waited + usize::from(edge.0 == Label::Tick)));
+        pending.extend(next.filter(|&next| known.insert(next)));
+    }
+    false
+}
+
+#[test]
+fn timed_requirements_agree_with_ticks() {
+    let mut tally = [0; 2];
+    for seed in seeds(400) {
+        let mut random = Rng::with_seed(seed);
+        let text = timed_workflow(&mut random);
+        let model = load(&text, TokenOrder::Fifo);
+        let Some(naive) = Naive::with_ticks(&model, SECOND / 2, 500) else { continue };
+        let decide = |formula: &str| {
+            (
+                enumerated(&with_formula(&text, formula, Fairness::None), Tuning::new(false)),
+                format!("{formula}\nseed {seed}\n{text}"),
+            )
+        };
+        let [first, effect] = [0; 2].map(|_| random.usize(..model.transitions.len()));
+        let (place, limit) = (random.usize(1..model.places.len()), random.usize(..6));
+        let is_marked = |state: usize| !naive.states[state].places[place].is_empty();
+        let ends_first = |label| {
+            first != effect
+                && matches!(label, Label::Step(action) if action.transition == first && action.kind != StepKind::Start)
+        };
+        for (cause, is_late) in [
+            (&model.places[place].id, can_be_late(&naive, |_, state| is_marked(state), effect, 2 * limit)),
+            (&model.transitions[first].id, can_be_late(&naive, |label, _| ends_first(label), effect, 2 * limit)),
+        ] {
+            let (found, context) = decide(&format!("{cause} leads to t{effect} within PT{limit}S"));
+            let stops_time = found.evidence.loop_from.is_some();
+            assert_eq!(found.verdict, verdict(!is_late && !stops_time), "{}: {context}", found.evidence.message);
+            tally[usize::from(is_late)] += 1;
+        }
+        let other = random.usize(1..model.places.len());
+        let leads_on = naive.able_to_reach(|state| !naive.states[state].places[other].is_empty());
+        let [from, goal] = [place, other].map(|place| format!("marked({})", model.places[place].id));
+        let (found, context) = decide(&format!("EF ({from} & EF {goal})"));
+        assert_eq!(
+            found.verdict,
+            verdict((0..leads_on.len()).any(|state| is_marked(state) && leads_on[state])),
+            "{context}"
+        );
+        let (found, context) = decide(&format!("AG ({from} -> EF {goal})"));
+        let is_cut_off = (0..leads_on.len()).any(|state| is_marked(state) && !leads_on[state]);
+        assert_eq!(found.verdict, verdict(!is_cut_off), "{context}");
+        let (names, _) = atoms(&mut random, &model, &naive);
+        let formula = Tree::random(&mut random, names.len(), true, 3).text(&names).replace("X ", "F ");
+        let found = verdicts(&with_formula(
+            &text,
+            &formula,
+            [Fairness::None, Fairness::Weak, Fairness::Strong][random.usize(..3)],
+        ));
+        assert!(
+            found.iter().all(|&other| other == found[0] && other != Verdict::Unknown),
+            "{formula}: {found:?}\nseed {seed}\n{text}"
+        );
+    }
+    assert!(tally.iter().all(|&count| count > 30), "{tally:?}");
+}
