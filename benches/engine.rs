@@ -109,9 +109,10 @@ fn large_checks(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("large check");
     for branches in [200, 2000] {
         let sound = internals::generate("branches", branches);
-        for (kind, text, status) in
-            [("sound", sound.clone(), Status::Ok), ("gap", sound.replacen("&gt;=", "&gt;", 1), Status::Violated)]
-        {
+        for (kind, text, status) in [
+            ("sound", sound.clone(), Status::Ok),
+            ("gap", sound.replacen("$score &gt;=", "$score &gt;", 1), Status::Violated),
+        ] {
             let inputs = [Input::bytes(kind, text)];
             group.bench_function(format!("{branches} branches, {kind}"), |bencher| {
                 bencher.iter(|| assert_eq!(gwcheck::check(&inputs, &Options::default()).status(), status))

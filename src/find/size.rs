@@ -1,9 +1,7 @@
 //! Lower bounds on the number of states, at a fraction of what it costs to visit them.
 
-use hashbrown::HashSet;
-
 use super::Walker;
-use crate::net::{Net, Rule};
+use crate::net::{Net, Rule, RuleId};
 
 /// More than any search can visit.
 const COUNTLESS: f64 = 1e15;
@@ -11,8 +9,10 @@ const COUNTLESS: f64 = 1e15;
 const FIRST_STEPS: usize = 64;
 
 /// Random runs give up once they mostly pass by states that they know.
-const FREE_TRIES: usize = 10_000;
-const TRIES_PER_STATE: usize = 16;
+const FREE_STEPS: u64 = 600;
+const STATES_PER_STEP: u64 = 3;
+const MOST_COMBINED: usize = 12;
+const HASH_BITS: u32 = 21;
 
 /// Steps that do not affect each other can be taken in any combination.
 pub fn least_states(net: &Net) -> f64 {
@@ -33,25 +33,27 @@ pub fn least_states(net: &Net) -> f64 {
     least
 }
 
-fn combinations(Walker { net, counters, ready, .. }: &Walker) -> f64 {
+fn combinations(walker: &Walker) -> f64 {
+    independent_rules(walker).map(|id| 1.0 + repetitions(&walker.net.rules[id], &walker.counters) as f64).product()
+}
+
+/// Enabled rules that each take something, and of which none changes what another tests.
+fn independent_rules<'w>(Walker { net, counters, ready, .. }: &'w Walker) -> impl Iterator<Item = RuleId> + 'w {
     let (mut is_changed, mut is_tested) = (vec![false; counters.len()], vec![false; counters.len()]);
-    let mut product = 1.0;
-    for &id in ready {
+    ready.iter().copied().filter(move |&id| {
         let rule = &net.rules[id];
         let changed = || rule.changes.iter().map(|change| change.0).chain(rule.writes().iter().copied());
         let tested = || rule.guards.iter().map(|guard| guard.counter).chain(rule.inputs());
-        let is_independent =
-            changed().all(|counter| !is_tested[counter]) && tested().all(|counter| !is_changed[counter]);
-        if is_independent && rule.changes.iter().any(|change| change.1 < 0) && !net.hops(id, counters).is_empty() {
+        let is_independent = changed().all(|counter| !is_tested[counter])
+            && tested().all(|counter| !is_changed[counter])
+            && rule.changes.iter().any(|change| change.1 < 0)
+            && (rule.computed.is_none() || !net.hops(id, counters).is_empty());
+        if is_independent {
             changed().for_each(|counter| is_changed[counter] = true);
             tested().for_each(|counter| is_tested[counter] = true);
-            product *= 1.0 + repetitions(rule, counters) as f64;
         }
-        if product > COUNTLESS {
-            break;
-        }
-    }
-    product
+        is_independent
+    })
 }
 
 /// How often in a row an enabled rule can surely fire.
@@ -78,22 +80,27 @@ pub fn has_more_states_than(net: &Net, count: u64) -> bool {
     let shift = |rule: &Rule| rule.changes.iter().map(|&(counter, change)| (counter, change as u64)).fold(0, weigh);
     let shifts: Vec<u64> = net.rules.iter().map(shift).collect();
     let start = net.starts[0].iter().copied().enumerate().fold(0, weigh);
-    let (mut known, mut tries) = (HashSet::<u64>::from([start]), 0);
-    while known.len() as u64 <= count {
-        if tries > FREE_TRIES + TRIES_PER_STATE * known.len() {
-            return false;
-        }
+    let (mut is_known, mut known, mut steps, mut hashes) = (vec![0u64; 1 << (HASH_BITS - 6)], 0, 0, Vec::new());
+    while known <= count && steps <= FREE_STEPS + known / STATES_PER_STEP {
         walker.restart();
         // Following one token for long stretches leads to other states than taking turns does.
-        let (loyalty, mut hash) = (walker.random.u8(..), start);
-        for _ in 0..4 * net.rules.len() {
-            known.extend(walker.ready.iter().map(|&rule| hash.wrapping_add(shifts[rule])));
-            tries += walker.ready.len();
+        let (loyalty, mut hash) = (walker.random.u8(..200), start);
+        for step in 0..4 * net.rules.len() {
+            if step % 2 == 0 && walker.ready.len() > 1 {
+                hashes.splice(.., [hash]);
+                for rule in independent_rules(&walker).take(MOST_COMBINED) {
+                    (0..hashes.len()).for_each(|index| hashes.push(hashes[index].wrapping_add(shifts[rule])));
+                }
+                for bit in hashes.iter().map(|hash| (hash >> (64 - HASH_BITS)) as usize) {
+                    known += !is_known[bit / 64] >> (bit % 64) & 1;
+                    is_known[bit / 64] |= 1 << (bit % 64);
+                }
+            }
             let wish = walker.ready.last().copied().filter(|_| walker.random.u8(..) < loyalty);
-            let Some(rule) = walker.step(wish).filter(|_| known.len() as u64 <= count) else { break };
+            let Some(rule) = walker.step(wish).filter(|_| known <= count) else { break };
             hash = hash.wrapping_add(shifts[rule]);
         }
-        tries += 1;
+        steps += 1 + walker.path.hops.len() as u64;
     }
-    true
+    known > count
 }

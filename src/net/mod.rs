@@ -262,6 +262,9 @@ impl<'m> Net<'m> {
         if !self.rules[rule].admits(counters) || !self.rules[rule].changes.iter().all(fits) {
             return Vec::new();
         }
+        if self.rules[rule].computed.is_none() {
+            return vec![Hop { rule, written: Box::default() }];
+        }
         self.outcomes(rule, |counter| counters[counter])
             .into_iter()
             .flatten()

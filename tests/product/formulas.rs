@@ -106,7 +106,7 @@ fn each_pattern_is_decided_both_ways() {
         (shop(), "ordered leads to paid", Some(&["rush"])),
         (shop(), "pay leads to shipped", None),
         (shop(), "never together: ordered, paid, shipped", None),
-        (switches(2), "never together: on0, on1", Some(&["up0", "up1"])),
+        (switches(2), "never together: on0, on1", Some(&["up1", "up0"])),
         (shop(), "ship | rush at most once", None),
         (retry(), "try at most 2 times", Some(&["try", "again", "try", "again", "try"])),
     ] {

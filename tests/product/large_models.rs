@@ -16,7 +16,8 @@ fn sixty_guarded_branches_are_proved_sound() {
 
 #[test]
 fn one_gap_among_sixty_branches_is_found_and_its_trace_replays() {
-    let folder = Folder::with(&[("gap.gwdl", &run("generate branches 60").stdout.replacen("&gt;=", "&gt;", 1))]);
+    let folder =
+        Folder::with(&[("gap.gwdl", &run("generate branches 60").stdout.replacen("$score &gt;=", "$score &gt;", 1))]);
     let found = folder.check(&format!("gap.gwdl {FLAGS}"));
     assert_eq!(evidence(&found.model(), "deadlock-free").message, "no condition accepts score1 = 50");
     folder.write("report.json", &found.stdout);
