@@ -19,6 +19,12 @@ pub enum Severity {
     Note,
 }
 
+impl Severity {
+    pub(crate) fn name(self) -> &'static str {
+        ["error", "warning", "note"][self as usize]
+    }
+}
+
 /// Something to know about an input, apart from the verdicts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

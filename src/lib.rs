@@ -75,10 +75,10 @@ pub use source::Location;
 
 /// Decides the checks on every model in the inputs, and on the workflows that they call.
 pub fn check(inputs: &[Input], options: &Options) -> Report {
-    batch::run(inputs, batch::Task::Check, options, &Default::default())
+    batch::run(inputs, batch::Job::new(batch::Task::Check, options, &Default::default()))
 }
 
 /// Enumerates every state of every model in the inputs, exactly and with no reduction.
 pub fn explore(inputs: &[Input], options: &Options) -> Report {
-    batch::run(inputs, batch::Task::Explore, options, &Default::default())
+    batch::run(inputs, batch::Job::new(batch::Task::Explore, options, &Default::default()))
 }

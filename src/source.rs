@@ -4,10 +4,17 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 /// Characters of a line that a report shows on each side of the marked text.
 const CONTEXT: usize = 90;
 const LONGEST_MARK: usize = 110;
+
+/// The same on every machine, and different for any other list of texts.
+pub fn digest<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    let add = |hash: Sha256, text: &str| hash.chain_update((text.len() as u64).to_le_bytes()).chain_update(text);
+    texts.into_iter().fold(Sha256::new(), add).finalize().iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+}
 
 pub struct Source {
     pub path: String,
@@ -72,6 +79,10 @@ impl Span {
         Arc::ptr_eq(&self.source, &other.source)
     }
 
+    pub fn offset(&self) -> usize {
+        self.bytes.start
+    }
+
     pub fn line(&self) -> usize {
         self.source.line_starts().partition_point(|&start| start <= self.bytes.start)
     }
@@ -107,6 +118,13 @@ pub struct Location {
     pub column: usize,
     /// The text before, at and after the position, so that a report stands without its files.
     pub(crate) excerpt: [String; 3],
+}
+
+impl Location {
+    /// Rather than in a flag.
+    pub(crate) fn is_in_a_file(&self) -> bool {
+        !self.file.starts_with("--")
+    }
 }
 
 #[cfg(test)]

@@ -20,7 +20,6 @@ enum Origin {
         name: String,
         bytes: Arc<[u8]>,
     },
-    StandardInput,
     /// A part of a folder that could not be listed, or a folder with no files.
     Nothing(Option<String>),
 }
@@ -44,23 +43,29 @@ impl Input {
         Self(Origin::Bytes { name: name.into(), bytes: bytes.as_ref().into() })
     }
 
+    /// It is read now, because a model may be run twice and a pipe cannot.
     pub(crate) fn standard_input() -> Self {
-        Self(Origin::StandardInput)
+        match read::read_bytes(std::io::stdin()) {
+            Ok(bytes) => Self::bytes("-", bytes),
+            Err(error) => Self(Origin::Nothing(Some(error.to_string()))),
+        }
     }
 
     pub(crate) fn entries(&self) -> Vec<Entry> {
-        let (name, origin) = match &self.0 {
+        let name = match &self.0 {
             Origin::Path(path) if path.is_dir() => return search(path),
-            Origin::Path(path) => (path.display().to_string(), self.0.clone()),
-            Origin::Bytes { name, .. } => (name.clone(), self.0.clone()),
-            // It is read now, because a model may be run twice and a pipe cannot.
-            _ => match read::read_bytes(std::io::stdin()) {
-                Ok(bytes) => ("-".into(), Origin::Bytes { name: "-".into(), bytes: bytes.into() }),
-                Err(error) => ("-".into(), Origin::Nothing(Some(error.to_string()))),
-            },
+            Origin::Path(path) => path.display().to_string(),
+            Origin::Bytes { name, .. } => name.clone(),
+            Origin::Nothing(_) => "-".into(),
         };
-        vec![Entry { name, folder: None, origin }]
+        vec![Entry { name, folder: None, origin: self.0.clone() }]
     }
+}
+
+/// A folder with nothing to check is more likely a mistake than a success.
+pub fn no_model(folder: &str) -> Diagnostic {
+    Diagnostic::error("no-model", format!("there is no workflow or net in {folder}"))
+        .help("models are `.gwdl`, `.pnml` and `.xml` files")
 }
 
 fn search(root: &Path) -> Vec<Entry> {
@@ -102,14 +107,14 @@ impl Entry {
         }
     }
 
-    pub fn open(&self) -> Fallible<Option<Arc<Source>>> {
+    pub fn open(&self) -> Fallible<Arc<Source>> {
         match &self.origin {
-            Origin::Path(path) => read::open(path).map(Some),
-            Origin::Bytes { name, bytes } => read::decode(name, bytes).map(Some),
+            Origin::Path(path) => read::open(path),
+            Origin::Bytes { name, bytes } => read::decode(name, bytes),
             Origin::Nothing(Some(error)) => {
                 Diagnostic::error("unreadable", format!("cannot read {}: {error}", self.name)).fail()
             }
-            _ => Ok(None),
+            Origin::Nothing(None) => no_model(&self.name).fail(),
         }
     }
 }

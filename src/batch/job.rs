@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 use super::children::Children;
 use super::input::Entry;
 use super::load::load;
-use crate::check;
+use super::{Journal, Portion};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Sight;
 use crate::model::Model;
-use crate::options::Options;
-use crate::report::{ModelReport, Verdict};
+use crate::options::{Options, TokenOrder};
+use crate::report::{ModelReport, Status, Verdict};
 use crate::search::{Budget, Supervision, Tuning};
+use crate::{check, replay};
 
 /// Bytes that a model takes, in all its forms, for each place, transition and arc.
 const BYTES_PER_PART: u64 = 600;
@@ -32,6 +33,8 @@ pub struct Share {
     pub max_bytes: u64,
     /// The part of `max_bytes` that is gone before the search begins.
     pub overhead: u64,
+    /// A model that exhausts it gets another.
+    pub is_trial: bool,
 }
 
 impl Share {
@@ -50,11 +53,38 @@ pub struct Job<'a> {
     pub task: Task,
     pub options: &'a Options,
     pub supervision: &'a Supervision,
+    pub journal: Option<&'a Journal>,
+    pub portion: Option<Portion>,
+    /// The best status at which a model gets a picture.
+    pub pictures: Option<Status>,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub fn new(task: Task, options: &'a Options, supervision: &'a Supervision) -> Self {
+        Self { task, options, supervision, journal: None, portion: None, pictures: None }
+    }
+
+    /// What is asked, apart from the limits. The wording is part of a journal's keys.
+    pub fn question(self) -> String {
+        let Options { checks, formulas, fairness, strict, finals, token_order, reduce, .. } = self.options;
+        let checks: Vec<_> = checks.iter().map(|check| check.name()).collect();
+        let (is_check, is_fifo) = (self.task == Task::Check, *token_order == TokenOrder::Fifo);
+        serde_json::json!([
+            env!("CARGO_PKG_VERSION"),
+            is_check,
+            checks,
+            formulas,
+            fairness,
+            strict,
+            finals,
+            is_fifo,
+            reduce
+        ])
+        .to_string()
+    }
+
     /// The reports, and whether a larger share might change them.
-    pub fn run(self, entry: &Entry, share: &Share) -> (Vec<ModelReport>, bool) {
+    pub(super) fn run(self, entry: &Entry, share: &Share) -> (Vec<ModelReport>, bool) {
         let mut run = Run {
             job: self,
             share,
@@ -96,7 +126,13 @@ impl Run<'_> {
             self.model(
                 model,
                 path,
-                ModelReport { path: entry.name.clone(), net, parent: parent.clone(), ..ModelReport::default() },
+                ModelReport {
+                    path: entry.name.clone(),
+                    workflow: loaded.workflow.as_ref().map(|path| path.display().to_string()),
+                    net,
+                    parent: parent.clone(),
+                    ..ModelReport::default()
+                },
             );
         }
         let is_list = loaded.models.is_empty() && !loaded.references.is_empty();
@@ -114,33 +150,52 @@ impl Run<'_> {
         }
     }
 
-    /// `identity` has the fields that say which model this is.
-    fn model(&mut self, model: &Model, path: Option<&Path>, identity: ModelReport) {
-        let Job { task, options, supervision } = self.job;
-        let mut report = self.share.spend(model, supervision, |budget| {
+    /// The report, and whether a larger share might change it.
+    fn decide(&self, model: &Model) -> (ModelReport, bool) {
+        let Job { task, options, supervision, .. } = self.job;
+        self.share.spend(model, supervision, |budget| {
             let report = match task {
                 Task::Check => check::check(model, options, Sight::Conditions, self.share.tuning, budget),
                 Task::Explore => check::explore(model, self.share.tuning, budget),
             };
             // A large model that the portfolio decided has no more to gain from a longer enumeration.
-            let is_settled = options.reduce
+            let is_settled = task == Task::Check
+                && options.reduce
                 && report.states >= self.share.tuning.small
                 && !model.states_time()
                 && report.checks.iter().all(|check| check.verdict != Verdict::Unknown);
-            self.ran_out |= budget.ran_out() && !(task == Task::Check && is_settled);
-            report
-        });
+            (report, budget.ran_out() && !is_settled)
+        })
+    }
+
+    /// From the journal, or else decided and entered there.
+    fn report(&mut self, model: &Model) -> ModelReport {
+        let entry = self.job.journal.map(|journal| (journal, Journal::key(model, self.job)));
+        if let Some(known) = entry.as_ref().and_then(|(journal, key)| journal.recall(key)) {
+            return known;
+        }
+        let (mut report, ran_out) = self.decide(model);
+        report.seconds = self.since.elapsed().as_micros() as f64 / 1e6;
+        self.ran_out |= ran_out;
+        if !(ran_out && self.share.is_trial || self.job.supervision.is_interrupted()) {
+            entry.into_iter().for_each(|(journal, key)| journal.enter(key, &report));
+        }
+        report
+    }
+
+    /// `identity` has the fields that say which model this is.
+    fn model(&mut self, model: &Model, path: Option<&Path>, identity: ModelReport) {
+        let (Job { task, options, pictures, .. }, mut report) = (self.job, self.report(model));
         let calls =
             if task == Task::Check { self.children.find(model, path, &mut report.diagnostics) } else { Vec::new() };
-        let seconds = std::mem::replace(&mut self.since, Instant::now()).elapsed().as_micros() as f64 / 1e6;
-        let parent = Some(identity.path.clone());
-        self.reports.push(ModelReport {
-            path: identity.path,
-            net: identity.net,
-            parent: identity.parent,
-            seconds,
-            ..report
-        });
+        let picture = pictures
+            .filter(|&best| report.status <= best)
+            .and_then(|_| replay::illustrate(model, &report))
+            .map(Box::new);
+        let (parent, ModelReport { path, workflow, net, parent: own_parent, .. }) =
+            (Some(identity.path.clone()), identity);
+        self.reports.push(ModelReport { path, workflow, net, parent: own_parent, picture, ..report });
+        self.since = Instant::now();
         for call in calls {
             let name = call.path.display().to_string();
             match call.load(options) {

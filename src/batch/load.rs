@@ -18,7 +18,7 @@ pub struct Loaded {
 }
 
 pub fn load(entry: &Entry, options: &Options) -> Fallible<Loaded> {
-    let Some(source) = entry.open()? else { return Ok(Loaded::default()) };
+    let source = entry.open()?;
     let settings = |model: Option<&Path>| match (&options.settings, model) {
         (Some(path), _) => read::open(path).map(Some),
         (None, Some(path)) => read::settings_beside(path),

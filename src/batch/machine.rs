@@ -46,6 +46,7 @@ impl Machine {
             max_states: options.max_states,
             max_bytes: self.memory,
             overhead: PROCESS_OVERHEAD + THREAD_OVERHEAD * self.threads as u64,
+            is_trial: false,
         }
     }
 }

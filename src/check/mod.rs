@@ -32,7 +32,7 @@ pub use describe::{describe_event, describe_move};
 pub use explore::explore;
 pub use question::Question;
 pub use requirement::Demand;
-pub use stuck::describe_hindrance;
+pub use stuck::{describe_hindrance, waiting_in_vain};
 
 use self::inquiry::{Brief, Ruling, inquire};
 use self::notes::Notes;

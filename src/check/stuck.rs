@@ -2,8 +2,8 @@
 
 use super::Subject;
 use crate::expr::{Expression, Value};
-use crate::interpreter::{Binding, Hindrance, State};
-use crate::model::{ArcKind, GoalKind, Model, PlaceId, Transition, TransitionId, Trigger, in_seconds};
+use crate::interpreter::{Binding, Hindrance, Interpreter, State};
+use crate::model::{ArcKind, Goal, GoalKind, Model, PlaceId, Transition, TransitionId, Trigger, in_seconds};
 use crate::report::Evidence;
 use crate::source::Span;
 use crate::words;
@@ -23,7 +23,7 @@ impl Waiting<'_> {
 }
 
 pub fn explain(subject: Subject, state: &State) -> Evidence {
-    let waiting = waiting(subject, state);
+    let waiting = waiting(subject.interpreter, subject.goal, state);
     let mut evidence = summary(subject, state, &waiting);
     let mut labels =
         waiting.iter().flat_map(|waiting| waiting.hindrances.iter().map(move |hindrance| (waiting, hindrance)));
@@ -48,6 +48,14 @@ pub fn explain(subject: Subject, state: &State) -> Evidence {
     evidence
 }
 
+/// The transitions whose turn it is in a deadlock, each with what it lacks.
+pub fn waiting_in_vain(interpreter: Interpreter, goal: &Goal, state: &State) -> Vec<(TransitionId, String)> {
+    let reason = |Waiting { id, transition, hindrances }: Waiting| {
+        Some((id, describe_hindrance(interpreter.model, state, transition, hindrances.first()?).1))
+    };
+    waiting(interpreter, goal, state).into_iter().filter_map(reason).collect()
+}
+
 pub fn tokens_note(model: &Model, state: &State) -> String {
     let marked = model.places.iter().zip(&state.places).filter(|(_, tokens)| !tokens.is_empty());
     let running = state.running.keys().map(|&id| format!("`{}`, which is running", model.transitions[id].name()));
@@ -63,15 +71,13 @@ fn times(count: u64) -> String {
 }
 
 /// The transitions whose turn it is. A free lock or a parameter gives none its turn, if anything else does.
-fn waiting<'m>(subject: Subject<'m>, state: &State) -> Vec<Waiting<'m>> {
-    let all = subject.model.transitions.iter().enumerate();
-    let mut all: Vec<_> = all
-        .map(|(id, transition)| Waiting { id, transition, hindrances: subject.interpreter.hindrances(state, id) })
-        .collect();
+fn waiting<'m>(interpreter: Interpreter<'m>, goal: &Goal, state: &State) -> Vec<Waiting<'m>> {
+    let all = interpreter.model.transitions.iter().enumerate();
+    let mut all: Vec<_> =
+        all.map(|(id, transition)| Waiting { id, transition, hindrances: interpreter.hindrances(state, id) }).collect();
     let has_token = |waiting: &Waiting, only_stranded: bool| {
         let mut inputs = waiting.transition.touches().iter().filter(|touch| touch.takes > 0);
-        inputs
-            .any(|touch| !state.places[touch.place].is_empty() && (subject.goal.strands[touch.place] || !only_stranded))
+        inputs.any(|touch| !state.places[touch.place].is_empty() && (goal.strands[touch.place] || !only_stranded))
     };
     let only_stranded = all.iter().any(|waiting| waiting.has_its_tokens() || has_token(waiting, true));
     all.retain(|waiting| waiting.has_its_tokens() || has_token(waiting, only_stranded));

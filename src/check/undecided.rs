@@ -58,6 +58,7 @@ pub fn limit(budget: &Budget, limit: Limit, states: u64) -> Evidence {
             Evidence::new(format!("the memory limit of {} was reached after {states}", words::bytes(budget.max_bytes)))
                 .with_help("raise `--max-memory`, or check a smaller instance")
         }
+        Limit::Interrupted => Evidence::new(format!("the run was interrupted after {states}")),
         Limit::Width => Evidence::new("a count of tokens would pass 2^63 - 1, or a run would last for millennia"),
     }
 }

@@ -6,12 +6,19 @@ use std::time::Duration;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::formats::Writing;
+use crate::batch::Portion;
 use crate::check::contest::Examination;
 use crate::diagnostic::closest;
 use crate::options::{Check, Fairness, Options, TokenOrder};
 use crate::write::{Family, Target};
 
-const EXIT_CODES: &str = "\
+const OVERVIEW: &str = "\
+Examples:
+  gwcheck check order.gwdl
+  gwcheck check workflows/ --format html --output report.html
+  gwcheck help check
+
 Exit codes:
   0  every check holds, warnings aside
   1  a check is violated
@@ -22,6 +29,7 @@ const CHECK_EXAMPLES: &str = "\
 Examples:
   gwcheck check order.gwdl
   gwcheck check workflows/ --strict --format json --output report.json
+  gwcheck check workflows/ --journal nightly.journal --format junit=junit.xml --format sarif=gwcheck.sarif
   gwcheck check net.pnml --check sound,safe
   gwcheck check order.gwdl --formula 'G (marked(paid) -> F finished)' --fairness strong";
 
@@ -32,7 +40,7 @@ Examples:
 
 /// Finds out whether a workflow can hang, before you deploy it.
 #[derive(Parser)]
-#[command(name = "gwcheck", version, after_help = EXIT_CODES)]
+#[command(name = "gwcheck", version, after_help = OVERVIEW)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -42,7 +50,7 @@ pub struct Arguments {
 pub enum Command {
     /// Check GWorkflowDL workflows and PNML nets
     #[command(after_help = CHECK_EXAMPLES)]
-    Check(CheckArguments),
+    Check(Box<CheckArguments>),
     /// Count every state of a model, with no reduction
     #[command(after_help = "Example:\n  gwcheck explore net.pnml --threads 8 --max-memory 16G")]
     Explore {
@@ -58,8 +66,19 @@ pub enum Command {
     /// Play a trace step by step, showing the tokens
     #[command(after_help = REPLAY_EXAMPLES)]
     Replay(ReplayArguments),
-    /// Write a model in another format, with the same states and edges
-    #[command(after_help = "Example:\n  gwcheck convert order.gwdl --to pnml --output order.pnml")]
+    /// Join JSON reports, such as those of the shards of a batch, into any format
+    #[command(after_help = "Example:\n  gwcheck merge shard-*.json --format html --output report.html")]
+    Merge {
+        /// JSON reports, or - for standard input
+        #[arg(required = true, value_name = "REPORT")]
+        reports: Vec<PathBuf>,
+        #[command(flatten)]
+        writing: Writing,
+    },
+    /// Write a model in another format, or draw it
+    #[command(
+        after_help = "Examples:\n  gwcheck convert order.gwdl --to pnml --output order.pnml\n  gwcheck convert order.gwdl --to svg --output order.svg"
+    )]
     Convert {
         /// A model, or - for standard input
         file: PathBuf,
@@ -83,6 +102,9 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
+    /// Print the script that lets a shell complete gwcheck's commands
+    #[command(after_help = "Example:\n  gwcheck completions bash > ~/.local/share/bash-completion/completions/gwcheck")]
+    Completions { shell: clap_complete::Shell },
     /// Answer an examination of the Model Checking Contest
     #[command(after_help = "Example:\n  gwcheck mcc Kanban-PT-00005 StateSpace")]
     Mcc {
@@ -121,6 +143,12 @@ pub struct CheckArguments {
     /// Decide by plain enumeration
     #[arg(long)]
     no_reduce: bool,
+    /// Enter each result in this file, and skip the models that are there and have not changed
+    #[arg(long, value_name = "FILE")]
+    pub journal: Option<PathBuf>,
+    /// Check only the Kth of N shares of the files; `merge` joins the JSON reports
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Portion>,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
@@ -164,23 +192,6 @@ pub struct Reading {
 enum Order {
     Fifo,
     Any,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Report")]
-pub struct Writing {
-    /// The kind of report
-    #[arg(long, default_value = "text")]
-    pub format: Format,
-    /// Write the report here instead of to standard output
-    #[arg(long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
 }
 
 #[derive(Args)]

@@ -1,19 +1,23 @@
 //! The commands, and their exit codes.
 
 mod arguments;
+mod batch;
+mod formats;
 mod output;
 mod progress;
 mod replay;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use self::arguments::{Arguments, Command, Writing};
-use self::progress::with_progress;
-use crate::batch::{self, Input, Machine, Task};
+use self::arguments::{Arguments, Command};
+use self::batch::Order;
+use self::output::{protect_inputs, unwritable};
+use self::progress::{catch_signals, with_progress};
+use crate::batch::{Input, Machine, Task};
 use crate::check::contest::{self, Examination};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
@@ -25,9 +29,30 @@ use crate::write::{self, Target};
 /// Runs the `gwcheck` command on the process's arguments.
 pub fn run_command_line() -> ExitCode {
     let status = match Arguments::parse().command {
-        Command::Check(arguments) => run_batch(&arguments.paths, Task::Check, &arguments.options(), &arguments.writing),
+        Command::Check(arguments) => batch::run(&Order {
+            paths: &arguments.paths,
+            task: Task::Check,
+            options: &arguments.options(),
+            writing: &arguments.writing,
+            journal: arguments.journal.as_deref(),
+            portion: arguments.shard,
+        }),
         Command::Explore { file, reading, writing, limits } => {
-            run_batch(&[file], Task::Explore, &reading.apply(limits.options(None)), &writing)
+            let options = &reading.apply(limits.options(None));
+            batch::run(&Order {
+                paths: &[file],
+                task: Task::Explore,
+                options,
+                writing: &writing,
+                journal: None,
+                portion: None,
+            })
+        }
+        Command::Merge { reports, writing } => batch::merge(&reports, &writing),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "gwcheck", &mut script);
+            write_text(&String::from_utf8_lossy(&script), None)
         }
         Command::Replay(arguments) => replay::run(&arguments),
         Command::Convert { file, to, output, reading } => {
@@ -50,31 +75,13 @@ fn input(path: &Path) -> Input {
     if path == "-" { Input::standard_input() } else { Input::path(path) }
 }
 
-fn unwritable(file: Option<&Path>, error: &std::io::Error) -> Diagnostic {
-    Diagnostic::error(
-        "unwritable",
-        format!(
-            "cannot write to {}: {error}",
-            file.map_or("standard output".into(), |path| path.display().to_string())
-        ),
-    )
-}
-
-fn protect_inputs<'a>(mut inputs: impl Iterator<Item = &'a Path>, output: Option<&Path>) -> Fallible<()> {
-    let target = output.and_then(|path| path.canonicalize().ok()).filter(|path| path.is_file());
-    if target.is_some() && inputs.any(|path| path.canonicalize().ok() == target) {
-        return Diagnostic::error("usage", "`--output` names an input, which it would replace").fail();
-    }
-    Ok(())
-}
-
 fn write_text(text: &str, file: Option<&Path>) -> Fallible<Status> {
     output::write_to(file, |out| out.write_all(text.as_bytes())).map_err(|error| unwritable(file, &error))?;
     Ok(Status::Ok)
 }
 
 fn convert(file: &Path, target: Target, output: Option<&Path>, options: &Options) -> Fallible<Status> {
-    protect_inputs([file].into_iter(), output)?;
+    protect_inputs(&[file], output)?;
     let (text, caveat) = Machine::new(options)?.install(|| -> Fallible<_> {
         let model = load(file, options)?;
         Ok((write::convert(&model, target)?, write::caveat(&model, target)))
@@ -85,21 +92,12 @@ fn convert(file: &Path, target: Target, output: Option<&Path>, options: &Options
     write_text(&text, output)
 }
 
-fn run_batch(paths: &[PathBuf], task: Task, options: &Options, writing: &Writing) -> Fallible<Status> {
-    protect_inputs(paths.iter().map(PathBuf::as_path).chain(options.settings.as_deref()), writing.output.as_deref())?;
-    let inputs: Vec<Input> = paths.iter().map(|path| input(path)).collect();
-    let report = with_progress(|supervision| batch::run(&inputs, task, options, supervision));
-    let file = writing.output.as_deref();
-    output::write_report(&report, writing.format, file).map_err(|error| unwritable(file, &error))?;
-    Ok(report.status())
-}
-
 /// The one model of a file.
 fn load(path: &Path, options: &Options) -> Fallible<Model> {
     let mut models = Vec::new();
     if !path.is_dir() {
         for entry in input(path).entries() {
-            models.extend(batch::load(&entry, options)?.models);
+            models.extend(crate::batch::load(&entry, options)?.models);
         }
     }
     match <[Model; 1]>::try_from(models) {
@@ -116,6 +114,7 @@ fn run_contest(folder: &Path, examination: Examination, options: &Options) -> Fa
     let machine = Machine::new(options)?;
     let share = machine.whole(options);
     let (lines, is_complete) = with_progress(|supervision| {
+        catch_signals(supervision);
         machine.install(|| -> Fallible<_> {
             let model = load(&folder.join("model.pnml"), options)?;
             let read_tasks =

@@ -1,23 +1,45 @@
 //! Writes results to standard output or a file.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::arguments::Format;
-use crate::report::{Report, write_text};
+use tempfile::NamedTempFile;
 
-pub fn write_report(report: &Report, format: Format, file: Option<&Path>) -> io::Result<()> {
-    let coloured = file.is_none() && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-    write_to(file, |out| match format {
-        Format::Json => {
-            serde_json::to_writer_pretty(&mut *out, report).map_err(io::Error::from).and_then(|()| writeln!(out))
-        }
-        Format::Text => {
-            let mut text = String::new();
-            write_text(report, coloured, &mut text).map_err(io::Error::other)?;
-            out.write_all(text.as_bytes())
-        }
-    })
+use crate::diagnostic::{Diagnostic, Fallible};
+
+pub fn unwritable(file: Option<&Path>, error: &io::Error) -> Diagnostic {
+    let name = file.map_or("standard output".into(), |path| path.display().to_string());
+    Diagnostic::error("unwritable", format!("cannot write to {name}: {error}"))
+}
+
+pub fn protect_inputs(inputs: &[&Path], output: Option<&Path>) -> Fallible<()> {
+    let target = output.and_then(|path| path.canonicalize().ok()).filter(|path| path.is_file());
+    if target.is_some() && inputs.iter().any(|path| path.canonicalize().ok() == target) {
+        return Diagnostic::error("usage", "the output is one of the inputs, which it would replace").fail();
+    }
+    Ok(())
+}
+
+/// A device or a pipe cannot be replaced.
+fn is_replaceable(path: &Path) -> bool {
+    path.is_file() || !path.exists()
+}
+
+/// A new file beside the one that it is to replace, and the path of that.
+fn stand_in(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
+    let path = path.canonicalize().unwrap_or(path.into());
+    Ok((tempfile::Builder::new().make_in(path.parent().unwrap_or(Path::new("")), |name| File::create_new(name))?, path))
+}
+
+/// Whether a file could be written now.
+pub fn probe(file: Option<&Path>) -> Fallible<()> {
+    let outcome = match file {
+        Some(path) if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Some(path) if is_replaceable(path) => stand_in(path).map(drop),
+        _ => Ok(()),
+    };
+    outcome.map_err(|error| unwritable(file, &error).into())
 }
 
 /// A file is replaced whole or not at all. A reader that has closed its pipe has seen enough, which is no error.
@@ -28,14 +50,13 @@ pub fn write_to(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::R
     };
     let result = match file.filter(|&path| path != "-") {
         None => buffered(&mut io::stdout().lock()),
-        // A device or a pipe cannot be replaced.
-        Some(path) if path.exists() && !path.is_file() => buffered(&mut std::fs::File::create(path)?),
-        Some(path) => {
-            let path = path.canonicalize().unwrap_or(path.into());
-            let folder = path.parent().unwrap_or(Path::new(""));
-            let mut temporary = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
-            buffered(temporary.as_file_mut()).and_then(|()| temporary.persist(&path).map(drop).map_err(io::Error::from))
+        Some(path) if is_replaceable(path) => {
+            let (mut temporary, path) = stand_in(path)?;
+            buffered(temporary.as_file_mut())?;
+            temporary.as_file().sync_data()?;
+            temporary.persist(path).map(drop).map_err(io::Error::from)
         }
+        Some(path) => buffered(&mut File::create(path)?),
     };
     result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }

@@ -19,7 +19,7 @@ pub use transition::{Arc, ArcKind, Call, Item, Operation, OperationResult, Touch
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::expr::Value;
 use crate::options::{Fairness, TokenOrder};
-use crate::source::Span;
+use crate::source::{Span, digest};
 
 pub type PlaceId = usize;
 pub type TransitionId = usize;
@@ -51,6 +51,8 @@ pub struct Model {
     pub has_all_inputs: bool,
     /// The settings file that is read with it, or would be if it existed.
     pub settings_file: Option<String>,
+    /// All that has shaped it apart from its own file and the options: its settings, and how it is started.
+    pub circumstances: Vec<String>,
     /// What was noticed while reading it.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -147,8 +149,15 @@ impl Model {
             fairness: Fairness::None,
             has_all_inputs: false,
             settings_file: None,
+            circumstances: Vec::new(),
             diagnostics: Vec::new(),
         }
+    }
+
+    /// It does not depend on where the files are.
+    pub fn digest(&self) -> String {
+        let position = self.span.offset().to_string();
+        digest([self.span.whole_file(), &position].into_iter().chain(self.circumstances.iter().map(String::as_str)))
     }
 
     pub fn roles(&self) -> Vec<Role> {

@@ -66,6 +66,16 @@ pub enum Start<'a> {
     Resumed(&'a [NamedValue]),
 }
 
+impl Start<'_> {
+    fn description(self) -> String {
+        match self {
+            Self::OnItsOwn => String::new(),
+            Self::Called(caller) => serde_json::json!([caller.inputs, caller.results]).to_string(),
+            Self::Resumed(variables) => variables.first().map_or("", |variable| variable.span.whole_file()).into(),
+        }
+    }
+}
+
 /// The settings file that goes with a model, if there is one.
 pub fn settings_beside(model: &Path) -> Fallible<Option<Arc<Source>>> {
     Some(model.with_extension("check.toml")).filter(|path| path.exists()).map(|path| open(&path)).transpose()
@@ -128,6 +138,7 @@ fn finish(mut draft: Draft, settings: Option<&Arc<Source>>, start: Start, option
             .map(|path| path.with_extension("check.toml").display().to_string())
     };
     model.settings_file = settings.map(|source| source.path.clone()).or_else(beside);
+    model.circumstances = vec![settings.map_or(String::new(), |source| source.text.clone()), start.description()];
     match start {
         Start::Called(caller) => bind_to_caller(&mut model, caller)?,
         Start::Resumed(variables @ [_, ..]) => resume(&mut model, variables)?,

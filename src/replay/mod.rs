@@ -1,6 +1,7 @@
 //! Plays a given trace on the interpreter, step by step, and says why if it cannot.
 
 mod events;
+mod picture;
 mod player;
 mod report;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 pub use events::{export, from_events};
+pub use picture::{illustrate, outline};
 pub use report::from_report;
 
 use self::player::Player;

@@ -89,7 +89,7 @@ impl<'m> Player<'m> {
         Err(format!("the workflow has taken {} by itself, and does not stop", words::count(MOST_UNASKED, "step")))
     }
 
-    fn step(&mut self, step: &Step) -> Result<(), String> {
+    pub fn step(&mut self, step: &Step) -> Result<(), String> {
         let model = self.interpreter.model;
         let transition = |name: &str| {
             model

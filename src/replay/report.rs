@@ -5,16 +5,13 @@ use std::sync::Arc;
 
 use super::Script;
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::report::{Evidence, ModelReport, Report, Step};
+use crate::report::{Evidence, ModelReport, Step, read_json};
 use crate::source::Source;
 use crate::words;
 
 /// `wanted` is the name of a check, `fastest` or `slowest`; by default, the first that has a trace.
 pub fn from_report(source: &Arc<Source>, model: &Path, wanted: Option<&str>) -> Fallible<Script> {
-    let report: Report = serde_json::from_str(&source.text).map_err(|error| {
-        Diagnostic::error("bad-trace", format!("this is not a JSON report of gwcheck: {error}"))
-            .at(&source.point(error.line(), error.column()))
-    })?;
+    let report = read_json(source, "bad-trace")?;
     let refuse = |message: String| Diagnostic::error("bad-trace", message).at(&source.span(0..0));
     let with = |same: &dyn Fn(&Path) -> bool| report.models.iter().find(|entry| same(Path::new(&entry.path)));
     let only = || report.models.first().filter(|_| report.models.iter().skip(1).all(|other| other.parent.is_some()));

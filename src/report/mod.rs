@@ -1,8 +1,15 @@
 //! The result of a run, and one file for each way to write it.
 
 mod escape;
+mod html;
+mod json;
+mod junit;
+mod picture;
+mod sarif;
+mod shard;
 mod snippet;
 mod step;
+mod svg;
 mod text;
 mod text_trace;
 
@@ -12,13 +19,21 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use escape::{printable, xml_text};
+pub(crate) use html::write_html;
+pub(crate) use json::{read_json, write_json};
+pub(crate) use junit::write_junit;
+pub(crate) use picture::{Film, Frame, Link, LinkKind, Node, Picture};
+pub(crate) use sarif::write_sarif;
+pub(crate) use shard::{Folder, Shard};
 pub use step::{EventKind, EventName, Step};
+pub(crate) use svg::svg_document;
 pub(crate) use text::write_text;
 pub(crate) use text_trace::sentence;
 
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::options::Fairness;
 use crate::source::{Location, Span};
+use crate::words;
 
 /// The version of the JSON report.
 const SCHEMA: u32 = 1;
@@ -29,7 +44,9 @@ pub(crate) const ENUMERATION: &str = "enumeration";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
-    schema: u32,
+    pub(crate) schema: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) shard: Option<Shard>,
     /// In the order given, with a sub-workflow after its parent.
     pub models: Vec<ModelReport>,
 }
@@ -69,6 +86,9 @@ pub enum Verdict {
 pub struct ModelReport {
     /// The file, as it was given.
     pub path: String,
+    /// The file that its workflow is in, if it is a running instance.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workflow: Option<String>,
     /// The net's ID, where a file holds several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub net: Option<String>,
@@ -99,6 +119,8 @@ pub struct ModelReport {
     pub checks: Vec<CheckReport>,
     /// Errors, warnings and notes.
     pub diagnostics: Vec<Diagnostic>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) picture: Option<Box<Picture>>,
 }
 
 /// The least and the greatest time from the start to a completion.
@@ -209,12 +231,16 @@ pub struct Label {
 
 impl Report {
     pub(crate) fn new(models: Vec<ModelReport>) -> Self {
-        Self { schema: SCHEMA, models }
+        Self { schema: SCHEMA, shard: None, models }
     }
 
     /// The first of error, violated, unknown and ok that any model has.
     pub fn status(&self) -> Status {
-        self.models.iter().map(|model| model.status).min().unwrap_or(Status::Error)
+        self.models.iter().map(|model| model.status).min().unwrap_or(if self.shard.is_some() {
+            Status::Ok
+        } else {
+            Status::Error
+        })
     }
 }
 
@@ -225,6 +251,12 @@ impl std::fmt::Display for Report {
 }
 
 impl Status {
+    pub(crate) const ALL: [Self; 4] = [Self::Ok, Self::Violated, Self::Unknown, Self::Error];
+
+    pub(crate) fn name(self) -> &'static str {
+        ["error", "violated", "unknown", "ok"][self as usize]
+    }
+
     /// What the `gwcheck` command exits with.
     pub fn exit_code(self) -> u8 {
         match self {
@@ -239,6 +271,41 @@ impl Status {
 impl ModelReport {
     pub(crate) fn failed(path: &str, error: Diagnostic) -> Self {
         Self { path: path.into(), status: Status::Error, diagnostics: vec![error], ..Self::default() }
+    }
+
+    /// For a file that an interrupted batch did not get to.
+    pub(crate) fn unchecked(path: &str) -> Self {
+        let warning = Diagnostic::warning("interrupted", "the run was interrupted before this file was checked");
+        Self { status: Status::Unknown, ..Self::failed(path, warning) }
+    }
+
+    pub(crate) fn is_unchecked(&self) -> bool {
+        self.diagnostics.first().is_some_and(|first| first.code == "interrupted")
+    }
+
+    /// Its path, and what tells it from other models there.
+    pub(crate) fn title(&self) -> String {
+        let net = self.net.iter().map(|net| format!(", net {net}"));
+        let parent = self.parent.iter().map(|parent| format!(", called by {parent}"));
+        std::iter::once(self.path.clone()).chain(net).chain(parent).collect()
+    }
+
+    /// Everything that can have a trace: each check's, then the fastest and the slowest run.
+    pub(crate) fn evidence(&self) -> impl Iterator<Item = &Evidence> {
+        let times = self.times.iter().flat_map(|times| times.fastest.iter().chain([&times.slowest]));
+        self.checks.iter().flat_map(CheckReport::findings).chain(times)
+    }
+
+    /// The file and line of a position; the model's first line for one that is in no file.
+    pub(crate) fn place_of<'a>(&'a self, location: Option<&'a Location>) -> (&'a str, usize) {
+        location
+            .filter(|location| location.is_in_a_file())
+            .map_or((&self.path, 1), |location| (&location.file, location.line))
+    }
+
+    /// Whether it fails only because warnings were to count.
+    pub(crate) fn fails_on_warnings(&self) -> bool {
+        self.status == Status::Violated && !self.checks.iter().any(CheckReport::is_failure)
     }
 
     /// The result of the check with this name.
@@ -259,12 +326,40 @@ impl ModelReport {
 }
 
 impl CheckReport {
+    pub(crate) fn findings(&self) -> impl Iterator<Item = &Evidence> {
+        std::iter::once(&self.evidence).chain(&self.others)
+    }
+
+    pub(crate) fn is_failure(&self) -> bool {
+        self.verdict == Verdict::Violated && self.severity == Severity::Error
+    }
+
+    /// The verdict in one word, with `warning` for a violation that does not fail the run.
+    pub(crate) fn outcome(&self) -> &'static str {
+        match self.verdict {
+            Verdict::Holds => "holds",
+            Verdict::Violated if self.is_failure() => "violated",
+            Verdict::Violated => "warning",
+            Verdict::Unknown => "unknown",
+        }
+    }
+
     /// What was assumed, and how it was decided if not by enumeration.
     pub(crate) fn basis(&self) -> Option<String> {
         let fairness =
             self.fairness.map(|fairness| format!("assuming {} fairness", fairness.name().replace("none", "no")));
         let method = (self.method != ENUMERATION).then(|| format!("by {}", self.method));
         fairness.into_iter().chain(method).reduce(|first, second| format!("{first}, {second}"))
+    }
+}
+
+impl Times {
+    pub(crate) fn summary(&self) -> String {
+        let most = self.max_seconds.map_or(format!("no upper bound: {}", self.slowest.message), |most| {
+            format!("at most {}", words::duration(most))
+        });
+        self.min_seconds
+            .map_or("no run finishes".into(), |least| format!("at least {}, and {most}", words::duration(least)))
     }
 }
 

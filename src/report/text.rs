@@ -12,8 +12,8 @@ use crate::words;
 
 pub fn write_text(report: &Report, coloured: bool, out: &mut dyn Write) -> fmt::Result {
     let mut writer = Writer { out, palette: Palette::new(coloured) };
-    let is_batch = report.models.len() > 1;
-    for model in &report.models {
+    let is_batch = report.models.len() != 1;
+    for model in report.models.iter().filter(|model| !is_batch || !model.is_unchecked()) {
         let is_unremarkable = model.status == Status::Ok
             && model.checks.iter().all(|check| check.verdict == Verdict::Holds)
             && model.diagnostics.iter().all(|diagnostic| diagnostic.severity == Severity::Note);
@@ -33,40 +33,54 @@ pub fn write_text(report: &Report, coloured: bool, out: &mut dyn Write) -> fmt::
     if is_batch { writer.summary(report) } else { Ok(()) }
 }
 
+/// What the text report says about one check, without colour.
+pub fn check_text(check: &CheckReport) -> String {
+    plain(|writer| check.findings().try_for_each(|evidence| writer.evidence(check, evidence, &[])))
+}
+
+pub fn diagnostic_text(diagnostic: &Diagnostic) -> String {
+    plain(|writer| writer.diagnostic(diagnostic))
+}
+
+fn plain(write: impl FnOnce(&mut Writer) -> fmt::Result) -> String {
+    let mut text = String::new();
+    let _ = write(&mut Writer { out: &mut text, palette: Palette::default() });
+    text.trim_start().into()
+}
+
+/// "8 places, 7 transitions, 17 states, 4.6 ms".
+pub fn figures(model: &ModelReport) -> String {
+    let states = format!("{}{}", words::count(model.states, "state"), if model.complete { "" } else { " visited" });
+    [
+        words::count(model.places, "place"),
+        words::count(model.transitions, "transition"),
+        states,
+        words::seconds(model.seconds),
+    ]
+    .join(", ")
+}
+
 struct Writer<'w> {
     out: &'w mut dyn Write,
     palette: Palette,
 }
 
 impl Writer<'_> {
-    fn status(&self, status: Status) -> (Style, &'static str) {
-        match status {
-            Status::Ok => (self.palette.good, "ok"),
-            Status::Violated => (self.palette.bad, "violated"),
-            Status::Error => (self.palette.bad, "error"),
-            Status::Unknown => (self.palette.doubtful, "unknown"),
-        }
-    }
-
-    fn severity(&self, severity: Severity) -> (Style, &'static str) {
-        match severity {
-            Severity::Error => (self.palette.bad, "error"),
-            Severity::Warning => (self.palette.doubtful, "warning"),
-            Severity::Note => (self.palette.frame, "note"),
+    /// For a status, a severity or the outcome of a check.
+    fn style(&self, word: &str) -> Style {
+        match word {
+            "ok" | "holds" => self.palette.good,
+            "violated" | "error" => self.palette.bad,
+            "note" => self.palette.frame,
+            _ => self.palette.doubtful,
         }
     }
 
     fn heading(&mut self, model: &ModelReport) -> fmt::Result {
-        let (Palette { strong, faint, .. }, (style, status)) = (self.palette, self.status(model.status));
-        write!(self.out, "{strong}{}{strong:#}", printable(&model.path))?;
-        model.net.iter().try_for_each(|net| write!(self.out, ", net {}", printable(net)))?;
-        model.parent.iter().try_for_each(|parent| write!(self.out, ", called by {}", printable(parent)))?;
-        write!(self.out, ": {style}{status}{style:#}")?;
+        let (Palette { strong, faint, .. }, style) = (self.palette, self.style(model.status.name()));
+        write!(self.out, "{strong}{}{strong:#}: {style}{}{style:#}", printable(&model.title()), model.status.name())?;
         if model.status != Status::Error {
-            let size = [words::count(model.places, "place"), words::count(model.transitions, "transition")].join(", ");
-            let states =
-                format!("{}{}", words::count(model.states, "state"), if model.complete { "" } else { " visited" });
-            write!(self.out, " {faint}({size}, {states}, {}){faint:#}", words::seconds(model.seconds))?;
+            write!(self.out, " {faint}({}){faint:#}", figures(model))?;
         }
         writeln!(self.out)
     }
@@ -77,12 +91,7 @@ impl Writer<'_> {
         for (index, check) in model.checks.iter().enumerate() {
             let repeats = index > 0 && model.checks[index - 1].evidence.message == check.evidence.message;
             let message = if repeats { "for the same reason" } else { &check.evidence.message };
-            let (style, verdict) = match (check.verdict, check.severity) {
-                (Verdict::Holds, _) => (self.palette.good, "holds"),
-                (Verdict::Violated, Severity::Error) => (self.palette.bad, "violated"),
-                (Verdict::Violated, _) => (self.palette.doubtful, "warning"),
-                (Verdict::Unknown, _) => (self.palette.doubtful, "unknown"),
-            };
+            let (style, verdict) = (self.style(check.outcome()), check.outcome());
             write!(
                 self.out,
                 "  {style}{verdict:8}{style:#}  {:width$}  {}",
@@ -96,23 +105,16 @@ impl Writer<'_> {
             writeln!(self.out)?;
         }
         if let Some(times) = &model.times {
-            let most = times.max_seconds.map_or(format!("no upper bound: {}", times.slowest.message), |most| {
-                format!("at most {}", words::duration(most))
-            });
-            let range = times
-                .min_seconds
-                .map_or("no run finishes".into(), |least| format!("at least {}, and {most}", words::duration(least)));
-            writeln!(self.out, "  {:8}  {:width$}  {}", "", "time", printable(&range))?;
+            writeln!(self.out, "  {:8}  {:width$}  {}", "", "time", printable(&times.summary()))?;
         }
-        let is_error = |check: &CheckReport| check.verdict == Verdict::Violated && check.severity == Severity::Error;
-        if model.status == Status::Violated && !model.checks.iter().any(is_error) {
+        if model.fails_on_warnings() {
             writeln!(self.out, "  With --strict, the warnings below fail the run.")?;
         }
         let mut shown = Vec::new();
         let with = |verdict| model.checks.iter().filter(move |check| check.verdict == verdict);
         let witnesses = with(Verdict::Holds).filter(|check| check.evidence.trace.is_some());
         for check in with(Verdict::Violated).chain(with(Verdict::Unknown)).chain(witnesses) {
-            for evidence in std::iter::once(&check.evidence).chain(&check.others) {
+            for evidence in check.findings() {
                 // Checks that are undecided for one reason need it only once.
                 if check.verdict == Verdict::Violated || !shown.contains(&evidence) {
                     self.evidence(check, evidence, &shown)?;
@@ -163,7 +165,7 @@ impl Writer<'_> {
         let (style, kind) = match check.verdict {
             Verdict::Unknown => (self.palette.doubtful, "unknown".into()),
             Verdict::Holds => (self.palette.good, format!("witness[{}]", check.name)),
-            _ => (self.severity(check.severity).0, format!("{}[{}]", self.severity(check.severity).1, check.name)),
+            _ => (self.style(check.severity.name()), format!("{}[{}]", check.severity.name(), check.name)),
         };
         let is_same_run = |other: &&Evidence| {
             other.trace.is_some()
@@ -191,7 +193,7 @@ impl Writer<'_> {
     }
 
     fn diagnostic(&mut self, diagnostic: &Diagnostic) -> fmt::Result {
-        let (style, kind) = self.severity(diagnostic.severity);
+        let (style, kind) = (self.style(diagnostic.severity.name()), diagnostic.severity.name());
         self.title(style, &format!("{kind}[{}]", diagnostic.code), &diagnostic.message)?;
         write_snippets(
             self.out,
@@ -203,16 +205,27 @@ impl Writer<'_> {
     }
 
     fn summary(&mut self, report: &Report) -> fmt::Result {
-        let counts = [Status::Ok, Status::Violated, Status::Unknown, Status::Error].map(|status| {
-            let (count, (style, name)) =
-                (report.models.iter().filter(|model| model.status == status).count(), self.status(status));
-            (count > 0).then(|| format!("{style}{} {name}{style:#}", words::number(count as u64)))
+        let (unchecked, checked): (Vec<_>, Vec<_>) = report.models.iter().partition(|model| model.is_unchecked());
+        let counts = Status::ALL.into_iter().filter_map(|status| {
+            let (count, style) =
+                (checked.iter().filter(|model| model.status == status).count(), self.style(status.name()));
+            (count > 0).then(|| format!("{style}{} {}{style:#}", words::number(count as u64), status.name()))
         });
-        writeln!(
-            self.out,
-            "\n{}: {}",
-            words::count(report.models.len(), "model"),
-            counts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-        )
+        let counts = counts
+            .reduce(|first, second| format!("{first}, {second}"))
+            .map_or(String::new(), |counts| format!(": {counts}"));
+        let shard = report
+            .shard
+            .as_ref()
+            .map_or(String::new(), |shard| format!(" in shard {} of {}", shard.number, shard.count));
+        writeln!(self.out, "\n{}{shard}{counts}", words::count(checked.len(), "model"))?;
+        if !unchecked.is_empty() {
+            writeln!(
+                self.out,
+                "The run was interrupted, with {} left unchecked.",
+                words::count(unchecked.len(), "file")
+            )?;
+        }
+        Ok(())
     }
 }

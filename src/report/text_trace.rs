@@ -107,6 +107,6 @@ pub fn sentence(step: &Step) -> String {
     printable(&text).into_owned()
 }
 
-fn shown(values: &[String]) -> String {
+pub fn shown(values: &[String]) -> String {
     values.iter().map(|value| words::value(value)).collect::<Vec<_>>().join("; ")
 }

@@ -6,29 +6,43 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::Sender;
+use serde::{Deserialize, Serialize};
 
 const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
 
 /// Why a search ended early.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Limit {
     Time,
     States,
     Memory,
     /// A successor does not fit in the bits of a state.
     Width,
+    Interrupted,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Progress {
-    pub states: u64,
-    pub bytes: u64,
+#[derive(Clone, Copy, Debug)]
+pub enum Progress {
+    Search { states: u64, bytes: u64 },
+    Batch { done: usize, files: usize },
 }
 
-/// How a caller follows a run.
+/// How a caller follows a run, and ends it.
 #[derive(Clone, Debug, Default)]
 pub struct Supervision {
     pub progress: Option<Sender<Progress>>,
+    pub interrupted: Arc<AtomicBool>,
+}
+
+impl Supervision {
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Relaxed)
+    }
+
+    pub fn tell(&self, news: Progress) {
+        // A display that is busy or gone is no reason to wait.
+        self.progress.iter().for_each(|progress| _ = progress.try_send(news));
+    }
 }
 
 #[derive(Default)]
@@ -94,7 +108,9 @@ impl Budget {
     }
 
     pub fn check(&self) -> Result<(), Limit> {
-        if self.timeout.is_some_and(|timeout| self.elapsed() >= timeout) {
+        if self.supervision.is_interrupted() {
+            self.refuse(Limit::Interrupted)
+        } else if self.timeout.is_some_and(|timeout| self.elapsed() >= timeout) {
             self.refuse(Limit::Time)
         } else if self.memory.bytes.load(Relaxed) > self.max_bytes {
             self.refuse(Limit::Memory)
@@ -114,13 +130,12 @@ impl Budget {
     }
 
     pub fn report(&self, states: u64) {
-        if let Some(progress) = &self.supervision.progress
+        if self.supervision.progress.is_some()
             && let Ok(mut last) = self.last_report.try_lock()
             && last.elapsed() >= BETWEEN_REPORTS
         {
             *last = Instant::now();
-            // A display that is busy or gone is no reason to wait.
-            let _ = progress.try_send(Progress { states, bytes: self.memory.bytes.load(Relaxed) });
+            self.supervision.tell(Progress::Search { states, bytes: self.memory.bytes.load(Relaxed) });
         }
     }
 

@@ -13,6 +13,7 @@ mod region;
 mod run;
 mod states;
 mod stored;
+mod sweep;
 mod witness;
 
 pub use fairness::is_fair;

@@ -3,7 +3,9 @@
 use bitvec::vec::BitVec;
 
 use super::states::{Atoms, Letter, Node, States};
+use super::sweep::Sweep;
 use super::{Conclusion, Problem};
+use crate::model::{Formula, Property, Runs};
 use crate::net::Layout;
 use crate::search::{Edge, Graph, History, Limit};
 use crate::space::Space;
@@ -15,6 +17,18 @@ pub fn decide_on_graph(problem: &Problem, space: &Space) -> Result<Conclusion, L
     }
     let (graph, history, labels) = (space.edges()?, space.history()?, &space.matching(&atoms.0)?);
     let is_small = space.states <= space.engine.tuning.small && problem.wants_trail;
+    if let Property::Ctl(formula) = &problem.property
+        && !is_small
+        && space.engine.net.timed().is_none()
+        && let Ok(nodes) = (Sweep { graph, atoms: &atoms, labels, budget: space.engine.budget }).nodes(formula)
+    {
+        let holds = nodes[..history.starts()].all();
+        let is_about_all_runs = matches!(formula, Formula::Until(Runs::Every, ..))
+            || formula.negated().and_then(Formula::awaited).is_some();
+        if !problem.wants_trail || (holds && is_about_all_runs) {
+            return Ok(Conclusion { holds, trail: None });
+        }
+    }
     problem.decide(space.engine, &atoms, &mut Stored { space, graph, history, labels, visits: 0 }, is_small, 0)
 }
 

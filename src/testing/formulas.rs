@@ -8,8 +8,8 @@ use super::logic::Tree;
 use super::naive::{Label, Naive};
 use super::time::timed_workflow;
 use super::{budget, load, load_with, pool, random, seeds};
-use crate::check::inquiry::from_outcome;
-use crate::check::{self, Demand, Question, with_subject};
+use crate::check::inquiry::{Brief, from_outcome, inquire};
+use crate::check::{self, Demand, Question, Subject, with_subject};
 use crate::expr::{Dataflow, Sight};
 use crate::interpreter::{Interpreter, StepKind};
 use crate::model::{Goal, Model, Query, SECOND};
@@ -17,7 +17,7 @@ use crate::options::{Check, Fairness, Options, TokenOrder};
 use crate::portfolio::Portfolio;
 use crate::report::{CheckReport, Verdict};
 use crate::search::Tuning;
-use crate::space::Purpose;
+use crate::space::{Engine, Purpose};
 
 /// As text, and by state.
 fn atoms(random: &mut Rng, model: &Model, naive: &Naive) -> (Vec<String>, Vec<Vec<bool>>) {
@@ -57,6 +57,10 @@ fn verdicts(model: &Model) -> Vec<Verdict> {
         let bare = (model.fairness == Fairness::None && !model.states_time())
             .then(|| Demand::bare(requirement.property.clone()));
         for demand in bare.into_iter().chain([Demand::of(requirement, model)]) {
+            let as_large = Subject { engine: Engine { tuning: large, ..subject.engine }, ..subject };
+            let brief =
+                Brief { questions: &[&demand], purpose: Purpose::Check, reduce: false, wants_all_states: false };
+            verdicts.push(inquire(as_large, &brief, Vec::new, |_| ()).rulings[0].verdict);
             let Some(claim) = demand.claim(subject) else { continue };
             let mut portfolio = Portfolio::new(subject.engine, vec![claim], Purpose::Check);
             portfolio.work(std::time::Duration::from_millis(100));

@@ -1,5 +1,6 @@
 //! Writes models: in other formats, and generated ones.
 
+mod dot;
 mod families;
 mod gwdl;
 mod pnml;
@@ -12,22 +13,44 @@ use crate::expr::{Dataflow, Sight};
 use crate::interpreter::Interpreter;
 use crate::model::{Goal, GoalKind, Language, Model};
 use crate::net::{Counter, Net};
+use crate::replay::outline;
+use crate::report::{Picture, svg_document};
 use crate::search::Budget;
 use crate::source::Span;
+use crate::words;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Target {
     Pnml,
     Gwdl,
     Promela,
+    /// The net, for Graphviz
+    Dot,
+    /// The net as a picture
+    Svg,
 }
 
-/// The result has the same states and edges as the model.
+/// Where the result is a model, it has the same states and edges as the model.
 pub fn convert(model: &Model, target: Target) -> Fallible<String> {
     match target {
         Target::Pnml => with_plain_net(model, "PNML", pnml::write),
         Target::Promela => with_plain_net(model, "this Promela", promela::write),
         Target::Gwdl => gwdl::write(model),
+        Target::Dot => Ok(dot::write(&outline(model))),
+        Target::Svg => Some(outline(model))
+            .filter(Picture::can_be_laid_out)
+            .map(|picture| svg_document(&picture))
+            .ok_or_else(|| {
+                let message = format!(
+                    "a picture can have at most {} and {}",
+                    words::count(Picture::MOST_NODES, "node"),
+                    words::count(Picture::MOST_LINKS, "arc")
+                );
+                Diagnostic::error("input-limit", message)
+                    .at(&model.span)
+                    .help("convert it to `dot`, and lay that out with Graphviz")
+                    .into()
+            }),
     }
 }
 
@@ -38,7 +61,7 @@ pub fn caveat(model: &Model, target: Target) -> Option<Diagnostic> {
         (Language::GWorkflowDl, Target::Gwdl) => {
             has_settings().then_some("the settings file is not part of the result")?
         }
-        (_, Target::Promela) | (Language::Pnml, Target::Pnml) => return None,
+        (_, Target::Promela | Target::Dot | Target::Svg) | (Language::Pnml, Target::Pnml) => return None,
         _ if Goal::of(model).kind == GoalKind::Cyclic => return None,
         _ => "PNML and GWorkflowDL differ in what counts as finished and as clean, so those verdicts may change",
     };

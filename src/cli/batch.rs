@@ -1,0 +1,71 @@
+//! The commands that write a report: `check`, `explore` and `merge`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::formats::{Destinations, Writing};
+use super::input;
+use super::output::unwritable;
+use super::progress::{catch_signals, with_progress};
+use crate::batch::{self, Input, Job, Journal, Machine, Portion, Task};
+use crate::diagnostic::Fallible;
+use crate::options::Options;
+use crate::report::{ModelReport, Report, Status, read_json};
+use crate::{read, words};
+
+pub struct Order<'a> {
+    pub paths: &'a [PathBuf],
+    pub task: Task,
+    pub options: &'a Options,
+    pub writing: &'a Writing,
+    pub journal: Option<&'a Path>,
+    pub portion: Option<Portion>,
+}
+
+pub fn run(order: &Order) -> Fallible<Status> {
+    let Order { paths, task, options, writing, portion, .. } = *order;
+    let journal = order.journal.map(Journal::open).transpose()?;
+    let protected: Vec<&Path> =
+        paths.iter().map(PathBuf::as_path).chain(options.settings.as_deref()).chain(order.journal).collect();
+    let destinations = writing.destinations(&protected)?;
+    let inputs: Vec<Input> = paths.iter().map(|path| input(path)).collect();
+    let pictures = (destinations.want_pictures() || portion.is_some()).then_some(Status::Ok);
+    let report = with_progress(|supervision| {
+        catch_signals(supervision);
+        batch::run(
+            &inputs,
+            Job { journal: journal.as_ref(), portion, pictures, ..Job::new(task, options, supervision) },
+        )
+    });
+    let status = publish(report, &destinations, options)?;
+    let Some(journal) = journal else { return Ok(status) };
+    if let recalled @ 1.. = journal.recalled.load(Relaxed) {
+        let _ = writeln!(std::io::stderr(), "{} came from the journal", words::count(recalled, "result"));
+    }
+    journal.failure.get().map_or(Ok(status), |error| unwritable(order.journal, error).fail())
+}
+
+pub fn merge(files: &[PathBuf], writing: &Writing) -> Fallible<Status> {
+    let destinations = writing.destinations(&Vec::from_iter(files.iter().map(PathBuf::as_path)))?;
+    let open = |path: &PathBuf| {
+        let source = if path == "-" { read::standard_input() } else { read::open(path) };
+        let (name, report) = (path.display().to_string(), source.and_then(|source| read_json(&source, "bad-report")));
+        report.map(|report| (name.clone(), report)).map_err(|error| ModelReport::failed(&name, *error))
+    };
+    let (mut reports, mut errors) = (Vec::new(), Vec::new());
+    files.iter().for_each(|path| open(path).map_or_else(|error| errors.push(error), |report| reports.push(report)));
+    let mut report = batch::merge(reports);
+    report.models.extend(errors);
+    publish(report, &destinations, &Options::default())
+}
+
+fn publish(report: Report, destinations: &Destinations, options: &Options) -> Fallible<Status> {
+    let status = report.status();
+    match destinations.want_pictures() {
+        // Laying out a net recurses, so it needs the large stacks of the pool.
+        true => Machine::new(options)?.install(|| destinations.write(report))?,
+        false => destinations.write(report)?,
+    }
+    Ok(status)
+}

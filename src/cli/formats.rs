@@ -1,0 +1,132 @@
+//! Which reports to write, and where.
+
+use std::ffi::OsStr;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValue, TypedValueParser};
+use clap::{Args, ValueEnum};
+
+use super::output::{self, unwritable};
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::report::{Report, write_html, write_json, write_junit, write_sarif, write_text};
+
+#[derive(Args)]
+#[command(next_help_heading = "Report")]
+pub struct Writing {
+    /// The kind of report. Repeat it as FORMAT=FILE to write several [default: text]
+    #[arg(long = "format", value_name = "FORMAT", value_parser = DestinationParser)]
+    formats: Vec<Destination>,
+    /// Write the report here instead of to standard output
+    #[arg(long = "output", value_name = "FILE")]
+    outputs: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+enum Format {
+    Html,
+    Json,
+    Junit,
+    Sarif,
+    Text,
+}
+
+#[derive(Clone)]
+struct Destination {
+    format: Format,
+    file: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+struct DestinationParser;
+
+impl TypedValueParser for DestinationParser {
+    type Value = Destination;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        argument: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<Destination, clap::Error> {
+        let parts = value.to_str().and_then(|text| text.split_once('=')).filter(|(_, file)| !file.is_empty());
+        let format = clap::value_parser!(Format).parse_ref(
+            command,
+            argument,
+            parts.map_or(value, |(format, _)| format.as_ref()),
+        )?;
+        Ok(Destination { format, file: parts.map(|(_, file)| file.into()) })
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue>>> {
+        Some(Box::new(Format::value_variants().iter().filter_map(ValueEnum::to_possible_value)))
+    }
+}
+
+pub struct Destinations(Vec<Destination>);
+
+impl Writing {
+    /// Finds out what cannot be written before the work is done, not after.
+    pub fn destinations(&self, inputs: &[&Path]) -> Fallible<Destinations> {
+        let (mut all, mut outputs) = (self.formats.clone(), self.outputs.iter().cloned());
+        let mut unplaced = all.iter().filter(|destination| destination.file.is_none()).count();
+        if unplaced == 0 {
+            all.push(Destination { format: Format::Text, file: None });
+            unplaced = 1;
+        }
+        if self.outputs.len().max(1) != unplaced {
+            let error = Diagnostic::error("usage", "it is not clear which report goes where");
+            return error
+                .help("give each format its file, as in `--format junit=junit.xml --format html=report.html`")
+                .fail();
+        }
+        all.iter_mut().for_each(|destination| {
+            destination.file = destination.file.take().or_else(|| outputs.next()).filter(|file| file != "-")
+        });
+        for (index, Destination { file, .. }) in all.iter().enumerate() {
+            if all[..index].iter().any(|earlier| earlier.file == *file) {
+                return Diagnostic::error("usage", "two reports cannot go to the same place").fail();
+            }
+            output::protect_inputs(inputs, file.as_deref())?;
+            output::probe(file.as_deref())?;
+        }
+        all.sort_by_key(|destination| destination.format);
+        Ok(Destinations(all))
+    }
+}
+
+impl Destinations {
+    pub fn want_pictures(&self) -> bool {
+        self.0[0].format == Format::Html
+    }
+
+    /// One that cannot be written does not keep the others from it.
+    pub fn write(&self, mut report: Report) -> Fallible<()> {
+        let mut outcome = Ok(());
+        for Destination { format, file } in &self.0 {
+            // A shard keeps its pictures, for whichever format it is merged into.
+            if *format > Format::Html && report.shard.is_none() {
+                report.models.iter_mut().for_each(|model| model.picture = None);
+            }
+            let written = output::write_to(file.as_deref(), |out| format.write(&report, file.is_none(), out));
+            outcome = outcome.and(written.map_err(|error| unwritable(file.as_deref(), &error).into()));
+        }
+        outcome
+    }
+}
+
+impl Format {
+    fn write(self, report: &Report, is_standard_output: bool, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Html => write_html(report, out),
+            Self::Json => write_json(report, out),
+            Self::Junit => write_junit(report, out),
+            Self::Sarif => write_sarif(report, out),
+            Self::Text => {
+                let coloured =
+                    is_standard_output && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+                write!(out, "{}", std::fmt::from_fn(|text| write_text(report, coloured, text)))
+            }
+        }
+    }
+}
