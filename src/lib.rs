@@ -35,6 +35,8 @@
 mod batch;
 mod check;
 mod cli;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod diagnostic;
 mod expr;
 mod find;

@@ -48,6 +48,8 @@ impl Share {
     }
 }
 
+type Delegate<'a> = &'a (dyn Fn(&Model, Tuning, &Budget) -> ModelReport + Sync);
+
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub task: Task,
@@ -57,11 +59,13 @@ pub struct Job<'a> {
     pub portion: Option<Portion>,
     /// The best status at which a model gets a picture.
     pub pictures: Option<Status>,
+    /// Takes the place of the search in this process, for one model after another.
+    pub delegate: Option<Delegate<'a>>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(task: Task, options: &'a Options, supervision: &'a Supervision) -> Self {
-        Self { task, options, supervision, journal: None, portion: None, pictures: None }
+        Self { task, options, supervision, journal: None, portion: None, pictures: None, delegate: None }
     }
 
     /// What is asked, apart from the limits. The wording is part of a journal's keys.
@@ -155,6 +159,7 @@ impl Run<'_> {
         let Job { task, options, supervision, .. } = self.job;
         self.share.spend(model, supervision, |budget| {
             let report = match task {
+                _ if let Some(delegate) = self.job.delegate => delegate(model, self.share.tuning, budget),
                 Task::Check => check::check(model, options, Sight::Conditions, self.share.tuning, budget),
                 Task::Explore => check::explore(model, self.share.tuning, budget),
             };

@@ -91,7 +91,7 @@ fn schedule(entries: &[&Entry], job: Job, machine: &Machine) -> Vec<Vec<ModelRep
         job.supervision.tell(Progress::Batch { done: done.fetch_add(1, Relaxed) + 1, files: entries.len() })
     };
     job.supervision.tell(Progress::Batch { done: 0, files: entries.len() });
-    if entries.len() == 1 || machine.threads == 1 {
+    if entries.len() == 1 || machine.threads == 1 || job.delegate.is_some() {
         return entries.iter().map(|entry| isolated(entry, job, &whole).0).inspect(count).collect();
     }
     let tuning = Tuning::new(false);

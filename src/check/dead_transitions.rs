@@ -22,15 +22,15 @@ pub fn decide(survey: &Survey) -> Decision {
     Ok(Answer::Violated(vec![evidence]))
 }
 
-/// For transitions that were proved dead without a look at every state.
-pub fn explain_proof(subject: Subject, dead: &[TransitionId]) -> Evidence {
+/// For transitions that were proved dead without figures on the places.
+pub fn explain_proof(subject: Subject, dead: &[TransitionId], is_partial: bool) -> Evidence {
     let model = subject.model;
     let mut may_be_marked: Vec<bool> = model.places.iter().map(|place| !place.tokens.is_empty()).collect();
     for id in (0..model.transitions.len()).filter(|id| dead.binary_search(id).is_err()) {
         model.transitions[id].writes().for_each(|(place, _)| may_be_marked[place] = true);
     }
     let mut evidence = explain(subject, dead, |place| if may_be_marked[place] { u64::MAX } else { 0 }, |_| None);
-    evidence.notes.push("not every state was visited, so there may be more".into());
+    evidence.notes.extend(is_partial.then(|| "not every state was visited, so there may be more".into()));
     evidence
 }
 

@@ -2,7 +2,7 @@
 
 use super::replay::Run;
 use super::{Answer, Decision, Setback, Subject, Survey, can_finish, terminates};
-use crate::model::{Trigger, in_seconds};
+use crate::model::{Model, Trigger, in_seconds};
 use crate::net::Timed;
 use crate::report::{Evidence, Times};
 use crate::space::{Ending, Extreme, Lasso};
@@ -11,36 +11,51 @@ use crate::words;
 /// Holds exactly when every state can finish, and the slowest completion is in time: a run that
 /// cannot finish either deadlocks, stops time, or lets all of it pass.
 pub fn decide(survey: &Survey) -> Decision {
-    let Some((deadline, span)) = &survey.subject.model.deadline else {
+    let model = survey.subject.model;
+    let Some((deadline, _)) = model.deadline else {
         return Ok(Answer::Unanswerable(
             Evidence::new("no deadline is stated")
                 .with_help("give the workflow the property `check.deadline`, such as `PT2H`"),
         ));
     };
-    let allowed = words::duration(in_seconds(*deadline));
-    let mut evidence = match can_finish::decide(survey)? {
-        Answer::Violated(mut evidence) => {
-            let evidence = evidence.remove(0);
-            return Ok(Answer::Violated(vec![Evidence {
-                message: format!("the deadline of {allowed} can be missed: {}", evidence.message),
-                ..evidence
-            }]));
-        }
+    Ok(match can_finish::decide(survey)? {
         Answer::Holds => match survey.times()? {
-            Some(times) if times.max_seconds.is_some_and(|most| most <= in_seconds(*deadline)) => {
-                return Ok(Answer::Holds);
-            }
-            Some(times) => times.slowest.clone(),
-            None => return Ok(Answer::Open),
+            Some(times) if times.max_seconds.is_some_and(|most| most <= in_seconds(deadline)) => Answer::Holds,
+            Some(times) => Answer::Violated(vec![too_slow(model, times.slowest.clone())]),
+            None => Answer::Open,
         },
-        other => return Ok(other),
-    };
-    evidence.message = format!("the deadline of {allowed} can be missed: {}", evidence.message);
-    evidence.label(span, "the deadline");
+        other => unless_finished(model, other),
+    })
+}
+
+/// What a violation of `can-finish` means for the deadline.
+pub fn unless_finished(model: &Model, can_finish: Answer) -> Answer {
+    let Answer::Violated(mut evidence) = can_finish else { return can_finish };
+    Answer::Violated(vec![missed(model, evidence.remove(0))])
+}
+
+fn missed(model: &Model, evidence: Evidence) -> Evidence {
+    let allowed = words::duration(in_seconds(model.deadline.as_ref().map_or(0, |deadline| deadline.0)));
+    Evidence { message: format!("the deadline of {allowed} can be missed: {}", evidence.message), ..evidence }
+}
+
+fn too_slow(model: &Model, evidence: Evidence) -> Evidence {
+    let mut evidence = missed(model, evidence);
+    model.deadline.iter().for_each(|(_, span)| evidence.label(span, "the deadline"));
     evidence.help.get_or_insert(
         "shorten the operations on this path, run them side by side, or cut them off with `check.after`".into(),
     );
-    Ok(Answer::Violated(vec![evidence]))
+    evidence
+}
+
+#[cfg(feature = "cluster")]
+pub fn overrun(subject: Subject, run: Run) -> Result<Evidence, Setback> {
+    let is_late = subject.model.deadline.as_ref().is_some_and(|deadline| run.now > deadline.0);
+    if !is_late || subject.interpreter.is_ending(&run.end) {
+        return Err(Setback::Replay);
+    }
+    let message = format!("a run can still be under way after {}", words::duration(in_seconds(run.now)));
+    Ok(too_slow(subject.model, run.into_evidence(Evidence::new(message))))
 }
 
 /// `None` unless the model states times and all its states are known.

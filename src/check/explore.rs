@@ -1,26 +1,58 @@
 //! Enumerates every state, and reports figures rather than verdicts.
 
-use super::{Survey, blank_report, bounded, undecided, with_subject};
+use super::{Subject, blank_report, bounded, undecided, with_subject};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::expr::Sight;
 use crate::model::Model;
+use crate::net::Findings;
 use crate::report::{Evidence, Exploration, ModelReport, Status};
 use crate::search::{Budget, Tuning};
-use crate::space::Purpose;
+use crate::space::{Lasso, Purpose};
+
+/// What an enumeration has counted.
+#[derive(Default)]
+pub struct Census {
+    pub states: u64,
+    pub depth: usize,
+    pub state_bits: usize,
+    pub findings: Findings,
+    pub pump: Option<Lasso>,
+    /// Why those are not all the states.
+    pub shortfall: Option<Evidence>,
+}
 
 pub fn explore(model: &Model, tuning: Tuning, budget: &Budget) -> ModelReport {
+    explore_by(model, tuning, budget, |subject| {
+        let survey = subject.survey(&subject.engine.net.starts, Vec::new(), Purpose::Count, |_, _| false);
+        let (shortfall, space) = ((!survey.space.is_complete()).then(|| undecided::incomplete(&survey)), survey.space);
+        Census {
+            states: space.states,
+            depth: space.depth,
+            state_bits: space.layout.width.bits,
+            findings: space.findings,
+            pump: space.pump,
+            shortfall,
+        }
+    })
+}
+
+pub fn explore_by(
+    model: &Model,
+    tuning: Tuning,
+    budget: &Budget,
+    count: impl FnOnce(Subject) -> Census,
+) -> ModelReport {
     let mut report = blank_report(model);
     let shortfall = with_subject(model, Sight::Conditions, tuning, budget, |subject| {
         let subject = match subject {
             Ok(subject) => subject,
             Err(evidence) => return Some(evidence),
         };
-        let survey = subject.survey(&subject.engine.net.starts, Vec::new(), Purpose::Count, |_, _| false);
+        let census = count(subject);
         (report.states, report.edges, report.complete) =
-            (survey.space.states, survey.space.findings.edges, survey.space.is_complete());
-        report.exploration = Some(figures(&survey));
-        let pump = survey.space.pump.as_ref().and_then(|pump| bounded::explain(subject, pump).ok());
-        pump.or_else(|| (!report.complete).then(|| undecided::incomplete(&survey)))
+            (census.states, census.findings.edges, census.shortfall.is_none());
+        report.exploration = Some(figures(subject, &census));
+        census.pump.and_then(|pump| bounded::explain(subject, &pump).ok()).or(census.shortfall)
     });
     report.status = if shortfall.is_some() { Status::Unknown } else { Status::Ok };
     report.diagnostics.extend(shortfall.map(as_diagnostic));
@@ -38,23 +70,24 @@ fn as_diagnostic(evidence: Evidence) -> Diagnostic {
     Diagnostic { severity: Severity::Warning, code: "incomplete".into(), message: evidence.message, location, help }
 }
 
-fn figures(Survey { subject, space, .. }: &Survey) -> Exploration {
+fn figures(subject: Subject, census: &Census) -> Exploration {
     let budget = subject.engine.budget;
     let rate = |count: u64| (count as f64 / budget.elapsed().as_secs_f64()) as u64;
     Exploration {
-        dead_markings: space.findings.endings,
-        depth: space.depth.saturating_sub(1) as u64,
+        dead_markings: census.findings.endings,
+        depth: census.depth.saturating_sub(1) as u64,
         bounds: subject
             .model
             .places
             .iter()
             .map(|place| place.id.clone())
-            .zip(space.findings.peaks.iter().copied())
+            .zip(census.findings.peaks.iter().copied())
             .collect(),
-        max_tokens_per_marking: space.findings.peak_total.try_into().unwrap_or(u64::MAX),
-        state_bits: space.layout.width.bits as u64,
+        max_tokens_per_marking: census.findings.peak_total.try_into().unwrap_or(u64::MAX),
+        state_bits: census.state_bits as u64,
         memory_bytes: budget.peak_bytes(),
-        states_per_second: rate(space.states),
-        edges_per_second: rate(space.findings.edges),
+        bytes_sent: None,
+        states_per_second: rate(census.states),
+        edges_per_second: rate(census.findings.edges),
     }
 }

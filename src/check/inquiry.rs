@@ -173,7 +173,7 @@ impl<'a, 'q> Shortcuts<'a, 'q> {
 
     fn outcome(&self, index: usize) -> Option<&Outcome> {
         let outcome = self.portfolio.as_ref()?.board.outcome(self.claims[index]?)?;
-        (matches!(outcome.finding, Finding::Proved) || !self.brief.questions[index].needs_proof()).then_some(outcome)
+        self.brief.questions[index].accepts(&outcome.finding).then_some(outcome)
     }
 
     fn withdraw(&mut self, index: usize) {

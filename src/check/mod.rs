@@ -22,7 +22,7 @@ mod stuck;
 mod terminates;
 mod timed_ctl;
 mod trail;
-mod undecided;
+pub mod undecided;
 mod upper_bound;
 
 use std::cell::LazyCell;
@@ -30,6 +30,8 @@ use std::sync::OnceLock;
 
 pub use describe::{describe_event, describe_move};
 pub use explore::explore;
+#[cfg(feature = "cluster")]
+pub use explore::{Census, explore_by};
 pub use question::Question;
 pub use requirement::Demand;
 pub use stuck::{describe_hindrance, waiting_in_vain};
@@ -243,9 +245,27 @@ fn items<'m>(model: &'m Model, options: &Options) -> Vec<Item<'m>> {
 }
 
 pub fn check(model: &Model, options: &Options, sight: Sight, tuning: Tuning, budget: &Budget) -> ModelReport {
+    check_by(model, options, sight, tuning, budget, |subject, questions, report| {
+        decide_all(subject, questions, options.reduce, report)
+    })
+}
+
+/// `decide` also fills in what it finds out about the model as a whole.
+pub fn check_by(
+    model: &Model,
+    options: &Options,
+    sight: Sight,
+    tuning: Tuning,
+    budget: &Budget,
+    decide: impl FnOnce(Subject, &[&dyn Question], &mut ModelReport) -> Vec<Ruling>,
+) -> ModelReport {
     let (items, mut report) = (items(model, options), blank_report(model));
     let rulings = with_subject(model, sight, tuning, budget, |subject| match subject {
-        Ok(subject) => decide_all(subject, &items, options.reduce, &mut report),
+        Ok(subject) => {
+            let rulings = decide(subject, &Vec::from_iter(items.iter().map(|item| &*item.question)), &mut report);
+            report.diagnostics.extend(notes::assumptions(subject));
+            rulings
+        }
         Err(evidence) => {
             let unknown =
                 |_| Ruling { verdict: Verdict::Unknown, evidence: vec![evidence.clone()], method: ENUMERATION.into() };
@@ -263,10 +283,8 @@ pub fn check(model: &Model, options: &Options, sight: Sight, tuning: Tuning, bud
     report
 }
 
-fn decide_all(subject: Subject, items: &[Item], reduce: bool, report: &mut ModelReport) -> Vec<Ruling> {
-    let questions: Vec<_> = items.iter().map(|item| &*item.question).collect();
-    let brief =
-        Brief { questions: &questions, purpose: Purpose::Check, reduce, wants_all_states: subject.model.states_time() };
+fn decide_all(subject: Subject, questions: &[&dyn Question], reduce: bool, report: &mut ModelReport) -> Vec<Ruling> {
+    let brief = Brief { questions, purpose: Purpose::Check, reduce, wants_all_states: subject.model.states_time() };
     let notes = LazyCell::new(|| Notes::new(subject));
     let also = || notes.watches().chain([Watch { query: subject.goal.deadlock(), keep: 1 }]).collect();
     let inquiry = inquire(subject, &brief, also, |survey| {
@@ -280,7 +298,6 @@ fn decide_all(subject: Subject, items: &[Item], reduce: bool, report: &mut Model
         }
         report.diagnostics.extend(notes.write(survey));
     });
-    report.diagnostics.extend(notes::assumptions(subject));
     (report.states, report.edges, report.complete) = (inquiry.states, inquiry.edges, inquiry.is_complete);
     inquiry.rulings
 }

@@ -29,9 +29,9 @@ pub trait Question: Sync {
     /// The same question for the portfolio, if it can be put there.
     fn claim(&self, subject: Subject) -> Option<Claim>;
 
-    /// Whether only a proof of the claim answers the question.
-    fn needs_proof(&self) -> bool {
-        false
+    /// Whether a finding about the claim answers the question.
+    fn accepts(&self, _: &Finding) -> bool {
+        true
     }
 
     /// What follows from the portfolio's finding, once its run is replayed.
@@ -90,6 +90,7 @@ impl Question for Check {
             Self::Safe => Claim::Single((0..model.places.len()).collect()),
             Self::Reversible if net.timed().is_none() && net.starts.len() == 1 => Claim::Reversible,
             Self::Terminates => Claim::Terminates,
+            Self::Deadline => Claim::InTime(goal.is_met(), model.deadline.as_ref()?.0),
             _ => return None,
         })
     }
@@ -115,7 +116,9 @@ impl Question for Check {
             (Self::CleanFinish, Finding::Run(path)) => {
                 clean_finish::explain(subject, subject.replay_to(path, &goal.unclean_completion())?)
             }
-            (Self::NoDeadTransitions, Finding::Dead(dead)) => dead_transitions::explain_proof(subject, dead),
+            (Self::NoDeadTransitions, Finding::Dead(dead, is_partial)) => {
+                dead_transitions::explain_proof(subject, dead, *is_partial)
+            }
             (Self::Bounded, Finding::Pump(lasso)) => bounded::explain(subject, lasso)?,
             (Self::Live, Finding::Run(path)) => {
                 let all = Vec::from_iter(0..model.transitions.len());
@@ -127,6 +130,14 @@ impl Question for Check {
             }
             (Self::Reversible, Finding::Run(path)) => {
                 reversible::explain(subject, subject.replay_to(path, &Query::Ending)?)
+            }
+            (Self::Reversible, Finding::Doomed(path)) => reversible::explain(subject, subject.replay(path)?),
+            #[cfg(feature = "cluster")]
+            (Self::Deadline, Finding::Late(path)) => deadline::overrun(subject, subject.replay(path)?)?,
+            (Self::Deadline, _) => {
+                return Self::CanFinish
+                    .conclude(subject, finding)
+                    .map(|answer| deadline::unless_finished(model, answer));
             }
             (Self::Terminates, Finding::Cycle(lasso)) => {
                 terminates::explain(subject, subject.replay_cycle(lasso)?, lasso)

@@ -51,7 +51,8 @@ pub fn explain(subject: Subject, state: &State) -> Evidence {
 /// The transitions whose turn it is in a deadlock, each with what it lacks.
 pub fn waiting_in_vain(interpreter: Interpreter, goal: &Goal, state: &State) -> Vec<(TransitionId, String)> {
     let reason = |Waiting { id, transition, hindrances }: Waiting| {
-        Some((id, describe_hindrance(interpreter.model, state, transition, hindrances.first()?).1))
+        let hindrance = hindrances.first()?;
+        Some((id, put_into_words(interpreter.model, state, transition, hindrance, false).1))
     };
     waiting(interpreter, goal, state).into_iter().filter_map(reason).collect()
 }
@@ -214,13 +215,24 @@ pub fn tested_values<'a>(
     })
 }
 
+/// As a remark on a line of the file.
 pub fn describe_hindrance<'m>(
     model: &Model,
     state: &State,
     transition: &'m Transition,
     hindrance: &Hindrance<'m>,
 ) -> (&'m Span, String) {
-    let name = transition.name();
+    put_into_words(model, state, transition, hindrance, true)
+}
+
+fn put_into_words<'m>(
+    model: &Model,
+    state: &State,
+    transition: &'m Transition,
+    hindrance: &Hindrance<'m>,
+    is_at_line: bool,
+) -> (&'m Span, String) {
+    let (name, here) = (transition.name(), if is_at_line { " here" } else { "" });
     let arc = |place: PlaceId, is_it: fn(&crate::model::Arc) -> bool| {
         transition.arcs().iter().find(|arc| arc.place == place && is_it(arc)).map_or(&transition.span, |arc| &arc.span)
     };
@@ -232,8 +244,8 @@ pub fn describe_hindrance<'m>(
         }
         Hindrance::Missing { place: id, needs } => {
             let message = match (needs, state.places[id].len()) {
-                (1, _) => format!("`{name}` needs a token here, and `{}` is empty", place(id)),
-                (_, has) => format!("`{name}` needs {needs} tokens here, and `{}` has {has}", place(id)),
+                (1, _) => format!("`{name}` needs a token{here}, and `{}` is empty", place(id)),
+                (_, has) => format!("`{name}` needs {needs} tokens{here}, and `{}` has {has}", place(id)),
             };
             (arc(id, |arc| arc.is_needed()), message)
         }
@@ -255,10 +267,14 @@ pub fn describe_hindrance<'m>(
         Hindrance::False(condition, ref binding) => {
             let values = tested_values(transition, condition, binding)
                 .map(|(name, _, value)| format!("${name} = {}", words::value(&value.to_string())));
-            let values = words::list(values, "and");
+            let (values, this) =
+                (words::list(values, "and"), if is_at_line { "this".into() } else { words::brief(&condition.text) });
             (
                 &condition.span,
-                format!("`{name}` needs this, and it is false{}{values}", if values.is_empty() { "" } else { " for " }),
+                format!(
+                    "`{name}` needs {this}, and it is false{}{values}",
+                    if values.is_empty() { "" } else { " for " }
+                ),
             )
         }
     }

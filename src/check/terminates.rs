@@ -86,8 +86,8 @@ impl Question for Fairly {
         Some(Claim::Terminates)
     }
 
-    fn needs_proof(&self) -> bool {
-        true
+    fn accepts(&self, finding: &Finding) -> bool {
+        matches!(finding, Finding::Proved)
     }
 
     fn conclude(&self, _: Subject, _: &Finding) -> Decision {

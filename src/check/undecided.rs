@@ -17,13 +17,15 @@ pub fn incomplete(survey: &Survey) -> Evidence {
     match (&space.end, &space.findings.obstacle) {
         (End::Runaway(found), _) => runaway(subject.model, found),
         (_, Some(found)) => obstacle(subject.interpreter, found),
-        _ if space.pump.is_some() => {
-            Evidence::new("there is no end to the states, because tokens can pile up without limit")
-                .with_help("fix what the check `bounded` reports first")
-        }
+        _ if space.pump.is_some() => endless(),
         (End::Limit(limit), _) => setback(survey, &Setback::Limit(*limit)),
         _ => Evidence::new("the search stopped early"),
     }
+}
+
+pub fn endless() -> Evidence {
+    Evidence::new("there is no end to the states, because tokens can pile up without limit")
+        .with_help("fix what the check `bounded` reports first")
 }
 
 pub fn setback(survey: &Survey, setback: &Setback) -> Evidence {
@@ -63,7 +65,7 @@ pub fn limit(budget: &Budget, limit: Limit, states: u64) -> Evidence {
     }
 }
 
-fn runaway(model: &Model, runaway: &Runaway) -> Evidence {
+pub fn runaway(model: &Model, runaway: &Runaway) -> Evidence {
     let (place, transition) = (model.places[runaway.place].name(), &model.transitions[runaway.transition]);
     let mut arcs = transition.writing_arcs();
     let mut evidence;

@@ -83,8 +83,8 @@ impl Question for UpperBound {
         Some(Claim::Never(self.above(self.guess)))
     }
 
-    fn needs_proof(&self) -> bool {
-        true
+    fn accepts(&self, finding: &Finding) -> bool {
+        matches!(finding, Finding::Proved)
     }
 
     fn conclude(&self, _: Subject, _: &Finding) -> Decision {

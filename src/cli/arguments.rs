@@ -62,6 +62,8 @@ pub enum Command {
         writing: Writing,
         #[command(flatten)]
         limits: Limits,
+        #[command(flatten)]
+        cluster: Cluster,
     },
     /// Play a trace step by step, showing the tokens
     #[command(after_help = REPLAY_EXAMPLES)]
@@ -144,10 +146,10 @@ pub struct CheckArguments {
     #[arg(long)]
     no_reduce: bool,
     /// Enter each result in this file, and skip the models that are there and have not changed
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "hosts")]
     pub journal: Option<PathBuf>,
     /// Check only the Kth of N shares of the files; `merge` joins the JSON reports
-    #[arg(long, value_name = "K/N")]
+    #[arg(long, value_name = "K/N", conflicts_with = "hosts")]
     pub shard: Option<Portion>,
     #[command(flatten)]
     reading: Reading,
@@ -155,6 +157,8 @@ pub struct CheckArguments {
     pub writing: Writing,
     #[command(flatten)]
     limits: Limits,
+    #[command(flatten)]
+    pub cluster: Cluster,
 }
 
 #[derive(Args)]
@@ -209,6 +213,20 @@ pub struct Limits {
     /// Stay within this much memory, such as 512M or 8G [default: 80% of the machine or cgroup]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_memory: Option<u64>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Several processes")]
+pub struct Cluster {
+    /// Share each search among the processes in this file, which has one host:port on each line
+    #[arg(long, value_name = "FILE", requires = "rank")]
+    pub hosts: Option<PathBuf>,
+    /// Which of those this is, from 0. The first writes the report
+    #[arg(long, value_name = "K", requires = "hosts")]
+    pub rank: Option<usize>,
+    /// Give up on a process that has not joined, or is silent, after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
+    pub peer_timeout: u32,
 }
 
 impl CheckArguments {

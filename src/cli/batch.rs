@@ -3,12 +3,16 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
+use super::arguments::Cluster;
 use super::formats::{Destinations, Writing};
 use super::input;
 use super::output::unwritable;
 use super::progress::{catch_signals, with_progress};
 use crate::batch::{self, Input, Job, Journal, Machine, Portion, Task};
+#[cfg(feature = "cluster")]
+use crate::cluster::run as run_cluster;
 use crate::diagnostic::Fallible;
 use crate::options::Options;
 use crate::report::{ModelReport, Report, Status, read_json};
@@ -21,6 +25,7 @@ pub struct Order<'a> {
     pub writing: &'a Writing,
     pub journal: Option<&'a Path>,
     pub portion: Option<Portion>,
+    pub cluster: &'a Cluster,
 }
 
 pub fn run(order: &Order) -> Fallible<Status> {
@@ -31,6 +36,21 @@ pub fn run(order: &Order) -> Fallible<Status> {
     let destinations = writing.destinations(&protected)?;
     let inputs: Vec<Input> = paths.iter().map(|path| input(path)).collect();
     let pictures = (destinations.want_pictures() || portion.is_some()).then_some(Status::Ok);
+    if let Some((hosts, rank)) = order.cluster.hosts.as_deref().zip(order.cluster.rank) {
+        let patience = Duration::from_secs(order.cluster.peer_timeout.into());
+        let shared = with_progress(|supervision| {
+            run_cluster(hosts, rank, patience, &inputs, Job { pictures, ..Job::new(task, options, supervision) })
+        });
+        return match shared {
+            _ if rank > 0 => shared.map(|(_, status)| status),
+            Ok((report, _)) => publish(report, &destinations, options),
+            Err(error) => publish(
+                Report::new(vec![ModelReport::failed(&paths[0].display().to_string(), *error)]),
+                &destinations,
+                options,
+            ),
+        };
+    }
     let report = with_progress(|supervision| {
         catch_signals(supervision);
         batch::run(
@@ -46,15 +66,23 @@ pub fn run(order: &Order) -> Fallible<Status> {
     journal.failure.get().map_or(Ok(status), |error| unwritable(order.journal, error).fail())
 }
 
+#[cfg(not(feature = "cluster"))]
+fn run_cluster(_: &Path, _: usize, _: Duration, _: &[Input], _: Job) -> Fallible<(Report, Status)> {
+    let error = crate::Diagnostic::error("usage", "this build of gwcheck cannot search across processes");
+    error.help("install it with `--features cluster`").fail()
+}
+
 pub fn merge(files: &[PathBuf], writing: &Writing) -> Fallible<Status> {
     let destinations = writing.destinations(&Vec::from_iter(files.iter().map(PathBuf::as_path)))?;
-    let open = |path: &PathBuf| {
-        let source = if path == "-" { read::standard_input() } else { read::open(path) };
-        let (name, report) = (path.display().to_string(), source.and_then(|source| read_json(&source, "bad-report")));
-        report.map(|report| (name.clone(), report)).map_err(|error| ModelReport::failed(&name, *error))
-    };
     let (mut reports, mut errors) = (Vec::new(), Vec::new());
-    files.iter().for_each(|path| open(path).map_or_else(|error| errors.push(error), |report| reports.push(report)));
+    for path in files {
+        let (name, source) =
+            (path.display().to_string(), if path == "-" { read::standard_input() } else { read::open(path) });
+        match source.and_then(|source| read_json(&source, "bad-report")) {
+            Ok(report) => reports.push((name, report)),
+            Err(error) => errors.push(ModelReport::failed(&name, *error)),
+        }
+    }
     let mut report = batch::merge(reports);
     report.models.extend(errors);
     publish(report, &destinations, &Options::default())

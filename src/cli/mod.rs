@@ -36,8 +36,9 @@ pub fn run_command_line() -> ExitCode {
             writing: &arguments.writing,
             journal: arguments.journal.as_deref(),
             portion: arguments.shard,
+            cluster: &arguments.cluster,
         }),
-        Command::Explore { file, reading, writing, limits } => {
+        Command::Explore { file, reading, writing, limits, cluster } => {
             let options = &reading.apply(limits.options(None));
             batch::run(&Order {
                 paths: &[file],
@@ -46,6 +47,7 @@ pub fn run_command_line() -> ExitCode {
                 writing: &writing,
                 journal: None,
                 portion: None,
+                cluster: &cluster,
             })
         }
         Command::Merge { reports, writing } => batch::merge(&reports, &writing),

@@ -3,6 +3,8 @@
 use std::fmt::{self, Display, Write};
 use std::sync::{Arc, LazyLock};
 
+use serde::{Deserialize, Serialize};
+
 pub const WORKFLOW_NAMESPACE: &str = "http://www.gridworkflow.org/gworkflowdl";
 
 /// XML cannot contain this character, so no literal equals it.
@@ -10,7 +12,7 @@ const FAULT: &str = "\u{FFFF}";
 
 /// The content and attributes of a payload's root element. The root's name is not part of it,
 /// because an arc renames the root after its variable.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Value {
     Text(Arc<str>),
     Xml(Arc<Content>),
@@ -18,19 +20,19 @@ pub enum Value {
     Unknown,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Content {
     pub attributes: Vec<(Name, String)>,
     pub children: Vec<Child>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Child {
     Text(String),
     Element(Name, Content),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Name {
     pub namespace: Option<String>,
     pub local: String,

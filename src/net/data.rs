@@ -44,9 +44,9 @@ impl Memory {
 
 pub struct Data<'m> {
     interpreter: Interpreter<'m>,
-    values: Interner<Value>,
+    pub(super) values: Interner<Value>,
     /// The values that one running instance has kept.
-    kept: Interner<Ids>,
+    pub(super) kept: Interner<Ids>,
     /// Each place and operation numbers its own lists, which keeps their fields narrow.
     queues: HashMap<PlaceId, Interner<Ids>>,
     instances: HashMap<TransitionId, Interner<Ids>>,
@@ -124,11 +124,11 @@ impl<'m> Data<'m> {
         &self.interpreter.model.transitions[action.transition]
     }
 
-    fn is_any_order(&self) -> bool {
+    pub(super) fn is_any_order(&self) -> bool {
         self.interpreter.model.token_order == TokenOrder::Any
     }
 
-    fn value_id(&self, value: &Value) -> (u32, bool) {
+    pub(super) fn value_id(&self, value: &Value) -> (u32, bool) {
         let (id, is_new) = self.values.intern(value.clone());
         if is_new {
             self.lease.charge(value.size() as u64 + OVERHEAD);
@@ -136,7 +136,7 @@ impl<'m> Data<'m> {
         (id, is_new)
     }
 
-    fn list_id(&self, interner: &Interner<Ids>, mut list: Ids, is_ordered: bool) -> u32 {
+    pub(super) fn list_id(&self, interner: &Interner<Ids>, mut list: Ids, is_ordered: bool) -> u32 {
         if !is_ordered {
             list.sort_unstable();
         }

@@ -8,7 +8,7 @@ use bitvec::prelude::*;
 use hashbrown::HashMap;
 
 use super::structure::{Formula, Structure, bits_for};
-use super::{CounterId, pools};
+use super::{CounterId, Hop, Net, RuleId, pools};
 use crate::model::MOST_TOKENS;
 use crate::search::{Codec, Width};
 
@@ -125,6 +125,11 @@ impl Layout {
         self.codec.as_ref().map_or(self.width.bits, |codec| codec.bits) <= NARROW_STATE as usize + 4
     }
 
+    /// Where a counter is that has its bits to itself.
+    pub fn field(&self, counter: CounterId) -> Option<Field> {
+        if let Storage::Plain(field) = self.storage[counter] { Some(field) } else { None }
+    }
+
     pub fn group_size(&self, field: Field) -> usize {
         self.group_sizes.get(&field).copied().unwrap_or(1)
     }
@@ -163,6 +168,11 @@ impl Layout {
                 sum.wrapping_add(self.value(state, term).wrapping_mul(factor as u64))
             }),
         }
+    }
+
+    /// The step by a rule into a packed state.
+    pub fn hop_to(&self, net: &Net, rule: RuleId, target: &[u64]) -> Hop {
+        Hop { rule, written: net.rules[rule].writes().iter().map(|&counter| self.value(target, counter)).collect() }
     }
 
     /// Sets in `mask` the bits that the counter's value depends on.

@@ -14,6 +14,8 @@ mod invariants;
 mod layout;
 mod linear;
 mod pools;
+#[cfg(feature = "cluster")]
+mod portable;
 mod predicate;
 mod program;
 mod pump;
@@ -31,6 +33,8 @@ pub use findings::{Findings, Sightings, Witness};
 pub use growth::Runaway;
 pub use invariants::gcd;
 pub use layout::Layout;
+#[cfg(feature = "cluster")]
+pub use portable::{Meaning, PortableClocks};
 pub use predicate::{Predicate, Watch};
 pub use program::Program;
 pub use reactive::{Timed, prospect};

@@ -1,7 +1,6 @@
 //! Where many places share a few tokens, most fields are zero. Written in unary, the fields of
 //! such a pool take one bit each and one for each token, which may fit a wide state into one key.
 
-use super::CounterId;
 use super::layout::{Field, Layout, Storage};
 use super::structure::Structure;
 use crate::search::{Codec, Part, Piece};
@@ -15,8 +14,6 @@ pub fn codec(structure: &Structure, layout: &Layout) -> Option<Codec> {
     if layout.width.words() == 1 {
         return None;
     }
-    let field_of =
-        |counter: CounterId| if let Storage::Plain(field) = layout.storage[counter] { Some(field) } else { None };
     let stored = layout.storage.iter().filter_map(|storage| match storage {
         Storage::Plain(field) | Storage::Coded(field, _) => Some((*field, false)),
         Storage::Derived(_) => None,
@@ -29,7 +26,7 @@ pub fn codec(structure: &Structure, layout: &Layout) -> Option<Codec> {
         let members: Vec<(Field, i64)> = pool
             .weights
             .iter()
-            .filter_map(|&(counter, weight)| Some((field_of(counter).filter(|field| !is_unary[field])?, weight)))
+            .filter_map(|&(counter, weight)| Some((layout.field(counter).filter(|field| !is_unary[field])?, weight)))
             .collect();
         let tokens = (pool.total / members.iter().map(|member| member.1).min().unwrap_or(1)) as u64;
         let (binary, unary) =

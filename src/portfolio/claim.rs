@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use crate::model::{Query, TransitionId};
+use crate::model::{Query, Time, TransitionId};
 use crate::net::{CounterId, Path, RuleId};
 use crate::space::Lasso;
 use crate::temporal::{Conclusion, Problem};
@@ -17,6 +17,8 @@ pub enum Claim {
     NoEnding(Query),
     /// From every state, an ending that satisfies this can be reached.
     AlwaysEnding(Query),
+    /// The same, and no run takes longer than this.
+    InTime(Query, Time),
     /// None of these counters ever passes one.
     Single(Vec<CounterId>),
     /// Of each group of the original's rules, one fires in some run.
@@ -33,7 +35,7 @@ impl Claim {
     pub fn bad_ending(&self) -> Option<Query> {
         match self {
             Self::NoEnding(query) => Some(query.clone()),
-            Self::AlwaysEnding(query) => Some(!query.clone()),
+            Self::AlwaysEnding(query) | Self::InTime(query, _) => Some(!query.clone()),
             Self::Live | Self::Reversible => Some(Query::TRUE),
             _ => None,
         }
@@ -56,13 +58,16 @@ pub enum Finding {
     Proved,
     /// It leads to a telltale state.
     Run(Path),
-    /// After it, no ending can be reached.
+    /// After it, no ending can be reached; for `Reversible`, the start cannot.
     Doomed(Path),
     /// The loop comes back to its state. For `AlwaysEnding`, no ending can be reached from there.
     Cycle(Lasso),
     Pump(Lasso),
-    /// Groups, by index, of which no rule ever fires. There may be more.
-    Dead(Vec<usize>),
+    /// Its schedule passes the limit before the run has ended.
+    #[cfg(feature = "cluster")]
+    Late(Path),
+    /// Groups, by index, of which no rule ever fires, and whether there may be more.
+    Dead(Vec<usize>, bool),
     /// After the path these can never fire again. There may be more.
     Lost(Path, Vec<TransitionId>),
     Temporal(Conclusion),

@@ -126,7 +126,7 @@ impl Whole<'_, '_> {
                 self.refute_by_cycle(index, (0..graph.len()).find(|&node| is_cyclic[components.of_node(node)]))?;
             }
             Claim::Live => self.decide_live(index)?,
-            Claim::Temporal(_) => {}
+            Claim::Temporal(_) | Claim::InTime(..) => {}
             Claim::Reversible => {
                 // Pruning may leave out the way back, so only a success counts.
                 let (graph, components) = space.graph()?;

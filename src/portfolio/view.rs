@@ -85,7 +85,7 @@ fn needs(claims: &[(usize, Claim)]) -> Option<Needs> {
             Claim::Live => (needs.firings, needs.endings) = (true, true),
             Claim::Bounded => needs.bounds = true,
             Claim::Terminates => needs.endless_runs = true,
-            Claim::Reversible | Claim::Temporal(_) => return None,
+            Claim::Reversible | Claim::Temporal(_) | Claim::InTime(..) => return None,
         }
     }
     is_reducible.then_some(needs)
@@ -203,7 +203,7 @@ impl<'v> View<'v> {
             let finding = match claim {
                 Claim::Fires(groups) => {
                     let dead = (0..groups.len()).filter(|&group| groups[group].iter().all(|&rule| !is_possible[rule]));
-                    Some(dead.collect::<Vec<_>>()).filter(|dead| !dead.is_empty()).map(Finding::Dead)
+                    Some(dead.collect::<Vec<_>>()).filter(|dead| !dead.is_empty()).map(|dead| Finding::Dead(dead, true))
                 }
                 Claim::Live => Some(self.missing(&is_possible)).filter(|lost| !lost.is_empty()).map(|lost| {
                     Finding::Lost(Path { start: self.original.starts[0].clone(), ..Path::default() }, lost)

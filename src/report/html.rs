@@ -243,7 +243,13 @@ fn write_steps(out: &mut dyn Write, evidence: &Evidence) -> fmt::Result {
 
 fn write_excerpt(out: &mut dyn Write, location: &Location, remark: &str) -> fmt::Result {
     let [before, marked, after] = location.excerpt.each_ref().map(|part| text(&part.replace('\t', " ")));
-    writeln!(out, "<p>{} <small>{}:{}</small></p>", prose(remark), text(&location.file), location.line)?;
+    writeln!(
+        out,
+        r#"<p>{} <small class="where">{}:{}</small></p>"#,
+        prose(remark),
+        text(&location.file),
+        location.line
+    )?;
     if location.excerpt.iter().any(|part| !part.is_empty()) {
         writeln!(out, "<pre>{before}<mark>{marked}</mark>{after}</pre>")?;
     }

@@ -154,6 +154,9 @@ pub struct Exploration {
     pub state_bits: u64,
     /// The most memory that was counted against the limit.
     pub memory_bytes: u64,
+    /// What all processes sent each other, if there were several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes_sent: Option<u64>,
     /// States visited each second.
     pub states_per_second: u64,
     /// Edges counted each second.

@@ -14,7 +14,7 @@ pub const STYLE: &str = include_str!("assets/net.css");
 const NAME_PITCH: f64 = 7.9;
 const DETAIL_PITCH: f64 = 6.7;
 const LINE: f64 = 14.0;
-const LONGEST_LINE: usize = 32;
+const LONGEST_LINE: usize = 36;
 const MOST_DETAILS: usize = 4;
 /// Room for the count of tokens or running instances.
 const BADGE: f64 = 24.0;
@@ -54,9 +54,17 @@ pub fn svg(picture: &Picture, style: &str) -> String {
     out + "</svg>"
 }
 
+/// Long names tend to differ at their ends, so the middle goes.
 fn short(text: &str) -> String {
-    let text = printable(text);
-    text.char_indices().nth(LONGEST_LINE).map_or(text.to_string(), |(end, _)| format!("{}…", &text[..end]))
+    let characters: Vec<char> = printable(text).chars().collect();
+    if characters.len() <= LONGEST_LINE {
+        return characters.into_iter().collect();
+    }
+    characters[..LONGEST_LINE / 2]
+        .iter()
+        .chain(&['…'])
+        .chain(&characters[characters.len() - LONGEST_LINE / 2..])
+        .collect()
 }
 
 fn details(node: &Node) -> impl Iterator<Item = String> {

@@ -148,7 +148,8 @@ impl Writer<'_> {
             ),
             ("each second", rates.map(|(rate, unit)| format!("{} {unit}", words::number(rate))).join(", ")),
         ];
-        rows.iter().try_for_each(|(name, value)| writeln!(self.out, "  {name:13}  {}", printable(value)))
+        let sent = figures.bytes_sent.map(|bytes| ("sent", words::bytes(bytes)));
+        rows.iter().chain(&sent).try_for_each(|(name, value)| writeln!(self.out, "  {name:13}  {}", printable(value)))
     }
 
     fn title(&mut self, style: Style, kind: &str, message: &str) -> fmt::Result {

@@ -22,7 +22,7 @@ pub use components::Components;
 pub use flood::Flood;
 pub use graph::{Edge, Graph};
 pub use history::History;
-#[cfg(feature = "internals")]
+#[cfg(any(feature = "cluster", feature = "internals"))]
 pub use visited::Probes;
 pub use visited::Visited;
 

@@ -9,8 +9,8 @@ use crate::net::{Findings, Firing, Layout, Predicate, Program};
 use crate::search::{Limit, Search, Tuning};
 
 /// How far to look for other violations once a net is known to be unbounded.
-const FURTHER_STATES: u64 = 50_000;
-const FURTHER_STEPS: usize = 100;
+pub const FURTHER_STATES: u64 = 50_000;
+pub const FURTHER_STEPS: usize = 100;
 /// So few states take less time than any attempt to do without them.
 const FIRST_GLANCE: u64 = 1000;
 /// A search that only counts still keeps this much history, to prove unboundedness with.

@@ -13,6 +13,8 @@ use std::sync::OnceLock;
 
 pub use durations::{Ending, Extreme};
 pub use encoding::Encoding;
+#[cfg(feature = "cluster")]
+pub use enumerate::{FURTHER_STATES, FURTHER_STEPS};
 pub use timed::Able;
 
 use crate::net::{Findings, Layout, Net, Path, Pruning, Runaway, Watch};

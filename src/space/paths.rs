@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use hashbrown::HashMap;
 
 use super::{Engine, Lasso, Space, Spot};
-use crate::net::{Firing, Hop, Layout, Net, Path, Program, RuleId, Witness};
+use crate::net::{Firing, Hop, Path, Program, RuleId, Witness};
 use crate::search::{Block, Edge, Expander, History, Limit, Successors};
 
 /// In a level larger than this, it is faster to look for known predecessors than to fire every state.
@@ -61,7 +61,7 @@ impl<'t> Tracer<'t> {
                 })
             };
             let (parent, rule) = found.expect("every state has a parent in the level above")?;
-            hops.push(hop_to(net, layout, rule, &at.state));
+            hops.push(layout.hop_to(net, rule, &at.state));
             at = Witness { state: parent, depth: at.depth - 1 };
         }
         hops.reverse();
@@ -116,10 +116,6 @@ fn witness_at(history: &History, position: usize) -> Witness {
     Witness { state: history.state(position), depth: history.depth_of(position) }
 }
 
-fn hop_to(net: &Net, layout: &Layout, rule: RuleId, target: &[u64]) -> Hop {
-    Hop { rule, written: net.rules[rule].writes().iter().map(|&counter| layout.value(target, counter)).collect() }
-}
-
 impl Space<'_> {
     pub fn path_to(&self, witness: &Witness) -> Result<Path, Limit> {
         Tracer::new(self.engine, &Program::forward(self.engine.net, &self.layout), self.history()?).path_to(witness)
@@ -133,7 +129,7 @@ impl Space<'_> {
         let history = self.history()?;
         Ok(walk
             .iter()
-            .map(|edge| hop_to(self.engine.net, &self.layout, edge.rule as usize, &history.state(edge.target as usize)))
+            .map(|edge| self.layout.hop_to(self.engine.net, edge.rule as usize, &history.state(edge.target as usize)))
             .collect())
     }
 

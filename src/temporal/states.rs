@@ -57,8 +57,8 @@ pub trait States {
     }
 
     fn hop(&self, net: &Net, edge: &Edge) -> Hop {
-        let ((state, layout), rule) = (self.packed(edge.target), edge.rule as usize);
-        Hop { rule, written: net.rules[rule].writes().iter().map(|&counter| layout.value(&state, counter)).collect() }
+        let (state, layout) = self.packed(edge.target);
+        layout.hop_to(net, edge.rule as usize, &state)
     }
 
     fn path(&self, net: &Net, start: Node, edges: &[Edge]) -> Path {

@@ -2,6 +2,8 @@
 //!
 //! `GWCHECK_SEEDS=100000 cargo test --release testing::` runs more seeds than the quick default.
 
+#[cfg(feature = "cluster")]
+mod cluster;
 mod engine;
 mod formulas;
 mod logic;

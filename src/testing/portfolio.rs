@@ -40,7 +40,7 @@ fn compare(
             truth.evidence.message.contains(&name) || truth.evidence.message.contains(" more")
         };
         let names_the_dead =
-            !expected.complete || !matches!(&outcome.finding, Finding::Dead(dead) if !dead.iter().all(is_dead));
+            !expected.complete || !matches!(&outcome.finding, Finding::Dead(dead, _) if !dead.iter().all(is_dead));
         if ruling.verdict == Verdict::Unknown
             || ![Verdict::Unknown, ruling.verdict].contains(&truth.verdict)
             || !names_the_dead

@@ -1,5 +1,6 @@
 //! A convex set of clock values, as a matrix of bounds on their differences.
 
+use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 use crate::model::Time;
@@ -9,7 +10,7 @@ pub const FOREVER: Time = Time::MAX / 2;
 
 /// Never empty, and every bound is tight. Clock 0 is always zero, so that plain bounds are
 /// differences too.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Zone {
     size: usize,
     bounds: SmallVec<[Time; 16]>,

@@ -3,7 +3,8 @@
 use std::fs;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use gwcheck::{Diagnostic, Evidence, ModelReport, Report, Verdict};
 use tempfile::TempDir;
@@ -40,12 +41,35 @@ impl Run {
 }
 
 pub fn run_in(folder: &Path, arguments: &[&str], input: &str) -> Run {
+    finish(start_in(folder, arguments, input))
+}
+
+pub fn signal(child: &Child, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
+}
+
+pub fn wait_until(mut has_happened: impl FnMut() -> bool) {
+    let mut tries = (0..120_000).inspect(|_| std::thread::sleep(Duration::from_millis(1)));
+    assert!(tries.any(|_| has_happened()), "it never happened");
+}
+
+/// The report without the times that it took.
+pub fn timeless(mut report: Report) -> Report {
+    report.models.iter_mut().for_each(|model| model.seconds = 0.0);
+    report
+}
+
+fn start_in(folder: &Path, arguments: &[&str], input: &str) -> Child {
     let mut stdin = tempfile::tempfile().unwrap();
     stdin.write_all(input.as_bytes()).unwrap();
     stdin.rewind().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_gwcheck"));
-    let output =
-        command.args(arguments).current_dir(folder).env_remove("CLICOLOR_FORCE").stdin(stdin).output().unwrap();
+    command.args(arguments).current_dir(folder).env_remove("CLICOLOR_FORCE").stdin(stdin);
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+pub fn finish(child: Child) -> Run {
+    let output = child.wait_with_output().unwrap();
     Run {
         code: output.status.code().unwrap_or_else(|| panic!("killed by a signal: {output:?}")),
         stdout: String::from_utf8(output.stdout).unwrap(),
@@ -96,6 +120,26 @@ impl Folder {
 
     pub fn run(&self, command: &str) -> Run {
         run_in(self.path(), &words(command), "")
+    }
+
+    pub fn start(&self, command: &str) -> Child {
+        start_in(self.path(), &words(command), "")
+    }
+
+    /// Empty if there is no such file.
+    pub fn read(&self, name: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.path().join(name)).unwrap_or_default()).into()
+    }
+
+    /// Every example model and case, in the folder `all`, and a broken file.
+    pub fn of_examples() -> Self {
+        let folder = Self::with(&[("all/broken.gwdl", "<workflow"), ("all/pom.xml", "<project/>")]);
+        for source in ["models", "tests/cases/control", "tests/cases/data", "tests/cases/time"] {
+            for file in fs::read_dir(project_path(source)).unwrap().map(Result::unwrap) {
+                folder.write(&format!("all/{source}/{}", file.file_name().display()), fs::read(file.path()).unwrap());
+            }
+        }
+        folder
     }
 
     pub fn check(&self, arguments: &str) -> Run {

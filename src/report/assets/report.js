@@ -16,15 +16,15 @@ const READABLE_SCALE = 0.62;
  * @returns {T[]}
  */
 function all(parent, selector, type) {
-  return [...parent.querySelectorAll(selector)].filter((found) => found instanceof type);
+  return [...parent.querySelectorAll(selector)].flatMap((found) => (found instanceof type ? [found] : []));
 }
 
 /** The drawn net. */
 class Stage {
   /** @param {HTMLElement} root */
   constructor(root) {
-    [this.canvas] = all(root, ".canvas", HTMLElement);
-    [this.svg] = all(root, "svg", SVGSVGElement);
+    this.canvas = all(root, ".canvas", HTMLElement)[0];
+    this.svg = all(root, "svg", SVGSVGElement)[0];
     this.nodes = all(root, ".node", SVGGElement);
     this.links = all(root, ".link", SVGPathElement);
     this.scale = 1;
@@ -101,10 +101,10 @@ class Player {
   /** @param {HTMLElement} model */
   constructor(model) {
     this.stage = new Stage(model);
-    [this.slider] = all(model, ".transport input", HTMLInputElement);
-    [this.transport] = all(model, ".transport", HTMLElement);
-    [this.caption] = all(model, ".caption", HTMLElement);
-    [this.playButton] = all(model, "[data-key=p]", HTMLElement);
+    this.slider = all(model, ".transport input", HTMLInputElement)[0];
+    this.transport = all(model, ".transport", HTMLElement)[0];
+    this.caption = all(model, ".caption", HTMLElement)[0];
+    this.playButton = all(model, "[data-key=p]", HTMLElement)[0];
     /** @type {Film} */
     this.rest = { frames: [JSON.parse(this.stage.canvas.dataset.start ?? "")], stuck: [] };
     this.film = this.rest;
@@ -144,7 +144,7 @@ class Player {
     step?.parentElement?.scrollTo(0, step.offsetTop - step.parentElement.clientHeight / 2);
     const said = step?.querySelector("span")?.textContent;
     const lines = [this.position === 0 ? "At the start" : `Step ${this.position} of ${last}: ${said}`];
-    if (this.position === last) lines.push(...this.film.stuck.map(([, why]) => `Stuck: ${why}`));
+    if (this.position === last) lines.push(...this.film.stuck.map(([, why]) => `Stuck: ${why.replaceAll("`", "")}`));
     this.caption.replaceChildren(...lines.map((textContent, index) => Object.assign(document.createElement("p"), { textContent, className: index ? "violated" : "" })));
     this.stage.show(this.film, this.position);
     if (this.position === before + 1) this.stage.animate();

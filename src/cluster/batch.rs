@@ -1,0 +1,70 @@
+//! States as they travel and are stored.
+
+use serde::{Deserialize, Serialize};
+
+use crate::search::Width;
+
+/// The batches of a level are filled up to this many states.
+const BATCH: usize = 512;
+
+/// Packed states, each with the rule that led to it. A record may also be a pair of states, of which the first decides its owner.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Batch {
+    pub words: Vec<u64>,
+    pub rules: Vec<u32>,
+}
+
+impl Batch {
+    pub const NO_RULE: u32 = u32::MAX;
+
+    pub fn of(words: Vec<u64>, width: Width) -> Self {
+        Self { rules: vec![Self::NO_RULE; words.len() / width.words()], words }
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = (&[u64], u32)> {
+        self.words.chunks_exact(self.stride()).zip(self.rules.iter().copied())
+    }
+
+    fn stride(&self) -> usize {
+        self.words.len().checked_div(self.rules.len()).unwrap_or(1)
+    }
+
+    #[inline]
+    pub fn push(&mut self, record: &[u64], rule: u32) {
+        match record {
+            [word] => self.words.push(*word),
+            _ => self.words.extend_from_slice(record),
+        }
+        self.rules.push(rule);
+    }
+
+    pub fn pick(&self, indices: impl ExactSizeIterator<Item = u32>) -> Self {
+        let stride = self.stride();
+        let mut picked =
+            Self { words: Vec::with_capacity(indices.len() * stride), rules: Vec::with_capacity(indices.len()) };
+        indices.for_each(|index| {
+            picked.push(&self.words[index as usize * stride..][..stride], self.rules[index as usize])
+        });
+        picked
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (8 * self.words.capacity() + 4 * self.rules.capacity() + size_of::<Self>()) as u64
+    }
+
+    /// Cuts it and joins it with the last of a level, so that all are of one size.
+    pub fn add_to(&self, level: &mut Vec<Self>) {
+        let (stride, mut from) = (self.stride(), 0);
+        while from < self.rules.len() {
+            let mut last = level.pop_if(|last| last.rules.len() < BATCH).unwrap_or_else(|| match level.is_empty() {
+                true => Self::default(),
+                false => Self { words: Vec::with_capacity(BATCH * stride), rules: Vec::with_capacity(BATCH) },
+            });
+            let to = self.rules.len().min(from + BATCH - last.rules.len());
+            last.words.extend_from_slice(&self.words[from * stride..to * stride]);
+            last.rules.extend_from_slice(&self.rules[from..to]);
+            level.push(last);
+            from = to;
+        }
+    }
+}

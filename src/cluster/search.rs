@@ -1,0 +1,247 @@
+//! Breadth-first search on all processes, one level at a time.
+
+use std::sync::{PoisonError, RwLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::batch::Batch;
+use super::crew::Crew;
+use super::names::Names;
+use super::part::Part;
+use super::post::Post;
+use super::{Link, Stop};
+use crate::check::{Census, Subject, undecided};
+use crate::net::{CounterId, Findings, Predicate, Program, Sightings, Watch, Witness};
+use crate::report::Evidence;
+use crate::search::Limit;
+use crate::source::digest;
+use crate::space::{Encoding, FURTHER_STATES, FURTHER_STEPS, Lasso, Purpose};
+
+/// Past this, a search that only counts keeps no levels, and any looks for a pump only when it ends.
+const STATES_WITH_PUMP_SEARCH: u64 = 1 << 18;
+/// Counter values to hold while looking for a pump.
+const PUMP_SEARCH_SIZE: usize = 1 << 19;
+
+pub struct Plan<'p> {
+    pub watches: &'p [Watch],
+    pub purpose: Purpose,
+    pub is_enough: &'p dyn Fn(&Findings) -> bool,
+}
+
+/// One process's findings, with public names.
+#[derive(Clone, Serialize, Deserialize)]
+struct Summary {
+    edges: u64,
+    endings: u64,
+    fired: Vec<usize>,
+    peaks: Vec<u64>,
+    peak_total: u128,
+    overflow: Option<(CounterId, u64)>,
+    /// By watch, and then the climber.
+    witnesses: Vec<Option<(Vec<u64>, usize)>>,
+    /// Evidence, as JSON.
+    obstacle: Option<String>,
+    runaway: Option<String>,
+}
+
+/// The layout must be worked out before the processes have named anything in an order of their own.
+pub fn encoding<'a>(subject: Subject<'a>) -> Encoding<'a> {
+    let mut encoding = Encoding::new(subject.engine.net, &subject.engine.net.starts);
+    encoding.study(&Findings::default());
+    encoding
+}
+
+/// `analyse` gets the states of this process, and what all have found.
+pub(super) fn search(
+    link: &Link,
+    subject: Subject,
+    mut encoding: Encoding,
+    plan: &Plan,
+    analyse: impl FnOnce(&Part, &Census) -> Result<(), Stop>,
+) -> Result<Census, Stop> {
+    let (engine, names, mut pump) = (subject.engine, RwLock::new(Names::new(subject.engine.net)), None);
+    loop {
+        let layout = encoding.layout();
+        super::agree(
+            link,
+            "packs states in another way, so it is another build",
+            digest([format!("{:?}", layout.storage).as_str()]),
+        );
+        let program = Program::forward(engine.net, &layout);
+        let watches: Vec<_> =
+            plan.watches.iter().map(|watch| (Predicate::new(&watch.query, engine.net, &layout), 1)).collect();
+        let crew =
+            Crew::new(&program, engine, |firing| firing.skipping().observing(&watches, plan.purpose == Purpose::Count));
+        let part = link.together(Part::new(Post { link, engine, program: &program, names: &names }))?;
+        let mut run = Run {
+            subject,
+            plan,
+            part,
+            crew,
+            census: Census { state_bits: layout.width.bits, ..Census::default() },
+            pump,
+        };
+        let limit = match run.until_end() {
+            Err(Stop::Limit(limit)) => Some(limit),
+            ended => ended.map(|()| None)?,
+        };
+        run.review(limit.is_some_and(|limit| limit != Limit::Time))?;
+        let Run { part, mut census, pump: found, .. } = run;
+        census.findings.overflow =
+            census.findings.overflow.or(names.read().unwrap_or_else(PoisonError::into_inner).overflow(&layout));
+        pump = found;
+        if limit == Some(Limit::Width) && encoding.widen(&layout, &census.findings) {
+            continue;
+        }
+        census.pump = pump.map(|(pump, _)| pump);
+        let limit = limit.map(|limit| undecided::limit(engine.budget, limit, census.states));
+        census.shortfall = census.shortfall.or(census.pump.as_ref().map(|_| undecided::endless())).or(limit);
+        return analyse(&part, &census).map(|()| census);
+    }
+}
+
+struct Run<'r, 'p> {
+    subject: Subject<'r>,
+    plan: &'r Plan<'r>,
+    part: Part<'p>,
+    crew: Crew<'p>,
+    census: Census,
+    /// With the number of states that it took to find.
+    pump: Option<(Lasso, u64)>,
+}
+
+impl Run<'_, '_> {
+    fn until_end(&mut self) -> Result<(), Stop> {
+        let (post, engine) = (self.part.post, self.subject.engine);
+        let starts =
+            engine.net.starts.iter().filter(|_| post.link.rank == 0).flat_map(|start| post.program.layout.pack(start));
+        let (mut level, mut next_review, mut next_pump_search) = (Vec::new(), 0, 64);
+        post.spread(
+            &[Batch::of(starts.collect(), post.program.layout.width)],
+            |starts| Ok(starts.clone()),
+            |arrived| self.part.admit(arrived, &mut level),
+        )?;
+        while self.count_states()? {
+            let states = self.census.states;
+            if states >= next_review || self.census.depth.is_multiple_of(256) {
+                let seeks_pump = (next_pump_search..STATES_WITH_PUMP_SEARCH).contains(&states);
+                (next_review, next_pump_search) =
+                    (states + states / 4, if seeks_pump { 4 * states } else { next_pump_search });
+                if self.review(seeks_pump)?
+                    || (states > engine.tuning.small && (self.plan.is_enough)(&self.census.findings))
+                {
+                    self.census.shortfall.get_or_insert(Evidence::new("the search stopped early"));
+                    return Ok(());
+                }
+            }
+            if self.has_looked_far_enough() {
+                return Ok(());
+            }
+            let (depth, mut next) = (self.census.depth, Vec::new());
+            let spread = post.spread(
+                &level,
+                |batch| self.crew.successors(batch, depth),
+                |arrived| self.part.admit(arrived, &mut next),
+            );
+            self.part.store(if self.keeps_levels() { level } else { Vec::new() }, &next);
+            (level, self.census.depth) = (next, depth + 1);
+            if let Err(stop) = spread {
+                return self.count_states().and(Err(stop));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether there are new ones.
+    fn count_states(&mut self) -> Result<bool, Stop> {
+        let (states, budget) =
+            (self.part.post.link.gather(self.part.states)?.into_iter().sum(), self.subject.engine.budget);
+        let has_grown = std::mem::replace(&mut self.census.states, states) < states;
+        budget.report(states);
+        if budget.max_states.is_some_and(|most| states > most) {
+            Err(Stop::Limit(Limit::States))
+        } else {
+            Ok(has_grown)
+        }
+    }
+
+    fn keeps_levels(&self) -> bool {
+        self.plan.purpose != Purpose::Count || self.census.states < STATES_WITH_PUMP_SEARCH
+    }
+
+    fn has_looked_far_enough(&self) -> bool {
+        self.pump.as_ref().is_some_and(|(pump, states)| {
+            self.plan.purpose == Purpose::Count
+                || self.census.states > states + FURTHER_STATES
+                || self.census.depth > pump.path.hops.len() + FURTHER_STEPS
+        })
+    }
+
+    fn summary(&self) -> Summary {
+        let (Subject { model, interpreter, engine, .. }, findings) = (self.subject, self.crew.findings());
+        let witnesses =
+            findings.sightings.iter().map(|sightings| sightings.witnesses.first()).chain([findings.climber.as_ref()]);
+        let json = |evidence: Evidence| serde_json::to_string(&evidence).unwrap_or_default();
+        let runaway = engine.net.runaway(self.census.states).filter(|_| engine.budget.max_states.is_none());
+        Summary {
+            edges: findings.edges,
+            endings: findings.endings,
+            fired: findings.fired.iter_ones().collect(),
+            peaks: findings.peaks.clone(),
+            peak_total: findings.peak_total,
+            overflow: findings.overflow,
+            witnesses: witnesses
+                .map(|witness| witness.map(|witness| (self.part.post.public(&witness.state), witness.depth)))
+                .collect(),
+            obstacle: findings.obstacle.as_ref().map(|obstacle| json(undecided::obstacle(interpreter, obstacle))),
+            runaway: runaway.map(|runaway| json(undecided::runaway(model, &runaway))),
+        }
+    }
+
+    /// Shares the findings, and returns whether a value runs away.
+    fn review(&mut self, seeks_pump: bool) -> Result<bool, Stop> {
+        let (post, net) = (self.part.post, self.subject.engine.net);
+        let summaries = post.link.gather(self.summary())?;
+        let findings = |summary: &Summary| {
+            let witness =
+                |(state, depth): &(Vec<u64>, usize)| Witness { state: post.local(state.clone()), depth: *depth };
+            let mut witnesses: Vec<_> = summary.witnesses.iter().map(|found| found.as_ref().map(witness)).collect();
+            let Summary { edges, endings, peak_total, overflow, .. } = *summary;
+            let mut findings = Findings {
+                edges,
+                endings,
+                peak_total,
+                overflow,
+                climber: witnesses.pop().flatten(),
+                peaks: summary.peaks.clone(),
+                ..Findings::new(net.rules.len())
+            };
+            findings.sightings.extend(
+                witnesses
+                    .into_iter()
+                    .map(|found| Sightings { count: found.is_some().into(), witnesses: Vec::from_iter(found) }),
+            );
+            summary.fired.iter().for_each(|&rule| findings.fired.set(rule, true));
+            findings
+        };
+        self.census.findings = Findings::merged(summaries.iter().map(findings).collect::<Vec<_>>().iter());
+        let (runaway, obstacle) = (
+            summaries.iter().find_map(|summary| summary.runaway.as_ref()),
+            summaries.iter().find_map(|summary| summary.obstacle.as_ref()),
+        );
+        if let Some(json) = runaway.or(obstacle) {
+            self.census.shortfall = Some(serde_json::from_str(json).unwrap_or_default());
+        }
+        if let Some(climber) =
+            self.census.findings.climber.as_ref().filter(|_| seeks_pump && self.pump.is_none() && self.keeps_levels())
+        {
+            let mut path = self.part.path_to(climber)?;
+            path.hops.truncate(PUMP_SEARCH_SIZE / (net.counters.len() + 8));
+            self.pump = net.find_pump(&path).map(|steps| {
+                path.hops.truncate(steps.end);
+                (Lasso { path, loop_from: steps.start }, self.census.states)
+            });
+        }
+        Ok(runaway.is_some())
+    }
+}

@@ -1,0 +1,103 @@
+//! Several processes against one. Here each is a thread with its own net, names and sockets.
+
+use std::net::TcpListener;
+use std::time::Duration;
+
+use fastrand::Rng;
+
+use super::time::timed_workflow;
+use super::{budget, check_all, load, pool, random, seeds};
+use crate::batch::{Job, Task};
+use crate::check;
+use crate::cluster::{Hosts, Link, decide};
+use crate::expr::Sight;
+use crate::model::Model;
+use crate::options::{Check, Options, TokenOrder};
+use crate::replay::{self, Script};
+use crate::report::{ModelReport, Verdict};
+use crate::search::{Supervision, Tuning};
+use crate::source::Source;
+
+const MOST_STATES: u64 = 600;
+
+fn model(seed: u64) -> (Model, String) {
+    let mut random = Rng::with_seed(seed);
+    let text = match seed % 5 {
+        0 => random::net(&mut random),
+        1 => [random::machines, random::structured][random.usize(..2)](&mut random),
+        2 => random::workflow(&mut random, &random::ARITHMETIC),
+        3 => timed_workflow(&mut random),
+        // Timed operations that keep values have clocks whose order differs from process to process.
+        _ => random::workflow(&mut random, &random::ARITHMETIC)
+            .replace("<operation/>", "<property name='check.duration'>PT1S..PT2S</property>"),
+    };
+    (load(&text, if random.u8(..3) == 0 { TokenOrder::Any } else { TokenOrder::Fifo }), format!("seed {seed}\n{text}"))
+}
+
+fn compare(model: &Model, [checked, explored]: &[ModelReport; 2], context: &str) {
+    let counted = check::explore(model, Tuning::new(false), &budget(MOST_STATES));
+    let figures = |report: &ModelReport| {
+        let figures = report.exploration.clone().filter(|_| report.complete)?;
+        Some((
+            report.states,
+            report.edges,
+            figures.dead_markings,
+            figures.depth,
+            figures.bounds,
+            figures.max_tokens_per_marking,
+        ))
+    };
+    assert_eq!(figures(explored), figures(&counted), "{context}");
+    for expected in check_all(model, Sight::Conditions, Tuning::new(false), MOST_STATES).checks {
+        let (found, name) = (checked.check(&expected.name).unwrap(), expected.name.as_str());
+        let is_left_out = name == "terminates"
+            || (name == "reversible" && model.is_reactive())
+            || (name == "live" && model.transitions.is_empty());
+        let may_differ =
+            [found.verdict, expected.verdict].contains(&Verdict::Unknown) && (is_left_out || !counted.complete);
+        assert!(found.verdict == expected.verdict || may_differ, "{name}: {}\n{context}", found.evidence.message);
+        assert!(!found.evidence.message.contains("did not replay"), "{name}\n{context}");
+        assert!(replay::play(model, &Script::of(&found.evidence)).outcome.is_ok(), "{name}\n{context}");
+        if ["deadlock-free", "clean-finish", "safe"].contains(&name) && counted.complete && !model.is_reactive() {
+            assert_eq!(
+                found.evidence.trace.as_ref().map(Vec::len),
+                expected.evidence.trace.map(|trace| trace.len()),
+                "{name}\n{context}"
+            );
+        }
+    }
+}
+
+fn processes_agree(count: usize) {
+    let listeners: Vec<_> = (0..count).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
+    let hosts: String = listeners.into_iter().map(|listener| format!("{}\n", listener.local_addr().unwrap())).collect();
+    let (options, supervision) =
+        (Options { checks: Check::ALL.into(), reduce: false, ..Options::default() }, Supervision::default());
+    let own_seeds = || seeds(240).filter(|seed| seed / 5 % 3 == count as u64 % 3);
+    let process = |rank: usize| {
+        let link =
+            Link::open(&Hosts::read(&Source::new("hosts", &hosts), rank).unwrap(), Duration::from_secs(120)).unwrap();
+        let run = |model: &Model, task| {
+            decide(&link, model, Job::new(task, &options, &supervision), Tuning::new(true), &budget(MOST_STATES))
+        };
+        let reports: Vec<_> = pool(1 + rank % 2).install(|| {
+            own_seeds().map(|seed| [Task::Check, Task::Explore].map(|task| run(&model(seed).0, task))).collect()
+        });
+        link.close().unwrap();
+        reports
+    };
+    let reports = std::thread::scope(|scope| {
+        (1..count).for_each(|rank| _ = scope.spawn(move || process(rank)));
+        process(0)
+    });
+    for (seed, reports) in own_seeds().zip(&reports) {
+        let (model, context) = model(seed);
+        compare(&model, reports, &context);
+    }
+    assert!(reports.iter().filter(|[checked, _]| checked.complete).count() > reports.len() / 3);
+}
+
+#[test]
+fn two_three_and_four_processes_agree_with_one() {
+    (2..=4).for_each(processes_agree);
+}

@@ -1,0 +1,92 @@
+// The HTML report in headless Chromium. GWCHECK names the binary; with SCREENSHOTS, pictures go into that folder.
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+const gwcheck = process.env.GWCHECK ?? "target/debug/gwcheck";
+const folder = mkdtempSync(join(tmpdir(), "gwcheck-"));
+const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+const browser = await chromium.launch({ executablePath });
+after(async () => {
+  await browser.close();
+  rmSync(folder, { recursive: true });
+});
+
+function inPage(name, path, colorScheme, body) {
+  test(name, async () => {
+    const file = join(folder, `${name}.html`);
+    assert.equal(spawnSync(gwcheck, ["check", path, "--format", "html", "--output", file]).status, 1);
+    const [page, url, trouble] = [await browser.newPage({ colorScheme, viewport: { width: 1280, height: 760 } }), pathToFileURL(file).href, []];
+    page.on("console", (message) => trouble.push(message.text()));
+    page.on("pageerror", (error) => trouble.push(error.message));
+    page.on("dialog", (dialog) => trouble.push(dialog.message()) && dialog.dismiss());
+    page.on("request", (request) => request.url() === url || trouble.push(request.url()));
+    await page.goto(url);
+    await body(page);
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+    assert.deepEqual(trouble, []);
+  });
+}
+
+const names = (page, selector) => page.locator(`${selector} .name`).allTextContents();
+const caption = (page) => page.locator(".caption").textContent();
+
+inPage("the keys move the tokens", "models/order-gap.gwdl", "light", async (page) => {
+  await page.keyboard.press("Home");
+  assert.deepEqual([await names(page, ".marked"), await names(page, ".stuck")], [["order"], []]);
+  await page.keyboard.press("ArrowRight");
+  assert.deepEqual(await names(page, ".marked"), ["quote"]);
+  await page.getByRole("button", { name: "Next" }).click();
+  assert.deepEqual([await names(page, ".marked"), await names(page, ".stuck")], [["price"], ["approve_small", "ask_manager"]]);
+  assert.equal(await page.locator(".marked .values").textContent(), "1000");
+  assert.match(await caption(page), /ask_manager needs \$amount > 1000, and it is false for \$amount = 1000/);
+  await page.locator(".traveller").waitFor({ state: "detached" });
+});
+
+inPage("a timed trace plays by itself in the dark", "models/quote-timeout.gwdl", "dark", async (page) => {
+  assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), "rgb(18, 22, 29)");
+  await page.getByText("the fastest run takes").press("Enter");
+  await page.locator(".caption", { hasText: "after 2 s" }).waitFor();
+  await page.getByText("clean-finish:").click();
+  await page.locator(".caption", { hasText: "Step 5 of 5" }).waitFor();
+  await page.keyboard.press("p");
+  await page.locator(".caption", { hasText: "Step 3 of 5: after 30 s" }).waitFor();
+  assert.deepEqual(await names(page, ".marked"), ["waiting", "call_carrier"]);
+});
+
+const large = join(folder, "large.gwdl");
+writeFileSync(large, execFileSync(gwcheck, ["generate", "branches", "13"], { encoding: "utf8" }).replace("$score &gt;=", "$score &gt;"));
+inPage("the view follows the steps in a net of 300 nodes", large, "light", async (page) => {
+  assert.ok((await page.locator(".node").count()) > 300);
+  for (const [key, selector] of [["Home", ".marked"], ["End", ".stuck"]]) {
+    await page.keyboard.press(key);
+    const [node, view] = [await page.locator(selector).first().boundingBox(), await page.locator(".canvas").boundingBox()];
+    assert.ok(node.x > view.x && node.y > view.y && node.x < view.x + view.width && node.y < view.y + view.height && node.height > 20);
+  }
+});
+
+inPage("a batch can be sorted and filtered and opened", "models", "light", async (page) => {
+  const column = (index) => page.locator(`#batch tbody tr:visible td:nth-child(${index})`).allTextContents();
+  await page.getByRole("button", { name: "States" }).press("Enter");
+  const states = (await column(3)).map(Number);
+  assert.deepEqual(states, states.toSorted((a, b) => a - b));
+  await page.getByLabel("Status").selectOption("violated");
+  assert.deepEqual(new Set(await column(1)), new Set(["violated"]));
+  await page.getByLabel("Filter").fill("price 1000");
+  assert.deepEqual(await column(2), ["models/order-gap.gwdl"]);
+  await page.getByRole("link", { name: "order-gap" }).press("Enter");
+  await page.locator(".stuck").first().waitFor();
+  await page.keyboard.press("Escape");
+  await page.locator("#batch").waitFor();
+});
+
+inPage("markup in a model stays text", "tests/browser/hostile.gwdl", "light", async (page) => {
+  assert.equal(await page.locator("img, body script:not(:last-child)").count(), 0);
+  assert.match(await caption(page), /<img src=x onerror=alert\(3\)>/);
+  assert.equal(await page.locator(".node").count(), 5);
+});
