@@ -121,9 +121,32 @@ fn large_checks(criterion: &mut Criterion) {
     }
 }
 
+/// Copies of the examples, a tenth of them broken: by a gap between guards, a deadlock, a missing join, a misspelt place or a cut.
+fn batches(criterion: &mut Criterion) {
+    const FILES: usize = 10_000;
+    let example =
+        |name: &str| std::fs::read_to_string(format!("{}/models/{name}.gwdl", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let sound = ["order", "licences", "upload-retry", "order-timed", "sequencing", "imaging"].map(example);
+    let mut broken = Vec::from(
+        ["order-gap", "licences-deadlock", "review-leftover", "ingest-unbounded", "quote-timeout"].map(example),
+    );
+    broken.extend([sound[0].replacen("placeID=\"", "placeID=\"x", 1), sound[0][..500].into()]);
+    let folder = tempfile::tempdir().unwrap();
+    for file in 0..FILES {
+        let text = if file % 10 == 0 { &broken[file / 10 % broken.len()] } else { &sound[file % sound.len()] };
+        std::fs::write(folder.path().join(format!("{file}.gwdl")), text).unwrap();
+    }
+    criterion.benchmark_group("batch").bench_function("10,000 workflows", |bencher| {
+        bencher.iter(|| {
+            let report = gwcheck::check(&[Input::path(folder.path())], &Options::default());
+            assert_eq!(report.models.iter().filter(|model| model.status != Status::Ok).count(), FILES / 10);
+        })
+    });
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(std::time::Duration::from_millis(300)).measurement_time(std::time::Duration::from_secs(2));
-    targets = firing, visited_set, random_reads, searches, timed_checks, large_checks
+    targets = firing, visited_set, random_reads, searches, timed_checks, large_checks, batches
 }
 criterion_main!(benches);

@@ -83,7 +83,11 @@ impl Link {
             std::mem::forget(guard);
             let builder = builders.remove(0);
             let work = move || {
-                serve(Worker::new(Default::default(), Allocator::Tcp(builder.build()), None), &taken, &deliveries)
+                serve(
+                    Worker::new(Default::default(), Allocator::Tcp(builder.build()), Some(Instant::now())),
+                    &taken,
+                    &deliveries,
+                )
             };
             std::thread::Builder::new().spawn(work)
         };
