@@ -19,6 +19,9 @@ pub struct Census {
     pub pump: Option<Lasso>,
     /// Why those are not all the states.
     pub shortfall: Option<Evidence>,
+    /// The shortfall is one that only the model's author can mend, so no other method is tried.
+    #[cfg(feature = "cluster")]
+    pub needs_author: bool,
 }
 
 pub fn explore(model: &Model, tuning: Tuning, budget: &Budget) -> ModelReport {
@@ -32,6 +35,7 @@ pub fn explore(model: &Model, tuning: Tuning, budget: &Budget) -> ModelReport {
             findings: space.findings,
             pump: space.pump,
             shortfall,
+            ..Census::default()
         }
     })
 }

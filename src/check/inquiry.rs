@@ -87,6 +87,7 @@ pub fn inquire(
         };
         drop(survey);
         shortcuts.work(shortcuts.spent().saturating_add(more_time));
+        shortcuts.portfolio.iter().filter(|_| more_time == HEAD_START).for_each(Portfolio::try_proofs);
     }
     if let Some(portfolio) = shortcuts.portfolio.as_ref().filter(|_| inquiry.states == 0) {
         (inquiry.states, inquiry.edges) = (portfolio.board.states.load(Relaxed), portfolio.board.edges.load(Relaxed));

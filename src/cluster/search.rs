@@ -231,6 +231,7 @@ impl Run<'_, '_> {
         );
         if let Some(json) = runaway.or(obstacle) {
             self.census.shortfall = Some(serde_json::from_str(json).unwrap_or_default());
+            self.census.needs_author = true;
         }
         if let Some(climber) =
             self.census.findings.climber.as_ref().filter(|_| seeks_pump && self.pump.is_none() && self.keeps_levels())

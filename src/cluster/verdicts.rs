@@ -17,7 +17,7 @@ use crate::find::least_states;
 use crate::model::{Language, Model, Query};
 use crate::net::{Findings, Path, Sightings, Watch};
 use crate::portfolio::{Claim, Finding, Outcome, Portfolio};
-use crate::report::{Evidence, ModelReport, Verdict};
+use crate::report::{ENUMERATION, Evidence, ModelReport, Verdict};
 use crate::search::{Budget, Tuning};
 use crate::space::Purpose;
 
@@ -103,7 +103,7 @@ fn rule(
         (report.states, report.edges, report.complete) =
             (census.states, census.findings.edges, census.shortfall.is_none());
     }
-    if has_portfolio {
+    if has_portfolio && !census.as_ref().is_some_and(|census| census.needs_author) {
         portfolio.work(portfolio.spent + PORTFOLIO_TIME);
     }
     if subject.model.language == Language::GWorkflowDl {
@@ -119,7 +119,7 @@ fn rule(
             let reason = reason.unwrap_or_else(|| {
                 Evidence::new("this is not decided across processes").with_help("check it without `--hosts`")
             });
-            Ruling { verdict: Verdict::Unknown, evidence: vec![reason], method: METHOD.into() }
+            Ruling { verdict: Verdict::Unknown, evidence: vec![reason], method: ENUMERATION.into() }
         })
     };
     questions.iter().enumerate().map(ruling).collect()

@@ -4,6 +4,8 @@ use super::{Net, RuleId};
 
 const STEPS: usize = 12_000;
 const LONGEST_RUN: usize = 1500;
+/// A step costs the cube of the clocks that run, and a run may start ever more of them.
+const MOST_CLOCKS: usize = 16;
 
 pub fn sample_peaks(net: &Net, peaks: &mut [u64]) {
     let mut readers = vec![Vec::<RuleId>::new(); net.counters.len()];
@@ -20,6 +22,9 @@ pub fn sample_peaks(net: &Net, peaks: &mut [u64]) {
         let mut is_candidate = vec![true; net.rules.len()];
         steps += 1 + net.rules.len() / 32;
         for _ in 0..LONGEST_RUN {
+            if net.timed().is_some_and(|timed| timed.clocks(&counters).running.len() > MOST_CLOCKS) {
+                break;
+            }
             candidates.retain(|&rule| {
                 is_candidate[rule] = net.rules[rule].guards.iter().all(|guard| counters[guard.counter] >= guard.least);
                 is_candidate[rule]

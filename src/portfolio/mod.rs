@@ -97,6 +97,14 @@ impl<'a> Portfolio<'a> {
         }
     }
 
+    /// Proofs alone, with time to spare, so that what they settle does not hang on how busy the machine is.
+    pub fn try_proofs(&self) {
+        for index in self.board.open().filter(|&index| !matches!(self.board.claims[index], Claim::Temporal(_))) {
+            let prepared = self.prepare(&[index], PATIENCE);
+            reasoning::reason(&self.view(&prepared), &self.engine.budget.part(PATIENCE));
+        }
+    }
+
     fn follow_up(&mut self, mut effort: Effort<'a>) {
         let slice = effort.slice * GROWTH;
         let patience = if self.purpose == Purpose::Hunt { CONTEST_PATIENCE } else { PATIENCE };

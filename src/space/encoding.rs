@@ -99,8 +99,8 @@ impl<'a> Encoding<'a> {
         }
         self.note(findings);
         // What is close to full will probably be next; and now and then everything widens, or a
-        // long row of places could overflow one by one.
-        let widens_all = self.restarts.is_multiple_of(8) && self.restarts > 0;
+        // long row of places could overflow one by one. After a study, restarts are dear, so that comes sooner.
+        let widens_all = self.restarts > 0 && self.restarts % 8 == if self.is_studied { 2 } else { 0 };
         for (id, expected) in self.expected.iter_mut().enumerate() {
             let seen = self.seen[id];
             let is_tight = seen > 1 && seen > layout.largest[id] / 2;

@@ -5,7 +5,8 @@ use gwcheck::Status;
 
 use crate::support::*;
 
-const BATCH: &str = "check all --threads 2 --format json --output report.json";
+/// Without the portfolio, since which of its methods answers first can differ from run to run.
+const BATCH: &str = "check all --no-reduce --threads 2 --format json --output report.json";
 
 fn recalled(run: &Run) -> usize {
     run.stderr.split_once(' ').map_or(0, |(count, _)| count.parse().unwrap())

@@ -49,6 +49,8 @@ fn assert_gives_up(child: Child, code: &str, culprit: &str) {
 #[test]
 fn two_three_and_four_processes_give_the_counts_and_verdicts_of_one() {
     let folder = Folder::of_examples();
+    // The example's other requirements are of kinds that several processes leave `unknown`.
+    folder.write("all/models/order-timed.check.toml", "formulas.one-outcome = 'never together: shipped, cancelled'");
     let digest = |run: Run| {
         let models = run.report().models.into_iter().map(|model| {
             let verdicts = Vec::from_iter(model.checks.iter().map(|check| check.verdict));

@@ -20,7 +20,8 @@ fn without_times(text: &str) -> String {
 
 #[test]
 fn seven_shards_merge_into_the_report_of_the_whole_batch() {
-    let paths = "all foreign all/models/order.gwdl";
+    // Which of the portfolio's methods answers first can differ from run to run.
+    let paths = "all foreign all/models/order.gwdl --no-reduce";
     let (folder, merge) = (sharded(7, paths), "merge 3.json 1.json 7.json 2.json 6.json 5.json 4.json");
     let (merged, whole) = (folder.run(&format!("{merge} --format json")), folder.check(paths));
     assert_eq!((merged.code, timeless(merged.report())), (whole.code, timeless(whole.report())));
