@@ -1,0 +1,10 @@
+//! Any text as a requirement, under each fairness.
+#![no_main]
+
+use gwcheck_fuzz::{check, workflow};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let fairness = ["none", "weak", "strong"][text.len() % 3];
+    let settings = format!("workflow.fairness = '{fairness}'\nformulas.asked = '''{text} '''");
+    check(workflow("$x > 1", "$x").as_bytes(), settings.as_bytes());
+});
