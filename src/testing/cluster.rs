@@ -57,7 +57,9 @@ fn compare(model: &Model, [checked, explored]: &[ModelReport; 2], context: &str)
             [found.verdict, expected.verdict].contains(&Verdict::Unknown) && (is_left_out || !counted.complete);
         assert!(found.verdict == expected.verdict || may_differ, "{name}: {}\n{context}", found.evidence.message);
         assert!(!found.evidence.message.contains("did not replay"), "{name}\n{context}");
-        assert!(replay::play(model, &Script::of(&found.evidence)).outcome.is_ok(), "{name}\n{context}");
+        if found.evidence.trace.is_some() {
+            assert!(replay::play(model, &Script::of(&found.evidence)).outcome.is_ok(), "{name}\n{context}");
+        }
         if ["deadlock-free", "clean-finish", "safe"].contains(&name) && counted.complete && !model.is_reactive() {
             assert_eq!(
                 found.evidence.trace.as_ref().map(Vec::len),

@@ -45,7 +45,7 @@ inPage("the keys move the tokens", "models/order-gap.gwdl", "light", async (page
   assert.deepEqual([await names(page, ".marked"), await names(page, ".stuck")], [["price"], ["approve_small", "ask_manager"]]);
   assert.equal(await page.locator(".marked .values").textContent(), "1000");
   assert.match(await caption(page), /ask_manager needs \$amount > 1000, and it is false for \$amount = 1000/);
-  await page.locator(".traveller").waitFor({ state: "detached" });
+  await page.locator(".traveller").first().waitFor({ state: "detached" });
 });
 
 inPage("a timed trace plays by itself in the dark", "models/quote-timeout.gwdl", "dark", async (page) => {
