@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use walkdir::WalkDir;
 
+use super::strays;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::read;
 use crate::source::Source;
@@ -29,6 +30,8 @@ pub struct Entry {
     pub name: String,
     /// The folder in which it was found, if it was not asked for by name.
     pub folder: Option<Arc<str>>,
+    /// Settings files near it that belong to no model, and were probably meant for this one.
+    pub strays: Vec<PathBuf>,
     origin: Origin,
 }
 
@@ -58,7 +61,11 @@ impl Input {
             Origin::Bytes { name, .. } => name.clone(),
             Origin::Nothing(_) => "-".into(),
         };
-        vec![Entry { name, folder: None, origin: self.0.clone() }]
+        let mut entry = Entry { name, folder: None, strays: Vec::new(), origin: self.0.clone() };
+        entry
+            .strays
+            .extend(entry.path().map(|path| path.with_added_extension("check.toml")).filter(|path| path.is_file()));
+        vec![entry]
     }
 }
 
@@ -70,8 +77,8 @@ pub fn no_model(folder: &str) -> Diagnostic {
 
 fn search(root: &Path) -> Vec<Entry> {
     let folder: Arc<str> = root.display().to_string().into();
-    let entry =
-        |path: &Path, origin| Entry { name: path.display().to_string(), folder: Some(Arc::clone(&folder)), origin };
+    let entry = |path: &Path, origin| Entry { folder: Some(Arc::clone(&folder)), origin, ..Entry::file(path.into()) };
+    let mut settings = Vec::new();
     let is_model = |path: &Path| {
         path.extension()
             .is_some_and(|found| ["gwdl", "pnml", "xml"].iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
@@ -82,6 +89,10 @@ fn search(root: &Path) -> Vec<Entry> {
     let found =
         WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible).filter_map(
             |found| match found {
+                Ok(file) if file.file_name().as_encoded_bytes().ends_with(b".check.toml") => {
+                    settings.push(file.into_path());
+                    None
+                }
                 Ok(file) => (file.file_type().is_file() && is_model(file.path()))
                     .then(|| entry(file.path(), Origin::Path(file.path().into()))),
                 Err(error) if error.loop_ancestor().is_some() => None,
@@ -91,13 +102,14 @@ fn search(root: &Path) -> Vec<Entry> {
                     .map(|path| entry(path, Origin::Nothing(Some(error.to_string())))),
             },
         );
-    let entries: Vec<_> = found.collect();
+    let mut entries: Vec<_> = found.collect();
+    strays::assign(settings, &mut entries);
     if entries.is_empty() { vec![entry(root, Origin::Nothing(None))] } else { entries }
 }
 
 impl Entry {
     pub fn file(path: PathBuf) -> Self {
-        Self { name: path.display().to_string(), folder: None, origin: Origin::Path(path) }
+        Self { name: path.display().to_string(), folder: None, strays: Vec::new(), origin: Origin::Path(path) }
     }
 
     pub fn path(&self) -> Option<&Path> {

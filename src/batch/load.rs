@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::input::Entry;
+use super::strays;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
 use crate::options::Options;
@@ -27,7 +28,10 @@ pub fn load(entry: &Entry, options: &Options) -> Fallible<Loaded> {
     let files =
         |references: Vec<Fallible<Reference>>| references.into_iter().map(|reference| file(&reference?)).collect();
     match read::read(&source, || settings(entry.path()), Start::OnItsOwn, options)? {
-        Document::Models(models) => Ok(Loaded { models, ..Loaded::default() }),
+        Document::Models(mut models) => {
+            models.iter_mut().filter(|_| options.settings.is_none()).for_each(|model| strays::warn(entry, model));
+            Ok(Loaded { models, ..Loaded::default() })
+        }
         Document::Resources(references) => Ok(Loaded { references: files(references), ..Loaded::default() }),
         Document::Activity(activity) => {
             let path = file(&activity.model)?;

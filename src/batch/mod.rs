@@ -7,6 +7,7 @@ mod journal;
 mod load;
 mod machine;
 mod shard;
+mod strays;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicUsize;

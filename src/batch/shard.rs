@@ -5,6 +5,7 @@ use std::str::FromStr;
 use super::input::Entry;
 use super::{Job, assemble, folders};
 use crate::diagnostic::Diagnostic;
+use crate::read;
 use crate::report::{ModelReport, Report, Shard};
 use crate::source::digest;
 use crate::words;
@@ -45,14 +46,21 @@ impl Portion {
         let names = entries.iter().map(|entry| {
             entry.folder.as_deref().and_then(|folder| entry.name.strip_prefix(folder)).unwrap_or(&entry.name)
         });
-        let question = job.question();
-        let batch = digest(names.map(|name| name.trim_start_matches(['/', '\\'])).chain([question.as_str()]));
+        let (question, contents): (_, Vec<String>) = (job.question(), entries.iter().map(content).collect());
+        let names = names.map(|name| name.trim_start_matches(['/', '\\']));
+        let batch = digest(names.chain(contents.iter().map(String::as_str)).chain([question.as_str()]));
         let (positions, models) = placed.unzip();
         Report {
             shard: Some(Shard { number: self.number, count: self.count, batch, folders: folders(entries), positions }),
             ..Report::new(models)
         }
     }
+}
+
+/// A digest of a file and its settings, so that a stale shard cannot pass for a fresh one.
+fn content(entry: &Entry) -> String {
+    let sources = [entry.open().ok(), entry.path().and_then(|path| read::settings_beside(path).ok()?)];
+    digest(sources.iter().flatten().map(|source| source.text.as_str()))
 }
 
 /// Each report comes with its file. Whatever is amiss with the shards is an error at the end of the result.

@@ -67,7 +67,7 @@ impl<'r> Demand<'r> {
         let text = words::brief(&stated.text);
         let message = match (&stated.complaint, &shown, stated.property.reachability()) {
             (Some(complaint), ..) => complaint.clone(),
-            (.., Some((_, true))) => format!("no run gets to where `{text}` asks"),
+            (.., Some((_, true))) => format!("no run reaches the state that `{text}` asks for"),
             (_, Some(_), _) => format!("a run breaks `{text}`"),
             _ => format!("`{text}` is false"),
         };

@@ -74,6 +74,9 @@ pub fn describe(subject: Subject, run: Run, trail: &Trail, mut evidence: Evidenc
 pub fn fairness_hint(fairness: Fairness) -> &'static str {
     match fairness {
         Fairness::Strong => "",
-        _ => "; if a real run would take a way out sooner or later, assume that with `--fairness strong`",
+        Fairness::None => {
+            "; if a real run would take a way out sooner or later, assume that with `--fairness weak` or `--fairness strong`"
+        }
+        Fairness::Weak => "; if a real run would take a way out sooner or later, assume that with `--fairness strong`",
     }
 }

@@ -29,9 +29,10 @@ const CHECK_EXAMPLES: &str = "\
 Examples:
   gwcheck check order.gwdl
   gwcheck check workflows/ --strict --format json --output report.json
-  gwcheck check workflows/ --journal nightly.journal --format junit=junit.xml --format sarif=gwcheck.sarif
+  gwcheck check workflows/ --journal nightly.journal
+  gwcheck check workflows/ --format junit=junit.xml --format sarif=out.sarif
   gwcheck check net.pnml --check sound,safe
-  gwcheck check order.gwdl --formula 'G (marked(paid) -> F finished)' --fairness strong";
+  gwcheck check order.gwdl --formula 'F finished' --fairness strong";
 
 const REPLAY_EXAMPLES: &str = "\
 Examples:

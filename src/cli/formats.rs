@@ -70,11 +70,11 @@ impl Writing {
     pub fn destinations(&self, inputs: &[&Path]) -> Fallible<Destinations> {
         let (mut all, mut outputs) = (self.formats.clone(), self.outputs.iter().cloned());
         let mut unplaced = all.iter().filter(|destination| destination.file.is_none()).count();
-        if unplaced == 0 {
+        if unplaced == 0 && !all.iter().any(|destination| destination.file.as_ref().is_some_and(|file| file == "-")) {
             all.push(Destination { format: Format::Text, file: None });
             unplaced = 1;
         }
-        if self.outputs.len().max(1) != unplaced {
+        if self.outputs.len().max(unplaced.min(1)) != unplaced {
             let error = Diagnostic::error("usage", "it is not clear which report goes where");
             return error
                 .help("give each format its file, as in `--format junit=junit.xml --format html=report.html`")
@@ -83,11 +83,13 @@ impl Writing {
         all.iter_mut().for_each(|destination| {
             destination.file = destination.file.take().or_else(|| outputs.next()).filter(|file| file != "-")
         });
+        let place = |file: &Option<PathBuf>| file.as_ref().map(|file| std::path::absolute(file).ok());
         for (index, Destination { file, .. }) in all.iter().enumerate() {
-            if all[..index].iter().any(|earlier| earlier.file == *file) {
+            if all[..index].iter().any(|earlier| place(&earlier.file) == place(file)) {
                 return Diagnostic::error("usage", "two reports cannot go to the same place").fail();
             }
             output::protect_inputs(inputs, file.as_deref())?;
+            output::protect_models(file.as_deref())?;
             output::probe(file.as_deref())?;
         }
         all.sort_by_key(|destination| destination.format);

@@ -1,12 +1,15 @@
 //! Writes results to standard output or a file.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::batch::{Input, load};
 use crate::diagnostic::{Diagnostic, Fallible};
+use crate::options::Options;
 
 pub fn unwritable(file: Option<&Path>, error: &io::Error) -> Diagnostic {
     let name = file.map_or("standard output".into(), |path| path.display().to_string());
@@ -19,6 +22,23 @@ pub fn protect_inputs(inputs: &[&Path], output: Option<&Path>) -> Fallible<()> {
         return Diagnostic::error("usage", "the output is one of the inputs, which it would replace").fail();
     }
     Ok(())
+}
+
+/// Folders, calls and references lead to files that the command line does not name.
+pub fn protect_models(report: Option<&Path>) -> Fallible<()> {
+    let is_model = |path: &Path| match path.extension().map(OsStr::to_ascii_lowercase) {
+        Some(extension) if extension == "xml" => {
+            Input::path(path).entries().iter().any(|entry| load(entry, &Options::default()).is_ok())
+        }
+        extension => extension.is_some_and(|found| ["gwdl", "pnml", "toml"].iter().any(|kept| found == *kept)),
+    };
+    match report.filter(|path| path.is_file() && is_model(path)) {
+        Some(path) => {
+            let message = format!("{} is a model or a settings file, which the report would replace", path.display());
+            Diagnostic::error("usage", message).fail()
+        }
+        None => Ok(()),
+    }
 }
 
 /// A device or a pipe cannot be replaced.

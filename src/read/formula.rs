@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
-use crate::diagnostic::{Diagnostic, Fallible};
-use crate::model::{Formula, Goal, MOST_OPERATORS, Model, PlaceId, Query, Runs, Steps};
+use unicode_width::UnicodeWidthChar;
+
+use crate::diagnostic::{Diagnostic, Fallible, closest};
+use crate::model::{Formula, Goal, MOST_OPERATORS, Model, PlaceId, Query, Runs, Steps, TransitionId};
 use crate::source::Span;
 use crate::words;
 
+pub const PATTERN_WORDS: [&str; 4] = ["never", "before", "leads", "most"];
 const DEEPEST: usize = 100;
 const ATOMS: [&str; 8] = ["tokens", "marked", "enabled", "running", "finished", "deadlock", "true", "false"];
 
@@ -24,6 +27,10 @@ pub struct Parser<'p> {
     pub operators: Vec<(Runs, char, Range<usize>)>,
     /// In a pattern there are no temporal operators, and a bare ID is an atom.
     pub is_pattern: bool,
+}
+
+fn steps_of(transition: TransitionId) -> Formula {
+    Formula::Step(Steps { transitions: vec![transition], are_ends: true })
 }
 
 impl<'p> Parser<'p> {
@@ -49,7 +56,8 @@ impl<'p> Parser<'p> {
         let rest = self.rest();
         let ends_word = |&(at, character): &(usize, char)| {
             let is_hyphen = character == '-' && self.is_pattern && at > 0 && !rest[at..].starts_with("->");
-            !(character.is_alphanumeric() || "_.".contains(character) || is_hyphen)
+            let is_accent = character.width() == Some(0);
+            !(character.is_alphanumeric() || "_.".contains(character) || is_hyphen || is_accent)
         };
         &rest[..rest.char_indices().find(ends_word).map_or(rest.len(), |(at, _)| at)]
     }
@@ -172,9 +180,12 @@ impl<'p> Parser<'p> {
             return self.expect(")").map(|()| inner);
         }
         self.at = from;
-        let is_call = self.text[from + word.len()..].trim_start().starts_with('(') && ATOMS[..4].contains(&word);
+        let has_argument = self.text[from + word.len()..].trim_start().starts_with('(');
+        if self.is_pattern && has_argument && self.eat("fires") {
+            return self.argument(Model::transition_named).map(steps_of);
+        }
         if self.is_pattern
-            && !is_call
+            && !(has_argument && ATOMS[..4].contains(&word))
             && let Some(named) = self.bare_id()?
         {
             return Ok(named);
@@ -188,7 +199,7 @@ impl<'p> Parser<'p> {
             "finished" => self.goal.completion(),
             "deadlock" => self.goal.deadlock(),
             "marked" => Query::marked(self.argument(Model::place_named)?),
-            "running" => Query::Running(self.argument(Model::transition_named)?),
+            "running" => self.running(from)?,
             "enabled" => {
                 let id = self.argument(Model::transition_named)?;
                 if self.model.trigger(id).is_some() { Query::Ready(id) } else { Query::Enabled(id) }
@@ -200,9 +211,23 @@ impl<'p> Parser<'p> {
         }))
     }
 
+    fn running(&mut self, from: usize) -> Fallible<Query> {
+        let id = self.argument(Model::transition_named)?;
+        let transition = &self.model.transitions[id];
+        if !transition.is_operation() {
+            let message = format!("`{}` takes no time, so it is never running", transition.name());
+            return self.error(message, from..self.at).help("name an operation, or a place that it marks").fail();
+        }
+        Ok(Query::Running(id))
+    }
+
     fn unknown_word(&mut self, word: &str) -> Diagnostic {
         let error = self.expected("a condition");
+        let next = self.text[self.at + word.len()..].split_whitespace().next().unwrap_or("");
         match word {
+            _ if let Some(meant) = closest(next, PATTERN_WORDS).filter(|_| !self.is_pattern) => {
+                error.help(format!("if this is a pattern, write `{meant}` for `{}`", words::brief(next)))
+            }
             _ if self.model.place_named(word, self.span).is_ok() => error.help(format!("write `marked({word})` or `tokens({word}) > 0`")),
             _ if self.model.transition_named(word, self.span).is_ok() => error.help(format!("write `enabled({word})` or `running({word})`")),
             _ => error.help("the conditions are `marked(p)`, `tokens(p) <= 1`, `enabled(t)`, `running(t)`, `finished` and `deadlock`").suggest(word, ATOMS),
@@ -217,7 +242,11 @@ impl<'p> Parser<'p> {
         let end = if quoted.is_some() { self.at } else { from + word.len() };
         let span = self.span(from..end);
         let named = match (model.transition_named(name, &span), model.place_named(name, &span)) {
-            (Ok(id), _) => Formula::Step(Steps { transitions: vec![id], are_ends: true }),
+            (Ok(_), Ok(_)) => {
+                let error = self.error(format!("`{name}` is both a place and a transition"), from..end);
+                return error.help(format!("write `marked({name})` or `fires({name})`")).fail();
+            }
+            (Ok(id), _) => steps_of(id),
             (_, Ok(id)) => Formula::State(Query::marked(id)),
             _ if quoted.is_none() && (word.bytes().all(|byte| byte.is_ascii_digit()) || ATOMS.contains(&word)) => {
                 return Ok(None);

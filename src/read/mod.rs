@@ -15,7 +15,7 @@ mod settings;
 mod timing;
 mod xml;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use file::{decode, open, read_bytes, standard_input};
@@ -76,9 +76,13 @@ impl Start<'_> {
     }
 }
 
+pub fn settings_of(model: &Path) -> PathBuf {
+    model.with_extension("check.toml")
+}
+
 /// The settings file that goes with a model, if there is one.
 pub fn settings_beside(model: &Path) -> Fallible<Option<Arc<Source>>> {
-    Some(model.with_extension("check.toml")).filter(|path| path.exists()).map(|path| open(&path)).transpose()
+    Some(settings_of(model)).filter(|path| path.exists()).map(|path| open(&path)).transpose()
 }
 
 /// `settings` is only asked once the file is known to hold models.
@@ -135,7 +139,7 @@ fn finish(mut draft: Draft, settings: Option<&Arc<Source>>, start: Start, option
     let beside = || {
         Some(Path::new(model.span.file()))
             .filter(|path| path.is_file())
-            .map(|path| path.with_extension("check.toml").display().to_string())
+            .map(|path| settings_of(path).display().to_string())
     };
     model.settings_file = settings.map(|source| source.path.clone()).or_else(beside);
     model.circumstances = vec![settings.map_or(String::new(), |source| source.text.clone()), start.description()];

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use super::draft::{Owner, Setting};
-use super::formula::Parser;
+use super::formula::{PATTERN_WORDS, Parser};
 use super::properties::bad_value;
 use super::timing;
 use crate::diagnostic::{Diagnostic, Fallible};
@@ -15,7 +15,6 @@ use crate::words;
 const LONGEST: usize = 1 << 16;
 /// Each has a pair with every other.
 const MOST_RIVALS: usize = 200;
-const PATTERN_WORDS: [&str; 4] = ["never", "before", "leads", "most"];
 
 pub fn name_in(setting: &Setting) -> Option<&str> {
     setting.key.strip_prefix("formula.").filter(|_| setting.owner == Owner::Workflow)
@@ -26,7 +25,7 @@ pub fn read_all(stated: &[Setting], given: &[String], model: &Model) -> Fallible
     let (goal, mut requirements) = (LazyCell::new(|| Goal::of(model)), Vec::<Requirement>::new());
     let given_names: Vec<String> = (1..=given.len()).map(|number| format!("formula-{number}")).collect();
     for (name, setting) in stated.iter().filter_map(|setting| Some((name_in(setting)?, setting))) {
-        let mut taken = Check::ALL.iter().map(|check| check.name()).chain(["", "fastest", "slowest"]);
+        let mut taken = Check::ALL.iter().map(|check| check.name()).chain(["", "input", "fastest", "slowest"]);
         if taken.any(|other| other == name) || given_names.iter().any(|other| other == name) {
             return bad_value(format!("a formula cannot be called `{name}`"), &setting.key_span)
                 .help("give it a name of its own")

@@ -9,7 +9,7 @@ pub struct Shard {
     /// From 1.
     pub number: usize,
     pub count: usize,
-    /// A digest of the names of all files, and of what was asked.
+    /// A digest of the names and contents of all files, and of what was asked.
     pub batch: String,
     pub folders: Vec<Folder>,
     /// By model: where its file is in the whole batch.

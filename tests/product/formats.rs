@@ -134,3 +134,15 @@ fn colour_respects_the_environment() {
             && !is_coloured(&[])
     );
 }
+
+#[test]
+fn a_report_replaces_an_older_one_but_no_model_or_settings() {
+    let files = [("d/a.pnml", &switches(1)[..]), ("d/b.xml", &switches(1)), ("d/a.check.toml", "# mine")];
+    let folder = Folder::with(&files);
+    for (name, text) in files {
+        assert_eq!((folder.run(&format!("check d --output {name}")).code, folder.read(name).as_str()), (2, text));
+    }
+    (0..2).for_each(|_| assert_eq!(folder.run("check d --format junit=d/junit.xml").code, 0));
+    assert_contains(&folder.run("check d --format json=out --format html=./out").stderr, "the same place");
+    assert_eq!(folder.run("check d --format json=- --format html=out").report().models.len(), 2);
+}

@@ -146,6 +146,8 @@ fn a_bad_formula_is_an_error_at_its_column() {
         ("G marked(piad)", "unknown-place", 10, "did you mean `paid`?"),
         ("pay before shpi", "unknown-transition", 12, "did you mean `ship`?"),
         ("G paid", "bad-formula", 3, "marked(paid)"),
+        ("paid befor shipped", "bad-formula", 1, "write `before` for `befor`"),
+        ("G !running(pay)", "bad-formula", 4, "never running"),
         ("", "bad-formula", 1, "the formula ends"),
         (&deep, "input-limit", 101, "nests"),
     ] {
@@ -181,5 +183,40 @@ fn formulas_are_decided_on_a_model_too_large_to_enumerate() {
     {
         let found = decide(&model, formula, "--timeout 60");
         assert_eq!(found.verdict, if holds { Verdict::Holds } else { Verdict::Violated }, "{formula}");
+    }
+}
+
+#[test]
+fn an_id_with_a_combining_accent_needs_no_quotes() {
+    let model = shop().replace("paid", "paye\u{301}");
+    assert_eq!(steps(&decide(&model, "EF marked(paye\u{301})", "")), ["pay"]);
+}
+
+#[test]
+fn a_condition_that_is_only_tested_at_the_start_gets_a_warning() {
+    for formula in ["marked(shipped) -> marked(paid)", "AG marked(shipped) -> marked(paid)"] {
+        assert_diagnostic(&with_formula(&shop(), formula, ""), "start-only", 1, "AG (");
+    }
+    for formula in ["AG (marked(shipped) -> marked(paid))", "marked(ordered) U marked(paid)", "paid before shipped"] {
+        assert_eq!(with_formula(&shop(), formula, "").diagnostics, [], "{formula}");
+    }
+}
+
+#[test]
+fn a_name_that_a_place_and_a_transition_share_must_be_told_apart() {
+    let model = workflow(&format!("<place ID='go'>{TOKEN}</place>"), "");
+    assert_diagnostic(&with_formula(&model, "end before go", ""), "bad-formula", 1, "fires(go)");
+    assert_eq!(decide(&model, "marked(go) before start", "").verdict, Verdict::Holds);
+    assert_eq!(decide(&model, "fires(go) before marked(go)", "").verdict, Verdict::Violated);
+}
+
+#[test]
+fn a_settings_file_with_a_wrong_name_gets_a_warning() {
+    for (name, path) in
+        [("d/shop.pnml.check.toml", "d/shop.pnml"), ("d/shop.pnml.check.toml", "d"), ("d/shp.check.toml", "d")]
+    {
+        let folder = Folder::with(&[("d/shop.pnml", &shop()), ("d/tiny.pnml", &retry()), (name, "")]);
+        let model = folder.check(path).report().models.remove(0);
+        assert_contains(&diagnostic(&model, "stray-settings").message, name);
     }
 }

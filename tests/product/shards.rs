@@ -64,3 +64,13 @@ fn stored_reports_and_shards_merge_into_any_format() {
     assert_eq!(page.code, 1);
     assert_contains(&page.stdout, "data-film");
 }
+
+#[test]
+fn a_shard_from_before_a_file_changed_is_refused() {
+    for file in ["all/models/order.gwdl", "all/models/render.check.toml"] {
+        let folder = sharded(2, "all/models");
+        folder.write(file, folder.read(file) + "\n");
+        folder.check("all/models --shard 1/2 --output 1.json");
+        assert_contains(&folder.run("merge 1.json 2.json").stdout, "no shard of the same batch");
+    }
+}

@@ -1,6 +1,7 @@
 //! Warnings about models that are legal, but surely not what their author meant.
 
 mod expressions;
+mod requirements;
 mod signals;
 mod structure;
 
@@ -47,5 +48,6 @@ pub fn lint(model: &Model) -> Vec<Diagnostic> {
     expressions::lint(model, &mut warnings);
     structure::lint(model, &mut warnings);
     signals::lint(model, &mut warnings);
+    requirements::lint(model, &mut warnings);
     warnings.finish()
 }

@@ -1,0 +1,26 @@
+//! Requirements that ask less than they seem to.
+
+use super::Warnings;
+use crate::model::{Formula, Model};
+
+pub fn lint(model: &Model, warnings: &mut Warnings) {
+    for requirement in model.requirements.iter().filter(|requirement| requirement.complaint.is_none()) {
+        if requirement.property.formula().is_some_and(tests_the_start) {
+            warnings.add("start-only", &requirement.span, || {
+                (
+                    "a condition outside every temporal operator is tested only at the start".into(),
+                    "to ask it of every state, put `AG (…)` or `G (…)` around the whole formula".into(),
+                )
+            });
+        }
+    }
+}
+
+fn tests_the_start(formula: &Formula) -> bool {
+    match formula {
+        Formula::State(_) => formula.as_constant().is_none(),
+        Formula::Not(inner) => tests_the_start(inner),
+        Formula::All(parts) | Formula::Any(parts) => parts.iter().any(tests_the_start),
+        Formula::Step(_) | Formula::Next(..) | Formula::Until(..) => false,
+    }
+}
