@@ -61,6 +61,8 @@ pub struct Requirement {
     pub complaint: Option<String>,
     /// Whether the author wrote `X`.
     pub counts_steps: bool,
+    /// Each `running(t)` that the author wrote.
+    pub running: Vec<(TransitionId, Span)>,
 }
 
 impl Formula {

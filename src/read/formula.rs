@@ -25,6 +25,7 @@ pub struct Parser<'p> {
     depth: usize,
     /// Each temporal operator so far, and where it is.
     pub operators: Vec<(Runs, char, Range<usize>)>,
+    pub running: Vec<(TransitionId, Span)>,
     /// In a pattern there are no temporal operators, and a bare ID is an atom.
     pub is_pattern: bool,
 }
@@ -35,7 +36,7 @@ fn steps_of(transition: TransitionId) -> Formula {
 
 impl<'p> Parser<'p> {
     pub fn new(text: &'p str, span: &'p Span, model: &'p Model, goal: &'p Goal) -> Self {
-        Self { model, goal, text, span, at: 0, depth: 0, operators: Vec::new(), is_pattern: false }
+        Self { model, goal, text, span, at: 0, depth: 0, operators: Vec::new(), running: Vec::new(), is_pattern: false }
     }
 
     pub fn span(&self, bytes: Range<usize>) -> Span {
@@ -199,7 +200,11 @@ impl<'p> Parser<'p> {
             "finished" => self.goal.completion(),
             "deadlock" => self.goal.deadlock(),
             "marked" => Query::marked(self.argument(Model::place_named)?),
-            "running" => self.running(from)?,
+            "running" => {
+                let id = self.argument(Model::transition_named)?;
+                self.running.push((id, self.span(from..self.at)));
+                Query::Running(id)
+            }
             "enabled" => {
                 let id = self.argument(Model::transition_named)?;
                 if self.model.trigger(id).is_some() { Query::Ready(id) } else { Query::Enabled(id) }
@@ -209,16 +214,6 @@ impl<'p> Parser<'p> {
                 return self.unknown_word(word).fail();
             }
         }))
-    }
-
-    fn running(&mut self, from: usize) -> Fallible<Query> {
-        let id = self.argument(Model::transition_named)?;
-        let transition = &self.model.transitions[id];
-        if !transition.is_operation() {
-            let message = format!("`{}` takes no time, so it is never running", transition.name());
-            return self.error(message, from..self.at).help("name an operation, or a place that it marks").fail();
-        }
-        Ok(Query::Running(id))
     }
 
     fn unknown_word(&mut self, word: &str) -> Diagnostic {

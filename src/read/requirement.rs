@@ -59,7 +59,7 @@ fn read(name: String, text: &str, span: &Span, model: &Model, goal: &Goal) -> Fa
     }
     let counts_steps = parser.operators.iter().any(|operator| operator.1 == 'X');
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    Ok(Requirement { name, text, span: span.clone(), property, complaint, counts_steps })
+    Ok(Requirement { name, text, span: span.clone(), property, complaint, counts_steps, running: parser.running })
 }
 
 /// In a formula, IDs are all inside brackets.

@@ -48,10 +48,14 @@ fn compare(model: &Model, [checked, explored]: &[ModelReport; 2], context: &str)
         ))
     };
     assert_eq!(figures(explored), figures(&counted), "{context}");
+    let has_one_start =
+        check::with_subject(model, Sight::Conditions, Tuning::new(false), &budget(MOST_STATES), |subject| {
+            subject.is_ok_and(|subject| subject.engine.net.starts.len() == 1)
+        });
     for expected in check_all(model, Sight::Conditions, Tuning::new(false), MOST_STATES).checks {
         let (found, name) = (checked.check(&expected.name).unwrap(), expected.name.as_str());
         let is_left_out = name == "terminates"
-            || (name == "reversible" && model.is_reactive())
+            || (name == "reversible" && (model.is_reactive() || !has_one_start))
             || (name == "live" && model.transitions.is_empty());
         let may_differ =
             [found.verdict, expected.verdict].contains(&Verdict::Unknown) && (is_left_out || !counted.complete);

@@ -147,7 +147,6 @@ fn a_bad_formula_is_an_error_at_its_column() {
         ("pay before shpi", "unknown-transition", 12, "did you mean `ship`?"),
         ("G paid", "bad-formula", 3, "marked(paid)"),
         ("paid befor shipped", "bad-formula", 1, "write `before` for `befor`"),
-        ("G !running(pay)", "bad-formula", 4, "never running"),
         ("", "bad-formula", 1, "the formula ends"),
         (&deep, "input-limit", 101, "nests"),
     ] {
@@ -219,4 +218,9 @@ fn a_settings_file_with_a_wrong_name_gets_a_warning() {
         let model = folder.check(path).report().models.remove(0);
         assert_contains(&diagnostic(&model, "stray-settings").message, name);
     }
+}
+
+#[test]
+fn asking_whether_a_plain_transition_is_running_gets_a_warning() {
+    assert_diagnostic(&with_formula(&shop(), "G !running(pay)", ""), "never-running", 1, "`pay` takes no time");
 }

@@ -4,6 +4,17 @@ use super::Warnings;
 use crate::model::{Formula, Model};
 
 pub fn lint(model: &Model, warnings: &mut Warnings) {
+    for (id, span) in model.requirements.iter().flat_map(|requirement| &requirement.running) {
+        let transition = &model.transitions[*id];
+        if !transition.is_operation() {
+            warnings.add("never-running", span, || {
+                (
+                    format!("`{}` takes no time, so it is never running", transition.name()),
+                    "name an operation, or a place that it marks".into(),
+                )
+            });
+        }
+    }
     for requirement in model.requirements.iter().filter(|requirement| requirement.complaint.is_none()) {
         if requirement.property.formula().is_some_and(tests_the_start) {
             warnings.add("start-only", &requirement.span, || {
