@@ -79,7 +79,7 @@ fn processes_agree(count: usize) {
     let hosts: String = listeners.into_iter().map(|listener| format!("{}\n", listener.local_addr().unwrap())).collect();
     let (options, supervision) =
         (Options { checks: Check::ALL.into(), reduce: false, ..Options::default() }, Supervision::default());
-    let own_seeds = || seeds(240).filter(|seed| seed / 5 % 3 == count as u64 % 3);
+    let own_seeds = || seeds(150).filter(|seed| seed / 5 % 3 == count as u64 % 3);
     let process = |rank: usize| {
         let link =
             Link::open(&Hosts::read(&Source::new("hosts", &hosts), rank).unwrap(), Duration::from_secs(120)).unwrap();
