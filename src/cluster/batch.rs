@@ -40,6 +40,10 @@ impl Batch {
 
     pub fn pick(&self, indices: impl ExactSizeIterator<Item = u32>) -> Self {
         let stride = self.stride();
+        if stride == 1 {
+            let (words, rules) = indices.map(|index| (self.words[index as usize], self.rules[index as usize])).unzip();
+            return Self { words, rules };
+        }
         let mut picked =
             Self { words: Vec::with_capacity(indices.len() * stride), rules: Vec::with_capacity(indices.len()) };
         indices.for_each(|index| {

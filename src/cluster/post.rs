@@ -43,14 +43,8 @@ impl<'p> Post<'p> {
     }
 
     /// Of a state with public names.
-    #[inline]
     pub fn owner(self, state: &[u64]) -> usize {
-        let mix = |hash: u64, word: &u64| {
-            let product = u128::from(hash ^ word) * 0xd6e8_feb8_6659_fd93;
-            product as u64 ^ (product >> 64) as u64
-        };
-        ((u128::from(state.iter().fold(0, mix).wrapping_mul(0xff51_afd7_ed55_8ccd)) * self.link.peers() as u128) >> 64)
-            as usize
+        owner(state, self.link.peers())
     }
 
     /// Every process makes records from its batches, and is given those that it owns.
@@ -111,7 +105,23 @@ impl<'p> Post<'p> {
             rules: Vec::with_capacity(room(batch.rules.len())),
         };
         let mut sorted: Vec<Batch> = (0..peers).map(blank).collect();
-        batch.records().for_each(|(record, rule)| sorted[self.owner(&record[..words])].push(record, rule));
+        if batch.words.len() == batch.rules.len() {
+            // Most records are one word, and the loop for them alone has no inner one.
+            for (&word, &rule) in batch.words.iter().zip(&batch.rules) {
+                sorted[owner(&[word], peers)].push(&[word], rule);
+            }
+        } else {
+            batch.records().for_each(|(record, rule)| sorted[owner(&record[..words], peers)].push(record, rule));
+        }
         sorted
     }
+}
+
+#[inline]
+fn owner(state: &[u64], peers: usize) -> usize {
+    let mix = |hash: u64, word: &u64| {
+        let product = u128::from(hash ^ word) * 0xd6e8_feb8_6659_fd93;
+        product as u64 ^ (product >> 64) as u64
+    };
+    ((u128::from(state.iter().fold(0, mix).wrapping_mul(0xff51_afd7_ed55_8ccd)) * peers as u128) >> 64) as usize
 }

@@ -91,8 +91,8 @@ struct Matrix {
     signs: Vec<[i64; 2]>,
     /// Rules, cheapest first, with stale entries.
     queue: BinaryHeap<Reverse<(i64, usize)>>,
-    /// The rows, and some that are gone.
-    live: Vec<usize>,
+    /// The rows, and some that are gone, each with its signature, so that a scan touches few of them.
+    live: Vec<(usize, u64)>,
 }
 
 impl Matrix {
@@ -112,7 +112,7 @@ impl Matrix {
     fn insert(&mut self, row: Row) {
         self.count(&row.effects, 1);
         row.effects.iter().for_each(|&(rule, _)| self.columns[rule].push(self.rows.len()));
-        self.live.push(self.rows.len());
+        self.live.push((self.rows.len(), row.signature));
         self.rows.push(Some(row));
     }
 
@@ -132,7 +132,7 @@ impl Matrix {
         // Merging two rows into one cannot make the matrix grow, so it need not be pruned.
         let prunes = combined.len() > 1;
         if prunes {
-            self.live.retain(|&row| self.rows[row].is_some());
+            self.live.retain(|&(row, _)| self.rows[row].is_some());
         }
         for row in combined {
             if !prunes || (work < allowed && !self.has_subset_of(&row, &mut work)) {
@@ -144,10 +144,9 @@ impl Matrix {
 
     fn has_subset_of(&self, row: &Row, work: &mut usize) -> bool {
         *work += self.live.len();
-        let mut others = self.live.iter().filter_map(|&other| self.rows[other].as_ref());
-        others.any(|other| {
-            other.signature & !row.signature == 0
-                && other.weights.len() <= row.weights.len()
+        let candidates = self.live.iter().filter(|&&(_, signature)| signature & !row.signature == 0);
+        candidates.filter_map(|&(other, _)| self.rows[other].as_ref()).any(|other| {
+            other.weights.len() <= row.weights.len()
                 && other
                     .weights
                     .iter()

@@ -18,6 +18,7 @@ pub enum Claim {
     /// From every state, an ending that satisfies this can be reached.
     AlwaysEnding(Query),
     /// The same, and no run takes longer than this.
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only a shared search looks at the time"))]
     InTime(Query, Time),
     /// None of these counters ever passes one.
     Single(Vec<CounterId>),

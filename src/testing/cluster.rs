@@ -15,10 +15,12 @@ use crate::model::Model;
 use crate::options::{Check, Options, TokenOrder};
 use crate::replay::{self, Script};
 use crate::report::{ModelReport, Verdict};
-use crate::search::{Supervision, Tuning};
+use crate::search::{Budget, Supervision, Tuning};
 use crate::source::Source;
 
 const MOST_STATES: u64 = 600;
+/// States are counted after each level, and a level with hundreds of clocks can be huge.
+const MOST_BYTES: u64 = 256 << 20;
 
 fn model(seed: u64) -> (Model, String) {
     let mut random = Rng::with_seed(seed);
@@ -84,7 +86,8 @@ fn processes_agree(count: usize) {
         let link =
             Link::open(&Hosts::read(&Source::new("hosts", &hosts), rank).unwrap(), Duration::from_secs(120)).unwrap();
         let run = |model: &Model, task| {
-            decide(&link, model, Job::new(task, &options, &supervision), Tuning::new(true), &budget(MOST_STATES))
+            let budget = Budget::new(None, Some(MOST_STATES), MOST_BYTES, Supervision::default());
+            decide(&link, model, Job::new(task, &options, &supervision), Tuning::new(true), &budget)
         };
         let reports: Vec<_> = pool(1 + rank % 2).install(|| {
             own_seeds().map(|seed| [Task::Check, Task::Explore].map(|task| run(&model(seed).0, task))).collect()
