@@ -6,13 +6,44 @@
 
 use super::{Link, Stop};
 use crate::net::{Counter, CounterId, Layout, Meaning, Net};
+use crate::space::Engine;
 
 const UNPUBLISHED: u32 = u32::MAX;
+/// Meanings are copied several times on their way, and a zone can be large, so they travel in rounds.
+const ROUND_BYTES: u64 = 1 << 18;
 
 struct Table {
     counter: CounterId,
     public: Vec<u32>,
     local: Vec<u32>,
+    /// All local names below this are published.
+    told: u64,
+}
+
+impl Table {
+    /// The meanings of unpublished names, until the bytes in `room` are used up.
+    fn news(&mut self, net: &Net, room: &mut u64) -> Vec<Meaning> {
+        let mut news = Vec::new();
+        while *room > 0 && self.told <= net.names_used(self.counter) {
+            if self.public.get(self.told as usize).is_none_or(|&public| public == UNPUBLISHED) {
+                let meaning = net.meaning(self.counter, self.told);
+                *room = room.saturating_sub(bincode::serialized_size(&meaning).unwrap_or(0));
+                news.push(meaning);
+            }
+            self.told += 1;
+        }
+        news
+    }
+
+    fn learn(&mut self, net: &Net, meanings: &[Meaning]) {
+        for name in meanings.iter().map(|meaning| net.name_for(self.counter, meaning) as usize) {
+            self.public.resize(self.public.len().max(name + 1), UNPUBLISHED);
+            if self.public[name] == UNPUBLISHED {
+                self.public[name] = self.local.len() as u32;
+                self.local.push(name as u32);
+            }
+        }
+    }
 }
 
 pub struct Names(Vec<Table>);
@@ -25,7 +56,7 @@ impl Names {
         Self(
             (0..net.counters.len())
                 .filter(is_name)
-                .map(|counter| Table { counter, public: Vec::new(), local: Vec::new() })
+                .map(|counter| Table { counter, public: Vec::new(), local: Vec::new(), told: 0 })
                 .collect(),
         )
     }
@@ -34,25 +65,21 @@ impl Names {
         !self.0.is_empty()
     }
 
-    /// Afterwards every process has a name for all that any has named.
-    pub(super) fn publish(&mut self, link: &Link, net: &Net) -> Result<(), Stop> {
-        let news = |table: &Table| {
-            (table.public.len() as u64..=net.names_used(table.counter))
-                .map(|name| net.meaning(table.counter, name))
-                .collect()
-        };
-        for news in link.gather::<Vec<Vec<Meaning>>>(self.0.iter().map(news).collect())? {
-            for (Table { counter, public, local }, meanings) in self.0.iter_mut().zip(news) {
-                for name in meanings.iter().map(|meaning| net.name_for(*counter, meaning) as usize) {
-                    public.resize(public.len().max(name + 1), UNPUBLISHED);
-                    if public[name] == UNPUBLISHED {
-                        public[name] = local.len() as u32;
-                        local.push(name as u32);
-                    }
-                }
+    /// Afterwards every process has a name for all that any has named, unless one has hit a limit.
+    pub(super) fn publish(&mut self, link: &Link, Engine { net, budget, .. }: Engine) -> Result<(), Stop> {
+        loop {
+            let mut room = ROUND_BYTES;
+            let news: Vec<Vec<Meaning>> = self.0.iter_mut().map(|table| table.news(net, &mut room)).collect();
+            let heard = link.gather((news, room == 0, budget.check().err()))?;
+            for (news, ..) in &heard {
+                self.0.iter_mut().zip(news).for_each(|(table, meanings)| table.learn(net, meanings));
+            }
+            match heard.iter().find_map(|&(.., limit)| limit) {
+                Some(limit) => return Err(Stop::Limit(limit)),
+                None if heard.iter().any(|&(_, has_more, _)| has_more) => {}
+                None => return Ok(()),
             }
         }
-        Ok(())
     }
 
     /// A counter whose field cannot hold all its names, and the value that it needs.

@@ -76,7 +76,7 @@ impl<'p> Post<'p> {
     fn deliver(self, mut made: Result<Vec<Batch>, Limit>, has_more: bool) -> Result<(Vec<Batch>, bool), Stop> {
         let layout = self.program.layout;
         if self.names().are_needed() {
-            self.names.write().unwrap_or_else(PoisonError::into_inner).publish(self.link, self.engine.net)?;
+            self.names.write().unwrap_or_else(PoisonError::into_inner).publish(self.link, self.engine)?;
             made = self.names().overflow(layout).map_or(made, |_| Err(Limit::Width));
         }
         let mut outgoing = vec![(Vec::new(), (made.as_ref().err().copied(), has_more)); self.link.peers()];
