@@ -35,7 +35,8 @@ pub fn explore(model: &Model, tuning: Tuning, budget: &Budget) -> ModelReport {
             findings: space.findings,
             pump: space.pump,
             shortfall,
-            ..Census::default()
+            #[cfg(feature = "cluster")]
+            needs_author: false,
         }
     })
 }
