@@ -32,7 +32,8 @@ pub fn assign(mut settings: Vec<PathBuf>, entries: &mut [Entry]) {
 }
 
 pub fn warn(entry: &Entry, model: &mut Model) {
-    for (stray, path) in entry.strays.iter().zip(entry.path().into_iter().cycle()) {
+    let Some(path) = entry.path() else { return };
+    for stray in &entry.strays {
         let message = format!("{} belongs to no model, so it is not read", stray.display());
         model.circumstances.push(message.clone());
         let help = format!("if it is meant for this one, rename it to {}", settings_of(path).display());

@@ -78,16 +78,19 @@ pub fn inquire(
         }
         review(&survey);
         let is_violated = rulings.iter().flatten().any(|ruling| ruling.verdict == Verdict::Violated);
+        let is_hurried = matches!(space.end, End::Unbounded) && is_violated && space.findings.obstacle.is_none();
         let more_time = match space.end {
             // What the author must do first is in the report already.
             _ if space.findings.obstacle.is_some() => Duration::ZERO,
             End::Runaway(_) => Duration::ZERO,
-            End::Unbounded if is_violated => HEAD_START,
+            _ if is_hurried => HEAD_START,
             _ => Duration::MAX,
         };
         drop(survey);
         shortcuts.work(shortcuts.spent().saturating_add(more_time));
-        shortcuts.portfolio.iter().filter(|_| more_time == HEAD_START).for_each(Portfolio::try_proofs);
+        if is_hurried && let Some(portfolio) = &shortcuts.portfolio {
+            portfolio.try_proofs();
+        }
     }
     if let Some(portfolio) = shortcuts.portfolio.as_ref().filter(|_| inquiry.states == 0) {
         (inquiry.states, inquiry.edges) = (portfolio.board.states.load(Relaxed), portfolio.board.edges.load(Relaxed));

@@ -74,7 +74,8 @@ impl Writing {
             all.push(Destination { format: Format::Text, file: None });
             unplaced = 1;
         }
-        if self.outputs.len().max(unplaced.min(1)) != unplaced {
+        let one_goes_to_standard_output = self.outputs.is_empty() && unplaced == 1;
+        if self.outputs.len() != unplaced && !one_goes_to_standard_output {
             let error = Diagnostic::error("usage", "it is not clear which report goes where");
             return error
                 .help("give each format its file, as in `--format junit=junit.xml --format html=report.html`")

@@ -83,11 +83,9 @@ impl Link {
             std::mem::forget(guard);
             let builder = builders.remove(0);
             let work = move || {
-                serve(
-                    Worker::new(Default::default(), Allocator::Tcp(builder.build()), Some(Instant::now())),
-                    &taken,
-                    &deliveries,
-                )
+                // Without a timer, the worker spins instead of parking.
+                let worker = Worker::new(Default::default(), Allocator::Tcp(builder.build()), Some(Instant::now()));
+                serve(worker, &taken, &deliveries)
             };
             std::thread::Builder::new().spawn(work)
         };
