@@ -1,6 +1,7 @@
 //! Reads one file into its models, and the files that it refers to.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::input::Entry;
 use super::strays;
@@ -9,6 +10,7 @@ use crate::model::Model;
 use crate::options::Options;
 use crate::read::controller::Reference;
 use crate::read::{self, Document, Start};
+use crate::source::Source;
 
 #[derive(Default)]
 pub struct Loaded {
@@ -20,14 +22,9 @@ pub struct Loaded {
 
 pub fn load(entry: &Entry, options: &Options) -> Fallible<Loaded> {
     let source = entry.open()?;
-    let settings = |model: Option<&Path>| match (&options.settings, model) {
-        (Some(path), _) => read::open(path).map(Some),
-        (None, Some(path)) => read::settings_beside(path),
-        (None, None) => Ok(None),
-    };
     let files =
         |references: Vec<Fallible<Reference>>| references.into_iter().map(|reference| file(&reference?)).collect();
-    match read::read(&source, || settings(entry.path()), Start::OnItsOwn, options)? {
+    match read::read(&source, || settings(entry.path(), options), Start::OnItsOwn, options)? {
         Document::Models(mut models) => {
             models.iter_mut().filter(|_| options.settings.is_none()).for_each(|model| strays::warn(entry, model));
             Ok(Loaded { models, ..Loaded::default() })
@@ -37,7 +34,7 @@ pub fn load(entry: &Entry, options: &Options) -> Fallible<Loaded> {
             let path = file(&activity.model)?;
             let document = read::read(
                 &read::open(&path)?,
-                || settings(Some(&path)),
+                || settings(Some(&path), options),
                 Start::Resumed(&activity.variables),
                 options,
             )?;
@@ -51,6 +48,15 @@ pub fn load(entry: &Entry, options: &Options) -> Fallible<Loaded> {
             Ok(Loaded::default())
         }
         Document::Foreign(error) => Err(error),
+    }
+}
+
+/// The settings that apply to the model in this file.
+pub fn settings(model: Option<&Path>, options: &Options) -> Fallible<Option<Arc<Source>>> {
+    match (&options.settings, model) {
+        (Some(path), _) => read::open(path).map(Some),
+        (None, Some(path)) => read::settings_beside(path),
+        (None, None) => Ok(None),
     }
 }
 

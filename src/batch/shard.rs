@@ -3,9 +3,10 @@
 use std::str::FromStr;
 
 use super::input::Entry;
+use super::load::settings;
 use super::{Job, assemble, folders};
 use crate::diagnostic::Diagnostic;
-use crate::read;
+use crate::options::Options;
 use crate::report::{ModelReport, Report, Shard};
 use crate::source::digest;
 use crate::words;
@@ -46,7 +47,8 @@ impl Portion {
         let names = entries.iter().map(|entry| {
             entry.folder.as_deref().and_then(|folder| entry.name.strip_prefix(folder)).unwrap_or(&entry.name)
         });
-        let (question, contents): (_, Vec<String>) = (job.question(), entries.iter().map(content).collect());
+        let question = job.question();
+        let contents: Vec<String> = entries.iter().map(|entry| content(entry, job.options)).collect();
         let names = names.map(|name| name.trim_start_matches(['/', '\\']));
         let batch = digest(names.chain(contents.iter().map(String::as_str)).chain([question.as_str()]));
         let (positions, models) = placed.unzip();
@@ -58,8 +60,8 @@ impl Portion {
 }
 
 /// A digest of a file and its settings, so that a stale shard cannot pass for a fresh one.
-fn content(entry: &Entry) -> String {
-    let sources = [entry.open().ok(), entry.path().and_then(|path| read::settings_beside(path).ok()?)];
+fn content(entry: &Entry, options: &Options) -> String {
+    let sources = [entry.open().ok(), settings(entry.path(), options).ok().flatten()];
     digest(sources.iter().flatten().map(|source| source.text.as_str()))
 }
 

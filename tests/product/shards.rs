@@ -74,3 +74,10 @@ fn a_shard_from_before_a_file_changed_is_refused() {
         assert_contains(&folder.run("merge 1.json 2.json").stdout, "no shard of the same batch");
     }
 }
+
+#[test]
+fn shards_with_different_given_settings_are_refused() {
+    let folder = Folder::with(&[("a.pnml", &switches(1)), ("1.toml", ""), ("2.toml", "formulas.f = 'AG true'")]);
+    (1..=2).for_each(|k| _ = folder.check(&format!("a.pnml --settings {k}.toml --shard {k}/2 --output {k}.json")));
+    assert_contains(&folder.run("merge 1.json 2.json").stdout, "no shard of the same batch");
+}
