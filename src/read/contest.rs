@@ -22,10 +22,15 @@ pub fn tasks(source: &Arc<Source>, model: &Model, is_linear: bool) -> Fallible<V
     if name(root) != "property-set" {
         return reader.unexpected(root);
     }
+    reader.refuse_strays(root)?;
     let task = |property| {
+        if name(property) != "property" {
+            return reader.unexpected(property);
+        }
+        reader.limit_children(property, &["id", "description", "tags", "formula"])?;
         let [formula] = reader.operands(reader.child(property, "formula")?)?;
         let task = match name(formula) {
-            "place-bound" => Task::Bound(reader.named(formula, Model::place_named)?),
+            "place-bound" => Task::Bound(reader.named(formula, "place", Model::place_named)?),
             "all-paths" if is_linear => Task::Decide(Property::Ltl(reader.formula(reader.operands::<1>(formula)?[0])?)),
             _ if is_linear => return reader.unexpected(formula),
             _ => Task::Decide(Property::Ctl(reader.formula(formula)?)),
@@ -56,6 +61,38 @@ impl Reader<'_> {
         self.refuse(element, "has no meaning here")
     }
 
+    /// A formula has no attributes, and text only in its leaves, which have nothing else.
+    fn refuse_strays(&self, element: Node) -> Fallible<()> {
+        if ["description", "tags"].contains(&name(element)) {
+            return Ok(());
+        }
+        if let Some(attribute) = xml::unknown_attribute(element, &[]).filter(|_| name(element) != "property-set") {
+            return self.refuse(element, &format!("cannot have an attribute `{}`", attribute.name()));
+        }
+        if ["id", "place", "transition", "integer-constant"].contains(&name(element)) {
+            return self.limit_children(element, &[]);
+        }
+        if element.children().any(xml::is_written_text) {
+            return self.refuse(element, "cannot contain text");
+        }
+        xml::elements(element).try_for_each(|child| self.refuse_strays(child))
+    }
+
+    /// Each may be there once.
+    fn limit_children(&self, parent: Node, allowed: &[&str]) -> Fallible<()> {
+        let mut seen = Vec::new();
+        for child in xml::elements(parent) {
+            if !allowed.contains(&name(child)) {
+                return self.unexpected(child);
+            }
+            if seen.contains(&name(child)) {
+                return self.refuse(child, "is given twice");
+            }
+            seen.push(name(child));
+        }
+        Ok(())
+    }
+
     fn child<'a, 'i>(&self, parent: Node<'a, 'i>, name: &str) -> Fallible<Node<'a, 'i>> {
         xml::child(parent, name).map_or_else(|| self.refuse(parent, &format!("needs an element `{name}`")), Ok)
     }
@@ -65,7 +102,10 @@ impl Reader<'_> {
         found.or_else(|_| self.refuse(parent, &format!("needs exactly {}", crate::words::count(N, "element"))))
     }
 
-    fn named(&self, list: Node, find: fn(&Model, &str, &Span) -> Fallible<usize>) -> Fallible<Vec<usize>> {
+    fn named(&self, list: Node, kind: &str, find: fn(&Model, &str, &Span) -> Fallible<usize>) -> Fallible<Vec<usize>> {
+        if let Some(stranger) = xml::elements(list).find(|&item| name(item) != kind) {
+            return self.unexpected(stranger);
+        }
         xml::elements(list)
             .map(|item| find(self.model, xml::text(item).trim(), &xml::text_span(self.source, item)))
             .collect()
@@ -76,6 +116,9 @@ impl Reader<'_> {
     }
 
     fn formula(&self, element: Node) -> Fallible<Formula> {
+        if ["true", "false", "deadlock"].contains(&name(element)) {
+            self.limit_children(element, &[])?;
+        }
         Ok(match name(element) {
             truth @ ("true" | "false") => Formula::constant(truth == "true"),
             "deadlock" => Formula::State(Query::Ending),
@@ -86,7 +129,7 @@ impl Reader<'_> {
             }
             "is-fireable" => Formula::State(Query::joined(
                 false,
-                self.named(element, Model::transition_named)?.into_iter().map(Query::Enabled),
+                self.named(element, "transition", Model::transition_named)?.into_iter().map(Query::Enabled),
             )),
             "integer-le" => {
                 let [less, more] = self.operands(element)?;
@@ -107,18 +150,18 @@ impl Reader<'_> {
             "globally" => Formula::always(runs, self.only(element)?),
             "finally" => Formula::eventually(runs, self.only(element)?),
             "next" => Formula::next(runs, self.only(element)?),
-            "until" => Formula::until(
-                runs,
-                self.only(self.child(element, "before")?)?,
-                self.only(self.child(element, "reach")?)?,
-            ),
+            "until" => {
+                self.limit_children(element, &["before", "reach"])?;
+                let (before, reach) = (self.child(element, "before")?, self.child(element, "reach")?);
+                Formula::until(runs, self.only(before)?, self.only(reach)?)
+            }
             _ => return self.unexpected(element),
         })
     }
 
     fn sum(&self, element: Node) -> Fallible<(Vec<PlaceId>, u64)> {
         match name(element) {
-            "tokens-count" => Ok((self.named(element, Model::place_named)?, 0)),
+            "tokens-count" => Ok((self.named(element, "place", Model::place_named)?, 0)),
             "integer-constant" => Ok((
                 Vec::new(),
                 xml::count(&xml::text(element), "a constant", || xml::text_span(self.source, element))?,

@@ -8,8 +8,8 @@ mod formula;
 mod gwdl;
 mod payload;
 mod pnml;
-mod pnml_labels;
 mod properties;
+mod referenced;
 mod requirement;
 mod settings;
 mod timing;
@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use file::{decode, open, read_bytes, standard_input};
+pub use referenced::open_referenced;
 
 use self::controller::{Activity, NamedValue, Reference};
 use self::draft::{Draft, Owner, Setting};
@@ -92,7 +93,8 @@ pub fn read(
     start: Start,
     options: &Options,
 ) -> Fallible<Document> {
-    let document = xml::parse(source)?;
+    let text = controller::with_implied_prefix(source)?;
+    let document = xml::parse_as(source, &text)?;
     let root = document.root_element();
     let drafts = match root.tag_name().name() {
         "workflow" if gwdl::is_ours(root) => vec![gwdl::read(source, root)?],

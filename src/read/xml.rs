@@ -3,18 +3,25 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use roxmltree::{Document, Node, ParsingOptions};
+use roxmltree::{Attribute, Document, Node, ParsingOptions};
 
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::source::{Source, Span};
+
+pub const SCHEMA_INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
 
 const LARGEST_EXPANSION: u64 = 16 << 20;
 const DEEPEST: usize = 256;
 
 pub fn parse(source: &Arc<Source>) -> Fallible<Document<'_>> {
+    parse_as(source, &source.text)
+}
+
+/// Parses a stand-in for the source's text, in which everything has the same position.
+pub fn parse_as<'t>(source: &Arc<Source>, text: &'t str) -> Fallible<Document<'t>> {
     limit_entities(source)?;
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
-    let document = Document::parse_with_options(&source.text, options).map_err(|error| {
+    let document = Document::parse_with_options(text, options).map_err(|error| {
         let position = error.pos();
         let span = match error {
             roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream => {
@@ -85,6 +92,37 @@ fn limit_entities(source: &Arc<Source>) -> Fallible<()> {
     Ok(())
 }
 
+/// Where the `>` of the root's start tag is, in text that need not be well-formed after it.
+pub fn root_tag_end(text: &str) -> Option<usize> {
+    let mut rest = text;
+    loop {
+        // `]>` ends the declarations of a DOCTYPE.
+        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "\u{feff}]>".contains(c));
+        if let Some(comment) = rest.strip_prefix("<!--") {
+            rest = comment.split_once("-->")?.1;
+        } else if let Some(instruction) = rest.strip_prefix("<?") {
+            rest = instruction.split_once("?>")?.1;
+        } else if rest.starts_with("<!") {
+            rest = &rest[find_unquoted(rest, &['>', '['])? + 1..];
+        } else {
+            return Some(text.len() - rest.len() + find_unquoted(rest, &['>'])?);
+        }
+    }
+}
+
+fn find_unquoted(text: &str, wanted: &[char]) -> Option<usize> {
+    let mut quote = None;
+    for (at, character) in text.char_indices() {
+        match quote {
+            Some(open) if character == open => quote = None,
+            None if character == '"' || character == '\'' => quote = Some(character),
+            None if wanted.contains(&character) => return Some(at),
+            _ => {}
+        }
+    }
+    None
+}
+
 /// The start tag of an element.
 pub fn tag(source: &Arc<Source>, element: Node) -> Span {
     let range = element.range();
@@ -109,6 +147,23 @@ pub fn text_span(source: &Arc<Source>, element: Node) -> Span {
         }
         None => tag(source, element),
     }
+}
+
+/// Whether a node is text other than white space.
+pub fn is_written_text(node: Node) -> bool {
+    node.is_text() && node.text().is_some_and(|text| !text.trim().is_empty())
+}
+
+/// A text node without its padding.
+pub fn stray_span(source: &Arc<Source>, text: Node) -> Span {
+    let written = source.text.get(text.range()).unwrap_or("");
+    let start = text.range().start + written.len() - written.trim_start().len();
+    source.span(start..start + written.trim().len())
+}
+
+/// The first attribute without a namespace that is not allowed. The others belong to other tools.
+pub fn unknown_attribute<'a, 'i>(element: Node<'a, 'i>, allowed: &[&str]) -> Option<Attribute<'a, 'i>> {
+    element.attributes().find(|attribute| attribute.namespace().is_none() && !allowed.contains(&attribute.name()))
 }
 
 /// All text directly inside an element, even where comments split it.

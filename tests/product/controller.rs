@@ -59,3 +59,49 @@ fn a_resource_graph_is_a_batch_and_cycles_end() {
     let found: Vec<_> = models.iter().map(|model| (model.path.as_str(), model.parent.as_deref())).collect();
     assert_eq!(found, [("parent.xml", None), ("child.xml", Some("parent.xml")), ("my models/w.gwdl", None)]);
 }
+
+#[test]
+fn the_xlink_prefix_may_be_left_to_the_dtd() {
+    let start = r#"<activity><modelRef xlink:type="simple" xlink:href="my models/w.gwdl"/><lvar name=""#;
+    let check = |rest: &str| {
+        let text = format!("<!DOCTYPE activity SYSTEM \"REST_WFC.dtd\">\n{start}{rest}</lvar></activity>");
+        folder_with(&[("a.xml", &text)]).check("a.xml").model()
+    };
+    assert_eq!(check(r#"start">7"#).status, Status::Violated);
+    assert_eq!(check(r#"start">5"#).status, Status::Ok);
+    let misspelt = check(r#"strat">5"#);
+    let location = diagnostic(&misspelt, "unknown-place").location.as_ref().unwrap();
+    assert_eq!((location.line, location.column), (2, start.len() + 1));
+}
+
+#[test]
+fn a_variable_keeps_its_text_and_loses_its_layout() {
+    for (written, status) in [
+        ("a xlink:href", Status::Ok),
+        ("\r\n   a xlink:href\r\n", Status::Ok),
+        ("a xlink:href ", Status::Violated),
+        ("\n<![CDATA[ a xlink:href]]>\n", Status::Violated),
+    ] {
+        let folder = Folder::with(&[
+            ("w.gwdl", &workflow("", "<condition>$amount = 'a xlink:href'</condition>")),
+            ("a.xml", &activity("", "w.gwdl", &format!("<lvar name=\"start\">{written}</lvar>"))),
+        ]);
+        assert_eq!(folder.check("a.xml").model().status, status, "{written:?}");
+    }
+}
+
+#[test]
+fn content_that_could_change_the_instance_is_refused() {
+    for (inside, code, words) in [
+        (r#"<lvar name="start" value="7"/>"#, "unsupported", "`value`"),
+        (r#"<lvar name="start" null="yes"/>"#, "unsupported", "`yes`"),
+        (r#"<lvar name="start">7</lvar><lvar name="start">5</lvar>"#, "duplicate-id", "`start`"),
+        (r#"<lvar xmlns="urn:other" name="start">7</lvar>"#, "unknown-element", "namespace"),
+        (r#"<parent><lvar name="start">7</lvar></parent>"#, "unknown-element", "`lvar`"),
+        (r#"<modelRef xlink:href="other.gwdl"/>"#, "unsupported", "a second `modelRef`"),
+        ("start = 7", "unsupported", "cannot contain text"),
+    ] {
+        let folder = folder_with(&[("a.xml", &activity("my models/", "w.gwdl", inside))]);
+        assert_diagnostic(&folder.check("a.xml").model(), code, 3, words);
+    }
+}
