@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, TypedValueParser};
 use clap::{Args, ValueEnum};
 
-use super::output::{self, unwritable};
+use super::output::{self, Sink, unwritable};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::report::{Report, write_html, write_json, write_junit, write_sarif, write_text};
 
@@ -85,31 +85,45 @@ impl Writing {
             destination.file = destination.file.take().or_else(|| outputs.next()).filter(|file| file != "-")
         });
         let place = |file: &Option<PathBuf>| file.as_ref().map(|file| std::path::absolute(file).ok());
+        let same_place = || Diagnostic::error("usage", "two reports cannot go to the same place");
+        let mut sinks = Vec::new();
         for (index, Destination { file, .. }) in all.iter().enumerate() {
             if all[..index].iter().any(|earlier| place(&earlier.file) == place(file)) {
-                return Diagnostic::error("usage", "two reports cannot go to the same place").fail();
+                return same_place().fail();
             }
             output::protect_inputs(inputs, file.as_deref())?;
             output::protect_models(file.as_deref())?;
-            output::probe(file.as_deref())?;
+            let sink = output::probe(file.as_deref())?;
+            // Through a link, the later report would replace the earlier.
+            if matches!(sink, Sink::File(_)) && sinks.contains(&sink) {
+                return same_place().fail();
+            }
+            sinks.push(sink);
         }
-        all.sort_by_key(|destination| destination.format);
+        // HTML comes last, so that a drawing cannot cost another report.
+        all.sort_by_key(|destination| (destination.format == Format::Html, destination.format));
         Ok(Destinations(all))
     }
 }
 
 impl Destinations {
     pub fn want_pictures(&self) -> bool {
-        self.0[0].format == Format::Html
+        self.0.iter().any(|destination| destination.format == Format::Html)
     }
 
     /// One that cannot be written does not keep the others from it.
     pub fn write(&self, mut report: Report) -> Fallible<()> {
         let mut outcome = Ok(());
+        // A shard keeps its pictures, for whichever format it is merged into.
+        let mut pictures = Vec::new();
+        if report.shard.is_none() {
+            pictures.extend(report.models.iter_mut().map(|model| model.picture.take()));
+        }
         for Destination { format, file } in &self.0 {
-            // A shard keeps its pictures, for whichever format it is merged into.
-            if *format > Format::Html && report.shard.is_none() {
-                report.models.iter_mut().for_each(|model| model.picture = None);
+            if *format == Format::Html {
+                for (model, picture) in report.models.iter_mut().zip(pictures.drain(..)) {
+                    model.picture = picture;
+                }
             }
             let written = output::write_to(file.as_deref(), |out| format.write(&report, file.is_none(), out));
             outcome = outcome.and(written.map_err(|error| unwritable(file.as_deref(), &error).into()));

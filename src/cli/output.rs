@@ -32,7 +32,8 @@ pub fn protect_models(report: Option<&Path>) -> Fallible<()> {
         }
         extension => extension.is_some_and(|found| ["gwdl", "pnml", "toml"].iter().any(|kept| found == *kept)),
     };
-    match report.filter(|path| path.is_file() && is_model(path)) {
+    let leads_to_model = |path: &Path| is_model(path) || path.canonicalize().is_ok_and(|target| is_model(&target));
+    match report.filter(|path| path.is_file() && leads_to_model(path)) {
         Some(path) => {
             let message = format!("{} is a model or a settings file, which the report would replace", path.display());
             Diagnostic::error("usage", message).fail()
@@ -41,25 +42,75 @@ pub fn protect_models(report: Option<&Path>) -> Fallible<()> {
     }
 }
 
-/// A device or a pipe cannot be replaced.
-fn is_replaceable(path: &Path) -> bool {
-    path.is_file() || !path.exists()
+/// What a path stands for, once its links are followed.
+#[derive(PartialEq, Eq)]
+pub enum Sink {
+    StandardOutput,
+    StandardError,
+    /// A device, a pipe, or a file that the caller has open. It is added to, never replaced.
+    Stream(PathBuf),
+    /// It need not exist yet.
+    File(PathBuf),
 }
 
-/// A new file beside the one that it is to replace, and the path of that.
-fn stand_in(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
-    let path = path.canonicalize().unwrap_or(path.into());
-    Ok((tempfile::Builder::new().make_in(path.parent().unwrap_or(Path::new("")), |name| File::create_new(name))?, path))
+impl Sink {
+    pub fn of(file: Option<&Path>) -> io::Result<Self> {
+        const MAX_LINKS: usize = 40;
+        let Some(file) = file.filter(|&path| path != "-") else { return Ok(Self::StandardOutput) };
+        if file.is_dir() || file.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        // `canonicalize` would fail on a dangling link, and see through a descriptor to the file behind it.
+        let mut path = std::path::absolute(file)?;
+        for _ in 0..MAX_LINKS {
+            let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+                return Err(io::ErrorKind::IsADirectory.into());
+            };
+            let folder = folder.canonicalize()?;
+            let entry = folder.join(name);
+            if folder == Path::new("/dev/fd") || (folder.starts_with("/proc") && folder.ends_with("fd")) {
+                let is_ours = Path::new("/dev/fd").canonicalize().is_ok_and(|ours| ours == folder);
+                return match name.to_str() {
+                    Some("1") if is_ours => Ok(Self::StandardOutput),
+                    Some("2") if is_ours => Ok(Self::StandardError),
+                    _ => entry.metadata().map(|_| Self::Stream(entry)),
+                };
+            }
+            match entry.read_link() {
+                Ok(target) => path = folder.join(target),
+                Err(_) if entry.exists() && !entry.is_file() => return Ok(Self::Stream(entry)),
+                Err(_) => return Ok(Self::File(entry)),
+            }
+        }
+        Err(io::Error::other("its links form a loop"))
+    }
 }
 
-/// Whether a file could be written now.
-pub fn probe(file: Option<&Path>) -> Fallible<()> {
-    let outcome = match file {
-        Some(path) if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-        Some(path) if is_replaceable(path) => stand_in(path).map(drop),
-        _ => Ok(()),
+/// A new file beside the one that it is to replace, which the same people can read.
+fn stand_in(path: &Path) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let Ok(old) = path.metadata() else {
+        return tempfile::Builder::new().make_in(folder, |name| File::create_new(name));
     };
-    outcome.map_err(|error| unwritable(file, &error).into())
+    let new = NamedTempFile::new_in(folder)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root can give a file away, and only a member can give it to a group.
+        let _ = fchown(&new, None, Some(old.gid()));
+        let _ = fchown(&new, Some(old.uid()), None);
+    }
+    new.as_file().set_permissions(old.permissions())?;
+    Ok(new)
+}
+
+/// Where a result would go, if it could be written now.
+pub fn probe(file: Option<&Path>) -> Fallible<Sink> {
+    let sink = Sink::of(file).map_err(|error| unwritable(file, &error))?;
+    if let Sink::File(path) = &sink {
+        stand_in(path).map_err(|error| unwritable(file, &error))?;
+    }
+    Ok(sink)
 }
 
 /// A file is replaced whole or not at all. A reader that has closed its pipe has seen enough, which is no error.
@@ -68,15 +119,16 @@ pub fn write_to(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::R
         let mut out = BufWriter::with_capacity(1 << 16, target);
         write(&mut out).and_then(|()| out.flush())
     };
-    let result = match file.filter(|&path| path != "-") {
-        None => buffered(&mut io::stdout().lock()),
-        Some(path) if is_replaceable(path) => {
-            let (mut temporary, path) = stand_in(path)?;
+    let result = match Sink::of(file)? {
+        Sink::StandardOutput => buffered(&mut io::stdout().lock()),
+        Sink::StandardError => buffered(&mut io::stderr().lock()),
+        Sink::Stream(path) => buffered(&mut File::options().append(true).open(path)?),
+        Sink::File(path) => {
+            let mut temporary = stand_in(&path)?;
             buffered(temporary.as_file_mut())?;
             temporary.as_file().sync_data()?;
             temporary.persist(path).map(drop).map_err(io::Error::from)
         }
-        Some(path) => buffered(&mut File::create(path)?),
     };
     result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
