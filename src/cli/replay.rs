@@ -50,7 +50,7 @@ fn xml_files(folder: &Path) -> Fallible<Vec<PathBuf>> {
     let mut files: Vec<_> = listing
         .flatten()
         .map(|entry| entry.path())
-        .filter(|path| path.extension().is_some_and(|found| found == "xml"))
+        .filter(|path| path.extension().is_some_and(|found| found.eq_ignore_ascii_case("xml")))
         .collect();
     let first_number = |path: &PathBuf| {
         path.file_name()?.to_str()?.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<u64>().ok())

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Fallible};
 use crate::expr::Value;
 use crate::interpreter::StepKind;
 use crate::model::Model;
-use crate::read::controller::{CONTROLLER_NAMESPACE, EventDocument};
+use crate::read::controller::{CONTROLLER_NAMESPACE, EventDocument, NamedValue, refuse_repeats};
 use crate::report::{EventKind, EventName, Step, xml_text};
 
 const KINDS: [(&str, EventKind); 4] = [
@@ -34,20 +34,44 @@ pub fn export(playback: &Playback) -> Vec<String> {
             xml_text(name)
         );
         let mut add = |name: &str, value: &str| {
-            _ = writeln!(text, "  <param name=\"{}\">{}</param>", name_token(name), xml_text(value))
+            _ = writeln!(text, "  <param name=\"{}\">{}</param>", name_token(name), exact_text(value))
         };
-        step.values.iter().for_each(|(name, value)| add(name, value));
+        for (name, value) in &step.values {
+            add(name, value);
+        }
         add("check.step", ["fire", "start", "end", "event"][step.step as usize]);
-        step.time.iter().for_each(|time| add("check.time", &time.to_string()));
-        step.failed.then(|| add("check.failed", "true"));
-        step.variables.iter().for_each(|(name, value)| add(&format!("check.variable.{name}"), value));
-        step.replaces.iter().for_each(|value| add("check.replaces", value));
+        if let Some(time) = step.time {
+            add("check.time", &time.to_string());
+        }
+        if step.failed {
+            add("check.failed", "true");
+        }
+        for (name, value) in &step.variables {
+            add(&format!("check.variable.{name}"), value);
+        }
+        for value in &step.replaces {
+            add("check.replaces", value);
+        }
         for (place, values) in playback.inputs.iter().filter(|_| index == 0) {
             values.iter().for_each(|value| add(&format!("check.input.{place}"), value));
         }
         text + "</event>\n"
     };
     playback.steps.iter().enumerate().map(document).collect()
+}
+
+/// A report spells out the characters that could act on a terminal, but a value must come back as it was.
+fn exact_text(value: &str) -> String {
+    let mut text = String::new();
+    for character in value.chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                let _ = write!(text, "&#{};", u32::from(character));
+            }
+            _ => text += &xml_text(character.encode_utf8(&mut [0; 4])),
+        }
+    }
+    text
 }
 
 /// A parameter's name cannot have spaces, as an ID can.
@@ -102,6 +126,9 @@ fn read_parameters(event: &EventDocument, model: &Model, step: &mut Step, script
             .or_else(|| names.iter().find(|name| name_token(name) == token));
         found.map_or(token.to_owned(), |name| name.to_string())
     };
+    let is_list =
+        |parameter: &NamedValue| parameter.name == "check.replaces" || parameter.name.starts_with("check.input.");
+    refuse_repeats(event.parameters.iter().filter(|parameter| !is_list(parameter)), "parameter")?;
     for parameter in event.parameters.iter().filter(|parameter| parameter.value != Value::Unknown) {
         let text = parameter.value.to_string();
         let refuse = |message: &str| Diagnostic::error("bad-trace", message).at(&parameter.span);
@@ -112,18 +139,21 @@ fn read_parameters(event: &EventDocument, model: &Model, step: &mut Step, script
         match key.split_once('.').unwrap_or((key, "")) {
             ("step", _) => {
                 script.is_events_only = false;
-                step.step = serde_json::from_value(text.into())
+                step.step = serde_json::from_value(text.trim().into())
                     .map_err(|_| refuse("a step is `fire`, `start`, `end` or `event`"))?;
             }
             ("time", _) => {
                 step.time = Some(
-                    text.parse()
+                    text.trim()
+                        .parse()
                         .ok()
                         .filter(|time: &f64| time.is_finite())
                         .ok_or_else(|| refuse("a time is a number of seconds since the start"))?,
                 )
             }
-            ("failed", _) => step.failed = text == "true",
+            ("failed", _) => {
+                step.failed = text.trim().parse().map_err(|_| refuse("`check.failed` is `true` or `false`"))?
+            }
             ("replaces", _) => step.replaces.push(text),
             ("variable", name) => _ = step.variables.insert(full_name(name), text),
             ("input", place) => script.inputs.entry(full_name(place)).or_default().push(text),

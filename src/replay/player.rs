@@ -141,6 +141,9 @@ impl<'m> Player<'m> {
         if let Some(key) = step.values.keys().find(|key| matches!(event, Event::External(_)) && !is_result(key)) {
             return Err(format!("no transition that waits for `{name}` has a result `{key}`"));
         }
+        if matches!(event, Event::Change(_)) && step.values.len() > 1 {
+            return Err(format!("a change of `{name}` has one new value, and this gives {}", step.values.len()));
+        }
         let left = if let Event::Timer(id) = event { self.state.pending.timers.get(&id).copied() } else { None };
         self.wait(step.time, left.unwrap_or(0))?;
         self.raise(event, name, step)

@@ -11,7 +11,7 @@ pub use families::Family;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::expr::{Dataflow, Sight};
 use crate::interpreter::Interpreter;
-use crate::model::{Goal, GoalKind, Language, Model};
+use crate::model::{Goal, GoalKind, Language, Model, Touch};
 use crate::net::{Counter, Net};
 use crate::replay::outline;
 use crate::report::{Picture, svg_document};
@@ -56,16 +56,31 @@ pub fn convert(model: &Model, target: Target) -> Fallible<String> {
 
 /// What may make the result's verdicts differ from the model's.
 pub fn caveat(model: &Model, target: Target) -> Option<Diagnostic> {
+    if matches!(target, Target::Dot | Target::Svg) {
+        return None;
+    }
+    let ignored = model.diagnostics.iter().filter(|found| found.code == "ignored-extension");
+    let mut losses: Vec<&str> = ignored.map(|found| found.message.as_str()).collect();
     let has_settings = || model.settings_file.as_ref().is_some_and(|file| std::path::Path::new(file).exists());
-    let message = match (model.language, target) {
-        (Language::GWorkflowDl, Target::Gwdl) => {
-            has_settings().then_some("the settings file is not part of the result")?
+    let has_capacity = || model.places.iter().any(|place| place.capacity.is_some());
+    let finishes = || Goal::of(model).kind != GoalKind::Cyclic;
+    match (model.language, target) {
+        (Language::GWorkflowDl, Target::Gwdl) if has_settings() => {
+            losses.push("the settings file is not part of the result")
         }
-        (_, Target::Promela | Target::Dot | Target::Svg) | (Language::Pnml, Target::Pnml) => return None,
-        _ if Goal::of(model).kind == GoalKind::Cyclic => return None,
-        _ => "PNML and GWorkflowDL differ in what counts as finished and as clean, so those verdicts may change",
-    };
-    Some(Diagnostic::warning("lossy-conversion", message))
+        (Language::Pnml, Target::Pnml) if has_capacity() && finishes() => losses
+            .push("the final markings include the free room of each capacity, so verdicts on finishing may change"),
+        (Language::GWorkflowDl, Target::Pnml) | (Language::Pnml, Target::Gwdl) if finishes() => losses
+            .push("PNML and GWorkflowDL differ in what counts as finished and as clean, so those verdicts may change"),
+        _ => {}
+    }
+    let mut touches = model.transitions.iter().flat_map(|transition| transition.touches());
+    let is_special =
+        |touch: &Touch| touch.resets || (touch.below.is_some() && model.places[touch.place].capacity.is_none());
+    if matches!(target, Target::Pnml) && touches.any(is_special) {
+        losses.push("standard PNML has no inhibitor or reset arcs, so another tool may take them for plain ones");
+    }
+    (!losses.is_empty()).then(|| Diagnostic::warning("lossy-conversion", losses.join("; ")))
 }
 
 fn inexpressible<T>(target: &str, what: &str, span: &Span) -> Fallible<T> {

@@ -52,3 +52,41 @@ fn what_the_target_cannot_express_is_refused() {
         assert_contains(&refused.stderr, words);
     }
 }
+
+#[test]
+fn a_capacity_is_written_with_plain_arcs_alone() {
+    let buffer = r#"<place id="p"><capacity><text>3</text></capacity></place>"#;
+    for (text, states) in [
+        (project_file("tests/cases/messages/capacity.gwdl"), 2),
+        (pnml(&(nodes("", &["make: > p p", "use: p >"]) + buffer)), 4),
+    ] {
+        let converted = run_with_input("convert - --to pnml", &text).stdout;
+        let mut arcs = converted.lines().filter(|line| line.contains("<arc "));
+        assert!(arcs.all(|arc| !arc.contains("type")) && !converted.contains("<capacity"), "{converted}");
+        assert_eq!(explore(&converted, "").states, states);
+    }
+}
+
+#[test]
+fn a_sound_model_with_capacities_stays_sound_as_pnml() {
+    let limited = r#"<place id="out"><capacity><text>2</text></capacity></place>"#;
+    for text in [
+        edit(&workflow("", OPERATION), r#"<place ID="end""#, r#"<place ID="end" capacity="2""#),
+        pnml(&(nodes("in=1", &["t: in > out"]) + limited)),
+    ] {
+        let converted = run_with_input("convert - --to pnml", &text).stdout;
+        assert_contains(&converted, "(free)");
+        assert_eq!(check(&converted, "--strict").status, Status::Ok, "{converted}");
+    }
+}
+
+#[test]
+fn what_another_reader_would_miss_is_warned_of() {
+    for (more, words) in [
+        (arc("b", "t", r#"<type value="inhibitor"/>"#), "no inhibitor or reset arcs"),
+        (r#"<transition id="u"><delay/></transition>"#.into(), "times"),
+    ] {
+        let text = pnml(&(nodes("a=1 b", &["t: a > b"]) + &more));
+        assert_contains(&run_with_input("convert - --to pnml", &text).stderr, words);
+    }
+}

@@ -68,3 +68,27 @@ fn a_file_that_is_no_trace_is_an_error() {
 fn stored_events_keep_replaying() {
     assert_contains(&run("replay models/order-timed.gwdl tests/stored/events").stdout, "The workflow has finished.");
 }
+
+#[test]
+fn a_value_comes_back_from_an_export_as_it_was() {
+    for value in ["ok ", " ok", " ", "ok&#10;", "&#9;ok", "ok&#160;", "ok&#8232;"] {
+        let model = edit(&project_file("tests/cases/messages/padded-value.gwdl"), "'ok '", &format!("'{value}'"));
+        let folder = Folder::with(&[("w.gwdl", &model)]);
+        folder.check("w.gwdl --output report.json");
+        let direct = folder.run("replay w.gwdl report.json --export events");
+        assert_contains(&direct.stdout, "The workflow is stuck.");
+        assert_eq!(folder.run("replay w.gwdl events").stdout, direct.stdout, "{value:?}");
+    }
+}
+
+#[test]
+fn a_parameter_that_would_be_lost_is_an_error() {
+    for (inside, words) in [
+        (r#"<param name="units">3</param><param name="units">4</param>"#, "two parameters"),
+        (r#"<param name="units" value="3"/>"#, "`value`"),
+        (r#"<param name="check.failed">yes</param>"#, "`true` or `false`"),
+        ("3", "cannot contain text"),
+    ] {
+        assert_contains(&play(&[("ConditionChange", "stock", inside)]).stderr, words);
+    }
+}
