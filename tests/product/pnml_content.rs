@@ -112,6 +112,8 @@ fn what_only_another_tool_acts_on_is_warned_of() {
         (r#"<place id="p" invariant="&lt;= 5"/>"#.into(), "times"),
         (r#"<arc source="in" target="t" inscription="[2,5]"/>"#.into(), "times"),
         (transition(r#"urgent="true">"#), "times"),
+        (transition(r#"distribution="constant" value="1.0">"#), "times"),
+        (transition(r#"xmlns:x="urn:x" x:owner="me">"#), "`owner` of urn:x"),
         (transition(r#"player="1">"#), "players"),
         (transition(r#"priority="2">"#), "priorities"),
         (transition(r#"><toolspecific tool="WoPeD"><time>5</time></toolspecific>"#), "times"),

@@ -62,15 +62,22 @@ pub fn is_pnml_namespace(uri: &str) -> bool {
     ["://www.pnml.org/", "://www.informatik.hu-berlin.de/top/pnml"].iter().any(|home| uri.contains(home))
 }
 
-pub fn attribute(part: Part, attribute: Attribute) -> Meaning {
+pub fn attribute(part: Part, element: Node, attribute: Attribute) -> Meaning {
     let (name, value) = (attribute.name(), attribute.value().trim());
     match (attribute.namespace(), part, name) {
         (Some(NS_XML_URI), ..) | (Some(SCHEMA_INSTANCE), _, "schemaLocation" | "noNamespaceSchemaLocation") => {
             Meaning::Harmless
         }
+        (Some(_), Part::File | Part::Net | Part::Transition, _) => Meaning::Ignored(Extension::ToolData),
         (Some(_), ..) | (_, Part::Label, _) => Meaning::Unknown,
         (_, _, "id") | (_, Part::File | Part::Net, "version") | (_, Part::Net, "active") => Meaning::Harmless,
         (_, Part::ToolData, "tool" | "version" | "localNodeID" | "activity" | "rateDefinition") => Meaning::Harmless,
+        // The parameters of a delay, which has its own warning.
+        (_, Part::Transition, "value" | "a" | "b" | "c" | "mean" | "stddev" | "shape" | "scale" | "p")
+            if element.has_attribute("distribution") =>
+        {
+            Meaning::Harmless
+        }
         _ => annotation(part, name, || value.into()),
     }
 }

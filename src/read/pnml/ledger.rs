@@ -193,7 +193,7 @@ impl<'a> Audit<'_, 'a> {
         for (index, attribute) in element.attributes().enumerate() {
             if !self.ledger.attributes.contains(&(element.id(), index)) {
                 let item = Item { node: element, attribute: Some(attribute) };
-                self.judge(item, part, dialects::attribute(part, attribute))?;
+                self.judge(item, part, dialects::attribute(part, element, attribute))?;
             }
         }
         for node in element.children() {
