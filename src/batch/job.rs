@@ -193,10 +193,8 @@ impl Run<'_> {
         let (Job { task, options, pictures, .. }, mut report) = (self.job, self.report(model));
         let calls =
             if task == Task::Check { self.children.find(model, path, &mut report.diagnostics) } else { Vec::new() };
-        let picture = pictures
-            .filter(|&best| report.status <= best)
-            .and_then(|_| replay::illustrate(model, &report))
-            .map(Box::new);
+        let picture =
+            pictures.filter(|&best| report.status <= best).map(|_| replay::illustrate(model, &report)).map(Box::new);
         let (parent, ModelReport { path, workflow, net, parent: own_parent, .. }) =
             (Some(identity.path.clone()), identity);
         self.reports.push(ModelReport { path, workflow, net, parent: own_parent, picture, ..report });

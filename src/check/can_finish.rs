@@ -56,8 +56,19 @@ pub struct Point {
 impl Point {
     pub fn after(run: &Run) -> Self {
         let headline = |moment| format!("{moment} the workflow can no longer finish");
-        Self { steps: run.steps.len(), headline: run.moment().map_or("no run ever finishes".into(), headline) }
+        let from_the_start = || format!("{}no run ever finishes", premise(run));
+        Self { steps: run.steps.len(), headline: run.moment().map_or_else(from_the_start, headline) }
     }
+}
+
+/// "given amount = 4, ": what is true from the start of one run need not be true for other inputs.
+pub fn premise(run: &Run) -> String {
+    if run.inputs.is_empty() {
+        return String::new();
+    }
+    let values = |values: &[String]| words::list(values.iter().map(|value| words::value(value)), "and");
+    let inputs = run.inputs.iter().map(|(place, chosen)| format!("{place} = {}", values(chosen)));
+    format!("given {}, ", words::list(inputs, "and"))
 }
 
 pub fn without_sequel(doomed: Run) -> Evidence {

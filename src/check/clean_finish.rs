@@ -6,7 +6,7 @@ use crate::model::PlaceId;
 use crate::report::Evidence;
 use crate::words;
 
-const MOST_LABELS: usize = 5;
+const MAX_LABELS: usize = 5;
 
 pub fn decide(survey: &Survey) -> Decision {
     match survey.run_to(&survey.subject.goal.unclean_completion())? {
@@ -29,7 +29,7 @@ pub fn explain(subject: Subject, run: Run) -> Evidence {
     let names = words::names(places.iter().map(|&place| model.places[place].name()));
     let mut evidence =
         Evidence::new(format!("the workflow finishes with {} left behind on {names}", words::count(total, "token")));
-    for &place in places.iter().take(MOST_LABELS) {
+    for &place in places.iter().take(MAX_LABELS) {
         let takers =
             model.transitions.iter().filter(|transition| transition.touch(place).is_some_and(|touch| touch.takes > 0));
         let message = match words::list(takers.map(|transition| format!("`{}`", transition.name())), "or") {

@@ -18,12 +18,14 @@ mod requirement;
 mod response;
 mod reversible;
 mod safe;
+mod starved;
 mod stuck;
 mod terminates;
 mod timed_ctl;
 mod trail;
 pub mod undecided;
 mod upper_bound;
+mod warned;
 
 use std::cell::LazyCell;
 use std::sync::OnceLock;
@@ -279,6 +281,7 @@ pub fn check_by(
         report.checks.push(CheckReport { name, formula, verdict, severity, method, fairness, evidence, others });
     }
     report.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
+    warned::repeat_warnings(&mut report);
     report.settle_status(options.strict);
     report
 }

@@ -1,6 +1,8 @@
 //! Says why nothing can happen in a deadlock, in the author's terms.
 
-use super::Subject;
+use super::starved::{self, Starved};
+use super::{Subject, undecided, warned};
+use crate::diagnostic::Diagnostic;
 use crate::expr::{Expression, Value};
 use crate::interpreter::{Binding, Hindrance, Interpreter, State};
 use crate::model::{ArcKind, Goal, GoalKind, Model, PlaceId, Transition, TransitionId, Trigger, in_seconds};
@@ -8,7 +10,7 @@ use crate::report::Evidence;
 use crate::source::Span;
 use crate::words;
 
-const MOST_LABELS: usize = 6;
+const MAX_LABELS: usize = 6;
 
 struct Waiting<'m> {
     id: TransitionId,
@@ -27,7 +29,7 @@ pub fn explain(subject: Subject, state: &State) -> Evidence {
     let mut evidence = summary(subject, state, &waiting);
     let mut labels =
         waiting.iter().flat_map(|waiting| waiting.hindrances.iter().map(move |hindrance| (waiting, hindrance)));
-    for (waiting, hindrance) in labels.by_ref().take(MOST_LABELS) {
+    for (waiting, hindrance) in labels.by_ref().take(MAX_LABELS) {
         let (span, message) = describe_hindrance(subject.model, state, waiting.transition, hindrance);
         evidence.label(span, message);
     }
@@ -49,10 +51,15 @@ pub fn explain(subject: Subject, state: &State) -> Evidence {
 }
 
 /// The transitions whose turn it is in a deadlock, each with what it lacks.
-pub fn waiting_in_vain(interpreter: Interpreter, goal: &Goal, state: &State) -> Vec<(TransitionId, String)> {
+pub fn waiting_in_vain(
+    interpreter: Interpreter,
+    goal: &Goal,
+    state: &State,
+    diagnostics: &[Diagnostic],
+) -> Vec<(TransitionId, String)> {
     let reason = |Waiting { id, transition, hindrances }: Waiting| {
-        let hindrance = hindrances.first()?;
-        Some((id, put_into_words(interpreter.model, state, transition, hindrance, false).1))
+        let (span, why) = put_into_words(interpreter.model, state, transition, hindrances.first()?, false);
+        Some((id, why + &warned::warnings_at(&span.locate(), diagnostics)))
     };
     waiting(interpreter, goal, state).into_iter().filter_map(reason).collect()
 }
@@ -86,19 +93,31 @@ fn waiting<'m>(interpreter: Interpreter<'m>, goal: &Goal, state: &State) -> Vec<
         waiting.hindrances.retain(|hindrance| matches!(hindrance, Hindrance::Missing { .. }));
     }
     all.sort_by_key(|waiting| !waiting.has_its_tokens());
+    if !interpreter.satisfies(state, &goal.finished) {
+        put_cause_first(interpreter.model, goal, state, &mut all);
+    }
     all
+}
+
+/// A false condition comes first, unless it only follows from another wait.
+fn put_cause_first(model: &Model, goal: &Goal, state: &State, all: &mut [Waiting]) {
+    let held_back = all.iter().filter(|waiting| waiting.has_its_tokens());
+    let held_back: Vec<_> = held_back.filter_map(|waiting| Some((waiting.id, waiting.hindrances.first()?))).collect();
+    if !held_back.is_empty()
+        && let Some(Starved { transition, missing }) = starved::cause(model, goal, state, &held_back)
+        && let Some(position) = all.iter().position(|waiting| waiting.id == transition)
+    {
+        all[..=position].rotate_right(1);
+        let is_cause =
+            |hindrance: &Hindrance| matches!(hindrance, Hindrance::Missing { place, .. } if *place == missing);
+        all[0].hindrances.sort_by_key(|hindrance| !is_cause(hindrance));
+    }
 }
 
 fn summary(subject: Subject, state: &State, waiting: &[Waiting]) -> Evidence {
     let model = subject.model;
     let Some((first, hindrance)) = waiting.first().and_then(|first| Some((first, first.hindrances.first()?))) else {
-        let lack = lack(subject, state).map_or("no transition can fire".into(), |(_, lack)| lack);
-        return Evidence::new(format!("the run ends without finishing: {lack}")).with_help(match subject.goal.kind {
-            GoalKind::Cyclic => {
-                "this net is taken to run for ever; if it is meant to end, name its final places with `--final`"
-            }
-            _ => "follow the steps to the one that drops or diverts the token",
-        });
+        return without_waits(subject, state);
     };
     let (name, place) = (first.transition.name(), |place: &PlaceId| model.places[*place].name());
     match hindrance {
@@ -130,10 +149,52 @@ fn summary(subject: Subject, state: &State, waiting: &[Waiting]) -> Evidence {
             Evidence::new(format!("`{name}` waits for ever for `{}` to be emptied", place(inhibitor)))
         }
         Hindrance::Missing { place: missing, .. } => {
-            Evidence::new(format!("`{name}` waits for ever for a token on `{}`", place(missing)))
+            let stock = model.places[*missing].tokens.len();
+            let fate = if stock > 1 && state.places[*missing].is_empty() {
+                format!(", whose {} are all gone", words::count(stock, "token"))
+            } else {
+                String::new()
+            };
+            Evidence::new(format!("`{name}` waits for ever for a token on `{}`{fate}", place(missing)))
                 .with_help(advice(model, waiting, first.id, *missing))
         }
     }
+}
+
+/// No transition has even a part of what it takes.
+fn without_waits(subject: Subject, state: &State) -> Evidence {
+    let Subject { model, goal, .. } = subject;
+    if model.places.iter().zip(&state.places).all(|(place, tokens)| place.tokens.len() == tokens.len()) {
+        return without_a_start(model);
+    }
+    let is_empty = state.places.iter().all(|tokens| tokens.is_empty());
+    let fallback = if is_empty { "no token is left" } else { "no transition can fire" };
+    let lack = lack(subject, state).map_or(fallback.into(), |(_, lack)| lack);
+    Evidence::new(format!("the run ends without finishing: {lack}")).with_help(match goal.kind {
+        GoalKind::Cyclic if is_empty => {
+            "this net is taken to run for ever; if it has finished when no token is left, say so with `--final no-token-left`"
+        }
+        GoalKind::Cyclic => {
+            "this net is taken to run for ever; if it is meant to end, name its final places with `--final`"
+        }
+        _ => "follow the steps to the one that drops or diverts the token",
+    })
+}
+
+fn without_a_start(model: &Model) -> Evidence {
+    let evidence = Evidence::new(if model.places.iter().all(|place| place.tokens.is_empty()) {
+        "the net has no token, so nothing can start"
+    } else {
+        "no transition has its tokens, so nothing can start"
+    });
+    let needed = model.places.iter().zip(model.roles()).filter(|(place, role)| role.needed && place.tokens.is_empty());
+    let Some((place, role)) = needed.min_by_key(|(_, role)| role.produced) else { return evidence };
+    let which =
+        if role.produced { format!("a place such as `{}`", place.name()) } else { format!("`{}`", place.name()) };
+    evidence.with_help(format!(
+        "give {which} a token, in the model or with `tokens = 1` under `[place.{}]` in a settings file",
+        undecided::key(&place.id)
+    ))
 }
 
 fn awaited(transition: &Transition) -> String {

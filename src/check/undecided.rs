@@ -159,7 +159,7 @@ fn unstated(Interpreter { model, dataflow, .. }: Interpreter, first: Origin) -> 
     Evidence { settings: Some(settings), ..evidence.with_help(help) }
 }
 
-fn key(name: &str) -> String {
+pub fn key(name: &str) -> String {
     let table = toml::Table::from_iter([(name.to_owned(), toml::Value::Integer(0))]);
     table.to_string().trim_end().trim_end_matches("= 0").trim_end().into()
 }

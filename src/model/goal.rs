@@ -8,6 +8,8 @@ pub enum Finals {
     Unstated,
     /// The net is meant to run for ever.
     None,
+    /// A run has finished when the net is empty.
+    NoTokenLeft,
     /// Every item must be met, by one of its alternatives: a place with at least so many tokens.
     Items(Vec<Vec<(PlaceId, u64)>>),
     /// One of these markings must be covered.
@@ -110,6 +112,7 @@ fn kind_of(model: &Model, roles: &[Role]) -> GoalKind {
     let starts_at_sources = || places().all(|id| model.places[id].starts_empty() || !roles[id].produced);
     match (&model.finals, model.language) {
         (Finals::None, _) => GoalKind::Cyclic,
+        (Finals::NoTokenLeft, _) => GoalKind::NoTokenLeft,
         (Finals::Items(items), _) => GoalKind::Items(items.clone()),
         (Finals::Markings(markings), _) => GoalKind::Markings(markings.clone()),
         _ if !outputs.is_empty() => GoalKind::Items(outputs),

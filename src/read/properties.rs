@@ -140,8 +140,22 @@ fn require_items(setting: &Setting) -> Fallible<()> {
 
 fn finals(model: &Model, setting: &Setting) -> Fallible<Finals> {
     require_items(setting)?;
-    if matches!(&setting.items[..], [(only, span)] if only == "none" && model.place_named(only, span).is_err()) {
-        return Ok(Finals::None);
+    for (text, span) in &setting.items {
+        let finals = match text.as_str() {
+            "none" => Finals::None,
+            "no-token-left" => Finals::NoTokenLeft,
+            _ => continue,
+        };
+        // A place keeps its name, whatever that is.
+        if model.place_named(text, span).is_ok() {
+            continue;
+        }
+        if setting.items.len() > 1 {
+            return bad_value(format!("`{text}` cannot be one of several items"), span)
+                .help(format!("give either `{text}` alone, or only places"))
+                .fail();
+        }
+        return Ok(finals);
     }
     let alternative = |text: &str, span: &Span| -> Fallible<(PlaceId, u64)> {
         let (name, count) = text.rsplit_once(">=").unwrap_or((text, "1"));

@@ -3,11 +3,15 @@
 use super::Script;
 use super::player::Player;
 use crate::check::waiting_in_vain;
+use crate::diagnostic::Diagnostic;
 use crate::expr::{Dataflow, Sight, Value};
 use crate::interpreter::{Interpreter, State};
 use crate::model::{Arc, ArcKind, Goal, GoalKind, Model, Time, Tokens, Transition, Trigger, in_seconds};
 use crate::report::{Evidence, Film, Frame, Link, LinkKind, ModelReport, Node, Picture};
 use crate::words;
+
+/// Of all frames of a model together, by [`Frame::size`].
+const MAX_FOOTAGE: usize = 50_000;
 
 /// Without films.
 pub fn outline(model: &Model) -> Picture {
@@ -41,7 +45,7 @@ pub fn outline(model: &Model) -> Picture {
             actor: None,
             changes: marked.map(|(id, place)| (id, place.tokens.len(), values(&place.tokens))).collect(),
         },
-        films: Vec::new(),
+        ..Picture::default()
     }
 }
 
@@ -93,38 +97,96 @@ fn values(tokens: &Tokens) -> String {
     words::list(tokens.iter().take(100).map(|value| words::value(&value.to_string())), "and")
 }
 
-/// `None` if the net is too large to draw.
-pub fn illustrate(model: &Model, report: &ModelReport) -> Option<Picture> {
-    let picture = (model.places.len() + model.transitions.len() <= Picture::MOST_NODES)
-        .then(|| outline(model))
-        .filter(Picture::can_be_laid_out)?;
+pub fn illustrate(model: &Model, report: &ModelReport) -> Picture {
+    let arcs = model.transitions.iter().map(|transition| transition.arcs().len()).sum();
+    if let Some(reason) = Picture::excess(model.places.len() + model.transitions.len(), arcs) {
+        return Picture::omitted(reason);
+    }
     let (dataflow, goal) = (Dataflow::of(model, Sight::Conditions), Goal::of(model));
-    let films = report.evidence().map(|evidence| film(Interpreter::new(model, &dataflow), &goal, evidence));
-    Some(Picture { films: films.collect(), ..picture })
+    let interpreter = Interpreter::new(model, &dataflow);
+    let mut camera = Camera { interpreter, goal: &goal, diagnostics: &report.diagnostics, footage: 0 };
+    let is_failure: Vec<bool> =
+        report.checks.iter().flat_map(|check| check.findings().map(|_| check.is_failure())).collect();
+    let mut failures_first: Vec<_> = report.evidence().enumerate().collect();
+    failures_first.sort_by_key(|&(index, _)| is_failure.get(index) != Some(&true));
+    let mut picture = Picture { films: vec![None; failures_first.len()], ..outline(model) };
+    for (index, evidence) in failures_first.into_iter().filter(|(_, evidence)| evidence.trace.is_some()) {
+        match camera.film(evidence) {
+            Ok(film) => picture.films[index] = Some(film),
+            Err(reason) => picture.unplayed.push((index, reason)),
+        }
+    }
+    picture
 }
 
-fn film(interpreter: Interpreter, goal: &Goal, evidence: &Evidence) -> Option<Film> {
-    evidence.trace.as_ref().filter(|trace| trace.len() <= Picture::MOST_STEPS)?;
-    let (model, script) = (interpreter.model, Script::of(evidence));
-    let mut player = Player::new(interpreter, &script);
-    let mut shown = vec![(0, String::new()); model.places.len() + model.transitions.len()];
-    let mut frame = |state: &State, actor| {
-        let tokens = state.places.iter().map(|tokens| (tokens.len(), values(tokens)));
-        let running = (0..model.transitions.len()).map(|id| (state.instances(id).len() as u64, String::new()));
-        let changed = tokens
-            .chain(running)
-            .enumerate()
-            .filter(|(node, now)| std::mem::replace(&mut shown[*node], now.clone()) != *now);
-        Frame { actor, changes: changed.map(|(node, (count, values))| (node, count, values)).collect() }
-    };
-    let mut frames = vec![frame(&player.state, None)];
-    for step in &script.steps {
-        player.step(step).ok()?;
-        let transition = model.transitions.iter().position(|transition| transition.id == step.transition);
-        let changed = || model.places.iter().position(|place| step.values.contains_key(&place.id));
-        frames.push(frame(&player.state, transition.map(|id| model.places.len() + id).or_else(changed)));
+struct Camera<'a> {
+    interpreter: Interpreter<'a>,
+    goal: &'a Goal,
+    diagnostics: &'a [Diagnostic],
+    /// The size of the frames so far.
+    footage: usize,
+}
+
+impl Camera<'_> {
+    /// Or why there is none.
+    fn film(&mut self, evidence: &Evidence) -> Result<Film, String> {
+        let steps = evidence.trace.as_ref().map_or(0, Vec::len);
+        if steps > Picture::MAX_STEPS {
+            let limit = words::number(Picture::MAX_STEPS as u64);
+            return Err(format!("it has {}, and the limit is {limit}", words::count(steps, "step")));
+        }
+        self.has_room()?;
+        let (interpreter, model, script) = (self.interpreter, self.interpreter.model, Script::of(evidence));
+        let mut player = Player::new(interpreter, &script);
+        let mut shown = vec![(0, String::new()); model.places.len() + model.transitions.len()];
+        let mut frames = vec![self.frame(&player.state, None, &mut shown)];
+        for step in &script.steps {
+            self.has_room()?;
+            player.step(step).map_err(|_| "its steps could not be followed on the model")?;
+            let transition = model.transitions.iter().position(|transition| transition.id == step.transition);
+            let changed = || model.places.iter().position(|place| step.values.contains_key(&place.id));
+            let actor = transition.map(|id| model.places.len() + id).or_else(changed);
+            frames.push(self.frame(&player.state, actor, &mut shown));
+        }
+        let mut stuck = Vec::new();
+        if interpreter.satisfies(&player.state, &self.goal.deadlock()) {
+            for (id, why) in waiting_in_vain(interpreter, self.goal, &player.state, self.diagnostics) {
+                stuck.push((model.places.len() + id, why));
+            }
+        }
+        Ok(Film { frames, stuck })
     }
-    let is_stuck = interpreter.satisfies(&player.state, &goal.deadlock());
-    let stuck = if is_stuck { waiting_in_vain(interpreter, goal, &player.state) } else { Vec::new() };
-    Some(Film { frames, stuck: stuck.into_iter().map(|(id, why)| (model.places.len() + id, why)).collect() })
+
+    fn has_room(&self) -> Result<(), String> {
+        if self.footage > MAX_FOOTAGE {
+            return Err("the runs of this model are too long to play them all".into());
+        }
+        Ok(())
+    }
+
+    /// `shown` has each node's count and values in the frame before.
+    fn frame(&mut self, state: &State, actor: Option<usize>, shown: &mut [(u64, String)]) -> Frame {
+        let model = self.interpreter.model;
+        let transition = actor.and_then(|node| node.checked_sub(model.places.len())).map(|id| &model.transitions[id]);
+        let mut frame = Frame { actor, changes: Vec::new() };
+        for (node, before) in shown.iter_mut().enumerate() {
+            let now = match state.places.get(node) {
+                Some(tokens) => {
+                    // Values are slow to write out, and only the actor or the environment can change them.
+                    let is_untouched = transition.is_some_and(|transition| transition.touch(node).is_none());
+                    if is_untouched && model.places[node].values.is_empty() {
+                        continue;
+                    }
+                    (tokens.len(), values(tokens))
+                }
+                None => (state.instances(node - model.places.len()).len() as u64, String::new()),
+            };
+            if now != *before {
+                frame.changes.push((node, now.0, now.1.clone()));
+                *before = now;
+            }
+        }
+        self.footage += frame.size();
+        frame
+    }
 }

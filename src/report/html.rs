@@ -2,14 +2,12 @@
 
 use std::fmt::{self, Write};
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::text::figures;
 use super::text_trace::shown;
-use super::{Evidence, Film, ModelReport, Picture, Report, Status, Verdict, printable, sentence, svg, xml_text};
+use super::{Evidence, ModelReport, Picture, Report, Status, Verdict, gallery, printable, sentence, svg, xml_text};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::source::Location;
 use crate::words;
@@ -19,18 +17,12 @@ const SCRIPT: &str = include_str!("assets/report.js");
 const CONTROLS: &str = include_str!("assets/stage.html");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 const LEGEND: &str = "Round: a place, bold if final. Square: a step. A dot is a token, or a running operation. Keys: ← → Home End P + − F";
-/// Those of the models with the worst status are drawn.
-const MOST_DRAWINGS: usize = 200;
 
 pub fn write_html(report: &Report, out: &mut dyn io::Write) -> io::Result<()> {
     let (models, is_batch) = (&report.models, report.models.len() != 1);
-    let mut drawn: Vec<usize> = (0..models.len()).filter(|&index| models[index].picture.is_some()).collect();
-    drawn.sort_by_key(|&index| models[index].status);
-    drawn.truncate(MOST_DRAWINGS);
-    let page = |(index, model): (usize, &ModelReport)| {
-        let picture = model.picture.as_deref().filter(|picture| drawn.contains(&index) && picture.can_be_laid_out());
-        fmt::from_fn(|out| write_model(out, model, picture, is_batch)).to_string()
-    };
+    let pictures = gallery::choose(models);
+    let page =
+        |index: usize| fmt::from_fn(|out| write_model(out, &models[index], pictures[index], is_batch)).to_string();
     let title = if is_batch { words::count(models.len(), "model") } else { text(&models[0].title()) };
     writeln!(
         out,
@@ -43,14 +35,13 @@ pub fn write_html(report: &Report, out: &mut dyn io::Write) -> io::Result<()> {
         report.status().name(),
         svg::STYLE
     )?;
-    let pages: Vec<String> = models.par_iter().enumerate().map(page).collect();
     if is_batch {
         writeln!(out, r#"{}<div id="view"></div>"#, fmt::from_fn(|out| write_table(out, report)))?;
-        (1..)
-            .zip(pages)
-            .try_for_each(|(number, page)| writeln!(out, r#"<template id="model-{number}">{page}</template>"#))?;
+        for index in 0..models.len() {
+            writeln!(out, r#"<template id="model-{}">{}</template>"#, index + 1, page(index))?;
+        }
     } else {
-        writeln!(out, r#"<div id="view">{}</div>"#, pages[0])?;
+        writeln!(out, r#"<div id="view">{}</div>"#, page(0))?;
     }
     writeln!(out, "<script>\n{SCRIPT}</script></body></html>")
 }
@@ -125,10 +116,13 @@ fn write_table(out: &mut dyn Write, report: &Report) -> fmt::Result {
     writeln!(out, "</tbody></table></main>")
 }
 
-fn write_model(out: &mut dyn Write, model: &ModelReport, picture: Option<&Picture>, is_in_batch: bool) -> fmt::Result {
-    // The verdicts matter more than a net that the layout cannot cope with.
-    let drawing = picture
-        .and_then(|picture| catch_unwind(AssertUnwindSafe(|| svg::svg(picture, ""))).ok().map(|svg| (picture, svg)));
+fn write_model(
+    out: &mut dyn Write,
+    model: &ModelReport,
+    picture: Result<&Picture, &str>,
+    is_in_batch: bool,
+) -> fmt::Result {
+    let drawing = picture.and_then(|picture| Ok((picture, gallery::draw(picture)?)));
     let back = if is_in_batch { r##"<p><a href="#">← All models</a></p>"## } else { "" };
     writeln!(
         out,
@@ -137,8 +131,10 @@ fn write_model(out: &mut dyn Write, model: &ModelReport, picture: Option<&Pictur
         word(model.status.name())
     )?;
     if model.status != Status::Error && !model.is_unchecked() {
-        let absence = if drawing.is_none() { ". The net is not drawn" } else { "" };
-        writeln!(out, r#"<p class="soft">{}{absence}</p>"#, figures(model))?;
+        writeln!(out, r#"<p class="soft">{}</p>"#, figures(model))?;
+        if let Err(reason) = drawing {
+            writeln!(out, r#"<p class="soft">The net is not drawn: {}.</p>"#, prose(reason))?;
+        }
     }
     writeln!(out, r#"<table class="checks">"#)?;
     for check in &model.checks {
@@ -160,10 +156,10 @@ fn write_model(out: &mut dyn Write, model: &ModelReport, picture: Option<&Pictur
         "</table>{}",
         if model.fails_on_warnings() { "<p>With <code>--strict</code>, the warnings fail the run.</p>" } else { "" }
     )?;
-    write_findings(out, model, drawing.as_ref().map_or(&[], |(picture, _)| &picture.films))?;
+    write_findings(out, model, drawing.as_ref().ok().map(|&(picture, _)| picture))?;
     model.diagnostics.iter().try_for_each(|diagnostic| write_diagnostic(out, diagnostic))?;
     writeln!(out, "</div>")?;
-    if let Some((picture, svg)) = drawing {
+    if let Ok((picture, svg)) = drawing {
         write!(
             out,
             r#"<section class="stage" aria-label="The net">{CONTROLS}<div class="canvas" tabindex="0" data-start="{}">{svg}</div>"#,
@@ -174,7 +170,7 @@ fn write_model(out: &mut dyn Write, model: &ModelReport, picture: Option<&Pictur
     writeln!(out, "</article>")
 }
 
-fn write_findings(out: &mut dyn Write, model: &ModelReport, films: &[Option<Film>]) -> fmt::Result {
+fn write_findings(out: &mut dyn Write, model: &ModelReport, picture: Option<&Picture>) -> fmt::Result {
     let owners =
         model.checks.iter().flat_map(|check| check.findings().map(move |_| Some(check))).chain(std::iter::repeat(None));
     let mut findings: Vec<_> = model.evidence().zip(owners).enumerate().collect();
@@ -185,9 +181,8 @@ fn write_findings(out: &mut dyn Write, model: &ModelReport, films: &[Option<Film
         check.map(|check| (!check.is_failure(), check.verdict == Verdict::Holds)).unwrap_or((true, true))
     });
     for (position, (index, (evidence, check))) in findings.into_iter().enumerate() {
-        let film = films
-            .get(index)
-            .and_then(Option::as_ref)
+        let film = picture
+            .and_then(|picture| picture.films.get(index)?.as_ref())
             .map_or(String::new(), |film| format!(r#" data-film="{}""#, data(film)));
         let (outcome, name) = check.map_or(("note", "time"), |check| (check.outcome(), &check.name));
         write!(out, r#"<details class="finding" name="finding"{film}{}>"#, if position == 0 { " open" } else { "" })?;
@@ -197,6 +192,9 @@ fn write_findings(out: &mut dyn Write, model: &ModelReport, films: &[Option<Film
             text(name),
             prose(&evidence.message)
         )?;
+        if let Some((_, reason)) = picture.and_then(|picture| picture.unplayed.iter().find(|entry| entry.0 == index)) {
+            writeln!(out, r#"<p class="soft">This run is not played on the net: {}.</p>"#, prose(reason))?;
+        }
         write_steps(out, evidence)?;
         evidence.labels.iter().try_for_each(|label| write_excerpt(out, &label.location, &label.message))?;
         evidence.notes.iter().try_for_each(|note| writeln!(out, "<p><b>Note:</b> {}</p>", prose(note)))?;
@@ -211,7 +209,7 @@ fn write_steps(out: &mut dyn Write, evidence: &Evidence) -> fmt::Result {
     let Some(trace) = &evidence.trace else { return Ok(()) };
     let inputs: String =
         evidence.inputs.iter().map(|(place, values)| format!(", given {place} = {}", shown(values))).collect();
-    let hidden = trace.len().saturating_sub(Picture::MOST_STEPS);
+    let hidden = trace.len().saturating_sub(Picture::MAX_STEPS);
     let gap = if hidden > 0 {
         format!(", then {} that only the JSON report has", words::count(hidden, "step"))
     } else {

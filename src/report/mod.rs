@@ -1,9 +1,11 @@
 //! The result of a run, and one file for each way to write it.
 
 mod escape;
+mod gallery;
 mod html;
 mod json;
 mod junit;
+mod layout;
 mod picture;
 mod sarif;
 mod shard;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::words;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Picture {
     /// The places, then the transitions.
@@ -11,6 +13,12 @@ pub struct Picture {
     pub start: Frame,
     /// In the order of [`ModelReport::evidence`](super::ModelReport::evidence).
     pub films: Vec<Option<Film>>,
+    /// The index of each trace that has no film, and why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unplayed: Vec<(usize, String)>,
+    /// Why there is nothing to draw. All else is then empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub omission: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,18 +66,37 @@ pub struct Frame {
 }
 
 impl Picture {
-    pub const MOST_NODES: usize = 1000;
-    pub const MOST_LINKS: usize = 2500;
-    pub const MOST_STEPS: usize = 2000;
+    pub const MAX_NODES: usize = 1000;
+    pub const MAX_LINKS: usize = 2500;
+    pub const MAX_STEPS: usize = 2000;
 
+    pub fn omitted(reason: impl Into<String>) -> Self {
+        Self { omission: Some(reason.into()), ..Self::default() }
+    }
+
+    /// Why a net of this size is not drawn.
+    pub fn excess(nodes: usize, links: usize) -> Option<String> {
+        let sizes = [(nodes, Self::MAX_NODES, "node"), (links, Self::MAX_LINKS, "arc")];
+        let (count, limit, noun) = sizes.into_iter().find(|(count, limit, _)| count > limit)?;
+        Some(format!("it has {}, and the limit is {}", words::count(count, noun), words::number(limit as u64)))
+    }
+
+    /// A picture may come from a shard's report, so nothing about it is taken for granted.
     pub fn can_be_laid_out(&self) -> bool {
-        let is_whole = self.links.iter().all(|link| link.from.max(link.to) < self.nodes.len());
-        is_whole && self.nodes.len() <= Self::MOST_NODES && self.links.len() <= Self::MOST_LINKS
+        let is_whole = self.links.iter().all(|link| link.from != link.to && link.from.max(link.to) < self.nodes.len());
+        is_whole && Self::excess(self.nodes.len(), self.links.len()).is_none()
     }
 
     /// At the start.
     pub fn tokens(&self, node: usize) -> u64 {
         self.start.changes.binary_search_by_key(&node, |change| change.0).map_or(0, |index| self.start.changes[index].1)
+    }
+}
+
+impl Frame {
+    /// One for itself, and one for each change.
+    pub fn size(&self) -> usize {
+        1 + self.changes.len()
     }
 }
 

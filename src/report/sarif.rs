@@ -12,7 +12,7 @@ use crate::source::Location;
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 /// A longer trace loses its beginning. Code scanning services refuse very long ones.
-const MOST_STEPS: usize = 1000;
+const MAX_STEPS: usize = 1000;
 
 pub fn write_sarif(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let results: Vec<Value> = report.models.iter().flat_map(results).collect();
@@ -61,7 +61,7 @@ fn finding(model: &ModelReport, check: &CheckReport, evidence: &Evidence) -> Val
     });
     if let Some(trace) = evidence.trace.as_ref().filter(|trace| !trace.is_empty()) {
         let file = model.workflow.as_ref().unwrap_or(&model.path);
-        let steps = trace[trace.len().saturating_sub(MOST_STEPS)..].iter().map(|step| {
+        let steps = trace[trace.len().saturating_sub(MAX_STEPS)..].iter().map(|step| {
             json!({"location": {"physicalLocation": physical(file, step.line), "message": message(&sentence(step))}})
         });
         result["codeFlows"] = json!([{"threadFlows": [{"locations": steps.collect::<Vec<_>>()}]}]);

@@ -1,12 +1,11 @@
-//! Lays a net out from top to bottom, and draws it: places round, transitions square.
+//! Draws a net: places round, transitions square.
 
 use std::fmt::Write;
 
-use dagre::graph::{Graph, GraphOptions};
-use dagre::{EdgeLabel, LayoutOptions, NodeLabel, Point, Ranker};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Link, Node, Picture, printable, xml_text};
+use super::layout::{self, Layout, Point};
+use super::{Link, LinkKind, Node, Picture, printable, xml_text};
 
 pub const STYLE: &str = include_str!("assets/net.css");
 
@@ -14,12 +13,11 @@ pub const STYLE: &str = include_str!("assets/net.css");
 const NAME_PITCH: f64 = 7.9;
 const DETAIL_PITCH: f64 = 6.7;
 const LINE: f64 = 14.0;
-const LONGEST_LINE: usize = 36;
-const MOST_DETAILS: usize = 4;
+const MAX_LINE_LENGTH: usize = 36;
+const MAX_DETAILS: usize = 4;
 /// Room for the count of tokens or running instances.
 const BADGE: f64 = 24.0;
-/// Past this, ranks are assigned by a faster and cruder method.
-const MOST_NODES_FOR_SIMPLEX: usize = 400;
+const ARROWHEAD: f64 = 7.0;
 
 /// A file of its own.
 pub fn svg_document(picture: &Picture) -> String {
@@ -28,18 +26,9 @@ pub fn svg_document(picture: &Picture) -> String {
 
 /// The picture must be one that [can be laid out](Picture::can_be_laid_out).
 pub fn svg(picture: &Picture, style: &str) -> String {
-    let graph = lay_out(picture);
-    let boxes: Vec<&NodeLabel> = (0..picture.nodes.len()).filter_map(|node| graph.node(&node.to_string())).collect();
-    let route = |(index, link): (usize, &Link)| {
-        graph.edge(&link.from.to_string(), &link.to.to_string(), Some(&index.to_string()))
-    };
-    let routes: Vec<&[Point]> =
-        picture.links.iter().enumerate().map(|link| route(link).map_or(&[][..], |edge| &edge.points)).collect();
-    let corners =
-        boxes.iter().map(|node| (node.x.unwrap_or(0.0) + node.width / 2.0, node.y.unwrap_or(0.0) + node.height / 2.0));
-    let points = corners.chain(routes.iter().copied().flatten().map(|point| (point.x, point.y)));
-    let (right, bottom) = points.fold((0.0, 0.0), |(right, bottom), (x, y)| (x.max(right), y.max(bottom)));
-    let (width, height) = ((right + 60.0).round(), (bottom + 24.0).round());
+    let boxes: Vec<_> = (0..picture.nodes.len()).map(|node| measure(picture, node)).collect();
+    let edges: Vec<_> = picture.links.iter().map(|link| (link.from, link.to)).collect();
+    let Layout { corners, routes, width, height } = layout::lay_out(&boxes, &edges);
     let mut out = format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" class="net" role="img" aria-label="The net" width="{width}" height="{height}" viewBox="0 0 {width} {height}">{style}"#
     );
@@ -49,66 +38,46 @@ pub fn svg(picture: &Picture, style: &str) -> String {
             r#"<marker id="{name}" viewBox="0 0 10 10" refX="9" refY="5" markerWidth="10" markerHeight="10" markerUnits="userSpaceOnUse" orient="auto-start-reverse">{shape}</marker>"#
         );
     }
-    picture.links.iter().zip(routes).for_each(|(link, route)| draw_link(&mut out, link, route));
-    boxes.into_iter().enumerate().for_each(|(node, frame)| draw_node(&mut out, picture, node, frame));
+    for (link, route) in picture.links.iter().zip(&routes) {
+        draw_link(&mut out, link, route);
+    }
+    for (node, (size, corner)) in boxes.iter().zip(corners).enumerate() {
+        draw_node(&mut out, picture, node, size, corner);
+    }
     out + "</svg>"
 }
 
 /// Long names tend to differ at their ends, so the middle goes.
 fn short(text: &str) -> String {
     let characters: Vec<char> = printable(text).chars().collect();
-    if characters.len() <= LONGEST_LINE {
+    if characters.len() <= MAX_LINE_LENGTH {
         return characters.into_iter().collect();
     }
-    characters[..LONGEST_LINE / 2]
+    characters[..MAX_LINE_LENGTH / 2]
         .iter()
         .chain(&['…'])
-        .chain(&characters[characters.len() - LONGEST_LINE / 2..])
+        .chain(&characters[characters.len() - MAX_LINE_LENGTH / 2..])
         .collect()
 }
 
 fn details(node: &Node) -> impl Iterator<Item = String> {
-    node.details.iter().take(MOST_DETAILS).map(|detail| short(detail))
+    node.details.iter().take(MAX_DETAILS).map(|detail| short(detail))
 }
 
 fn has_badge(picture: &Picture, node: usize) -> bool {
     node < picture.places || picture.nodes[node].is_special
 }
 
-fn lay_out(picture: &Picture) -> Graph<NodeLabel, EdgeLabel> {
-    let mut graph = Graph::with_options(GraphOptions { directed: true, multigraph: true, compound: false });
-    for (index, node) in picture.nodes.iter().enumerate() {
-        let text = details(node)
-            .map(|detail| DETAIL_PITCH * detail.width() as f64)
-            .fold(NAME_PITCH * short(&node.name).width() as f64, f64::max);
-        let width = text + 20.0 + if has_badge(picture, index) { BADGE } else { 0.0 };
-        graph.set_node(
-            index.to_string(),
-            Some(NodeLabel { width, height: 28.0 + LINE * details(node).count() as f64, ..NodeLabel::default() }),
-        );
+fn measure(picture: &Picture, index: usize) -> layout::Node {
+    let node = &picture.nodes[index];
+    let text = details(node)
+        .map(|detail| DETAIL_PITCH * detail.width() as f64)
+        .fold(NAME_PITCH * short(&node.name).width() as f64, f64::max);
+    layout::Node {
+        width: text.round() + 20.0 + if has_badge(picture, index) { BADGE } else { 0.0 },
+        height: 28.0 + LINE * details(node).count() as f64,
+        is_start: picture.tokens(index) > 0,
     }
-    for (index, link) in picture.links.iter().enumerate() {
-        graph.set_edge(
-            link.from.to_string(),
-            link.to.to_string(),
-            Some(EdgeLabel::default()),
-            Some(&index.to_string()),
-        );
-    }
-    let ranker = if picture.nodes.len() > MOST_NODES_FOR_SIMPLEX { Ranker::TightTree } else { Ranker::NetworkSimplex };
-    let options = LayoutOptions {
-        nodesep: 28.0,
-        edgesep: 14.0,
-        ranksep: 34.0,
-        marginx: 24.0,
-        marginy: 24.0,
-        ranker,
-        ..LayoutOptions::default()
-    };
-    if !picture.nodes.is_empty() {
-        dagre::layout(&mut graph, Some(options));
-    }
-    graph
 }
 
 fn draw_link(out: &mut String, link: &Link, route: &[Point]) {
@@ -122,32 +91,28 @@ fn draw_link(out: &mut String, link: &Link, route: &[Point]) {
         first.x,
         first.y
     );
-    for pair in route[1..].windows(2) {
-        let _ = write!(
-            out,
-            "Q{:.0} {:.0} {:.0} {:.0}",
-            pair[0].x,
-            pair[0].y,
-            pair[0].x.midpoint(pair[1].x),
-            pair[0].y.midpoint(pair[1].y)
-        );
+    // A straight piece at each end of a bend keeps an arrowhead on its line.
+    let tip = ARROWHEAD.copysign(last.y - first.y);
+    for pair in route.windows(2) {
+        let (from, Point { x, y }) = (pair[0], pair[1]);
+        if from.x != x {
+            let start = if link.kind == LinkKind::Write { from.y + tip } else { from.y };
+            let (end, middle) = (y - tip, start.midpoint(y - tip));
+            let _ = write!(out, "V{start:.0}C{:.0} {middle:.0} {x:.0} {middle:.0} {x:.0} {end:.0}", from.x);
+        }
+        let _ = write!(out, "V{y:.0}");
     }
-    let _ = writeln!(out, r#"L{:.0} {:.0}"/>"#, last.x, last.y);
+    let _ = writeln!(out, r#""/>"#);
     if link.weight > 1 {
-        let middle = &route[route.len() / 2];
-        let _ = write!(
-            out,
-            r#"<text class="detail" x="{:.0}" y="{:.0}">{}</text>"#,
-            middle.x + 5.0,
-            middle.y + 4.0,
-            link.weight
-        );
+        let (before, after) = (route[route.len() / 2 - 1], route[route.len() / 2]);
+        let (x, y) = (before.x.midpoint(after.x) + 5.0, before.y.midpoint(after.y));
+        let _ = write!(out, r#"<text class="detail weight" x="{x:.0}" y="{y:.0}">{}</text>"#, link.weight);
     }
 }
 
-fn draw_node(out: &mut String, picture: &Picture, index: usize, frame: &NodeLabel) {
-    let (node, NodeLabel { width, height, .. }, tokens) = (&picture.nodes[index], frame, picture.tokens(index));
-    let (left, top) = (frame.x.unwrap_or(0.0) - width / 2.0, frame.y.unwrap_or(0.0) - height / 2.0);
+fn draw_node(out: &mut String, picture: &Picture, index: usize, size: &layout::Node, corner: Point) {
+    let (node, tokens) = (&picture.nodes[index], picture.tokens(index));
+    let (layout::Node { width, height, .. }, Point { x: left, y: top }) = (size, corner);
     let (class, radius) = match (index < picture.places, node.is_special) {
         (true, true) => ("place final", 14),
         (true, false) => ("place", 14),

@@ -92,7 +92,8 @@ fn finals(model: &Model) -> Fallible<String> {
         GoalKind::Markings(markings) if markings.len() == 1 => markings[0].iter().map(|&entry| vec![entry]).collect(),
         GoalKind::Markings(markings) if markings.iter().all(|marking| marking.len() == 1) => vec![markings.concat()],
         GoalKind::Markings(_) => return inexpressible(TARGET, "several final markings of several places", &model.span),
-        GoalKind::NoTokenLeft | GoalKind::Cyclic => return Ok("none".into()),
+        GoalKind::NoTokenLeft => return Ok("no-token-left".into()),
+        GoalKind::Cyclic => return Ok("none".into()),
     };
     let alternative = |&(place, tokens): &(PlaceId, u64)| {
         format!("{}{}", model.places[place].id, if tokens > 1 { format!(" >= {tokens}") } else { String::new() })

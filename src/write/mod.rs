@@ -43,8 +43,8 @@ pub fn convert(model: &Model, target: Target) -> Fallible<String> {
             .ok_or_else(|| {
                 let message = format!(
                     "a picture can have at most {} and {}",
-                    words::count(Picture::MOST_NODES, "node"),
-                    words::count(Picture::MOST_LINKS, "arc")
+                    words::count(Picture::MAX_NODES, "node"),
+                    words::count(Picture::MAX_LINKS, "arc")
                 );
                 Diagnostic::error("input-limit", message)
                     .at(&model.span)
