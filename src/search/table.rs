@@ -36,25 +36,32 @@ pub trait Slot: Sized {
     }
 }
 
+/// Every access to a slot, with its ordering. The tests give this same code loom's atomics.
+macro_rules! accesses {
+    ($integer:ty) => {
+        #[inline(always)]
+        fn get(&self) -> u64 {
+            self.load(Acquire).into()
+        }
+
+        #[inline(always)]
+        fn set(&self, value: u64) {
+            self.store(value as $integer, Release);
+        }
+
+        #[inline(always)]
+        fn claim(&self, value: u64) -> Result<(), u64> {
+            self.compare_exchange(0, value as $integer, AcqRel, Acquire).map(drop).map_err(u64::from)
+        }
+    };
+}
+
 macro_rules! slot {
     ($atomic:ty, $integer:ty, $candidates:ident) => {
         impl Slot for $atomic {
             const PER_BUCKET: usize = 64 / size_of::<Self>();
 
-            #[inline(always)]
-            fn get(&self) -> u64 {
-                self.load(Acquire).into()
-            }
-
-            #[inline(always)]
-            fn set(&self, value: u64) {
-                self.store(value as $integer, Release);
-            }
-
-            #[inline(always)]
-            fn claim(&self, value: u64) -> Result<(), u64> {
-                self.compare_exchange(0, value as $integer, AcqRel, Acquire).map(drop).map_err(u64::from)
-            }
+            accesses!($integer);
 
             #[inline(always)]
             fn candidates(simd: impl Simd, bucket: &[Self], wanted: u64) -> u32 {
@@ -210,40 +217,40 @@ impl<Head: Slot, Tail: Slot> Table<'_, Head, Tail> {
 #[cfg(test)]
 mod tests {
     use loom::sync::Arc;
-    use loom::sync::atomic::AtomicU64 as LoomU64;
+    use loom::sync::atomic::{AtomicU32 as LoomU32, AtomicU64 as LoomU64};
 
     use super::*;
     use crate::simd::Portable;
 
-    impl Slot for LoomU64 {
-        const PER_BUCKET: usize = 2;
+    /// Buckets of two, so that they overflow within what loom can enumerate.
+    macro_rules! loom_slot {
+        ($atomic:ty, $integer:ty) => {
+            impl Slot for $atomic {
+                const PER_BUCKET: usize = 2;
 
-        fn get(&self) -> u64 {
-            self.load(Acquire)
-        }
+                accesses!($integer);
 
-        fn set(&self, value: u64) {
-            self.store(value, Release);
-        }
+                fn candidates(_: impl Simd, _: &[Self], _: u64) -> u32 {
+                    0b11
+                }
 
-        fn claim(&self, value: u64) -> Result<(), u64> {
-            self.compare_exchange(0, value, AcqRel, Acquire).map(drop)
-        }
+                fn wait() {
+                    loom::thread::yield_now();
+                }
+            }
+        };
+    }
+    loom_slot!(LoomU32, u32);
+    loom_slot!(LoomU64, u64);
 
-        fn candidates(_: impl Simd, _: &[Self], _: u64) -> u32 {
-            0b11
-        }
-
-        fn wait() {
-            loom::thread::yield_now();
-        }
+    fn empty_slots<S: Default>(count: usize) -> Arc<Vec<S>> {
+        Arc::new((0..count).map(|_| S::default()).collect())
     }
 
     /// Each thread inserts its (hash, tail) pairs, all of which have their home in bucket 0.
-    fn race(tail_words: usize, work: [[(u64, u64); 2]; 2], distinct: usize) {
+    fn race<Head: Slot + Default + 'static>(tail_words: usize, work: [[(u64, u64); 2]; 2], distinct: usize) {
         loom::model(move || {
-            let slots = |count| Arc::new((0..count).map(|_| LoomU64::new(0)).collect::<Vec<_>>());
-            let (heads, tails) = (slots(4), slots(4 * tail_words));
+            let (heads, tails) = (empty_slots::<Head>(4), empty_slots::<LoomU64>(4 * tail_words));
             let insert = move |states: [(u64, u64); 2]| {
                 let table = Table { shape: Shape::new(32, 1, tail_words), heads: &heads, tails: &tails };
                 states.map(|(hash, tail)| table.probe::<true>(Portable, hash, &[tail][..tail_words]))
@@ -258,13 +265,18 @@ mod tests {
 
     #[test]
     fn loom_racing_threads_insert_each_state_once() {
-        race(0, [[(1, 0), (2, 0)], [(3, 0), (2, 0)]], 3);
-        race(0, [[(0, 0), (1, 0)], [(1, 0), (0, 0)]], 2);
+        race::<LoomU32>(0, [[(1, 0), (2, 0)], [(3, 0), (2, 0)]], 3);
+        race::<LoomU64>(0, [[(0, 0), (1, 0)], [(1, 0), (0, 0)]], 2);
     }
 
     #[test]
     fn loom_states_that_differ_only_in_their_tails_stay_apart() {
-        race(1, [[(1, 7), (1, 0)], [(1, 0), (1, 8)]], 3);
+        race::<LoomU64>(1, [[(1, 7), (1, 0)], [(1, 0), (1, 8)]], 3);
+    }
+
+    #[test]
+    fn loom_a_tail_is_visible_once_its_slot_is_no_longer_busy() {
+        race::<LoomU64>(1, [[(1, 7), (2, 9)], [(1, 7), (2, 9)]], 2);
     }
 
     #[test]

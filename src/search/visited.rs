@@ -33,25 +33,62 @@ pub struct Probes {
 }
 
 pub struct Visited<'b> {
-    shape: Shape,
-    heads: Region,
-    tails: Region,
+    store: Store,
     words: usize,
     codec: Option<Arc<Codec>>,
     instructions: InstructionSet,
     lease: Lease<'b>,
 }
 
-/// Runs `$body` on the table, with slots as narrow as its shape allows.
+/// The memory of one table.
+struct Store {
+    shape: Shape,
+    heads: Heads,
+    tails: Region<AtomicU64>,
+}
+
+/// Slots are as narrow as the shape allows.
+enum Heads {
+    Narrow(Region<AtomicU32>),
+    Wide(Region<AtomicU64>),
+}
+
+impl Store {
+    fn new(shape: Shape) -> Result<Self, Limit> {
+        let [heads, tails] = regions(shape);
+        let heads =
+            if shape.is_narrow() { Heads::Narrow(Region::zeroed(heads)?) } else { Heads::Wide(Region::zeroed(heads)?) };
+        Ok(Self { shape, heads, tails: Region::zeroed(tails)? })
+    }
+
+    fn release(&self, buckets: Range<usize>) {
+        let [heads, tails] = regions(self.shape).map(|bytes| {
+            let per_bucket = bytes / self.shape.buckets();
+            buckets.start * per_bucket..buckets.end * per_bucket
+        });
+        match &self.heads {
+            Heads::Narrow(region) => region.release(heads),
+            Heads::Wide(region) => region.release(heads),
+        }
+        self.tails.release(tails);
+    }
+}
+
+/// Runs `$body` on the table of a [`Store`].
 macro_rules! with_table {
-    ($set:expr, |$table:ident| $body:expr) => {
-        if $set.shape.is_narrow() {
-            let $table = Table::<AtomicU32, AtomicU64> { shape: $set.shape, heads: $set.heads.view(), tails: &[] };
-            $body
-        } else {
-            let $table =
-                Table::<AtomicU64, AtomicU64> { shape: $set.shape, heads: $set.heads.view(), tails: $set.tails.view() };
-            $body
+    ($store:expr, |$table:ident| $body:expr) => {
+        match &$store.heads {
+            Heads::Narrow(heads) => {
+                // Stating the constant lets the compiler drop all that deals with tails.
+                let mut shape = $store.shape;
+                shape.tail_words = 0;
+                let $table = Table::<AtomicU32, AtomicU64> { shape, heads: heads.view(), tails: &[] };
+                $body
+            }
+            Heads::Wide(heads) => {
+                let $table = Table { shape: $store.shape, heads: heads.view(), tails: $store.tails.view() };
+                $body
+            }
         }
     };
 }
@@ -75,25 +112,17 @@ impl<'b> Visited<'b> {
         let shape = Shape::new(width.bits.clamp(32, 64) as u32, 5, width.words() - 1);
         let [heads, tails] = regions(shape);
         let lease = budget.lease((heads + tails) as u64)?;
-        Ok(Self {
-            shape,
-            heads: Region::zeroed(heads)?,
-            tails: Region::zeroed(tails)?,
-            words: state.words(),
-            codec,
-            instructions,
-            lease,
-        })
+        Ok(Self { store: Store::new(shape)?, words: state.words(), codec, instructions, lease })
     }
 
     /// Slot numbers are below this. They identify states until the set grows.
     pub fn slots(&self) -> usize {
-        slots(self.shape)
+        slots(self.store.shape)
     }
 
     /// How many states it holds before probing gets slow.
     pub fn capacity(&self) -> u64 {
-        (self.slots() as u64 * if self.shape.is_narrow() { 29 } else { 25 }) / 32
+        (self.slots() as u64 * if self.store.shape.is_narrow() { 29 } else { 25 }) / 32
     }
 
     fn keys<'k>(&self, states: &'k [u64], scratch: &'k mut Vec<u64>) -> &'k [u64] {
@@ -112,7 +141,7 @@ impl<'b> Visited<'b> {
             Probe::Inserted => fresh.push(index as u32),
             Probe::Absent => refused.push(index as u32),
         };
-        vectorised!(self.instructions, |simd| with_table!(self, |table| probe_all::<true, _>(
+        vectorised!(self.instructions, |simd| with_table!(self.store, |table| probe_all::<true, _>(
             &table,
             simd,
             states,
@@ -130,7 +159,7 @@ impl<'b> Visited<'b> {
                 found.push((index as u32, slot));
             }
         };
-        vectorised!(self.instructions, |simd| with_table!(self, |table| probe_all::<false, _>(
+        vectorised!(self.instructions, |simd| with_table!(self.store, |table| probe_all::<false, _>(
             &table,
             simd,
             states,
@@ -144,25 +173,19 @@ impl<'b> Visited<'b> {
     pub fn grow(&mut self, tuning: &Tuning) -> Result<(), Limit> {
         let is_small = self.lease.bytes() <= 256 << 10;
         let shape = Shape::new(
-            self.shape.hash_bits,
-            self.shape.bucket_bits + if is_small { 2 } else { 1 },
-            self.shape.tail_words,
+            self.store.shape.hash_bits,
+            self.store.shape.bucket_bits + if is_small { 2 } else { 1 },
+            self.store.shape.tail_words,
         );
         let [heads, tails] = regions(shape);
         self.lease.grow((heads + tails) as u64 - self.lease.bytes())?;
-        let (heads, tails) = (Region::zeroed(heads)?, Region::zeroed(tails)?);
-        let old = Old {
-            shape: std::mem::replace(&mut self.shape, shape),
-            heads: std::mem::replace(&mut self.heads, heads),
-            tails: std::mem::replace(&mut self.tails, tails),
-        };
+        let old = std::mem::replace(&mut self.store, Store::new(shape)?);
         let segments = old.shape.buckets().div_ceil(SEGMENT);
         let move_segment = |segment: usize| {
             let buckets = segment * SEGMENT..old.shape.buckets().min((segment + 1) * SEGMENT);
-            let strays = with_table!(old, |from| with_table!(self, |to| move_buckets(&from, &to, buckets.clone())));
-            let tail_bytes = regions(old.shape)[1] / old.shape.buckets();
-            old.heads.release(buckets.start * 64..buckets.end * 64);
-            old.tails.release(buckets.start * tail_bytes..buckets.end * tail_bytes);
+            let strays =
+                with_table!(old, |from| with_table!(self.store, |to| move_buckets(&from, &to, buckets.clone())));
+            old.release(buckets);
             strays
         };
         let strays: Vec<_> = if tuning.parallel && segments > 1 {
@@ -171,17 +194,11 @@ impl<'b> Visited<'b> {
             (0..segments).flat_map(move_segment).collect()
         };
         let placed = |(hash, tail): &(u64, Vec<u64>)| {
-            with_table!(self, |table| table.probe::<true>(crate::simd::Portable, *hash, tail))
+            with_table!(self.store, |table| table.probe::<true>(crate::simd::Portable, *hash, tail))
         };
         // A half-empty table has room within reach, but if it ever has not, no state is lost silently.
         if strays.iter().all(|stray| placed(stray) == Probe::Inserted) { Ok(()) } else { Err(Limit::Memory) }
     }
-}
-
-struct Old {
-    shape: Shape,
-    heads: Region,
-    tails: Region,
 }
 
 #[inline(always)]
