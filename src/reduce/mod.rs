@@ -14,6 +14,8 @@ mod recipe;
 mod redundant_places;
 mod self_loops;
 mod sketch;
+#[cfg(test)]
+mod tests;
 mod unfold;
 mod unrelated_parts;
 mod untested_places;
