@@ -7,7 +7,10 @@ use std::ops::Range;
 
 use super::{Edge, Node};
 
-pub const MAX_DUMMIES: usize = 8000;
+pub const MAX_DUMMIES: usize = 5000;
+/// A smaller graph gets fewer, so that many small tangles cost little more than a large one.
+const BASE_DUMMIES: usize = 300;
+const DUMMIES_PER_EDGE: usize = 3;
 /// An edge is long if it passes more layers than this.
 const MAX_SHORT_PASSAGE: usize = 8;
 /// A node with more long edges is clearer with one lane for them all.
@@ -88,10 +91,11 @@ fn hubs(edges: &[Edge], ranks: &[usize]) -> Vec<Option<usize>> {
     }
     let mut shortest_first: Vec<_> = edges.iter().enumerate().filter(|(_, edge)| passage(edge) > 0).collect();
     shortest_first.sort_by_key(|(_, edge)| passage(edge));
+    let allowed = MAX_DUMMIES.min(BASE_DUMMIES + DUMMIES_PER_EDGE * edges.len());
     let (mut hubs, mut dummies) = (vec![None; edges.len()], 0);
     for (index, edge) in shortest_first {
         let hub = if long_edges[edge.lower] > long_edges[edge.upper] { edge.lower } else { edge.upper };
-        if long_edges[hub] > MAX_LONG_EDGES || dummies + passage(edge) > MAX_DUMMIES {
+        if long_edges[hub] > MAX_LONG_EDGES || dummies + passage(edge) > allowed {
             hubs[index] = Some(hub);
         } else {
             dummies += passage(edge);

@@ -22,7 +22,8 @@ enum Horizontal {
 
 /// The middle of each vertex. The drawing's left edge is at zero.
 pub fn centres(layers: &Layers) -> Vec<f64> {
-    let conflicts = conflicts(layers);
+    let mut conflicts = conflicts(layers);
+    conflicts.extend(spurs(&layers.vertices));
     let mut candidates = Vec::new();
     for vertical in [Vertical::Top, Vertical::Bottom] {
         for horizontal in [Horizontal::Left, Horizontal::Right] {
@@ -76,6 +77,23 @@ fn conflicts(layers: &Layers) -> HashSet<(usize, usize)> {
     conflicts
 }
 
+/// The edges, upper end first, to a dead end beside a way that goes on. They give way too, or a
+/// sequence with an input or output at each step would drift sideways.
+fn spurs(vertices: &[Vertex]) -> Vec<(usize, usize)> {
+    let is_source = |&vertex: &usize| vertices[vertex].above.is_empty();
+    let is_sink = |&vertex: &usize| vertices[vertex].below.is_empty();
+    let mut spurs = Vec::new();
+    for (vertex, Vertex { above, below, .. }) in vertices.iter().enumerate() {
+        if !above.iter().all(is_source) {
+            spurs.extend(above.iter().copied().filter(is_source).map(|source| (source, vertex)));
+        }
+        if !below.iter().all(is_sink) {
+            spurs.extend(below.iter().copied().filter(is_sink).map(|sink| (vertex, sink)));
+        }
+    }
+    spurs
+}
+
 /// Mirrors the layers so that the corner is the top left one.
 fn towards_corner(
     layers: &Layers,
@@ -113,13 +131,15 @@ fn align(
                 Vertical::Top => vertices[vertex].above.clone(),
                 Vertical::Bottom => vertices[vertex].below.clone(),
             };
+            neighbours.retain(|&neighbour| {
+                !conflicts.contains(&if vertical == Vertical::Top { (neighbour, vertex) } else { (vertex, neighbour) })
+            });
             if neighbours.is_empty() {
                 continue;
             }
             neighbours.sort_by_key(|&neighbour| columns[neighbour]);
             for &median in &neighbours[(neighbours.len() - 1) / 2..=neighbours.len() / 2] {
-                let edge = if vertical == Vertical::Top { (median, vertex) } else { (vertex, median) };
-                if columns[median] >= first_free && !conflicts.contains(&edge) {
+                if columns[median] >= first_free {
                     roots[vertex] = roots[median];
                     first_free = columns[median] + 1;
                     break;

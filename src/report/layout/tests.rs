@@ -113,6 +113,13 @@ fn an_input_is_just_above_its_use_and_a_sequence_is_straight() {
 }
 
 #[test]
+fn a_sequence_with_an_output_at_each_step_does_not_drift() {
+    let edges: Vec<_> = (0..20).flat_map(|node| [(node, node + 1), (node, node + 21)]).collect();
+    let corners = lay_out(&plain(41), &edges).corners;
+    assert!(corners[..20].iter().all(|corner| corner.x == corners[0].x));
+}
+
+#[test]
 fn a_crossing_that_can_be_avoided_is() {
     let corners = lay_out(&plain(6), &[(0, 3), (0, 4), (1, 5), (2, 3)]).corners;
     assert_eq!(corners[0].x < corners[2].x, corners[4].x < corners[3].x);
