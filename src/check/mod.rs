@@ -1,5 +1,6 @@
 //! The questions, one a file, and the evidence for their answers.
 
+mod assumptions;
 mod bounded;
 mod can_finish;
 mod clean_finish;
@@ -265,7 +266,8 @@ pub fn check_by(
     let rulings = with_subject(model, sight, tuning, budget, |subject| match subject {
         Ok(subject) => {
             let rulings = decide(subject, &Vec::from_iter(items.iter().map(|item| &*item.question)), &mut report);
-            report.diagnostics.extend(notes::assumptions(subject));
+            report.diagnostics.extend(subject.engine.net.rounding_warning().cloned());
+            report.diagnostics.extend(assumptions::notes(subject.interpreter));
             rulings
         }
         Err(evidence) => {

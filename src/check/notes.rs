@@ -1,10 +1,9 @@
-//! Warnings and notes that take a search to find, and the assumptions that the verdicts rest on.
+//! Warnings and notes that take a search to find.
 
 use std::collections::BTreeSet;
 
 use super::{Subject, Survey, deadline, stuck};
 use crate::diagnostic::Diagnostic;
-use crate::expr::Origin;
 use crate::model::{GoalKind, Language, Model, PlaceId, Query, TransitionId, Trigger};
 use crate::net::Watch;
 use crate::options::TokenOrder;
@@ -13,7 +12,6 @@ use crate::words;
 
 const MOST_RIVALS: usize = 200;
 const MOST_OVERLAPS: usize = 5;
-const MOST_ASSUMPTIONS: usize = 20;
 const OUTCOME_SAMPLE: usize = 1000;
 
 pub struct Notes {
@@ -108,7 +106,10 @@ fn has_loop(model: &Model) -> bool {
     while let Some(place) = free.pop() {
         for &id in &readers[place] {
             inputs[id] -= 1;
-            for touch in model.transitions[id].touches().iter().filter(|touch| inputs[id] == 0 && touch.adds > 0) {
+            if inputs[id] > 0 {
+                continue;
+            }
+            for touch in model.transitions[id].touches().iter().filter(|touch| touch.adds > 0) {
                 producers[touch.place] -= 1;
                 free.extend((producers[touch.place] == 0).then_some(touch.place));
             }
@@ -217,38 +218,4 @@ fn outcomes(survey: &Survey, sinks: &[PlaceId], query: &Query) -> Diagnostic {
     )
     .at(&model.span)
     .help(format!("say what a finished run must deliver: <property name=\"check.final\">{line}</property>"))
-}
-
-pub fn assumptions(Subject { model, interpreter, .. }: Subject) -> Vec<Diagnostic> {
-    let mut decided = interpreter.dataflow.decided().filter(|(_, cases)| !cases.assumptions.is_empty());
-    let note = |(origin, cases): (Origin, &crate::expr::Cases)| {
-        let about_one_part = |claims: &[(String, &str)]| {
-            let part = claims[0].0.strip_prefix('/').map_or("it".into(), |path| format!("`{path}`"));
-            format!("{part} {}", words::list(claims.iter().map(|claim| claim.1), "and"))
-        };
-        let claims =
-            cases.assumptions.chunk_by(|a, b| a.0 == b.0).map(about_one_part).collect::<Vec<_>>().join(", and ");
-        let message = format!(
-            "{} was tried in {}, assuming that {claims}",
-            origin.describe(model),
-            words::count(cases.values.len(), "case")
-        );
-        let (span, property) = match origin {
-            Origin::Input(place) => (&model.places[place].span, "check.input".into()),
-            Origin::Result(id, index) => (
-                &model.transitions[id].results[index].span,
-                format!("check.result.{}", model.transitions[id].results[index].name),
-            ),
-        };
-        Diagnostic::note("assumption", message)
-            .at(span)
-            .help(format!("to try other values, such as `''`, list them in `{property}`"))
-    };
-    let mut notes: Vec<_> = decided.by_ref().take(MOST_ASSUMPTIONS).map(note).collect();
-    let rest = decided.count();
-    notes.extend(
-        (rest > 0)
-            .then(|| Diagnostic::note("assumption", format!("and the like for {}", words::count(rest, "more value")))),
-    );
-    notes
 }

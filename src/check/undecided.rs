@@ -3,7 +3,10 @@
 use std::fmt::Write;
 
 use super::{Setback, Survey};
-use crate::expr::{MOST_CHOICES, Obstacle, Origin};
+use crate::expr::{
+    Cause, MAX_CONSTANTS, MAX_COPIES, MAX_PATH_STEPS, MAX_VALUE_BYTES, MAX_VISITS, MAX_WORKING_BYTES, MOST_CHOICES,
+    Obstacle, Origin,
+};
 use crate::interpreter::Interpreter;
 use crate::model::Model;
 use crate::net::Runaway;
@@ -112,12 +115,27 @@ pub fn obstacle(interpreter: Interpreter, obstacle: &Obstacle) -> Evidence {
             "more than 256 timed operations and timers run at once".into(),
             "limit how many can start, with a capacity",
         ),
-        Obstacle::TooLarge(span) => {
-            (span, "a value keeps growing, and has passed 16 MiB".into(), "check that the loop which builds it can end")
-        }
-        Obstacle::TooCostly(span) => {
-            (span, "an expression takes too long to evaluate".into(), "use fewer nested predicates")
-        }
+        Obstacle::TooLarge(span) => (
+            span,
+            format!("an expression makes a value that passes the limit of {} MiB in memory", MAX_VALUE_BYTES >> 20),
+            "use a smaller token; if a loop builds the value, check that the loop can end",
+        ),
+        Obstacle::TooMuchInput(span) => (
+            span,
+            format!(
+                "the tokens are too large for an expression: their size in memory times its length passes the limit of {} GiB",
+                MAX_WORKING_BYTES >> 30
+            ),
+            "use a smaller token; if a loop builds the value, check that the loop can end",
+        ),
+        Obstacle::TooCostly(span) => (
+            span,
+            format!(
+                "an expression takes too long to evaluate: it passes the limit of {} visits to nodes",
+                words::number(MAX_VISITS)
+            ),
+            "use a smaller token, or fewer nested predicates",
+        ),
     };
     let mut evidence = Evidence::new(message).with_help(help);
     evidence.label(span, "here");
@@ -148,15 +166,43 @@ fn unstated(Interpreter { model, dataflow, .. }: Interpreter, first: Origin) -> 
     }
     origins.sort_by_key(|&(origin, _)| origin != first);
     let names = words::list(origins.iter().map(|&(origin, _)| origin.describe(model)), "and");
-    let mut evidence = Evidence::new(format!("the possible values of {names} must be stated"));
-    for &(origin, span) in origins.iter().take(3) {
-        evidence.label(span, format!("this does more with {} than compare it with constants", origin.describe(model)));
+    let mut message = format!("the possible values of {names} must be stated");
+    if let Some(limit) = origins.first().and_then(|(_, refusal)| passed_limit(refusal.cause)) {
+        message += &format!(", because case splitting passes its limit of {limit}");
+    }
+    let mut evidence = Evidence::new(message);
+    for &(origin, refusal) in origins.iter().take(3) {
+        evidence.label(&refusal.span, explain(refusal.cause, &origin.describe(model)));
     }
     let file = model.settings_file.as_deref().unwrap_or("a file that you name with `--settings`");
     let help = format!(
         "add this to {file}, and fill each blank with values such as \"1..4\", \"'ok'; 'failed'\" or \"$x + 1\""
     );
     Evidence { settings: Some(settings), ..evidence.with_help(help) }
+}
+
+fn passed_limit(cause: Cause) -> Option<String> {
+    match cause {
+        Cause::ManyCases { .. } => Some(words::count(MOST_CHOICES, "case")),
+        Cause::LongPath => Some(format!("{MAX_PATH_STEPS} steps into a value")),
+        Cause::ManyCopies => Some(format!("{} copies of a value", words::number(MAX_COPIES as u64))),
+        Cause::Computed | Cause::NotConstant | Cause::Overlap | Cause::HugeNumber => None,
+    }
+}
+
+fn explain(cause: Cause, value: &str) -> String {
+    match cause {
+        Cause::Computed => format!("this does more with {value} than compare it with constants"),
+        Cause::NotConstant => {
+            format!("this compares {value} with something that is not one of at most {MAX_CONSTANTS} small constants")
+        }
+        Cause::Overlap => format!("{value} is compared both in an element and in a part of that element"),
+        Cause::HugeNumber => format!("{value} is compared with a number too large to have neighbours"),
+        Cause::LongPath => format!("this uses a part of {value} that lies too deep"),
+        Cause::ManyCopies => format!("{value} is copied too often on its way here"),
+        Cause::ManyCases { parts: 1 } => format!("{value} is compared with too many constants"),
+        Cause::ManyCases { parts } => format!("{parts} parts of {value} are compared, and their cases multiply"),
+    }
 }
 
 pub fn key(name: &str) -> String {

@@ -5,33 +5,59 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use xpath_eval::{Expr, Node, Value as XPath};
 
+use super::comparisons::{Comparisons, Constant};
 use super::constants::Constants;
 use super::flow::{Field, Flow, Holder, Path, Site, Use};
 use super::outcome::{MOST_CHOICES, combinations};
 use super::syntax::Uses;
-use super::tree::parse_number;
 use super::value::{Child, Content, Value};
 use crate::model::{Model, TokenType};
 use crate::source::Span;
 
-const LONGEST_PATH: usize = 32;
-const MOST_COPIES: usize = 100_000;
+pub const MAX_PATH_STEPS: usize = 32;
+pub const MAX_COPIES: usize = 100_000;
 
 pub struct Cases {
     pub values: Vec<Value>,
     /// What must be true of the real value for the cases to be exact: a path such as `/amount`,
     /// and what is assumed of it.
-    pub assumptions: Vec<(String, &'static str)>,
+    pub assumptions: Vec<(String, String)>,
 }
 
-/// The constants that one part of a value is compared with.
+/// Why cases cannot stand for a value, and an expression that makes it so.
+pub struct Refusal {
+    pub cause: Cause,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub enum Cause {
+    Computed,
+    /// It is compared with something that has too many values, or unknown ones.
+    NotConstant,
+    /// Both an element and a part of that element are compared.
+    Overlap,
+    HugeNumber,
+    LongPath,
+    ManyCopies,
+    ManyCases {
+        parts: usize,
+    },
+}
+
+/// What the conditions do with a value and its copies.
 #[derive(Default)]
-struct Comparisons {
-    /// As they are written, since two tokens are compared as text.
-    numbers: BTreeSet<String>,
-    strings: BTreeSet<String>,
-    /// The type of each place on which it is compared.
-    types: Vec<TokenType>,
+pub(super) struct Usage {
+    pub parts: BTreeMap<Path, Comparisons>,
+    last_comparison: Option<Span>,
+    /// The first use that `parts` does not account for.
+    refusal: Option<Refusal>,
+}
+
+impl Usage {
+    fn refuse(&mut self, cause: Cause, span: &Span) {
+        self.refusal.get_or_insert_with(|| Refusal { cause, span: span.clone() });
+    }
 }
 
 pub struct CaseFinder<'a> {
@@ -41,34 +67,48 @@ pub struct CaseFinder<'a> {
     pub constants: Constants,
 }
 
+/// How far to follow a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Until {
+    FirstRefusal,
+    End,
+}
+
 impl CaseFinder<'_> {
-    /// The cases for an unknown value in `origin`, or an expression that rules cases out.
-    pub fn cases(&self, origin: Holder) -> Result<Cases, Span> {
-        let (parts, last_use) = self.follow(origin)?;
-        let Some(last_use) = last_use.filter(|_| !parts.is_empty()) else {
+    /// The cases for an unknown value in `origin`.
+    pub fn cases(&self, origin: Holder) -> Result<Cases, Refusal> {
+        let Usage { parts, last_comparison, refusal } = self.follow(origin, Until::FirstRefusal);
+        if let Some(refusal) = refusal {
+            return Err(refusal);
+        }
+        let Some(span) = last_comparison else {
             return Ok(Cases { values: vec![Value::text("?")], assumptions: Vec::new() });
         };
+        let refusal = |cause| Refusal { cause, span: span.clone() };
         let paths: Vec<&Path> = parts.keys().collect();
         if !are_independent(&paths) {
-            return Err(last_use);
+            return Err(refusal(Cause::Overlap));
         }
         let mut lists = Vec::new();
         let mut assumptions = Vec::new();
         for (path, comparisons) in &parts {
             let declared = self.declared_type(path.is_empty().then_some(origin), comparisons);
-            let (texts, assumption) = comparisons.representatives(declared).ok_or_else(|| last_use.clone())?;
-            lists.push(texts);
-            assumptions.extend((!path.is_empty()).then(|| (show(path), "selects one node")));
-            assumptions.extend(assumption.map(|assumption| (show(path), assumption)));
+            lists.push(comparisons.representatives(declared).ok_or_else(|| refusal(Cause::HugeNumber))?);
+            if !path.is_empty() {
+                assumptions.push((show(path), "selects one node".into()));
+            }
+            if let Some(assumption) = comparisons.assumption(declared) {
+                assumptions.push((show(path), assumption));
+            }
         }
-        let choices = combinations(&lists, MOST_CHOICES).ok_or(last_use)?;
+        let choices =
+            combinations(&lists, MOST_CHOICES).ok_or_else(|| refusal(Cause::ManyCases { parts: paths.len() }))?;
         Ok(Cases { values: choices.iter().map(|texts| assemble(&paths, texts)).collect(), assumptions })
     }
 
     /// Follows the value through all its copies, and gathers what each part is compared with.
-    fn follow(&self, origin: Holder) -> Result<(BTreeMap<Path, Comparisons>, Option<Span>), Span> {
-        let mut parts = BTreeMap::<Path, Comparisons>::new();
-        let mut last_use = None;
+    pub(super) fn follow(&self, origin: Holder, until: Until) -> Usage {
+        let mut usage = Usage::default();
         let mut visited = BTreeSet::new();
         let mut pending = vec![(origin, Path::new())];
         while let Some((holder, prefix)) = pending.pop() {
@@ -80,55 +120,57 @@ impl CaseFinder<'_> {
             for site in sites.filter(|site| site.target.is_none_or(|target| self.seen[target])) {
                 let span = &site.expression.span;
                 let names = site.variables.iter().filter(|variable| variable.1 == holder);
-                for usage in names.flat_map(|(name, _)| site.uses_of(name)) {
-                    match usage {
-                        _ if prefix.len() > LONGEST_PATH || visited.len() > MOST_COPIES => return Err(span.clone()),
-                        Use::Computed => return Err(span.clone()),
+                for found in names.flat_map(|(name, _)| site.uses_of(name)) {
+                    match found {
+                        _ if visited.len() > MAX_COPIES => {
+                            usage.refuse(Cause::ManyCopies, span);
+                            return usage;
+                        }
+                        _ if prefix.len() > MAX_PATH_STEPS => usage.refuse(Cause::LongPath, span),
+                        Use::Computed => usage.refuse(Cause::Computed, span),
                         Use::Copied(path) => {
                             pending.extend(site.target.map(|target| (target, [&prefix[..], &path].concat())))
                         }
-                        Use::Compared { path, with, ordered } => {
-                            let comparisons = parts.entry([&prefix[..], &path].concat()).or_default();
-                            comparisons
-                                .types
-                                .push(self.type_of(holder).filter(|_| path.is_empty()).unwrap_or_default());
-                            self.compare(site, with, ordered, !path.is_empty(), comparisons)
-                                .ok_or_else(|| span.clone())?;
-                            last_use = Some(span.clone());
-                        }
+                        Use::Compared { path, with, relation } => match self.constants_in(site, with, &path) {
+                            Some(constants) => {
+                                let comparisons = usage.parts.entry([&prefix[..], &path].concat()).or_default();
+                                let declared = self.type_of(holder).filter(|_| path.is_empty());
+                                comparisons.types.push(declared.unwrap_or_default());
+                                for constant in constants {
+                                    comparisons.add(relation, constant);
+                                }
+                                usage.last_comparison = Some(span.clone());
+                            }
+                            None => usage.refuse(Cause::NotConstant, span),
+                        },
+                    }
+                    if until == Until::FirstRefusal && usage.refusal.is_some() {
+                        return usage;
                     }
                 }
             }
         }
-        Ok((parts, last_use))
+        usage
     }
 
-    /// Adds the values of `with`, or fails if it is not constant.
-    fn compare(&self, site: &Site, with: &Expr, ordered: bool, is_part: bool, into: &mut Comparisons) -> Option<()> {
+    /// The values of `with`, which the part at `path` is compared with, if it is constant.
+    fn constants_in(&self, site: &Site, with: &Expr, path: &Path) -> Option<Vec<Constant>> {
         let uses = Uses::of(with);
         let variables: Vec<_> = site.variables.iter().copied().filter(|(name, _)| uses.includes(name)).collect();
-        // Each constant is its text, and whether it is compared as a number where it looks like one.
         let found = self.constants.map_scopes(&variables, |scope| {
             let constants = site.expression.evaluate(with, scope, |result| match result {
                 // Against a boolean, a path only tests whether it selects anything.
-                XPath::Boolean(_) => (!is_part).then(Vec::new),
+                XPath::Boolean(_) => path.is_empty().then(Vec::new),
                 XPath::Number(number) if !number.is_finite() => number.is_nan().then(Vec::new),
-                XPath::Number(_) => Some(vec![(result.to_xpath_string(), true)]),
-                XPath::String(text) => Some(vec![(text, ordered)]),
-                XPath::NodeSet(nodes) => Some(nodes.into_iter().map(|node| (node.string_value(), true)).collect()),
+                XPath::Number(_) => Some(vec![Constant::Number(result.to_xpath_string())]),
+                XPath::String(text) => Some(vec![Constant::String(text)]),
+                XPath::NodeSet(nodes) => {
+                    Some(nodes.into_iter().map(|node| Constant::Node(node.string_value())).collect())
+                }
             });
             constants.ok().flatten()
         })?;
-        for (text, as_number) in found.into_iter().flatten() {
-            if let Some(number) = parse_number(&text).filter(|_| as_number) {
-                // Two tokens are equal as text, so `100` is neither below, above nor equal to `100.0`.
-                into.numbers.extend((!ordered).then(|| (number + 0.0).to_string()));
-                into.numbers.insert(text);
-            } else if !ordered && !Value::text(&text).is_fault() {
-                into.strings.insert(text);
-            }
-        }
-        Some(())
+        Some(found.into_iter().flatten().collect())
     }
 
     fn type_of(&self, holder: Holder) -> Option<TokenType> {
@@ -136,72 +178,13 @@ impl CaseFinder<'_> {
     }
 
     /// The type of the place where the whole value appears, or else of all places where it is compared.
-    fn declared_type(&self, origin: Option<Holder>, comparisons: &Comparisons) -> TokenType {
+    pub(super) fn declared_type(&self, origin: Option<Holder>, comparisons: &Comparisons) -> TokenType {
         let first_places = origin
             .into_iter()
             .flat_map(|origin| std::iter::once(origin).chain(self.flow.written_to[origin].iter().copied()));
         let on_arrival = first_places.filter_map(|holder| self.type_of(holder)).find(|&found| found != TokenType::Any);
         let on_use = comparisons.types.iter().copied().reduce(|a, b| if a == b { a } else { TokenType::Any });
         on_arrival.or(on_use).unwrap_or_default()
-    }
-}
-
-impl Comparisons {
-    fn representatives(&self, declared: TokenType) -> Option<(Vec<String>, Option<&'static str>)> {
-        let is_boolean = !self.strings.is_empty() && self.strings.iter().all(|text| text == "true" || text == "false");
-        let mut texts = self.numeric_representatives(declared)?;
-        let mut assumption = None;
-        if is_boolean || (declared == TokenType::Boolean && !self.strings.is_empty()) {
-            assumption = Some(if texts.is_empty() { "is true or false" } else { "is a number, true or false" });
-            texts.extend(["true".into(), "false".into()]);
-        } else if !self.strings.is_empty() || texts.is_empty() {
-            let mut other = String::from("other");
-            while self.strings.contains(&other) {
-                other.push('!');
-            }
-            texts.extend(self.strings.iter().filter(|text| !self.numbers.contains(*text)).cloned());
-            texts.push(other);
-        } else {
-            assumption =
-                Some(if matches!(declared, TokenType::Integer { .. }) { "is an integer" } else { "is a number" });
-        }
-        Some((texts, assumption))
-    }
-
-    /// Each constant, and a number in each gap. Fails where numbers are too large to have neighbours.
-    fn numeric_representatives(&self, declared: TokenType) -> Option<Vec<String>> {
-        const EXACT_INTEGERS: f64 = (1u64 << 52) as f64;
-        if self.numbers.is_empty() {
-            return Some(Vec::new());
-        }
-        // A string that looks like a number splits its gap too, or the gap's number might be that string.
-        let spelt = self.numbers.union(&self.strings).filter_map(|text| Some((parse_number(text)?, text.clone())));
-        let mut points: Vec<(f64, String)> = spelt.collect();
-        if let TokenType::Integer { least: Some(least) } = declared {
-            points.push((least as f64, least.to_string()));
-        }
-        points.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (lowest, highest) = (points[0].0, points[points.len() - 1].0);
-        if !lowest.is_finite() || !highest.is_finite() {
-            return None;
-        }
-        let step = |from: f64| if from.abs() < EXACT_INTEGERS { 1.0 } else { from.abs() / 1024.0 };
-        let between = |low: f64, high: f64| {
-            let candidates = [low.floor() + step(low), low.midpoint(high)];
-            candidates.into_iter().find(|&number| low < number && number < high)
-        };
-        let inner = points.windows(2).filter_map(|pair| between(pair[0].0, pair[1].0));
-        let gaps: Vec<f64> = inner.chain([lowest.ceil() - step(lowest), highest.floor() + step(highest)]).collect();
-        if gaps.iter().any(|gap| !gap.is_finite()) {
-            return None;
-        }
-        points.extend(gaps.into_iter().map(|gap| (gap, (gap + 0.0).to_string())));
-        if let TokenType::Integer { least } = declared {
-            points.retain(|&(number, _)| number.fract() == 0.0 && least.is_none_or(|least| number >= least as f64));
-        }
-        points.sort_by(|a, b| a.0.total_cmp(&b.0));
-        points.dedup();
-        Some(points.into_iter().map(|(_, text)| text).collect())
     }
 }
 
@@ -236,7 +219,7 @@ fn assemble(paths: &[&Path], texts: &[String]) -> Value {
     content.into()
 }
 
-fn show(path: &Path) -> String {
+pub(super) fn show(path: &Path) -> String {
     let step = |field: &Field| match field {
         Field::Element(name) => format!("/{}", name.local),
         Field::Attribute(name) => format!("/@{}", name.local),

@@ -1,35 +1,49 @@
 //! Finds the places and results that only ever hold one of a few known values.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use super::expression::Scope;
-use super::flow::{Flow, Holder};
+use super::flow::{Flow, Holder, Site};
 use super::outcome::combinations;
 use super::value::Value;
 use crate::model::{Item, Model, Written};
 
 /// A holder with more values than this counts as computed.
-const MOST_VALUES: usize = 256;
+pub const MAX_CONSTANTS: usize = 256;
 
-/// For each holder, a superset of its values, if there is a small one.
-pub struct Constants(Vec<Option<BTreeSet<Value>>>);
+pub struct Constants {
+    /// For each holder, a superset of its values, if there is a small one.
+    values: Vec<Option<BTreeSet<Value>>>,
+    /// What has not been passed on yet: a holder's new value, or `None` if it has ceased to be constant.
+    news: VecDeque<(Holder, Option<Value>)>,
+}
 
 impl Constants {
     pub fn of(model: &Model, flow: &Flow, seen: &[bool]) -> Self {
-        let mut constants = Self(seen.iter().map(|&seen| seen.then(BTreeSet::new)).collect());
+        let values = seen.iter().map(|&seen| seen.then(BTreeSet::new)).collect();
+        let mut constants = Self { values, news: VecDeque::new() };
         constants.add_given(model, flow);
-        let mut pending: BTreeSet<Holder> = (0..seen.len()).filter(|&holder| seen[holder]).collect();
-        for site in (0..flow.sites.len()).filter(|&site| flow.sites[site].variables.is_empty()) {
-            constants.propagate(flow, site);
-        }
-        while let Some(holder) = pending.pop_first() {
-            for &place in &flow.written_to[holder] {
-                let values = constants.0[holder].clone().map(Vec::from_iter);
-                pending.extend(constants.add(place, values));
+        for site in flow.sites.iter().filter(|site| site.variables.is_empty()) {
+            if let Some(target) = site.target {
+                constants.add(target, site.expression.value(&[]).ok().map(|value| vec![value]));
             }
-            pending.extend(flow.readers[holder].iter().filter_map(|&site| constants.propagate(flow, site)));
+        }
+        while let Some((holder, value)) = constants.news.pop_front() {
+            for &place in &flow.written_to[holder] {
+                constants.add(place, value.clone().map(|value| vec![value]));
+            }
+            for site in flow.readers[holder].iter().map(|&site| &flow.sites[site]) {
+                if let Some(target) = site.target.filter(|&target| constants.values[target].is_some()) {
+                    let values = value.as_ref().and_then(|value| constants.values_with(site, holder, value));
+                    constants.add(target, values);
+                }
+            }
         }
         constants
+    }
+
+    pub fn values(&self, holder: Holder) -> Option<&BTreeSet<Value>> {
+        self.values[holder].as_ref()
     }
 
     fn add_given(&mut self, model: &Model, flow: &Flow) {
@@ -56,35 +70,57 @@ impl Constants {
         }
     }
 
-    /// Returns the site's target if that has gained values.
-    fn propagate(&mut self, flow: &Flow, site: usize) -> Option<Holder> {
-        let site = &flow.sites[site];
-        let target = site.target.filter(|&target| self.0[target].is_some())?;
-        let values = self.map_scopes(&site.variables, |scope| site.expression.value(scope).ok());
-        self.add(target, values)
+    /// What a site can give when one of its variables has the new `value` of `holder`.
+    fn values_with(&self, site: &Site, holder: Holder, value: &Value) -> Option<Vec<Value>> {
+        let mut count = 1usize;
+        for &(_, source) in &site.variables {
+            count = count.saturating_mul(self.values(source)?.len());
+        }
+        if count > MAX_CONSTANTS {
+            return None;
+        }
+        let mut values = Vec::new();
+        for &(fixed, _) in site.variables.iter().filter(|variable| variable.1 == holder) {
+            let mut lists = Vec::new();
+            for &(name, source) in &site.variables {
+                lists.push(if name == fixed { vec![(name, value)] } else { self.bindings(name, source)? });
+            }
+            for scope in combinations(&lists, MAX_CONSTANTS)? {
+                values.push(site.expression.value(&scope).ok()?);
+            }
+        }
+        Some(values)
     }
 
-    fn add(&mut self, holder: Holder, values: Option<Vec<Value>>) -> Option<Holder> {
-        const LARGEST: usize = 1 << 16;
-        let known = self.0[holder].as_mut()?;
-        let before = known.len();
-        match values.filter(|values| values.iter().all(|value| *value != Value::Unknown && value.size() < LARGEST)) {
-            Some(values) => known.extend(values),
-            None => return self.0[holder].take().map(|_| holder),
+    fn add(&mut self, holder: Holder, values: Option<Vec<Value>>) {
+        const MAX_BYTES: usize = 1 << 16;
+        let Some(known) = &mut self.values[holder] else { return };
+        let mut is_constant = values.is_some();
+        for value in values.into_iter().flatten() {
+            is_constant = value != Value::Unknown && value.size() < MAX_BYTES;
+            if is_constant && known.insert(value.clone()) {
+                self.news.push_back((holder, Some(value)));
+            }
+            is_constant &= known.len() <= MAX_CONSTANTS;
+            if !is_constant {
+                break;
+            }
         }
-        let grew = known.len() > before;
-        if known.len() > MOST_VALUES {
-            self.0[holder] = None;
+        if !is_constant {
+            self.values[holder] = None;
+            // This goes first, since it spares the work on the values before it.
+            self.news.push_front((holder, None));
         }
-        grew.then_some(holder)
+    }
+
+    fn bindings<'a>(&'a self, name: &'a str, holder: Holder) -> Option<Vec<(&'a str, &'a Value)>> {
+        Some(self.values(holder)?.iter().map(|value| (name, value)).collect())
     }
 
     /// Applies `compute` to every combination of the variables' values, if they are all constants.
     pub fn map_scopes<T>(&self, variables: &[(&str, Holder)], compute: impl Fn(&Scope) -> Option<T>) -> Option<Vec<T>> {
-        let lists = variables
-            .iter()
-            .map(|&(name, holder)| Some(self.0[holder].as_ref()?.iter().map(|value| (name, value)).collect()));
-        let scopes = combinations(&lists.collect::<Option<Vec<Vec<_>>>>()?, MOST_VALUES)?;
+        let lists = variables.iter().map(|&(name, holder)| self.bindings(name, holder));
+        let scopes = combinations(&lists.collect::<Option<Vec<_>>>()?, MAX_CONSTANTS)?;
         scopes.iter().map(|scope| compute(scope)).collect()
     }
 }

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::cases::{CaseFinder, Cases};
+use super::cases::{CaseFinder, Cases, Refusal};
 use super::constants::Constants;
 use super::flow::{Flow, Holder};
 use super::outcome::{MOST_CHOICES, Obstacle, combinations};
 use super::value::Value;
 use crate::model::{Model, PlaceId, Tokens, TransitionId};
-use crate::source::Span;
 
 /// Where an unknown value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,8 +31,8 @@ pub struct Dataflow {
     seen_results: Vec<Vec<bool>>,
     /// For each transition, the variables that its seen results and writes depend on.
     kept: Vec<Vec<usize>>,
-    /// Each unknown value that is seen: its cases, or an expression that rules them out.
-    unknowns: BTreeMap<Origin, Result<Cases, Span>>,
+    /// Each unknown value that is seen: its cases, or what rules them out.
+    unknowns: BTreeMap<Origin, Result<Cases, Refusal>>,
 }
 
 impl Dataflow {
@@ -81,8 +80,8 @@ impl Dataflow {
         }
     }
 
-    /// The values that must be stated, each with an expression that makes it so.
-    pub fn unstated(&self) -> impl Iterator<Item = (Origin, &Span)> {
+    /// The values that must be stated, each with the reason.
+    pub fn unstated(&self) -> impl Iterator<Item = (Origin, &Refusal)> {
         self.unknowns.iter().filter_map(|(&origin, cases)| Some((origin, cases.as_ref().err()?)))
     }
 
@@ -125,7 +124,7 @@ impl Dataflow {
     }
 }
 
-fn find_cases(model: &Model, flow: &Flow, seen: &[bool]) -> BTreeMap<Origin, Result<Cases, Span>> {
+fn find_cases(model: &Model, flow: &Flow, seen: &[bool]) -> BTreeMap<Origin, Result<Cases, Refusal>> {
     let inputs = (0..model.places.len()).filter(|&id| model.places[id].tokens.count_of(&Value::Unknown) > 0);
     let mut origins: Vec<(Origin, Holder)> = inputs.map(|id| (Origin::Input(id), id)).collect();
     for (id, transition) in model.transitions.iter().enumerate() {

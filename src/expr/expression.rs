@@ -8,12 +8,17 @@ use super::outcome::Obstacle;
 use super::syntax::Uses;
 use super::tree::{Cursor, Tree};
 use super::validate;
-use super::value::Value;
+use super::value::{Value, WORKFLOW_NAMESPACE};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::source::Span;
 use crate::words;
 
-const LARGEST_VALUE: usize = 16 << 20;
+pub const MAX_VALUE_BYTES: usize = 16 << 20;
+/// For the size of an expression's variables times its length.
+pub const MAX_WORKING_BYTES: usize = 1 << 30;
+
+/// Prefixes that need no declaration.
+pub const BUILT_IN_PREFIXES: [(&str, &str); 2] = [("gwdl", WORKFLOW_NAMESPACE), ("xml", roxmltree::NS_XML_URI)];
 
 /// What people write who come from other languages.
 const HABITS: [(&str, &str); 5] = [
@@ -48,11 +53,14 @@ impl Expression {
                     "bad-xpath",
                     format!("`{}` is not XPath: {}", words::brief(&one_line), error.message),
                 );
-                HABITS
-                    .iter()
-                    .filter(|(habit, _)| text.contains(habit))
-                    .take(1)
-                    .fold(error, |error, &(_, help)| error.help(help))
+                match HABITS.iter().find(|(habit, _)| text.contains(habit)) {
+                    Some(&(_, help)) => error.help(help),
+                    None if !one_line.contains(['$', '\'', '"', '(', ' ']) => error.help(format!(
+                        "write `'{}'` if the text is meant; a number has only digits and one point",
+                        words::brief(&one_line)
+                    )),
+                    None => error,
+                }
             })?;
             validate::meaning(&syntax, namespaces)?;
             Ok(syntax)
@@ -68,7 +76,16 @@ impl Expression {
     }
 
     pub fn namespace(&self, prefix: &str) -> Option<String> {
-        self.namespaces.iter().find(|(known, _)| known == prefix).map(|(_, uri)| uri.clone())
+        let declared = self.namespaces.iter().map(|(known, uri)| (known.as_str(), uri.as_str()));
+        declared.chain(BUILT_IN_PREFIXES).find(|&(known, _)| known == prefix).map(|(_, uri)| uri.into())
+    }
+
+    /// The text of each node that `part` selects, or else of its value.
+    pub fn texts(&self, part: &Expr, scope: &Scope) -> Result<Vec<String>, Obstacle> {
+        self.evaluate(part, scope, |result| match result {
+            XPath::NodeSet(nodes) => nodes.into_iter().map(Node::string_value).collect(),
+            other => vec![other.to_xpath_string()],
+        })
     }
 
     pub fn holds(&self, scope: &Scope) -> Result<bool, Obstacle> {
@@ -87,7 +104,7 @@ impl Expression {
             }
             other => Value::text(&other.to_xpath_string()),
         })?;
-        if value.size() > LARGEST_VALUE { Err(Obstacle::TooLarge(self.span.clone())) } else { Ok(value) }
+        if value.size() > MAX_VALUE_BYTES { Err(Obstacle::TooLarge(self.span.clone())) } else { Ok(value) }
     }
 
     /// Evaluates `part`, which is this expression or one of its operands.
@@ -99,8 +116,8 @@ impl Expression {
     ) -> Result<T, Obstacle> {
         let used = || scope.iter().copied().filter(|(name, _)| self.uses.includes(name));
         // Each mention of a variable can copy it, so this bounds the memory of the result.
-        if used().map(|(_, value)| value.size()).sum::<usize>().saturating_mul(self.text.len()) > 64 * LARGEST_VALUE {
-            return Err(Obstacle::TooLarge(self.span.clone()));
+        if used().map(|(_, value)| value.size()).sum::<usize>().saturating_mul(self.text.len()) > MAX_WORKING_BYTES {
+            return Err(Obstacle::TooMuchInput(self.span.clone()));
         }
         let tree = Tree::new(used());
         let variables = |name: &QName| tree.variable(&name.local).map(|node| XPath::NodeSet(vec![node]));

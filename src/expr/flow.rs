@@ -1,7 +1,7 @@
 //! The graph along which values travel: from places and results, through expressions, to other
 //! places and to conditions.
 
-use xpath_eval::{Axis, Expr, NodeTest, PrimaryExpr, Step};
+use xpath_eval::{Axis, Expr, NodeTest, PrimaryExpr, RelationalOp, Step};
 
 use super::expression::Expression;
 use super::syntax::{self, Uses};
@@ -35,9 +35,19 @@ pub enum Use<'m> {
     Compared {
         path: Path,
         with: &'m Expr,
-        ordered: bool,
+        relation: Relation,
     },
     Computed,
+}
+
+/// How a comparison divides the values. Its negation divides numbers in the same way.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Relation {
+    Equal,
+    /// `<` or `>=`.
+    Below,
+    /// `<=` or `>`.
+    AtMost,
 }
 
 pub struct Flow<'m> {
@@ -144,11 +154,14 @@ impl<'m> Site<'m> {
             return uses.extend((!as_truth || !path.is_empty()).then_some(Use::Computed));
         }
         if let Expr::Equality(left, _, right) | Expr::Relational(left, _, right) = expr {
-            for (side, with) in [(left, right), (right, left)] {
+            let (forwards, backwards) = match expr {
+                Expr::Relational(_, RelationalOp::Lt | RelationalOp::Ge, _) => (Relation::Below, Relation::AtMost),
+                Expr::Relational(..) => (Relation::AtMost, Relation::Below),
+                _ => (Relation::Equal, Relation::Equal),
+            };
+            for (side, with, relation) in [(left, right, forwards), (right, left, backwards)] {
                 match self.path_into(side, name) {
-                    Some(path) => {
-                        uses.push(Use::Compared { path, with, ordered: matches!(expr, Expr::Relational(..)) })
-                    }
+                    Some(path) => uses.push(Use::Compared { path, with, relation }),
                     None => self.collect(side, name, false, uses),
                 }
             }
@@ -175,7 +188,7 @@ impl<'m> Site<'m> {
     fn field(&self, step: &Step) -> Option<Field> {
         let NodeTest::QName(name) = &step.node_test else { return None };
         let namespace = name.prefix.as_ref().and_then(|prefix| self.expression.namespace(prefix));
-        let name = Name { namespace, local: name.local.clone() };
+        let name = Name { namespace, local: name.local.clone(), prefix: None };
         match step.axis {
             _ if !step.predicates.is_empty() => None,
             Axis::Child => Some(Field::Element(name)),

@@ -16,7 +16,10 @@ pub enum Obstacle {
     Unstated(Origin),
     TooManyChoices(Span),
     TooManyClocks(Span),
+    /// An expression makes too large a value.
     TooLarge(Span),
+    /// An expression is given too large values.
+    TooMuchInput(Span),
     TooCostly(Span),
 }
 

@@ -2,6 +2,41 @@
 
 use xpath_eval::{Axis, Expr, FilterExpr, NodeTest, PathExpr, PrimaryExpr, QName, Step};
 
+/// What an expression gives. Variables are always node-sets, so the text decides.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Type {
+    NodeSet,
+    Boolean,
+    Number,
+    String,
+}
+
+impl Type {
+    pub fn of(expr: &Expr) -> Self {
+        match expr {
+            Expr::Or(..) | Expr::And(..) | Expr::Equality(..) | Expr::Relational(..) => Self::Boolean,
+            Expr::Additive(..) | Expr::Multiplicative(..) | Expr::Negate(_) => Self::Number,
+            Expr::Union(..) | Expr::Path(_) => primary(expr).map_or(Self::NodeSet, Self::of_primary),
+        }
+    }
+
+    pub fn of_primary(primary: &PrimaryExpr) -> Self {
+        match primary {
+            PrimaryExpr::Variable(_) => Self::NodeSet,
+            PrimaryExpr::Parenthesized(inner) => Self::of(inner),
+            PrimaryExpr::Literal(_) => Self::String,
+            PrimaryExpr::Number(_) => Self::Number,
+            PrimaryExpr::Function(call) => match call.name.local.as_str() {
+                "id" => Self::NodeSet,
+                "starts-with" | "contains" | "boolean" | "not" | "true" | "false" | "lang" => Self::Boolean,
+                "last" | "position" | "count" | "string-length" => Self::Number,
+                "number" | "sum" | "floor" | "ceiling" | "round" => Self::Number,
+                _ => Self::String,
+            },
+        }
+    }
+}
+
 /// The expression inside any number of parentheses.
 pub fn unwrapped(expr: &Expr) -> &Expr {
     match primary(expr) {
@@ -62,6 +97,14 @@ pub fn walk<'e>(expr: &'e Expr, in_predicate: bool, visit: &mut impl FnMut(&'e E
     let on_filter = filter(expr).into_iter().flat_map(|filter| &filter.predicates);
     for predicate in on_filter.chain(steps(expr).iter().flat_map(|step| &step.predicates)) {
         walk(predicate, true, visit);
+    }
+}
+
+pub fn prefix(step: &Step) -> Option<&str> {
+    match &step.node_test {
+        NodeTest::NamespaceWildcard(prefix) => Some(prefix),
+        NodeTest::QName(name) => name.prefix.as_deref(),
+        _ => None,
     }
 }
 

@@ -9,7 +9,7 @@ use super::value::{Child, Content, Name, Value, WORKFLOW_NAMESPACE};
 
 /// Nested predicates cost exponential time, and the evaluator cannot be interrupted. So the tree
 /// appears empty after this many visits, and the result is thrown away.
-const VISITS: u32 = 5_000_000;
+pub const MAX_VISITS: u32 = 5_000_000;
 
 /// Nodes in document order, so that a subtree is a range.
 pub struct Tree<'v> {
@@ -21,6 +21,7 @@ struct Entry<'v> {
     kind: NodeKind,
     namespace: Option<&'v str>,
     local: &'v str,
+    prefix: Option<&'v str>,
     text: &'v str,
     parent: usize,
     end: usize,
@@ -28,13 +29,13 @@ struct Entry<'v> {
 
 impl<'v> Tree<'v> {
     pub fn new(variables: impl Iterator<Item = (&'v str, &'v Value)>) -> Self {
-        let mut tree = Self { entries: Vec::with_capacity(8), visits_left: Cell::new(VISITS) };
-        let root = tree.open(NodeKind::Root, 0, (None, ""), "");
-        let data = tree.open(NodeKind::Element, root, (None, "data"), "");
+        let mut tree = Self { entries: Vec::with_capacity(8), visits_left: Cell::new(MAX_VISITS) };
+        let root = tree.open(NodeKind::Root, 0, "", "");
+        let data = tree.open(NodeKind::Element, root, "data", "");
         for (name, value) in variables {
-            let element = tree.open(NodeKind::Element, data, (None, name), "");
+            let element = tree.open(NodeKind::Element, data, name, "");
             match value {
-                Value::Text(text) if !text.is_empty() => drop(tree.open(NodeKind::Text, element, (None, ""), text)),
+                Value::Text(text) if !text.is_empty() => drop(tree.open(NodeKind::Text, element, "", text)),
                 Value::Xml(content) => tree.fill(element, content),
                 _ => {}
             }
@@ -45,9 +46,16 @@ impl<'v> Tree<'v> {
         tree
     }
 
-    fn open(&mut self, kind: NodeKind, parent: usize, name: (Option<&'v str>, &'v str), text: &'v str) -> usize {
+    fn open(&mut self, kind: NodeKind, parent: usize, local: &'v str, text: &'v str) -> usize {
         let index = self.entries.len();
-        self.entries.push(Entry { kind, namespace: name.0, local: name.1, text, parent, end: index + 1 });
+        self.entries.push(Entry { kind, namespace: None, local, prefix: None, text, parent, end: index + 1 });
+        index
+    }
+
+    fn open_named(&mut self, kind: NodeKind, parent: usize, name: &'v Name, text: &'v str) -> usize {
+        let index = self.open(kind, parent, &name.local, text);
+        self.entries[index].namespace = name.namespace.as_deref();
+        self.entries[index].prefix = name.prefix.as_deref();
         index
     }
 
@@ -56,15 +64,14 @@ impl<'v> Tree<'v> {
     }
 
     fn fill(&mut self, element: usize, content: &'v Content) {
-        let parts = |name: &'v Name| (name.namespace.as_deref(), name.local.as_str());
         for (name, value) in &content.attributes {
-            self.open(NodeKind::Attribute, element, parts(name), value);
+            self.open_named(NodeKind::Attribute, element, name, value);
         }
         for child in &content.children {
             match child {
-                Child::Text(text) => drop(self.open(NodeKind::Text, element, (None, ""), text)),
+                Child::Text(text) => drop(self.open(NodeKind::Text, element, "", text)),
                 Child::Element(name, content) => {
-                    let inner = self.open(NodeKind::Element, element, parts(name), "");
+                    let inner = self.open_named(NodeKind::Element, element, name, "");
                     self.fill(inner, content);
                     self.close(inner);
                 }
@@ -73,7 +80,7 @@ impl<'v> Tree<'v> {
     }
 
     pub fn context(&self) -> Cursor<'_> {
-        Cursor { tree: self, index: 1 }
+        Cursor { tree: self, index: 1, is_declaration: false }
     }
 
     pub fn variable(&self, name: &str) -> Option<Cursor<'_>> {
@@ -94,6 +101,8 @@ impl<'v> Tree<'v> {
 pub struct Cursor<'t> {
     tree: &'t Tree<'t>,
     index: usize,
+    /// It stands for the declaration of the entry's prefix, which is where `name()` looks that up.
+    is_declaration: bool,
 }
 
 impl<'t> Cursor<'t> {
@@ -108,7 +117,8 @@ impl<'t> Cursor<'t> {
     }
 
     fn name(self) -> Name {
-        Name { namespace: self.entry().namespace.map(String::from), local: self.entry().local.into() }
+        let Entry { namespace, local, prefix, .. } = *self.entry();
+        Name { namespace: namespace.map(String::from), local: local.into(), prefix: prefix.map(String::from) }
     }
 
     /// What a token made from this node carries.
@@ -134,7 +144,7 @@ impl<'t> Cursor<'t> {
 
 impl PartialEq for Cursor<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.index == other.index
+        (self.index, self.is_declaration) == (other.index, other.is_declaration)
     }
 }
 
@@ -142,7 +152,7 @@ impl Eq for Cursor<'_> {}
 
 impl<'t> Node<'t> for Cursor<'t> {
     fn kind(self) -> NodeKind {
-        self.entry().kind
+        if self.is_declaration { NodeKind::Namespace } else { self.entry().kind }
     }
 
     fn parent(self) -> Option<Self> {
@@ -158,13 +168,19 @@ impl<'t> Node<'t> for Cursor<'t> {
     }
 
     fn namespaces(self) -> impl Iterator<Item = Self> + 't {
-        std::iter::empty()
+        let named = std::iter::once(self).chain(self.attributes());
+        named.filter(|node| node.entry().prefix.is_some()).map(|node| Self { is_declaration: true, ..node })
     }
 
     fn expanded_name(self) -> Option<ExpandedName> {
-        let Name { namespace, local } = self.name();
-        matches!(self.kind(), NodeKind::Element | NodeKind::Attribute)
-            .then_some(ExpandedName { namespace_uri: namespace, local_name: local })
+        let Name { namespace, local, prefix } = self.name();
+        match self.kind() {
+            NodeKind::Element | NodeKind::Attribute => {
+                Some(ExpandedName { namespace_uri: namespace, local_name: local })
+            }
+            NodeKind::Namespace => Some(ExpandedName { namespace_uri: None, local_name: prefix? }),
+            _ => None,
+        }
     }
 
     fn has_expanded_name(self, namespace: Option<&str>, local: &str) -> bool {
@@ -177,6 +193,7 @@ impl<'t> Node<'t> for Cursor<'t> {
     fn string_value(self) -> String {
         let subtree = &self.tree.entries[self.index..self.entry().end];
         match subtree {
+            _ if self.is_declaration => self.entry().namespace.unwrap_or("").into(),
             _ if !self.tree.visit(subtree.len()) => String::new(),
             [leaf] => leaf.text.into(),
             _ => subtree.iter().filter(|entry| entry.kind == NodeKind::Text).map(|entry| entry.text).collect(),

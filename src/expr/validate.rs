@@ -3,7 +3,8 @@
 
 use xpath_eval::{Axis, Expr, FunctionCall, NodeTest, PathExpr, PrimaryExpr};
 
-use super::syntax;
+use super::expression::BUILT_IN_PREFIXES;
+use super::syntax::{self, Type};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::words;
 
@@ -77,19 +78,7 @@ fn invalid(message: impl Into<String>) -> Diagnostic {
 }
 
 fn is_node_set(expr: &Expr) -> bool {
-    match syntax::primary(expr) {
-        Some(primary) => gives_node_set(primary),
-        None => matches!(expr, Expr::Path(_) | Expr::Union(..)),
-    }
-}
-
-fn gives_node_set(primary: &PrimaryExpr) -> bool {
-    match primary {
-        PrimaryExpr::Variable(_) => true,
-        PrimaryExpr::Parenthesized(inner) => is_node_set(inner),
-        PrimaryExpr::Function(call) => call.name.local == "id",
-        PrimaryExpr::Literal(_) | PrimaryExpr::Number(_) => false,
-    }
+    Type::of(expr) == Type::NodeSet
 }
 
 fn types(part: &Expr) -> Fallible<()> {
@@ -98,7 +87,7 @@ fn types(part: &Expr) -> Fallible<()> {
             invalid("`|` joins paths, not values").help("write `or` to join conditions").fail()
         }
         Expr::Path(PathExpr::Filter(filter) | PathExpr::FilterLocation(filter, _)) => match &filter.primary {
-            primary if syntax::primary(part).is_none() && !gives_node_set(primary) => {
+            primary if syntax::primary(part).is_none() && Type::of_primary(primary) != Type::NodeSet => {
                 invalid("only a variable or a path can be followed by `/` or `[`").fail()
             }
             PrimaryExpr::Function(call) => function(call),
@@ -125,18 +114,16 @@ fn function(call: &FunctionCall) -> Fallible<()> {
 
 fn names(part: &Expr, namespaces: &[(String, String)]) -> Fallible<()> {
     for step in syntax::steps(part) {
-        let prefix = match &step.node_test {
-            NodeTest::NamespaceWildcard(prefix) => Some(prefix),
-            NodeTest::QName(name) => name.prefix.as_ref(),
-            NodeTest::Comment | NodeTest::ProcessingInstruction(_) => {
-                return invalid("tokens do not keep comments or processing instructions").fail();
-            }
-            _ => None,
-        };
+        if matches!(step.node_test, NodeTest::Comment | NodeTest::ProcessingInstruction(_)) {
+            return invalid("tokens do not keep comments or processing instructions").fail();
+        }
         if step.axis == Axis::Namespace {
             return invalid("tokens do not keep namespace declarations").help("use `namespace-uri()`").fail();
         }
-        if let Some(prefix) = prefix.filter(|&prefix| namespaces.iter().all(|(known, _)| known != prefix)) {
+        if let Some(prefix) = syntax::prefix(step)
+            && namespaces.iter().all(|(known, _)| known != prefix)
+            && BUILT_IN_PREFIXES.iter().all(|&(known, _)| known != prefix)
+        {
             let help = format!("add `xmlns:{prefix}=\"…\"` to the workflow element");
             return invalid(format!("the prefix `{prefix}` is not declared")).help(help).fail();
         }

@@ -36,6 +36,8 @@ pub enum Child {
 pub struct Name {
     pub namespace: Option<String>,
     pub local: String,
+    /// As it was written, for XPath's `name()`.
+    pub prefix: Option<String>,
 }
 
 impl Value {
@@ -93,6 +95,18 @@ impl Content {
             Some(Child::Text(last)) => last.push_str(text),
             _ => self.children.push(Child::Text(text.into())),
         }
+    }
+
+    /// The text of all that is inside it, attributes aside.
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        for child in &self.children {
+            match child {
+                Child::Text(part) => text += part,
+                Child::Element(_, inner) => text += &inner.text(),
+            }
+        }
+        text
     }
 
     fn size(&self) -> usize {

@@ -7,8 +7,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::growth::Growth;
 use super::interner::Interner;
-use super::{Computed, Counter, CounterId, Rule};
-use crate::expr::{MOST_CHOICES, Obstacle, Value, combinations};
+use super::{Computed, Counter, CounterId, Net, Rule};
+use crate::diagnostic::Diagnostic;
+use crate::expr::{MOST_CHOICES, Obstacle, Rounding, Value, combinations};
 use crate::interpreter::{Action, Interpreter, State, StepKind};
 use crate::model::{PlaceId, Transition, TransitionId};
 use crate::options::TokenOrder;
@@ -52,6 +53,7 @@ pub struct Data<'m> {
     instances: HashMap<TransitionId, Interner<Ids>>,
     evaluations: Vec<Mutex<Memory>>,
     pub growth: Growth<'m>,
+    rounding: Rounding,
     pub lease: Lease<'m>,
 }
 
@@ -86,6 +88,13 @@ fn distinct(mut ids: Ids) -> Ids {
     ids
 }
 
+impl Net<'_> {
+    /// About a condition that GWES would judge differently, among those judged so far.
+    pub fn rounding_warning(&self) -> Option<&Diagnostic> {
+        self.data.rounding.warning()
+    }
+}
+
 impl<'m> Data<'m> {
     pub fn new(interpreter: Interpreter<'m>, budget: &'m Budget) -> Self {
         let Interpreter { model, dataflow, .. } = interpreter;
@@ -98,6 +107,7 @@ impl<'m> Data<'m> {
             instances: (0..model.transitions.len()).filter(|&id| !dataflow.kept(id).is_empty()).map(lists).collect(),
             evaluations: model.transitions.iter().map(|_| Mutex::default()).collect(),
             growth: Growth::new(model),
+            rounding: Rounding::default(),
             lease: budget.empty_lease(),
         }
     }
@@ -112,6 +122,7 @@ impl<'m> Data<'m> {
             instances: HashMap::new(),
             evaluations: Vec::new(),
             growth: Growth::new(self.interpreter.model),
+            rounding: Rounding::default(),
             lease: budget.empty_lease(),
         }
     }
@@ -387,6 +398,9 @@ impl<'m> Data<'m> {
         let (id, transition) = (action.transition, self.transition(action));
         let values: Vec<Value> = variables.iter().map(|&value| self.values.get(value)).collect();
         let scope: Vec<_> = transition.variables.iter().map(|variable| variable.name.as_str()).zip(&values).collect();
+        if action.kind != StepKind::End {
+            self.rounding.note_conditions(transition, &scope);
+        }
         for condition in transition.conditions.iter().filter(|_| action.kind != StepKind::End) {
             if !condition.holds(&scope)? {
                 return Ok(None);
@@ -402,6 +416,7 @@ impl<'m> Data<'m> {
                 transition.writes().enumerate().filter(|(_, (place, _))| dataflow.sees(*place))
             {
                 let value = outcome.token(model, id, written, &scope)?;
+                self.rounding.note_write(transition, &scope, place, written, &value);
                 let (token, is_new) = self.value_id(&value);
                 if is_new {
                     self.growth.note_value(place, id, index, value);

@@ -3,10 +3,13 @@
 
 use std::sync::Arc as Shared;
 
+use hashbrown::HashSet;
+
 use super::properties;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::expr::{Expression, syntax};
-use crate::model::{Arc, ArcKind, Model, OperationResult, PlaceId, Transition, TransitionId, Written};
+use crate::model::lint::{Warnings, unquoted};
+use crate::model::{Arc, ArcKind, Language, Model, OperationResult, PlaceId, Transition, TransitionId, Written};
 use crate::source::Span;
 
 /// XML prefixes and their URIs.
@@ -64,8 +67,31 @@ impl Draft {
             transition.conditions.iter().try_for_each(|condition| require_bound(transition, condition))?;
         }
         results.into_iter().try_for_each(|setting| properties::apply(&mut model, setting))?;
+        let warnings = lint_lists(&model, &settings);
+        model.diagnostics.extend(warnings);
         Ok(model)
     }
+}
+
+/// Only here are the lists of values still as they were written.
+fn lint_lists(model: &Model, settings: &[Setting]) -> Vec<Diagnostic> {
+    let mut in_force = HashSet::new();
+    let mut lists = Vec::new();
+    for setting in settings.iter().rev() {
+        let is_list =
+            properties::states_result(setting) || ["tokens", "input", "values"].contains(&setting.key.as_str());
+        if is_list && in_force.insert((setting.owner, &setting.key)) {
+            lists.push(&setting.items);
+        }
+    }
+    let mut warnings = Warnings::default();
+    if model.language == Language::GWorkflowDl && !lists.is_empty() {
+        let literals = unquoted::literals(model);
+        for items in lists.into_iter().rev() {
+            unquoted::lint_list(items, &literals, &mut warnings);
+        }
+    }
+    warnings.finish()
 }
 
 fn resolve(transition: &mut Transition, arc: &DraftArc) -> Fallible<Arc> {

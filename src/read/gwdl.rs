@@ -7,14 +7,14 @@ use roxmltree::Node;
 
 use super::draft::{Draft, DraftArc, Namespaces, Owner, Setting};
 use super::xml::named;
-use super::{payload, properties, xml};
+use super::{gwdl_strays, payload, properties, xml};
 use crate::diagnostic::{Diagnostic, Fallible, closest};
 use crate::expr::{Expression, Value, WORKFLOW_NAMESPACE};
 use crate::model::lint::Warnings;
 use crate::model::{ArcKind, Call, Language, Model, Operation, Place, PlaceId, TokenType, Transition, Variable};
 use crate::source::{Source, Span};
 
-const ARCS: [&str; 4] = ["readPlace", "inputPlace", "writePlace", "outputPlace"];
+pub const ARCS: [&str; 4] = ["readPlace", "inputPlace", "writePlace", "outputPlace"];
 const ENGINE_PROPERTIES: [&str; 3] = ["workflowInputPlace", "workflowOutputPlace", "faultManagementPolicy"];
 
 pub fn is_ours(element: Node) -> bool {
@@ -68,40 +68,21 @@ impl<'a> Reader<'a> {
     }
 
     fn children<'i>(&self, parent: Node<'a, 'i>, allowed: &[&str]) -> Fallible<Vec<Node<'a, 'i>>> {
-        xml::children(self.source, parent, allowed, is_ours)
+        let children = xml::children(self.source, parent, allowed, is_ours)?;
+        gwdl_strays::content(self.source, parent)?;
+        Ok(children)
     }
 
-    /// Inside an arc, a token or an operation, these would silently have no effect.
-    fn refuse_misplaced(&self, children: &[Node]) -> Fallible<()> {
-        for &child in children {
-            let (element, property) = (child.tag_name().name(), child.attribute("name").unwrap_or(""));
-            let error = match element {
-                "property" if property.trim().starts_with("check.") => {
-                    Diagnostic::error("unknown-property", format!("`{property}` has no meaning here"))
-                }
-                _ if element == "condition" || ARCS.contains(&element) => {
-                    Diagnostic::error("unknown-element", format!("a `{element}` has no meaning here"))
-                }
-                _ => continue,
-            };
-            return error.at(&self.tag(child)).help("move it out one level").fail();
-        }
-        Ok(())
-    }
-
-    /// A misspelt attribute is ignored, and that silently changes the workflow.
-    fn spell_attribute(&mut self, element: Node, wanted: &'static str) {
-        let given = element.attributes().map(|attribute| attribute.name()).filter(|&name| name != wanted);
-        if let Some(name) = closest(wanted, given) {
-            self.warnings.add("misspelt-name", &self.tag(element), || {
-                (format!("the attribute `{name}` is ignored"), format!("did you mean `{wanted}`?"))
-            });
-        }
+    fn attributes(&mut self, element: Node, known: &[&'static str]) -> Fallible<()> {
+        gwdl_strays::attributes(self.source, element, known, &mut self.warnings)
     }
 
     fn property(&mut self, owner: Owner, element: Node<'a, '_>) -> Fallible<()> {
         self.children(element, &[])?;
         let name = xml::required(self.source, element, "name")?;
+        if name.starts_with("check.") || ENGINE_PROPERTIES.contains(&name) {
+            self.attributes(element, &["name"])?;
+        }
         let text = xml::text(element);
         let model = &mut self.draft.model;
         match (owner, name) {
@@ -130,6 +111,12 @@ impl<'a> Reader<'a> {
                 items: properties::split_list(&text, &xml::text_span(self.source, element)),
                 namespaces: namespaces(element),
             }),
+            _ if ENGINE_PROPERTIES.contains(&name) => {
+                let owner = if name == "faultManagementPolicy" { "the workflow" } else { "a place" };
+                self.warnings.add("misplaced-property", &self.tag(element), || {
+                    (format!("the property `{name}` is ignored here"), format!("move it to {owner}"))
+                });
+            }
             _ => self.spell_property(name, element),
         }
         Ok(())
@@ -139,7 +126,7 @@ impl<'a> Reader<'a> {
         let (first, rest) = name.split_once(['.', '_', '-', ':']).unwrap_or((name, ""));
         let as_check =
             closest(first, ["check"]).filter(|_| properties::is_known(rest)).map(|_| format!("check.{rest}"));
-        let meant = closest(name, ENGINE_PROPERTIES).filter(|&meant| meant != name).map(String::from).or(as_check);
+        let meant = closest(name, ENGINE_PROPERTIES).map(String::from).or(as_check);
         if let Some(meant) = meant {
             self.warnings.add("misspelt-name", &xml::attribute_span(self.source, element, "name"), || {
                 (format!("the property `{name}` is ignored"), format!("did you mean `{meant}`?"))
@@ -154,12 +141,15 @@ impl<'a> Reader<'a> {
         if let Some(first) = self.places.insert(id, index) {
             return duplicate("place", id, &self.draft.model.places[first].span, &place.span);
         }
-        self.spell_attribute(element, "capacity");
+        self.attributes(element, &["capacity"])?;
         if let Some(text) = element.attribute("capacity") {
             place.capacity =
                 Some(xml::count(text, "a capacity", || xml::attribute_span(self.source, element, "capacity"))?);
         }
         let children = self.children(element, &["owl", "description", "property", "tokenClass", "token"])?;
+        for class in named(&children, "tokenClass") {
+            gwdl_strays::misplaced(self.source, class)?;
+        }
         if let Some(name) = named(&children, "tokenClass").find_map(|class| class.attribute("type")) {
             place.token_type = token_type(name);
         }
@@ -170,15 +160,21 @@ impl<'a> Reader<'a> {
         named(&children, "property").try_for_each(|property| self.property(Owner::Place(index), property))
     }
 
-    fn token(&self, element: Node<'a, '_>) -> Fallible<Value> {
+    fn token(&mut self, element: Node<'a, '_>) -> Fallible<Value> {
         let mut contents = self.children(element, &["property", "data", "control"])?;
-        self.refuse_misplaced(&contents)?;
+        self.attributes(element, &[])?;
+        for property in named(&contents, "property") {
+            gwdl_strays::misplaced(self.source, property)?;
+        }
         contents.retain(|child| child.tag_name().name() != "property");
+        let has_text = !xml::text(element).trim().is_empty();
+        // Another tool's element could be a payload that lacks its `data`.
+        let has_foreign_element = !xml::elements(element).all(is_ours);
         let bad_token = |message: &str, span: Span| Diagnostic::error("bad-token", message).at(&span).fail();
         match contents[..] {
-            [] if xml::text(element).trim().is_empty() => Ok(Value::Unknown),
-            [data] if data.tag_name().name() == "data" => Ok(payload::value(data)),
-            [control] => match xml::text(control).trim() {
+            [] if !has_text && !has_foreign_element => Ok(Value::Unknown),
+            [data] if !has_text && data.tag_name().name() == "data" => Ok(payload::value(data)),
+            [control] if !has_text && xml::elements(control).next().is_none() => match xml::text(control).trim() {
                 "true" | "1" => Ok(Value::control(true)),
                 "false" | "0" => Ok(Value::control(false)),
                 _ => bad_token("a control token is `true`, `false`, `1` or `0`", xml::text_span(self.source, control)),
@@ -190,6 +186,7 @@ impl<'a> Reader<'a> {
     fn transition(&mut self, id: &str, element: Node<'a, '_>) -> Fallible<()> {
         let index = self.draft.model.transitions.len();
         let mut transition = Transition::new(id, self.tag(element));
+        self.attributes(element, &[])?;
         let children = self
             .children(element, &[&ARCS[..], &["owl", "description", "property", "condition", "operation"]].concat())?;
         for &arc in children.iter().filter(|child| ARCS.contains(&child.tag_name().name())) {
@@ -197,22 +194,31 @@ impl<'a> Reader<'a> {
         }
         for condition in named(&children, "condition") {
             self.children(condition, &[])?;
-            let span = xml::text_span(self.source, condition);
-            transition.conditions.push(Expression::parse(&xml::text(condition), &span, &namespaces(condition))?);
+            self.attributes(condition, &[])?;
+            let (text, span) = (xml::text(condition), xml::text_span(self.source, condition));
+            // GWES drops an empty condition.
+            if !text.trim().is_empty() {
+                transition.conditions.push(Expression::parse(&text, &span, &namespaces(condition))?);
+            }
         }
         for operation in named(&children, "operation") {
-            self.refuse_misplaced(&xml::elements(operation).filter(|&inner| is_ours(inner)).collect::<Vec<_>>())?;
+            if transition.operation.is_some() {
+                let error = Diagnostic::error("unknown-element", format!("`{id}` has a second `operation`"));
+                return error.at(&self.tag(operation)).help("give each operation a transition of its own").fail();
+            }
+            gwdl_strays::misplaced(self.source, operation)?;
+            transition.operation = Some(Operation { call: self.call(operation) });
         }
-        transition.operation =
-            named(&children, "operation").next().map(|operation| Operation { call: self.call(operation) });
         self.draft.model.transitions.push(transition);
         named(&children, "property").try_for_each(|property| self.property(Owner::Transition(index), property))
     }
 
     fn arc(&mut self, index: usize, transition: &mut Transition, element: Node<'a, '_>) -> Fallible<()> {
-        self.refuse_misplaced(&self.children(element, &["owl", "description", "property"])?)?;
-        self.spell_attribute(element, "edgeExpression");
+        for property in named(&self.children(element, &["owl", "description", "property"])?, "property") {
+            gwdl_strays::misplaced(self.source, property)?;
+        }
         let id = xml::required(self.source, element, "placeID")?;
+        self.attributes(element, &["placeID", "edgeExpression"])?;
         let place = match self.places.get(id) {
             Some(&place) => place,
             None => self.draft.model.place_named(id, &xml::attribute_span(self.source, element, "placeID"))?,
@@ -266,9 +272,7 @@ impl<'a> Reader<'a> {
 }
 
 fn namespaces(element: Node) -> Namespaces {
-    let declared =
-        element.namespaces().filter_map(|namespace| Some((namespace.name()?.into(), namespace.uri().into())));
-    declared.chain([("xml".into(), roxmltree::NS_XML_URI.into())]).collect()
+    element.namespaces().filter_map(|namespace| Some((namespace.name()?.into(), namespace.uri().into()))).collect()
 }
 
 /// `name` is an XML Schema type, with or without its prefix or namespace.

@@ -6,6 +6,7 @@ mod draft;
 mod file;
 mod formula;
 mod gwdl;
+mod gwdl_strays;
 mod payload;
 mod pnml;
 mod properties;

@@ -15,21 +15,31 @@ pub fn value(data: Node) -> Value {
 }
 
 pub fn content(element: Node) -> Content {
-    let name = |namespace: Option<&str>, local: &str| Name {
-        namespace: namespace.filter(|uri| !uri.is_empty()).map(String::from),
-        local: local.into(),
-    };
-    let attributes =
-        element.attributes().map(|attribute| (name(attribute.namespace(), attribute.name()), attribute.value().into()));
-    let mut content = Content { attributes: attributes.collect(), children: Vec::new() };
+    let input = element.document().input_text();
+    let mut content = Content::default();
+    for attribute in element.attributes() {
+        let name = name(attribute.namespace(), attribute.name(), &input[attribute.range().start..]);
+        content.attributes.push((name, attribute.value().into()));
+    }
     content.attributes.sort();
     for node in element.children() {
         if node.is_element() {
             let tag = node.tag_name();
-            content.children.push(Child::Element(name(tag.namespace(), tag.name()), self::content(node)));
+            let name = name(tag.namespace(), tag.name(), &input[node.range().start + "<".len()..]);
+            content.children.push(Child::Element(name, self::content(node)));
         } else if node.is_text() {
             content.push_text(node.text().unwrap_or(""));
         }
     }
     content
+}
+
+/// `written` is the input from the name on, because the parser does not keep prefixes.
+fn name(namespace: Option<&str>, local: &str, written: &str) -> Name {
+    let qualified = written.split(|c: char| c.is_ascii_whitespace() || "=/>".contains(c)).next().unwrap_or("");
+    Name {
+        namespace: namespace.filter(|uri| !uri.is_empty()).map(String::from),
+        local: local.into(),
+        prefix: qualified.split_once(':').map(|(prefix, _)| prefix.into()),
+    }
 }

@@ -71,6 +71,7 @@ fn mistakes_in_settings_are_located_in_the_settings_file() {
         ("[transition.plan.result]\ncuont = 1", "unknown-result", "did you mean `count`?"),
         ("[transition.plan.result]\ncount = '4..1'", "bad-setting", "write `1..4`"),
         ("[transition.plan.result]\ncount = 'many'", "bad-setting", "single quotes"),
+        ("[transition.plan.result]\ncount = '1.2.3'", "bad-xpath", "write `'1.2.3'`"),
         ("[transition.plan.result]\ncount = ''", "bad-setting", "blank"),
     ] {
         folder.write("render.check.toml", settings);
@@ -108,4 +109,41 @@ fn files_that_cannot_be_read_or_decoded_are_errors() {
 fn a_dollar_on_an_incoming_arc_is_pointed_out_at_the_arc() {
     let model = check(&edit(&workflow("", "<condition>$amount = 1</condition>"), r#""amount""#, r#""$amount""#), "");
     assert_eq!(model.diagnostics[0].location.as_ref().unwrap().line, 3, "{:#?}", model.diagnostics);
+}
+
+#[test]
+fn content_that_could_change_the_net_is_refused_by_name() {
+    for (line, code, words) in [
+        (r#"<place ID="p" tokens="3"/>"#, "unknown-attribute", "`tokens`"),
+        (r#"<place ID="p"><token count="3"/></place>"#, "unknown-attribute", "`count`"),
+        (r#"<place ID="p">3</place>"#, "unknown-element", "the text `3`"),
+        (r#"<place ID="p"><tokenClass><token/></tokenClass></place>"#, "unknown-element", "`token`"),
+        (r#"<place ID="p"><token><order xmlns="urn:o"/></token></place>"#, "bad-token", "`data`"),
+        (r#"<place ID="p"><token>1<data/></token></place>"#, "bad-token", "`data`"),
+        (r#"<place xmlns="urn:other" ID="p"/>"#, "unknown-element", "urn:other"),
+        (r#"<e:group xmlns:e="urn:e"><place ID="p"/></e:group>"#, "unknown-element", "out of `group`"),
+        (r#"<property name="faultManagementPolicy" value="x"/>"#, "unknown-attribute", "`value`"),
+    ] {
+        assert_error(&check(&workflow(line, ""), ""), code, 2, words);
+    }
+    let class = r#"<oc:operationClass xmlns:oc="http://www.gridworkflow.org/gworkflowdl/operationclass"/>"#;
+    for (line, code, words) in [
+        (r#"<readPlace placeID="start" weight="2"/>"#, "unknown-attribute", "`weight`"),
+        (r#"<condition test="1 = 2"/>"#, "unknown-attribute", "as the element's text"),
+        (r#"<condition><e:false xmlns:e="urn:e"/></condition>"#, "unknown-element", "`false`"),
+        ("$amount = 1", "unknown-element", "the text `$amount = 1`"),
+        ("<operation/><operation/>", "unknown-element", "second `operation`"),
+        ("<operation><a><condition>1 = 2</condition></a></operation>", "unknown-element", "`condition`"),
+        (class, "unknown-element", "inside an `operation`"),
+    ] {
+        assert_error(&check(&workflow("", line), ""), code, 4, words);
+    }
+}
+
+#[test]
+fn names_layout_and_the_notes_of_other_tools_are_passed_over() {
+    let notes = r#"<e:layout xmlns:e="urn:e"><e:place ID="start" e:x="1">text</e:place></e:layout>"#;
+    let model = edit(&workflow(notes, notes), r#"ID="end""#, r#"ID="end" label="End" xmlns:e="urn:e" e:weight="2""#);
+    let model = check(&model, "--strict");
+    assert_eq!(model.status, Status::Ok, "{model:#?}");
 }

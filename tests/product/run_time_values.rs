@@ -72,3 +72,17 @@ fn the_settings_help_names_the_file_that_will_be_read() {
     assert_contains(evidence(&with_flag, "deadlock-free").help.as_ref().unwrap(), "mine.toml");
     assert_contains(evidence(&check(&render, ""), "deadlock-free").help.as_ref().unwrap(), "--settings");
 }
+
+#[test]
+fn a_limit_on_cases_or_on_the_size_of_a_token_is_named() {
+    let fields: String = (0..11).map(|field| format!("<condition>$amount/f{field} > 3</condition>")).collect();
+    let model = check(&edit(&workflow("", &fields), TOKEN, "<token/>"), "");
+    let reason = evidence(&model, "deadlock-free");
+    assert_contains(&reason.message, "limit of 65,536 cases");
+    assert_contains(&reason.labels[0].message, "11 parts of the input `start`");
+
+    let token = format!("<token><data>{}</data></token>", "x".repeat(1 << 20));
+    let long = format!("<condition>$amount != '{}'</condition>", "y".repeat(2000));
+    let model = check(&edit(&workflow("", &long), TOKEN, &token), "");
+    assert_contains(&evidence(&model, "deadlock-free").message, "limit of 1 GiB");
+}

@@ -54,6 +54,7 @@ fn parts_that_have_no_effect_are_pointed_out() {
         (r#"<transition ID="idle"/>"#, "isolated-transition", "`idle`"),
         (r#"<place ID="p" capasity="1"/>"#, "misspelt-name", "did you mean `capacity`?"),
         (r#"<property name="chek.final">end</property>"#, "misspelt-name", "did you mean `check.final`?"),
+        (r#"<property name="workflowOutputPlace"/>"#, "misplaced-property", "move it to a place"),
         (r#"<property name="faultManagmentPolicy"/>"#, "misspelt-name", "did you mean `faultManagementPolicy`?"),
     ] {
         assert_remark(&workflow(part, ""), Severity::Warning, code, 2, words);

@@ -1,9 +1,13 @@
 //! Warnings about models that are legal, but surely not what their author meant.
 
 mod expressions;
+mod gwes;
+mod numbers;
+mod odd_values;
 mod requirements;
 mod signals;
 mod structure;
+pub mod unquoted;
 
 use hashbrown::HashMap;
 
@@ -46,6 +50,9 @@ impl Warnings {
 pub fn lint(model: &Model) -> Vec<Diagnostic> {
     let mut warnings = Warnings::default();
     expressions::lint(model, &mut warnings);
+    gwes::lint(model, &mut warnings);
+    numbers::lint(model, &mut warnings);
+    unquoted::lint(model, &mut warnings);
     structure::lint(model, &mut warnings);
     signals::lint(model, &mut warnings);
     requirements::lint(model, &mut warnings);

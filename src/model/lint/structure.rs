@@ -13,6 +13,10 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
             (format!("no arc touches the place `{}`", place.name()), "connect it to a transition, or remove it".into())
         });
     }
+    let mut can_gain = vec![false; model.places.len()];
+    for touch in model.transitions.iter().flat_map(Transition::touches) {
+        can_gain[touch.place] |= touch.adds > touch.takes;
+    }
     for transition in &model.transitions {
         if transition.arcs().is_empty() {
             warnings.add("isolated-transition", &transition.span, || {
@@ -24,7 +28,7 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
         }
         if model.language == Language::GWorkflowDl {
             duplicate_arcs(model, transition, warnings);
-            loops_on_full_places(model, transition, warnings);
+            loops_on_full_places(model, transition, &can_gain, warnings);
         }
     }
 }
@@ -55,14 +59,11 @@ fn duplicate_arcs(model: &Model, transition: &Transition, warnings: &mut Warning
     }
 }
 
-fn loops_on_full_places(model: &Model, transition: &Transition, warnings: &mut Warnings) {
+fn loops_on_full_places(model: &Model, transition: &Transition, can_gain: &[bool], warnings: &mut Warnings) {
     for arc in transition.arcs().iter().filter(|arc| arc.is_output()) {
         let place = &model.places[arc.place];
         let (Some(capacity), Some(touch)) = (place.capacity, transition.touch(arc.place)) else { continue };
-        let can_gain = || {
-            model.transitions.iter().filter_map(|other| other.touch(arc.place)).any(|other| other.adds > other.takes)
-        };
-        if touch.takes > 0 && (place.tokens.len() + touch.adds > capacity || can_gain()) {
+        if touch.takes > 0 && (place.tokens.len() + touch.adds > capacity || can_gain[arc.place]) {
             warnings.add("full-loop", &arc.span, || {
                 let message = format!(
                     "`{}` cannot fire while `{}` is full, because room is tested before its input is removed",
