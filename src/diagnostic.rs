@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::budget::checkpoint;
 use crate::source::{Location, Span};
 
 pub type Fallible<T> = Result<T, Box<Diagnostic>>;
@@ -64,6 +65,10 @@ impl Diagnostic {
         Self { location: Some(span.locate()), ..self }
     }
 
+    pub(crate) fn at_location(self, location: &Location) -> Self {
+        Self { location: Some(location.clone()), ..self }
+    }
+
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
@@ -83,6 +88,7 @@ impl Diagnostic {
 
 /// The name that `given` is probably a misspelling of.
 pub fn closest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    checkpoint();
     const LONGEST_NAME: usize = 200;
     let given = given.to_lowercase();
     let allowed = (given.chars().count() / 3).clamp(1, 3);

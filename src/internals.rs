@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
+use crate::budget::Supervision;
 use crate::check;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Sight;
@@ -14,7 +15,7 @@ use crate::net::{Firing, Program};
 use crate::options::Options;
 use crate::read::{self, Document};
 use crate::report::{ModelReport, Report};
-use crate::search::{Block, Budget, Expander, Probes, Successors, Supervision, Tuning, Visited, Width};
+use crate::search::{Block, Budget, Expander, Probes, Successors, Tuning, Visited, Width};
 use crate::simd::InstructionSet;
 use crate::space::Purpose;
 

@@ -33,6 +33,7 @@
 //! [`Status::Error`]. With serde, a report turns into the JSON report and back.
 
 mod batch;
+mod budget;
 mod check;
 mod cli;
 #[cfg(feature = "cluster")]

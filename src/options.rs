@@ -118,7 +118,8 @@ pub struct Options {
     pub fairness: Option<Fairness>,
     /// Warnings fail the run.
     pub strict: bool,
-    /// The items of a `check.final` list, in place of the model's. `["none"]` makes a net cyclic.
+    /// The items of a `check.final` list, in place of the model's. `["none"]` makes a net cyclic,
+    /// and `["no-token-left"]` asks for an empty net.
     pub finals: Option<Vec<String>>,
     /// Which token of a place an arc binds.
     pub token_order: TokenOrder,

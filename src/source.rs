@@ -1,5 +1,6 @@
 //! The text of input files, and positions in it.
 
+use crate::budget::checkpoint;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -20,14 +21,21 @@ pub struct Source {
     pub path: String,
     pub text: String,
     line_starts: OnceLock<Vec<usize>>,
+    digest: OnceLock<String>,
 }
 
 impl Source {
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text: text.into(), line_starts: OnceLock::new() })
+        Arc::new(Self { path: path.into(), text: text.into(), line_starts: OnceLock::new(), digest: OnceLock::new() })
+    }
+
+    /// Of its text. Many nets may share one file, so it is kept.
+    pub fn digest(&self) -> &str {
+        self.digest.get_or_init(|| digest([self.text.as_str()]))
     }
 
     pub fn span(self: &Arc<Self>, bytes: Range<usize>) -> Span {
+        checkpoint();
         Span { source: Arc::clone(self), bytes }
     }
 
@@ -71,6 +79,10 @@ impl Span {
         &self.source.text
     }
 
+    pub fn file_digest(&self) -> &str {
+        self.source.digest()
+    }
+
     pub fn file(&self) -> &str {
         &self.source.path
     }
@@ -88,6 +100,7 @@ impl Span {
     }
 
     pub fn locate(&self) -> Location {
+        checkpoint();
         let text = &self.source.text;
         let line = self.line();
         let (before, rest) = text.split_at_checked(self.bytes.start).unwrap_or((text, ""));

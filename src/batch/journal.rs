@@ -22,8 +22,8 @@ use crate::source::digest;
 const HEADER: &str = "{\"gwcheck_journal\":1}\n";
 
 #[derive(Serialize, Deserialize)]
-struct Line<R> {
-    key: String,
+struct Line<K, R> {
+    key: K,
     result: R,
 }
 
@@ -79,7 +79,7 @@ impl Journal {
         self.known.get(key).cloned().inspect(|_| _ = self.recalled.fetch_add(1, Relaxed))
     }
 
-    pub fn enter(&self, key: String, result: &ModelReport) {
+    pub fn enter(&self, key: &str, result: &ModelReport) {
         let append =
             |line: String| self.file.lock().unwrap_or_else(PoisonError::into_inner).write_all((line + "\n").as_bytes());
         if self.failure.get().is_none()

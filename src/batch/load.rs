@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::input::Entry;
+use super::input::{Content, Entry, Reason};
 use super::strays;
-use crate::diagnostic::{Diagnostic, Fallible};
+use crate::diagnostic::Fallible;
 use crate::model::Model;
 use crate::options::Options;
 use crate::read::controller::Reference;
@@ -17,54 +17,56 @@ pub struct Loaded {
     pub models: Vec<Model>,
     /// The file that an activity's workflow is in.
     pub workflow: Option<PathBuf>,
-    pub references: Vec<Fallible<PathBuf>>,
+    pub references: Vec<Fallible<Reference>>,
 }
 
-pub fn load(entry: &Entry, options: &Options) -> Fallible<Loaded> {
-    let source = entry.open()?;
-    let files =
-        |references: Vec<Fallible<Reference>>| references.into_iter().map(|reference| file(&reference?)).collect();
-    match read::read(&source, || settings(entry.path(), options), Start::OnItsOwn, options)? {
+/// `settings` is the content of the file that the options name, if they name one.
+pub fn load(entry: &Entry, settings: Option<&Content>, options: &Options) -> Fallible<Loaded> {
+    let source = match (&entry.reason, entry.path()) {
+        (Reason::Called(_) | Reason::Referenced, Some(path)) => read::open_referenced(path, &read::any_reference())?,
+        _ => entry.content.open(&entry.name)?,
+    };
+    if let (Reason::Called(caller), Some(path)) = (&entry.reason, entry.path()) {
+        let document = read::read(&source, || read::settings_beside(path), Start::Called(caller), options)?;
+        return Ok(Loaded { models: vec![document.into_model(&read::any_reference())?], ..Loaded::default() });
+    }
+    let settings_for = |model: Option<&Path>| -> Fallible<Option<Arc<Source>>> {
+        match (settings.zip(options.settings.as_ref()), model) {
+            (Some((content, path)), _) => content.open(&path.display().to_string()).map(Some),
+            (None, Some(path)) => read::settings_beside(path),
+            (None, None) => Ok(None),
+        }
+    };
+    match read::read(&source, || settings_for(entry.path()), Start::OnItsOwn, options)? {
         Document::Models(mut models) => {
-            models.iter_mut().filter(|_| options.settings.is_none()).for_each(|model| strays::warn(entry, model));
+            for model in &mut models {
+                strays::warn(entry, options, model);
+            }
             Ok(Loaded { models, ..Loaded::default() })
         }
-        Document::Resources(references) => Ok(Loaded { references: files(references), ..Loaded::default() }),
+        Document::Resources(references) => Ok(Loaded { references, ..Loaded::default() }),
         Document::Activity(activity) => {
-            let path = file(&activity.model)?;
-            let document = read::read(
-                &read::open(&path)?,
-                || settings(Some(&path), options),
-                Start::Resumed(&activity.variables),
-                options,
-            )?;
-            Ok(Loaded {
-                models: vec![document.into_model(&activity.model.span)?],
-                workflow: Some(path),
-                references: files(activity.children),
-            })
+            let (Reference { path, span }, start) = (activity.model, Start::Resumed(&activity.variables));
+            let document =
+                read::read(&read::open_referenced(&path, &span)?, || settings_for(Some(&path)), start, options)?;
+            let mut model = document.into_model(&span)?;
+            strays::warn(&Entry::file(&path, Reason::Referenced), options, &mut model);
+            Ok(Loaded { models: vec![model], workflow: Some(path), references: activity.children })
         }
-        Document::Foreign(_) if entry.folder.is_some() && entry.name.to_lowercase().ends_with(".xml") => {
+        Document::Foreign(_) if entry.folder().is_some() && entry.name.to_lowercase().ends_with(".xml") => {
             Ok(Loaded::default())
         }
         Document::Foreign(error) => Err(error),
     }
 }
 
-/// The settings that apply to the model in this file.
-pub fn settings(model: Option<&Path>, options: &Options) -> Fallible<Option<Arc<Source>>> {
-    match (&options.settings, model) {
-        (Some(path), _) => read::open(path).map(Some),
-        (None, Some(path)) => read::settings_beside(path),
-        (None, None) => Ok(None),
+/// For a command that takes one file, and has no limits.
+pub fn load_models(input: &super::Input, options: &Options) -> Fallible<Vec<Model>> {
+    let budget = crate::budget::Budget::unlimited();
+    let settings = options.settings.as_ref().map(|path| Content::File(path.into()));
+    let mut models = Vec::new();
+    for entry in input.entries(&budget) {
+        models.extend(load(&entry, settings.as_ref(), options)?.models);
     }
-}
-
-fn file(Reference { path, span }: &Reference) -> Fallible<PathBuf> {
-    if !path.is_file() {
-        return Diagnostic::error("unreadable", format!("this refers to {}, which is not a file", path.display()))
-            .at(span)
-            .fail();
-    }
-    Ok(path.clone())
+    Ok(models)
 }

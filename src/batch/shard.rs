@@ -2,12 +2,14 @@
 
 use std::str::FromStr;
 
+use hashbrown::HashMap;
+
 use super::input::Entry;
-use super::load::settings;
-use super::{Job, assemble, folders};
+use super::lane::Round;
+use super::schedule::{File, Scheduler};
+use super::{assemble, decide};
 use crate::diagnostic::Diagnostic;
-use crate::options::Options;
-use crate::report::{ModelReport, Report, Shard};
+use crate::report::{Folder, ModelReport, Report, Shard};
 use crate::source::digest;
 use crate::words;
 
@@ -33,36 +35,41 @@ impl FromStr for Portion {
 }
 
 impl Portion {
-    pub(super) fn has(self, position: usize) -> bool {
-        position % self.count == self.number - 1
-    }
-
-    pub(super) fn report(
-        self,
-        entries: &[Entry],
-        job: Job,
-        placed: impl Iterator<Item = (usize, ModelReport)>,
-    ) -> Report {
-        // A folder may be somewhere else on each machine.
-        let names = entries.iter().map(|entry| {
-            entry.folder.as_deref().and_then(|folder| entry.name.strip_prefix(folder)).unwrap_or(&entry.name)
-        });
-        let question = job.question();
-        let contents: Vec<String> = entries.iter().map(|entry| content(entry, job.options)).collect();
-        let names = names.map(|name| name.trim_start_matches(['/', '\\']));
-        let batch = digest(names.chain(contents.iter().map(String::as_str)).chain([question.as_str()]));
-        let (positions, models) = placed.unzip();
-        Report {
-            shard: Some(Shard { number: self.number, count: self.count, batch, folders: folders(entries), positions }),
-            ..Report::new(models)
+    pub(super) fn report(self, entries: Vec<Entry>, folders: Vec<Folder>, scheduler: &Scheduler) -> Report {
+        let own: Vec<usize> = (self.number - 1..entries.len()).step_by(self.count).collect();
+        let own_entries = own.iter().map(|&position| entries[position].clone()).collect();
+        let batch = fingerprint(entries, scheduler);
+        let (mut positions, mut links, mut models) = (Vec::new(), Vec::new(), Vec::new());
+        for listed in decide(own_entries, scheduler) {
+            positions.push(own[listed.root]);
+            links.push(listed.link);
+            models.push(listed.report);
         }
+        let shard = Shard { number: self.number, count: self.count, batch, folders, positions, links };
+        Report { shard: Some(shard), ..Report::new(models) }
     }
 }
 
-/// A digest of a file and its settings, so that a stale shard cannot pass for a fresh one.
-fn content(entry: &Entry, options: &Options) -> String {
-    let sources = [entry.open().ok(), settings(entry.path(), options).ok().flatten()];
-    digest(sources.iter().flatten().map(|source| source.text.as_str()))
+/// A digest of what is asked, and of every file that any shard reads, so that a stale shard cannot pass for a fresh one.
+fn fingerprint(entries: Vec<Entry>, scheduler: &Scheduler) -> String {
+    // A folder may be somewhere else on each machine.
+    let name = |entry: &Entry| {
+        let relative = entry.folder().and_then(|folder| entry.name.strip_prefix(folder)).unwrap_or(&entry.name);
+        relative.trim_start_matches(['/', '\\']).to_owned()
+    };
+    let mut parts: Vec<String> = entries.iter().map(name).collect();
+    parts.push(scheduler.job.question());
+    for File { record, .. } in scheduler.run(entries, Round::Inventory) {
+        match record.manifest {
+            Some(Ok(manifest)) => {
+                parts.push(format!("{} {}", manifest.models.len(), manifest.references.len()));
+                parts.extend(manifest.models.into_iter().filter_map(|model| Some(model.digests?.0)));
+            }
+            Some(Err(error)) => parts.push(error.code),
+            None => {}
+        }
+    }
+    digest(parts.iter().map(String::as_str))
 }
 
 /// Each report comes with its file. Whatever is amiss with the shards is an error at the end of the result.
@@ -92,7 +99,8 @@ pub fn merge(reports: Vec<(String, Report)>) -> Report {
             )),
             Some((slot, shard)) => {
                 *slot = Some(file);
-                placed.extend(shard.positions.into_iter().zip(models));
+                let links = shard.links.into_iter().chain(std::iter::repeat(String::new()));
+                placed.extend(shard.positions.into_iter().zip(links.zip(models)));
             }
         }
     }
@@ -105,7 +113,13 @@ pub fn merge(reports: Vec<(String, Report)>) -> Report {
         ));
     }
     placed.sort_by_key(|&(position, _)| position);
-    let mut report = assemble(if missing.is_empty() { &first.folders } else { &[] }, placed.into_iter());
+    // Several shards may have come upon the same call.
+    let mut listers = HashMap::new();
+    placed.retain(|(position, (link, _))| {
+        link.is_empty() || *listers.entry(link.clone()).or_insert(*position) == *position
+    });
+    let placed = placed.into_iter().map(|(position, (_, model))| (position, model));
+    let mut report = assemble(if missing.is_empty() { &first.folders } else { &[] }, placed);
     report.models.extend(errors);
     report
 }

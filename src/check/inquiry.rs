@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::{Answer, Decision, Question, Setback, Subject, Survey, sightings, undecided};
-use crate::find::{has_more_states_than, least_states};
+use super::{Answer, Decision, Question, Setback, Subject, Survey, sightings, stopped, undecided};
+use crate::find::{has_more_states_than, least_states, run_length};
 use crate::net::{Findings, Watch};
 use crate::portfolio::{Claim, Finding, Outcome, Portfolio};
 use crate::report::{ENUMERATION, Evidence, Verdict};
@@ -89,7 +89,7 @@ pub fn inquire(
         drop(survey);
         shortcuts.work(shortcuts.spent().saturating_add(more_time));
         if is_hurried && let Some(portfolio) = &shortcuts.portfolio {
-            portfolio.try_proofs();
+            let _ = subject.engine.budget.optional(|| portfolio.try_proofs());
         }
     }
     if let Some(portfolio) = shortcuts.portfolio.as_ref().filter(|_| inquiry.states == 0) {
@@ -111,11 +111,18 @@ fn from_survey(question: &dyn Question, survey: &Survey) -> Ruling {
         Some(setback) => undecided::setback(survey, &setback),
         None => undecided::incomplete(survey),
     };
-    ruling(question, question.decide(survey), ENUMERATION, why_not)
+    let decision = survey.subject.engine.budget.required(|| question.decide(survey));
+    ruling(question, decision.unwrap_or_else(|limit| Err(limit.into())), ENUMERATION, why_not)
 }
 
 pub fn from_outcome(question: &dyn Question, subject: Subject, outcome: &Outcome) -> Ruling {
-    ruling(question, question.conclude(subject, &outcome.finding), &outcome.method, |_| undecided::no_replay())
+    let budget = subject.engine.budget;
+    let decision = budget.required(|| question.conclude(subject, &outcome.finding));
+    let why_not = |setback| match setback {
+        Some(Setback::Limit(limit)) => stopped::reason(budget, limit),
+        _ => undecided::no_replay(),
+    };
+    ruling(question, decision.unwrap_or_else(|limit| Err(limit.into())), &outcome.method, why_not)
 }
 
 fn ruling(
@@ -168,7 +175,11 @@ impl<'a, 'q> Shortcuts<'a, 'q> {
     }
 
     fn work(&mut self, allowance: Duration) {
-        self.set_up().into_iter().for_each(|portfolio| portfolio.work(allowance));
+        let budget = self.subject.engine.budget;
+        if let Some(portfolio) = self.set_up() {
+            // What it has settled by then is on its board.
+            let _ = budget.optional(|| portfolio.work(allowance));
+        }
     }
 
     fn spent(&self) -> Duration {
@@ -227,10 +238,16 @@ impl<'a, 'q> Shortcuts<'a, 'q> {
     fn go_first(&mut self) {
         let engine = self.subject.engine;
         let states = least_states(engine.net);
+        let cost_of = |states: usize| TIME_PER_EDGE.mul_f64(states as f64 * engine.net.rules.len() as f64);
         if states * LEAST_BYTES_PER_STATE > engine.budget.max_bytes as f64 {
             self.work(Duration::MAX);
         } else if states > engine.tuning.small as f64 {
             self.work(HEAD_START);
+        } else if cost_of(engine.net.rules.len()) > HEAD_START && engine.net.timed().is_none() {
+            let least_cost = cost_of(run_length(engine.net));
+            if least_cost > HEAD_START {
+                self.work(least_cost);
+            }
         }
     }
 

@@ -40,7 +40,9 @@ pub fn explain(subject: Subject, run: Run, lost: &[TransitionId]) -> Evidence {
         _ => format!("{} can never", words::names(lost.iter().map(|&id| model.transitions[id].name()))),
     };
     let mut evidence =
-        Evidence::new(run.moment().map_or(format!("{who} fire"), |moment| format!("{moment} {who} fire again")));
+        Evidence::new(run.moment().map_or(format!("{}{who} fire", super::can_finish::premise(&run)), |moment| {
+            format!("{moment} {who} fire again")
+        }));
     if subject.interpreter.satisfies(&run.end, &Query::Ending) {
         evidence.labels = stuck::explain(subject, &run.end).labels;
     } else {

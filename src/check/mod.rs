@@ -20,6 +20,7 @@ mod response;
 mod reversible;
 mod safe;
 mod starved;
+pub mod stopped;
 mod stuck;
 mod terminates;
 mod timed_ctl;
@@ -182,15 +183,37 @@ pub fn with_subject<T>(
     }
 }
 
-pub fn blank_report(model: &Model) -> ModelReport {
-    let mut diagnostics = model.diagnostics.clone();
-    diagnostics.extend(lint::lint(model));
+/// With what was noticed while reading it.
+pub fn size_report(model: &Model) -> ModelReport {
     ModelReport {
         places: model.places.len() as u64,
         transitions: model.transitions.len() as u64,
-        diagnostics,
+        diagnostics: model.diagnostics.clone(),
         ..ModelReport::default()
     }
+}
+
+pub fn blank_report(model: &Model) -> ModelReport {
+    let mut report = size_report(model);
+    report.diagnostics.extend(lint::lint(model));
+    report
+}
+
+/// The report of a model on which no work is done: each check is there, and is unknown.
+pub fn unanswered(model: &Model, options: &Options) -> ModelReport {
+    let unknown =
+        || Ruling { verdict: Verdict::Unknown, evidence: vec![Evidence::default()], method: ENUMERATION.into() };
+    let checks = items(model, options).into_iter().map(|item| item.report(unknown())).collect();
+    ModelReport { checks, ..size_report(model) }
+}
+
+/// The default checks include a stated deadline, and `--check` takes their place.
+fn deadline_left_out(model: &Model, options: &Options) -> Option<Diagnostic> {
+    let (_, span) = model.deadline.as_ref()?;
+    let warning =
+        Diagnostic::warning("deadline-left-out", "this deadline is not checked, because `--check` leaves it out");
+    let is_left_out = !options.checks.is_empty() && !options.checks.contains(&Check::Deadline);
+    is_left_out.then(|| warning.at(span).help("add `deadline` to `--check`"))
 }
 
 fn wanted_checks(model: &Model, options: &Options) -> Vec<(Check, Severity)> {
@@ -224,6 +247,14 @@ struct Item<'m> {
     formula: Option<&'m str>,
     fairness: Option<Fairness>,
     question: Box<dyn Question + 'm>,
+}
+
+impl Item<'_> {
+    fn report(self, Ruling { verdict, evidence: mut others, method }: Ruling) -> CheckReport {
+        let Self { name, severity, formula, fairness, .. } = self;
+        let (name, formula, evidence) = (name.into(), formula.map(String::from), others.remove(0));
+        CheckReport { name, formula, verdict, severity, method, fairness, evidence, others }
+    }
 }
 
 fn items<'m>(model: &'m Model, options: &Options) -> Vec<Item<'m>> {
@@ -267,7 +298,10 @@ pub fn check_by(
         Ok(subject) => {
             let rulings = decide(subject, &Vec::from_iter(items.iter().map(|item| &*item.question)), &mut report);
             report.diagnostics.extend(subject.engine.net.rounding_warning().cloned());
-            report.diagnostics.extend(assumptions::notes(subject.interpreter));
+            match budget.required(|| assumptions::notes(subject.interpreter)) {
+                Ok(notes) => report.diagnostics.extend(notes),
+                Err(limit) => report.diagnostics.push(stopped::gave_way("the assumptions about values", budget, limit)),
+            }
             rulings
         }
         Err(evidence) => {
@@ -276,12 +310,8 @@ pub fn check_by(
             items.iter().map(unknown).collect()
         }
     });
-    for (Item { name, severity, formula, fairness, .. }, Ruling { verdict, evidence: mut others, method }) in
-        items.into_iter().zip(rulings)
-    {
-        let (name, formula, evidence) = (name.into(), formula.map(String::from), others.remove(0));
-        report.checks.push(CheckReport { name, formula, verdict, severity, method, fairness, evidence, others });
-    }
+    report.checks = items.into_iter().zip(rulings).map(|(item, ruling)| item.report(ruling)).collect();
+    report.diagnostics.extend(deadline_left_out(model, options));
     report.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
     warned::repeat_warnings(&mut report);
     report.settle_status(options.strict);
@@ -293,7 +323,8 @@ fn decide_all(subject: Subject, questions: &[&dyn Question], reduce: bool, repor
     let notes = LazyCell::new(|| Notes::new(subject));
     let also = || notes.watches().chain([Watch { query: subject.goal.deadlock(), keep: 1 }]).collect();
     let inquiry = inquire(subject, &brief, also, |survey| {
-        match survey.times() {
+        let budget = subject.engine.budget;
+        match budget.optional(|| survey.times()).unwrap_or_else(|limit| Err(limit.into())) {
             Ok(times) => report.times = times.cloned(),
             Err(setback) => {
                 let reason = undecided::setback(survey, &setback).message;
@@ -301,7 +332,10 @@ fn decide_all(subject: Subject, questions: &[&dyn Question], reduce: bool, repor
                 report.diagnostics.push(Diagnostic::note("no-times", message));
             }
         }
-        report.diagnostics.extend(notes.write(survey));
+        match budget.optional(|| notes.write(survey)) {
+            Ok(written) => report.diagnostics.extend(written),
+            Err(limit) => report.diagnostics.push(stopped::gave_way("the warnings that take a search", budget, limit)),
+        }
     });
     (report.states, report.edges, report.complete) = (inquiry.states, inquiry.edges, inquiry.is_complete);
     inquiry.rulings

@@ -43,6 +43,9 @@ Examples:
 #[derive(Parser)]
 #[command(name = "gwcheck", version, after_help = OVERVIEW)]
 pub struct Arguments {
+    /// Serve the batch that has started this process, with so many threads
+    #[arg(long, hide = true, value_name = "THREADS")]
+    pub worker: Option<usize>,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -182,7 +185,7 @@ pub struct ReplayArguments {
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub struct Reading {
-    /// The places that a finished run has marked, or `none` for a net that runs for ever
+    /// The places that a finished run has marked; or `no-token-left`; or `none` for a net that runs for ever
     #[arg(long = "final", value_name = "A,B", value_delimiter = ',')]
     finals: Option<Vec<String>>,
     /// Which token of a place an arc binds

@@ -9,8 +9,8 @@ use super::arguments::Cluster;
 use super::formats::{Destinations, Writing};
 use super::input;
 use super::output::unwritable;
-use super::progress::{catch_signals, with_progress};
-use crate::batch::{self, Input, Job, Journal, Machine, Portion, Task};
+use super::progress::{catch_signals, with_display, with_progress};
+use crate::batch::{self, Input, Job, Journal, Portion, Task, Venue, worker};
 #[cfg(feature = "cluster")]
 use crate::cluster::run as run_cluster;
 use crate::diagnostic::Fallible;
@@ -26,10 +26,22 @@ pub struct Order<'a> {
     pub journal: Option<&'a Path>,
     pub portion: Option<Portion>,
     pub cluster: &'a Cluster,
+    /// Its threads, if this process only serves another that has the same order.
+    pub worker: Option<usize>,
 }
 
 pub fn run(order: &Order) -> Fallible<Status> {
     let Order { paths, task, options, writing, portion, .. } = *order;
+    if let Some(threads) = order.worker {
+        let served = with_display(
+            |updates| updates.iter().for_each(worker::forward),
+            |supervision| {
+                catch_signals(supervision);
+                worker::serve(threads, Job::new(task, options, supervision))
+            },
+        );
+        return served.map(|()| Status::Ok);
+    }
     let journal = order.journal.map(Journal::open).transpose()?;
     let protected: Vec<&Path> =
         paths.iter().map(PathBuf::as_path).chain(options.settings.as_deref()).chain(order.journal).collect();
@@ -43,22 +55,26 @@ pub fn run(order: &Order) -> Fallible<Status> {
         });
         return match shared {
             _ if rank > 0 => shared.map(|(_, status)| status),
-            Ok((report, _)) => publish(report, &destinations, options),
-            Err(error) => publish(
-                Report::new(vec![ModelReport::failed(&paths[0].display().to_string(), *error)]),
-                &destinations,
-                options,
-            ),
+            Ok((report, _)) => publish(report, &destinations),
+            Err(error) => {
+                publish(Report::new(vec![ModelReport::failed(&paths[0].display().to_string(), *error)]), &destinations)
+            }
         };
     }
     let report = with_progress(|supervision| {
         catch_signals(supervision);
         batch::run(
             &inputs,
-            Job { journal: journal.as_ref(), portion, pictures, ..Job::new(task, options, supervision) },
+            Job {
+                venue: Venue::Workers,
+                journal: journal.as_ref(),
+                portion,
+                pictures,
+                ..Job::new(task, options, supervision)
+            },
         )
     });
-    let status = publish(report, &destinations, options)?;
+    let status = publish(report, &destinations)?;
     let Some(journal) = journal else { return Ok(status) };
     if let recalled @ 1.. = journal.recalled.load(Relaxed) {
         let _ = writeln!(std::io::stderr(), "{} came from the journal", words::count(recalled, "result"));
@@ -85,15 +101,11 @@ pub fn merge(files: &[PathBuf], writing: &Writing) -> Fallible<Status> {
     }
     let mut report = batch::merge(reports);
     report.models.extend(errors);
-    publish(report, &destinations, &Options::default())
+    publish(report, &destinations)
 }
 
-fn publish(report: Report, destinations: &Destinations, options: &Options) -> Fallible<Status> {
+fn publish(report: Report, destinations: &Destinations) -> Fallible<Status> {
     let status = report.status();
-    match destinations.want_pictures() {
-        // Laying out a net recurses, so it needs the large stacks of the pool.
-        true => Machine::new(options)?.install(|| destinations.write(report))?,
-        false => destinations.write(report)?,
-    }
+    destinations.write(report)?;
     Ok(status)
 }

@@ -17,18 +17,22 @@ use self::arguments::{Arguments, Command};
 use self::batch::Order;
 use self::output::{protect_inputs, unwritable};
 use self::progress::{catch_signals, with_progress};
-use crate::batch::{Input, Machine, Task};
+use crate::batch::{Input, Share, Task, load_models, thread_pool};
+use crate::budget::Watchdog;
 use crate::check::contest::{self, Examination};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
 use crate::options::Options;
 use crate::read;
-use crate::report::{ModelReport, Report, Status};
+use crate::report::{ModelReport, Report, Status, printable};
 use crate::write::{self, Target};
+
+const CANNOT_COMPUTE: &str = "CANNOT_COMPUTE";
 
 /// Runs the `gwcheck` command on the process's arguments.
 pub fn run_command_line() -> ExitCode {
-    let status = match Arguments::parse().command {
+    let Arguments { worker, command } = Arguments::parse();
+    let status = match command {
         Command::Check(arguments) => batch::run(&Order {
             paths: &arguments.paths,
             task: Task::Check,
@@ -37,6 +41,7 @@ pub fn run_command_line() -> ExitCode {
             journal: arguments.journal.as_deref(),
             portion: arguments.shard,
             cluster: &arguments.cluster,
+            worker,
         }),
         Command::Explore { file, reading, writing, limits, cluster } => {
             let options = &reading.apply(limits.options(None));
@@ -48,6 +53,7 @@ pub fn run_command_line() -> ExitCode {
                 journal: None,
                 portion: None,
                 cluster: &cluster,
+                worker,
             })
         }
         Command::Merge { reports, writing } => batch::merge(&reports, &writing),
@@ -84,24 +90,23 @@ fn write_text(text: &str, file: Option<&Path>) -> Fallible<Status> {
 
 fn convert(file: &Path, target: Target, output: Option<&Path>, options: &Options) -> Fallible<Status> {
     protect_inputs(&[file], output)?;
-    let (text, caveat) = Machine::new(options)?.install(|| -> Fallible<_> {
+    let (text, caveat) = thread_pool(1)?.install(|| -> Fallible<_> {
         let model = load(file, options)?;
         Ok((write::convert(&model, target)?, write::caveat(&model, target)))
     })?;
-    if let Some(caveat) = caveat {
-        let _ = writeln!(std::io::stderr(), "warning[{}]: {}", caveat.code, caveat.message);
-    }
+    caveat.iter().for_each(warn);
     write_text(&text, output)
+}
+
+/// For a command that writes no report.
+fn warn(diagnostic: &Diagnostic) {
+    let message = printable(&diagnostic.message);
+    let _ = writeln!(std::io::stderr(), "{}[{}]: {message}", diagnostic.severity.name(), diagnostic.code);
 }
 
 /// The one model of a file.
 fn load(path: &Path, options: &Options) -> Fallible<Model> {
-    let mut models = Vec::new();
-    if !path.is_dir() {
-        for entry in input(path).entries() {
-            models.extend(crate::batch::load(&entry, options)?.models);
-        }
-    }
+    let models = if path.is_dir() { Vec::new() } else { load_models(&input(path), options)? };
     match <[Model; 1]>::try_from(models) {
         Ok([model]) => Ok(model),
         Err(_) => Diagnostic::error(
@@ -113,20 +118,31 @@ fn load(path: &Path, options: &Options) -> Fallible<Model> {
 }
 
 fn run_contest(folder: &Path, examination: Examination, options: &Options) -> Fallible<Status> {
-    let machine = Machine::new(options)?;
-    let share = machine.whole(options);
+    let share = Share::whole(options);
+    let pool = thread_pool(share.threads)?;
+    let watchdog = Watchdog::start(|overdraft| {
+        if overdraft.is_some() {
+            let _ = writeln!(std::io::stdout(), "{CANNOT_COMPUTE}");
+            signal_hook::low_level::exit(Status::Unknown.exit_code().into());
+        }
+    });
     let (lines, is_complete) = with_progress(|supervision| {
         catch_signals(supervision);
-        machine.install(|| -> Fallible<_> {
+        let budget = &share.budget(supervision);
+        let examine = || -> Fallible<_> {
             let model = load(&folder.join("model.pnml"), options)?;
+            model.diagnostics.iter().for_each(warn);
             let read_tasks =
                 |file| read::contest::tasks(&read::open(&folder.join(file))?, &model, examination.is_linear());
             let tasks = examination.file().map(read_tasks).transpose()?;
-            Ok(share.spend(&model, supervision, |budget| match &tasks {
-                Some(tasks) => contest::solve(&model, tasks, options.reduce, share.tuning, budget),
-                None => contest::examine(&model, examination, options.reduce, share.tuning, budget),
-            }))
-        })
+            let _reserved = share.reserve(&model, budget);
+            Ok(match &tasks {
+                Some(tasks) => contest::solve(&model, tasks, options.reduce, share.tuning(), budget),
+                None => contest::examine(&model, examination, options.reduce, share.tuning(), budget),
+            })
+        };
+        let outcome = watchdog.watch(budget, || pool.install(|| budget.required(examine)));
+        outcome.unwrap_or_else(|_| Ok((vec![CANNOT_COMPUTE.into()], false)))
     })?;
     output::write_to(None, |out| lines.iter().try_for_each(|line| writeln!(out, "{line}")))
         .map_err(|error| unwritable(None, &error))?;

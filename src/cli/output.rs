@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::batch::{Input, load};
+use crate::batch::{Input, load_models};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::options::Options;
 
@@ -27,9 +27,7 @@ pub fn protect_inputs(inputs: &[&Path], output: Option<&Path>) -> Fallible<()> {
 /// Folders, calls and references lead to files that the command line does not name.
 pub fn protect_models(report: Option<&Path>) -> Fallible<()> {
     let is_model = |path: &Path| match path.extension().map(OsStr::to_ascii_lowercase) {
-        Some(extension) if extension == "xml" => {
-            Input::path(path).entries().iter().any(|entry| load(entry, &Options::default()).is_ok())
-        }
+        Some(extension) if extension == "xml" => load_models(&Input::path(path), &Options::default()).is_ok(),
         extension => extension.is_some_and(|found| ["gwdl", "pnml", "toml"].iter().any(|kept| found == *kept)),
     };
     let leads_to_model = |path: &Path| is_model(path) || path.canonicalize().is_ok_and(|target| is_model(&target));

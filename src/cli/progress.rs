@@ -8,7 +8,7 @@ use crossbeam::channel::{Receiver, bounded};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
-use crate::search::{Progress, Supervision};
+use crate::budget::{Progress, Supervision};
 use crate::words;
 
 /// A run that is over sooner shows nothing.
@@ -26,6 +26,10 @@ pub fn catch_signals(supervision: &Supervision) {
 }
 
 pub fn with_progress<T>(work: impl FnOnce(&Supervision) -> T) -> T {
+    with_display(display, work)
+}
+
+pub fn with_display<T>(display: fn(&Receiver<Progress>), work: impl FnOnce(&Supervision) -> T) -> T {
     if !stderr().is_terminal() || std::env::var_os("TERM").is_some_and(|name| name == "dumb") {
         return work(&Supervision::default());
     }

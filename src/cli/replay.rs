@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::ReplayArguments;
 use super::{load, output, unwritable};
-use crate::batch::Machine;
+use crate::batch::thread_pool;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
 use crate::options::Options;
@@ -13,8 +13,8 @@ use crate::replay::{self, Playback, Script};
 use crate::report::Status;
 
 pub fn run(arguments: &ReplayArguments) -> Fallible<Status> {
-    let options = arguments.reading.apply(Options { threads: Some(1), ..Options::default() });
-    let playback = Machine::new(&options)?.install(|| -> Fallible<_> {
+    let options = arguments.reading.apply(Options::default());
+    let playback = thread_pool(1)?.install(|| -> Fallible<_> {
         let model = load(&arguments.file, &options)?;
         Ok(replay::play(&model, &script(arguments, &model)?))
     })?;

@@ -22,7 +22,7 @@ pub use hosts::Hosts;
 pub use link::Link;
 pub use verdicts::decide;
 
-use crate::batch::{Input, Job};
+use crate::batch::{Input, Job, Venue};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
 use crate::read;
@@ -46,7 +46,7 @@ pub fn run(hosts: &Path, rank: usize, patience: Duration, inputs: &[Input], job:
         agree_on_model(&link, Some(model));
         decide(&link, model, job, tuning, budget)
     };
-    let report = crate::batch::run(inputs, Job { delegate: Some(&delegate), ..job });
+    let report = crate::batch::run(inputs, Job { venue: Venue::Delegate(&delegate), ..job });
     agree_on_model(&link, None);
     let status = link.gather(report.status()).map_or(Status::Error, |statuses| statuses[0]);
     link.close().map(|()| (report, status))

@@ -1,6 +1,6 @@
 //! Breadth-first search on all processes, one level at a time.
 
-use std::sync::{PoisonError, RwLock};
+use std::sync::{LazyLock, PoisonError, RwLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,7 @@ use super::names::Names;
 use super::part::Part;
 use super::post::Post;
 use super::{Link, Stop};
+use crate::budget::Budget;
 use crate::check::{Census, Subject, undecided};
 use crate::net::{CounterId, Findings, Predicate, Program, Sightings, Watch, Witness};
 use crate::report::Evidence;
@@ -46,7 +47,9 @@ struct Summary {
 
 /// The layout must be worked out before the processes have named anything in an order of their own.
 pub fn encoding<'a>(subject: Subject<'a>) -> Encoding<'a> {
-    let mut encoding = Encoding::new(subject.engine.net, &subject.engine.net.starts);
+    // Every process must sample as far as the others.
+    static UNLIMITED: LazyLock<Budget> = LazyLock::new(Budget::unlimited);
+    let mut encoding = Encoding::new(subject.engine.net, &subject.engine.net.starts, &UNLIMITED);
     encoding.study(&Findings::default());
     encoding
 }

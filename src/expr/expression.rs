@@ -9,6 +9,7 @@ use super::syntax::Uses;
 use super::tree::{Cursor, Tree};
 use super::validate;
 use super::value::{Value, WORKFLOW_NAMESPACE};
+use crate::budget::checkpoint;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::source::Span;
 use crate::words;
@@ -45,6 +46,7 @@ pub struct Expression {
 impl Expression {
     /// `namespaces` are the prefixes in scope, with their URIs.
     pub fn parse(text: &str, span: &Span, namespaces: &Arc<[(String, String)]>) -> Fallible<Self> {
+        checkpoint();
         let one_line = text.lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned();
         let parse = || -> Fallible<Expr> {
             validate::size(text)?;
@@ -114,6 +116,7 @@ impl Expression {
         scope: &Scope,
         convert: impl FnOnce(XPath<Cursor>) -> T,
     ) -> Result<T, Obstacle> {
+        checkpoint();
         let used = || scope.iter().copied().filter(|(name, _)| self.uses.includes(name));
         // Each mention of a variable can copy it, so this bounds the memory of the result.
         if used().map(|(_, value)| value.size()).sum::<usize>().saturating_mul(self.text.len()) > MAX_WORKING_BYTES {

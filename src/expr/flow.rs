@@ -6,6 +6,7 @@ use xpath_eval::{Axis, Expr, NodeTest, PrimaryExpr, RelationalOp, Step};
 use super::expression::Expression;
 use super::syntax::{self, Uses};
 use super::value::Name;
+use crate::budget::checkpoint;
 use crate::model::{Item, Model, PlaceId, TransitionId, Written};
 
 /// Somewhere a value can be: a place, under its own number, or a result.
@@ -137,6 +138,7 @@ impl<'m> Flow<'m> {
 
 impl<'m> Site<'m> {
     pub fn uses_of(&self, name: &str) -> Vec<Use<'m>> {
+        checkpoint();
         let expr = &self.expression.syntax;
         let mut uses = Vec::new();
         match self.path_into(expr, name) {

@@ -3,6 +3,7 @@
 use super::dataflow::{Dataflow, Origin};
 use super::expression::Scope;
 use super::value::Value;
+use crate::budget::checkpoint;
 use crate::model::{Item, Model, TransitionId, Written};
 use crate::source::Span;
 
@@ -46,6 +47,7 @@ pub fn combinations<T: Clone>(lists: &[Vec<T>], most: usize) -> Option<Vec<Vec<T
     let total =
         lists.iter().try_fold(1usize, |total, list| total.checked_mul(list.len())).filter(|&total| total <= most)?;
     let pick = |mut index: usize| {
+        checkpoint();
         let mut picks = Vec::with_capacity(lists.len());
         for list in lists.iter().rev() {
             picks.push(list[index % list.len()].clone());

@@ -1,5 +1,6 @@
 //! What a token carries.
 
+use crate::budget::checkpoint;
 use std::fmt::{self, Display, Write};
 use std::sync::{Arc, LazyLock};
 
@@ -42,6 +43,7 @@ pub struct Name {
 
 impl Value {
     pub fn text(text: &str) -> Self {
+        checkpoint();
         Self::Text(text.into())
     }
 

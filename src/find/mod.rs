@@ -7,5 +7,5 @@ mod walker;
 
 pub use guide::Guide;
 pub use shorten::{first_cycle, without_cycles};
-pub use size::{has_more_states_than, least_states};
+pub use size::{has_more_states_than, least_states, run_length};
 pub use walker::Walker;

@@ -1,6 +1,7 @@
 //! Lower bounds on the number of states, at a fraction of what it costs to visit them.
 
 use super::Walker;
+use super::without_cycles;
 use crate::net::{Net, Rule, RuleId};
 
 /// More than any search can visit.
@@ -31,6 +32,13 @@ pub fn least_states(net: &Net) -> f64 {
         }
     }
     least
+}
+
+/// The states on one random run. A long sequence has few states, but every rule is tried on each.
+pub fn run_length(net: &Net) -> usize {
+    let mut walker = Walker::new(net, &net.starts[0], 0);
+    while walker.path.hops.len() < net.rules.len() && walker.step(None).is_some() {}
+    without_cycles(net, &walker.path).hops.len()
 }
 
 fn combinations(walker: &Walker) -> f64 {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub use time::Occurrence;
 
+use crate::budget::checkpoint;
 use crate::expr::{Dataflow, Expression, MOST_CHOICES, Obstacle, Outcome, Scope, Value, combinations};
 use crate::model::{Language, Model, PlaceId, Query, Time, Tokens, TransitionId, Trigger};
 use crate::options::TokenOrder;
@@ -118,6 +119,7 @@ impl<'m> Interpreter<'m> {
     }
 
     pub fn start_with(self, places: Vec<Tokens>) -> State {
+        checkpoint();
         let mut state = State { places, running: BTreeMap::new(), pending: Default::default() };
         self.start_timers(&mut state);
         state
@@ -144,6 +146,7 @@ impl<'m> Interpreter<'m> {
 
     /// What is wrong with the tokens and the room, conditions aside.
     fn structural_hindrances(self, state: &State, id: TransitionId) -> Vec<Hindrance<'m>> {
+        checkpoint();
         let mut hindrances = Vec::new();
         for touch in self.model.transitions[id].touches() {
             let (place, tokens) = (touch.place, state.places[touch.place].len());
@@ -296,6 +299,7 @@ impl<'m> Interpreter<'m> {
 
     /// `step` must be one of the state's [`moves`](Self::moves).
     pub fn apply(self, state: &mut State, step: &Move) {
+        checkpoint();
         let id = step.action.transition;
         self.take(state, step);
         if step.action.kind == StepKind::Start {

@@ -4,6 +4,7 @@ mod formula;
 mod goal;
 mod inputs;
 pub mod lint;
+mod names;
 mod query;
 mod timing;
 mod tokens;
@@ -16,7 +17,7 @@ pub use timing::{Duration, Event, MILLISECOND, SECOND, Time, Timing, Trigger, fr
 pub use tokens::Tokens;
 pub use transition::{Arc, ArcKind, Call, Item, Operation, OperationResult, Touch, Transition, Variable, Written};
 
-use crate::diagnostic::{Diagnostic, Fallible};
+use crate::diagnostic::Diagnostic;
 use crate::expr::Value;
 use crate::options::{Fairness, TokenOrder};
 use crate::source::{Span, digest};
@@ -55,6 +56,7 @@ pub struct Model {
     pub circumstances: Vec<String>,
     /// What was noticed while reading it.
     pub diagnostics: Vec<Diagnostic>,
+    names: names::Names,
 }
 
 #[derive(Clone)]
@@ -151,13 +153,14 @@ impl Model {
             settings_file: None,
             circumstances: Vec::new(),
             diagnostics: Vec::new(),
+            names: names::Names::default(),
         }
     }
 
     /// It does not depend on where the files are.
     pub fn digest(&self) -> String {
         let position = self.span.offset().to_string();
-        digest([self.span.whole_file(), &position].into_iter().chain(self.circumstances.iter().map(String::as_str)))
+        digest([self.span.file_digest(), &position].into_iter().chain(self.circumstances.iter().map(String::as_str)))
     }
 
     pub fn roles(&self) -> Vec<Role> {
@@ -171,33 +174,4 @@ impl Model {
         }
         roles
     }
-
-    /// The place that `name`, written at `span`, refers to.
-    pub fn place_named(&self, name: &str, span: &Span) -> Fallible<PlaceId> {
-        find("place", name, span, self.places.iter().map(|place| (place.id.as_str(), place.name())))
-    }
-
-    pub fn transition_named(&self, name: &str, span: &Span) -> Fallible<TransitionId> {
-        find(
-            "transition",
-            name,
-            span,
-            self.transitions.iter().map(|transition| (transition.id.as_str(), transition.name())),
-        )
-    }
-}
-
-/// IDs come first. Labels are unique, and reports show them, so they work too.
-fn find<'a>(
-    kind: &str,
-    name: &str,
-    span: &Span,
-    nodes: impl Iterator<Item = (&'a str, &'a str)> + Clone,
-) -> Fallible<usize> {
-    let found =
-        nodes.clone().position(|(id, _)| id == name).or_else(|| nodes.clone().position(|(_, label)| label == name));
-    found.ok_or_else(|| {
-        let error = Diagnostic::error(&format!("unknown-{kind}"), format!("there is no {kind} `{name}`"));
-        error.at(span).suggest(name, nodes.flat_map(|(id, label)| [id, label])).into()
-    })
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{PlaceId, TransitionId};
+use crate::budget::checkpoint;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Query {
@@ -53,6 +54,7 @@ impl Query {
 
     /// A conjunction or a disjunction, flattened, and without constants or repeats.
     pub fn joined(is_all: bool, parts: impl IntoIterator<Item = Self>) -> Self {
+        checkpoint();
         let mut flat = Vec::new();
         for part in parts {
             match part {
@@ -73,6 +75,7 @@ impl Query {
 
     /// Pushes negations inwards and replaces each atom. `replace` is told whether that is to be true or false.
     pub fn rewritten(&self, truth: bool, replace: &impl Fn(&Self, bool) -> Self) -> Self {
+        checkpoint();
         let each =
             |parts: &[Self], is_all| Self::joined(is_all, parts.iter().map(|part| part.rewritten(truth, replace)));
         match self {

@@ -1,6 +1,7 @@
 //! Events, timers and durations, as the author states them.
 
 use super::{Model, PlaceId, TransitionId};
+use crate::budget::checkpoint;
 use crate::source::Span;
 
 /// In microseconds. Stated times are whole milliseconds, so there are 999 instants between any two
@@ -62,6 +63,7 @@ impl Model {
     }
 
     pub fn waiting_for(&self, trigger: Trigger) -> impl Iterator<Item = TransitionId> {
+        checkpoint();
         (0..self.transitions.len()).filter(move |&id| self.trigger(id) == Some(&trigger))
     }
 

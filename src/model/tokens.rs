@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use crate::budget::checkpoint;
 use crate::expr::Value;
 
 /// A queue, stored as runs of equal values, because a plain net may start with billions of tokens.
@@ -39,6 +40,7 @@ impl Tokens {
     }
 
     pub fn push(&mut self, value: Value, count: u64) {
+        checkpoint();
         self.len += count;
         match self.runs.back_mut() {
             _ if count == 0 => {}

@@ -4,6 +4,7 @@ use super::cache::Caches;
 use super::data::Data;
 use super::reactive::Reactive;
 use super::{Cause, Computed, Counter, CounterId, Guard, Net, Rule};
+use crate::budget::checkpoint;
 use crate::expr::Obstacle;
 use crate::interpreter::{Action, Interpreter, StepKind};
 use crate::model::{Language, Touch};
@@ -83,6 +84,7 @@ impl<'m> Compiler<'m> {
     }
 
     fn rule(&self, action: Action) -> Rule {
+        checkpoint();
         let transition = &self.interpreter.model.transitions[action.transition];
         let mut rule = Rule { cause: Cause::Step(action), guards: Vec::new(), changes: Vec::new(), computed: None };
         let mut computed = Computed::default();

@@ -7,16 +7,15 @@ use smallvec::{SmallVec, smallvec};
 
 use super::growth::Growth;
 use super::interner::Interner;
+use super::queue::{Forest, Ids, List};
 use super::{Computed, Counter, CounterId, Net, Rule};
+use crate::budget::checkpoint;
 use crate::diagnostic::Diagnostic;
 use crate::expr::{MOST_CHOICES, Obstacle, Rounding, Value, combinations};
 use crate::interpreter::{Action, Interpreter, State, StepKind};
 use crate::model::{PlaceId, Transition, TransitionId};
 use crate::options::TokenOrder;
 use crate::search::{Budget, Lease};
-
-/// Interned values, or interned lists of them.
-pub type Ids = SmallVec<[u32; 6]>;
 
 /// Bytes of bookkeeping for each interned or remembered thing, with room for its table to double.
 const OVERHEAD: u64 = 112;
@@ -47,10 +46,11 @@ pub struct Data<'m> {
     interpreter: Interpreter<'m>,
     pub(super) values: Interner<Value>,
     /// The values that one running instance has kept.
-    pub(super) kept: Interner<Ids>,
+    pub(super) kept: Interner<List>,
     /// Each place and operation numbers its own lists, which keeps their fields narrow.
-    queues: HashMap<PlaceId, Interner<Ids>>,
-    instances: HashMap<TransitionId, Interner<Ids>>,
+    queues: HashMap<PlaceId, Interner<List>>,
+    instances: HashMap<TransitionId, Interner<List>>,
+    forest: Forest<'m>,
     evaluations: Vec<Mutex<Memory>>,
     pub growth: Growth<'m>,
     rounding: Rounding,
@@ -60,12 +60,12 @@ pub struct Data<'m> {
 /// The lists that a step works on, while it does.
 #[derive(Clone)]
 struct Lists {
-    queues: SmallVec<[(PlaceId, Ids); 3]>,
+    queues: SmallVec<[(PlaceId, List); 3]>,
     instances: Ids,
 }
 
 impl Lists {
-    fn queue(&mut self, place: PlaceId) -> Option<&mut Ids> {
+    fn queue(&mut self, place: PlaceId) -> Option<&mut List> {
         self.queues.iter_mut().find(|queue| queue.0 == place).map(|queue| &mut queue.1)
     }
 }
@@ -98,14 +98,15 @@ impl Net<'_> {
 impl<'m> Data<'m> {
     pub fn new(interpreter: Interpreter<'m>, budget: &'m Budget) -> Self {
         let Interpreter { model, dataflow, .. } = interpreter;
-        let lists = |id| (id, Interner::new(Ids::default()));
+        let lists = |id| (id, Interner::new(List::default()));
         Self {
             interpreter,
             values: Interner::new(Value::Unknown),
-            kept: Interner::new(Ids::default()),
+            kept: Interner::new(List::default()),
             queues: (0..model.places.len()).filter(|&id| dataflow.sees(id)).map(lists).collect(),
             instances: (0..model.transitions.len()).filter(|&id| !dataflow.kept(id).is_empty()).map(lists).collect(),
             evaluations: model.transitions.iter().map(|_| Mutex::default()).collect(),
+            forest: Forest::new(budget),
             growth: Growth::new(model),
             rounding: Rounding::default(),
             lease: budget.empty_lease(),
@@ -117,10 +118,11 @@ impl<'m> Data<'m> {
         Self {
             interpreter: self.interpreter,
             values: Interner::new(Value::Unknown),
-            kept: Interner::new(Ids::default()),
+            kept: Interner::new(List::default()),
             queues: HashMap::new(),
             instances: HashMap::new(),
             evaluations: Vec::new(),
+            forest: Forest::new(budget),
             growth: Growth::new(self.interpreter.model),
             rounding: Rounding::default(),
             lease: budget.empty_lease(),
@@ -147,11 +149,16 @@ impl<'m> Data<'m> {
         (id, is_new)
     }
 
-    pub(super) fn list_id(&self, interner: &Interner<Ids>, mut list: Ids, is_ordered: bool) -> u32 {
-        if !is_ordered {
-            list.sort_unstable();
+    pub(super) fn list_id(&self, interner: &Interner<List>, ids: Ids, is_ordered: bool) -> u32 {
+        self.intern(interner, List::Flat(ids), is_ordered)
+    }
+
+    fn intern(&self, interner: &Interner<List>, mut list: List, is_ordered: bool) -> u32 {
+        match &mut list {
+            List::Flat(ids) if !is_ordered => ids.sort_unstable(),
+            _ => list = self.forest.canonical(list),
         }
-        let bytes = 5 * list.len() as u64 + OVERHEAD;
+        let bytes = OVERHEAD + if let List::Flat(ids) = &list { 5 * ids.len() as u64 } else { 0 };
         let (id, is_new) = interner.intern(list);
         if is_new {
             self.lease.charge(bytes);
@@ -159,7 +166,11 @@ impl<'m> Data<'m> {
         id
     }
 
-    pub fn lists_of(&self, counter: Counter) -> Option<&Interner<Ids>> {
+    pub(super) fn kept_ids(&self, kept: u32) -> Ids {
+        self.forest.items(self.kept.get(kept))
+    }
+
+    pub fn lists_of(&self, counter: Counter) -> Option<&Interner<List>> {
         match counter {
             Counter::Contents(place) => self.queues.get(&place),
             Counter::Instances(transition) => self.instances.get(&transition),
@@ -169,10 +180,11 @@ impl<'m> Data<'m> {
 
     /// What a `Contents` or `Instances` counter names.
     pub fn list(&self, counter: Counter, id: u64) -> Ids {
-        self.lists_of(counter).map(|lists| lists.get(id as u32)).unwrap_or_default()
+        self.lists_of(counter).map(|lists| self.forest.items(lists.get(id as u32))).unwrap_or_default()
     }
 
     pub fn encode(&self, state: &State, counter: Counter) -> Option<u64> {
+        checkpoint();
         Some(match counter {
             Counter::Prospect | Counter::Clocks => return None,
             Counter::Triggered(id) => state.pending.triggered.contains(&id).into(),
@@ -212,7 +224,7 @@ impl<'m> Data<'m> {
             Counter::Contents(place) => {
                 let queue = lists.queue(place).map(std::mem::take).unwrap_or_default();
                 self.growth.note_queue(place, action.transition, queue.len());
-                self.list_id(&self.queues[&place], queue, !self.is_any_order()).into()
+                self.intern(&self.queues[&place], queue, !self.is_any_order()).into()
             }
             Counter::Instances(id) => {
                 self.list_id(&self.instances[&id], std::mem::take(&mut lists.instances), false).into()
@@ -230,7 +242,7 @@ impl<'m> Data<'m> {
         let mut before = Lists { queues: SmallVec::new(), instances: Ids::new() };
         for &id in computed.writes.iter().chain(&computed.reads) {
             match counters[id] {
-                Counter::Contents(place) => before.queues.push((place, self.list(counters[id], value(id)))),
+                Counter::Contents(place) => before.queues.push((place, self.queues[&place].get(value(id) as u32))),
                 Counter::Instances(_) => before.instances = self.list(counters[id], value(id)),
                 _ => {}
             }
@@ -262,7 +274,11 @@ impl<'m> Data<'m> {
     pub fn changed(&self, place: PlaceId, contents: u64) -> Vec<u64> {
         let queue = self.list(Counter::Contents(place), contents);
         let mut changed = Vec::new();
-        for position in self.candidates(&queue).into_iter().filter_map(|old| queue.iter().position(|&id| id == old)) {
+        for position in self
+            .candidates(&List::Flat(queue.clone()))
+            .into_iter()
+            .filter_map(|old| queue.iter().position(|&id| id == old))
+        {
             for value in &self.interpreter.model.places[place].values {
                 let mut queue = queue.clone();
                 queue[position] = self.value_id(value).0;
@@ -288,8 +304,11 @@ impl<'m> Data<'m> {
     }
 
     /// The tokens that an arc may pick.
-    fn candidates(&self, queue: &[u32]) -> Ids {
-        if self.is_any_order() { distinct(queue.into()) } else { queue.first().copied().into_iter().collect() }
+    fn candidates(&self, queue: &List) -> Ids {
+        match self.is_any_order() {
+            true => distinct(self.forest.items(queue.clone())),
+            false => self.forest.first(queue).into_iter().collect(),
+        }
     }
 
     fn bindings(&self, action: Action, before: &Lists) -> Result<Vec<Vec<(PlaceId, u32)>>, Obstacle> {
@@ -316,7 +335,7 @@ impl<'m> Data<'m> {
             let mut untaken = Vec::new();
             for &(place, id) in &binding {
                 match lists.queue(place).filter(|_| transition.touch(place).is_some_and(|touch| touch.takes > 0)) {
-                    Some(queue) => remove(queue, id),
+                    Some(queue) => self.forest.remove(queue, id),
                     None => untaken.push((place, id)),
                 }
             }
@@ -339,7 +358,7 @@ impl<'m> Data<'m> {
         let mut after = Vec::new();
         for instance in if kept.is_empty() { smallvec![0] } else { distinct(before.instances.clone()) } {
             let mut variables: Ids = smallvec![0; self.transition(action).variables.len()];
-            kept.iter().zip(self.kept.get(instance).iter()).for_each(|(&variable, &id)| variables[variable] = id);
+            kept.iter().zip(self.kept_ids(instance).iter()).for_each(|(&variable, &id)| variables[variable] = id);
             let mut lists = before.clone();
             remove(&mut lists.instances, instance);
             for tokens in self.evaluate(action, variables)?.iter().flat_map(|outcomes| outcomes.iter()) {
@@ -363,13 +382,16 @@ impl<'m> Data<'m> {
                     );
                     let mut variants = vec![lists; victims.len().max(1)];
                     for (lists, victim) in variants.iter_mut().zip(victims) {
-                        lists.queue(arc.place).into_iter().for_each(|queue| remove(queue, victim));
+                        lists.queue(arc.place).into_iter().for_each(|queue| self.forest.remove(queue, victim));
                     }
                     variants
                 };
                 variants = variants.into_iter().flat_map(without_one).collect();
             }
-            variants.iter_mut().filter_map(|lists| lists.queue(arc.place)).for_each(|queue| queue.push(token));
+            variants
+                .iter_mut()
+                .filter_map(|lists| lists.queue(arc.place))
+                .for_each(|queue| self.forest.push(queue, token));
         }
         variants
     }

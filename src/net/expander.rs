@@ -9,6 +9,7 @@ use super::predicate::{Activity, Predicate};
 use super::program::{PackedRule, Program};
 use super::stubborn::{Pruner, Pruning};
 use super::{CounterId, RuleId};
+use crate::budget::checkpoint;
 use crate::search::{Block, Budget, Expander, Limit, Successors};
 use crate::simd::{Column, InstructionSet, Interval, LANES, Simd, lanes, vectorised};
 
@@ -278,6 +279,7 @@ impl Drop for Firing<'_> {
 
 impl Expander for Firing<'_> {
     fn expand(&mut self, block: &Block, successors: &mut Successors) -> Result<(), Limit> {
+        checkpoint();
         let from = successors.len();
         vectorised!(self.instructions, |simd| self.fire_all(simd, block, successors))?;
         if let Some(pruner) = &mut self.pruner {

@@ -9,6 +9,7 @@ use hashbrown::HashMap;
 
 use super::structure::{Formula, Structure, bits_for};
 use super::{CounterId, Hop, Net, RuleId, pools};
+use crate::budget::checkpoint;
 use crate::model::MOST_TOKENS;
 use crate::search::{Codec, Width};
 
@@ -144,6 +145,7 @@ impl Layout {
     }
 
     pub fn pack(&self, counters: &[u64]) -> Vec<u64> {
+        checkpoint();
         let mut state = bitvec![u64, Lsb0; 0; 64 * self.width.words()];
         for (storage, &value) in self.storage.iter().zip(counters).filter(|(_, value)| **value > 0) {
             match *storage {
@@ -156,6 +158,7 @@ impl Layout {
     }
 
     pub fn unpack(&self, state: &[u64]) -> Vec<u64> {
+        checkpoint();
         (0..self.storage.len()).map(|counter| self.value(state, counter)).collect()
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::CounterId;
 use super::layout::{Field, Layout, Storage};
+use crate::budget::checkpoint;
 use crate::search::Block;
 use crate::simd::{Column, Interval, Simd};
 
@@ -44,6 +45,7 @@ pub struct Sum {
 
 impl Sum {
     pub fn new(layout: &Layout, weights: &[(CounterId, i64)]) -> Self {
+        checkpoint();
         let mut constant = 0i128;
         let mut factors = BTreeMap::<(Field, Option<u64>), i128>::new();
         let mut pending: Vec<(CounterId, i128)> =

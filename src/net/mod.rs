@@ -19,6 +19,7 @@ mod portable;
 mod predicate;
 mod program;
 mod pump;
+mod queue;
 mod reactive;
 mod sample;
 mod sleep;
@@ -27,7 +28,6 @@ mod stubborn;
 mod timetable;
 
 pub use conditions::sum;
-pub use data::Ids;
 pub use expander::Firing;
 pub use findings::{Findings, Sightings, Witness};
 pub use growth::Runaway;
@@ -37,12 +37,14 @@ pub use layout::Layout;
 pub use portable::{Meaning, PortableClocks};
 pub use predicate::{Predicate, Watch};
 pub use program::Program;
+pub use queue::Ids;
 pub use reactive::{Timed, prospect};
 pub use sample::sample_peaks;
 pub use structure::Structure;
 pub use stubborn::{Aim, Pruning};
 
 use self::data::Data;
+use crate::budget::checkpoint;
 use crate::expr::Obstacle;
 use crate::interpreter::{Action, State, StepKind};
 use crate::model::{Event, MOST_TOKENS, Model, PlaceId, Steps, TransitionId};
@@ -214,6 +216,7 @@ impl<'m> Net<'m> {
 
     /// The distinct outcomes of a rule whose guards hold.
     pub fn outcomes(&self, rule: RuleId, value: impl Fn(CounterId) -> u64) -> Result<Vec<Box<[u64]>>, Obstacle> {
+        checkpoint();
         match self.timed() {
             Some(timed) => timed.outcomes(rule, &(0..self.counters.len()).map(value).collect::<Vec<_>>()),
             None => self.untimed_outcomes(&self.rules[rule], value),
@@ -260,6 +263,7 @@ impl<'m> Net<'m> {
 
     /// The steps that a rule can take from a state. One that meets an obstacle has none.
     pub fn hops(&self, rule: RuleId, counters: &[u64]) -> Vec<Hop> {
+        checkpoint();
         let fits = |&(counter, change): &(CounterId, i64)| {
             counters[counter].checked_add_signed(change).is_some_and(|sum| sum <= MOST_TOKENS)
         };

@@ -75,7 +75,7 @@ impl Net<'_> {
     }
 
     fn kept_values(&self, kept: u32) -> Vec<Value> {
-        self.values(&self.data.kept.get(kept))
+        self.values(&self.data.kept_ids(kept))
     }
 
     fn kept_id(&self, values: &[Value]) -> u32 {

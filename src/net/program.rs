@@ -8,6 +8,7 @@ use super::layout::{Layout, Storage};
 use super::linear::Test;
 use super::sleep::Sleep;
 use super::{CounterId, Guard, Net, Rule};
+use crate::budget::checkpoint;
 use crate::simd::Interval;
 
 pub struct Program<'n> {
@@ -62,16 +63,19 @@ impl<'n> Program<'n> {
             })
         };
         for (id, rule) in rules.iter().enumerate() {
+            checkpoint();
             let start = program.guards.len();
             program
                 .guards
                 .extend(rule.guards.iter().filter_map(|guard| test(guard.counter, guard.least, guard.most.into())));
+            let limited = rule.guards.iter().filter(|guard| guard.has_limit());
+            let limits: HashMap<CounterId, u64> = limited.map(|guard| (guard.counter, guard.most)).collect();
             let mut fits = Vec::new();
             let mut delta = Vec::<(usize, u64)>::new();
             for &(counter, change) in &rule.changes {
+                checkpoint();
                 let most = i128::from(layout.largest[counter]) - i128::from(change);
-                let is_guarded =
-                    rule.guards.iter().any(|guard| guard.counter == counter && i128::from(guard.most) <= most);
+                let is_guarded = limits.get(&counter).is_some_and(|&limit| i128::from(limit) <= most);
                 if change > 0 && !layout.is_safe[counter] && !is_guarded {
                     fits.extend(test(counter, 0, most).map(|test| (test, counter)));
                 }
@@ -124,6 +128,7 @@ impl<'n> Program<'n> {
 }
 
 fn reversed(rule: &Rule) -> Rule {
+    checkpoint();
     let mut guards = rule.guards.clone();
     for &(counter, change) in &rule.changes {
         if guards.iter().all(|guard| guard.counter != counter) {

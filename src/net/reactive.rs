@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::interner::Interner;
 use super::{Cause, Computed, Counter, CounterId, Guard, Hop, Net, Rule, RuleId};
+use crate::budget::checkpoint;
 use crate::expr::{MOST_CHOICES, Obstacle, combinations};
 use crate::interpreter::{Action, StepKind};
 use crate::model::{Duration, Event, Model, TransitionId, Trigger};
@@ -84,6 +85,7 @@ impl Reactive {
             .filter(|&id| matches!(model.duration(id), Duration { least: 1.., most: None }));
         rules.extend(ripens.map(|id| new_rule(Cause::Ripening(id), at_least_one(Counter::Running(id)), Vec::new())));
         for rule in rules.iter_mut() {
+            checkpoint();
             let computed = rule.computed.get_or_insert_default();
             computed.writes.extend(
                 (0..counters.len())

@@ -6,6 +6,7 @@
 //! higher rule, so by induction some edge into that successor is followed.
 
 use bitvec::prelude::*;
+use hashbrown::HashMap;
 
 use super::{CounterId, Rule};
 use crate::search::Block;
@@ -13,6 +14,8 @@ use crate::simd::Column;
 
 /// The table is quadratic.
 const MOST_RULES: usize = 4096;
+/// Pairs of rules to compare, over all counters. Where there are more, few rules commute.
+const MAX_PAIRS: usize = 1 << 25;
 
 pub struct Sleep {
     /// Words in a row. Each rule has a row, with a bit for each rule that is skipped after it.
@@ -45,7 +48,11 @@ impl Use {
 
 impl Sleep {
     pub fn new(rules: &[Rule], counters: usize) -> Self {
-        if rules.len() > MOST_RULES {
+        let mut users = vec![0usize; counters];
+        for rule in rules.iter().take(MOST_RULES) {
+            rule.guards.iter().map(|guard| guard.counter).chain(rule.inputs()).for_each(|counter| users[counter] += 1);
+        }
+        if rules.len() > MOST_RULES || users.iter().map(|users| users * users / 2).sum::<usize>() > MAX_PAIRS {
             return Self { stride: 0, rows: Vec::new(), sleepers: Vec::new() };
         }
         let stride = rules.len() / 64 + 1;
@@ -92,16 +99,16 @@ fn note_uses(id: usize, rule: &Rule, uses: &mut [Vec<Use>]) {
     for &(counter, change) in &rule.changes {
         note(counter, &|usage| (usage.raises, usage.lowers) = (change > 0, change < 0));
     }
+    let changes: HashMap<CounterId, i64> = rule.changes.iter().copied().collect();
     for guard in &rule.guards {
-        let taken =
-            rule.changes.iter().find(|change| change.0 == guard.counter).map_or(0, |change| (-change.1).max(0) as u64);
+        let taken = changes.get(&guard.counter).map_or(0, |change| (-change).max(0) as u64);
         note(guard.counter, &|usage| {
             (usage.needs, usage.reads, usage.limits) = (guard.least > 0, guard.least > taken, guard.has_limit())
         });
     }
     if let Some(computed) = &rule.computed {
-        for &counter in computed.reads.iter().chain(&computed.writes) {
-            let writes = computed.writes.contains(&counter);
+        let reads = computed.reads.iter().map(|&counter| (counter, false));
+        for (counter, writes) in reads.chain(computed.writes.iter().map(|&counter| (counter, true))) {
             note(counter, &|usage| {
                 *usage = Use { rule: id, needs: true, reads: true, limits: true, raises: writes, lowers: writes }
             });

@@ -16,8 +16,11 @@ mod settings;
 mod timing;
 mod xml;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 pub use file::{decode, open, read_bytes, standard_input};
 pub use referenced::open_referenced;
@@ -52,11 +55,15 @@ impl Document {
 }
 
 /// How a parent calls a sub-workflow: the places that it fills, and those that it reads back.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Caller {
-    pub inputs: Vec<String>,
-    pub results: Vec<String>,
-    pub span: Span,
+    pub inputs: BTreeSet<String>,
+    pub results: BTreeSet<String>,
+}
+
+/// Stands for the position of a call or reference in an error, since many of them can share one reading.
+pub fn any_reference() -> Span {
+    Span::detached("the reference", "")
 }
 
 /// Where a model's run begins.
@@ -73,7 +80,7 @@ impl Start<'_> {
         match self {
             Self::OnItsOwn => String::new(),
             Self::Called(caller) => serde_json::json!([caller.inputs, caller.results]).to_string(),
-            Self::Resumed(variables) => variables.first().map_or("", |variable| variable.span.whole_file()).into(),
+            Self::Resumed(variables) => variables.first().map_or("", |variable| variable.span.file_digest()).into(),
         }
     }
 }
@@ -84,7 +91,15 @@ pub fn settings_of(model: &Path) -> PathBuf {
 
 /// The settings file that goes with a model, if there is one.
 pub fn settings_beside(model: &Path) -> Fallible<Option<Arc<Source>>> {
-    Some(settings_of(model)).filter(|path| path.exists()).map(|path| open(&path)).transpose()
+    let path = settings_of(model);
+    if path.symlink_metadata().is_err() {
+        return Ok(None);
+    }
+    if path.exists() && !path.is_file() {
+        return Diagnostic::error("unreadable", format!("cannot read {}: it is not a regular file", path.display()))
+            .fail();
+    }
+    open(&path).map(Some)
 }
 
 /// `settings` is only asked once the file is known to hold models.
@@ -145,7 +160,7 @@ fn finish(mut draft: Draft, settings: Option<&Arc<Source>>, start: Start, option
             .map(|path| settings_of(path).display().to_string())
     };
     model.settings_file = settings.map(|source| source.path.clone()).or_else(beside);
-    model.circumstances = vec![settings.map_or(String::new(), |source| source.text.clone()), start.description()];
+    model.circumstances = vec![settings.map_or(String::new(), |source| source.digest().into()), start.description()];
     match start {
         Start::Called(caller) => bind_to_caller(&mut model, caller)?,
         Start::Resumed(variables @ [_, ..]) => resume(&mut model, variables)?,
@@ -159,7 +174,7 @@ fn finish(mut draft: Draft, settings: Option<&Arc<Source>>, start: Start, option
 
 fn bind_to_caller(model: &mut Model, caller: &Caller) -> Fallible<()> {
     let place = |name: &String| {
-        model.place_named(name, &caller.span).map_err(|mut error| {
+        model.place_named(name, &any_reference()).map_err(|mut error| {
             error.message = format!("this call names the place `{name}`, which the called workflow does not have");
             error
         })

@@ -147,7 +147,7 @@ fn finals(model: &Model, setting: &Setting) -> Fallible<Finals> {
             _ => continue,
         };
         // A place keeps its name, whatever that is.
-        if model.place_named(text, span).is_ok() {
+        if model.find_place(text).is_some() {
             continue;
         }
         if setting.items.len() > 1 {
@@ -161,9 +161,9 @@ fn finals(model: &Model, setting: &Setting) -> Fallible<Finals> {
         let (name, count) = text.rsplit_once(">=").unwrap_or((text, "1"));
         Ok((model.place_named(name.trim(), span)?, xml::count(count, "the count", || span.clone())?))
     };
-    let item = |(text, span): &(String, Span)| match model.place_named(text, span) {
-        Ok(place) => Ok(vec![(place, 1)]),
-        Err(_) => text.split('|').map(|text| alternative(text, span)).collect(),
+    let item = |(text, span): &(String, Span)| match model.find_place(text) {
+        Some(place) => Ok(vec![(place, 1)]),
+        None => text.split('|').map(|text| alternative(text, span)).collect(),
     };
     Ok(Finals::Items(setting.items.iter().map(item).collect::<Fallible<_>>()?))
 }

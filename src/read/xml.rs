@@ -20,6 +20,7 @@ pub fn parse(source: &Arc<Source>) -> Fallible<Document<'_>> {
 /// Parses a stand-in for the source's text, in which everything has the same position.
 pub fn parse_as<'t>(source: &Arc<Source>, text: &'t str) -> Fallible<Document<'t>> {
     limit_entities(source)?;
+    limit_recursion(source)?;
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
     let document = Document::parse_with_options(text, options).map_err(|error| {
         let position = error.pos();
@@ -49,11 +50,43 @@ pub fn parse_as<'t>(source: &Arc<Source>, text: &'t str) -> Fallible<Document<'t
         }
         open.push(element.id());
         if open.len() > DEEPEST {
-            let message = format!("elements nest more than {DEEPEST} deep");
-            return Diagnostic::error("input-limit", message).at(&tag(source, element)).fail();
+            return too_deep(&tag(source, element));
         }
     }
     Ok(document)
+}
+
+fn too_deep<T>(span: &Span) -> Fallible<T> {
+    Diagnostic::error("input-limit", format!("elements nest more than {DEEPEST} deep")).at(span).fail()
+}
+
+/// The parser recurses for each level, so a text with enough tags to fill the stack is measured first.
+fn limit_recursion(source: &Arc<Source>) -> Fallible<()> {
+    const HARMLESS_TAGS: usize = 5000;
+    let (text, mut at, mut depth) = (&source.text, 0, 0usize);
+    if text.bytes().filter(|&byte| byte == b'<').count() <= HARMLESS_TAGS {
+        return Ok(());
+    }
+    while let Some(offset) = text[at..].find('<') {
+        let (start, rest) = (at + offset, &text[at + offset..]);
+        let length = match rest.as_bytes() {
+            [_, b'!', b'-', b'-', ..] => rest.find("-->"),
+            [_, b'!', b'[', ..] => rest.find("]]>"),
+            [_, b'?', ..] => rest.find("?>"),
+            [_, b'!', ..] => Some(0),
+            [_, b'/', ..] => {
+                depth = depth.saturating_sub(1);
+                Some(0)
+            }
+            _ => find_unquoted(rest, &['>']).inspect(|&end| depth += usize::from(!rest[..end].ends_with('/'))),
+        };
+        let Some(length) = length else { break };
+        at = start + length + 1;
+        if depth > DEEPEST {
+            return too_deep(&source.span(start..at));
+        }
+    }
+    Ok(())
 }
 
 /// The parser limits how entities nest, but not how often a long one is used.

@@ -274,14 +274,16 @@ impl Status {
 }
 
 impl ModelReport {
+    /// For a file that was not checked. A warning as the cause leaves it `unknown`.
     pub(crate) fn failed(path: &str, error: Diagnostic) -> Self {
-        Self { path: path.into(), status: Status::Error, diagnostics: vec![error], ..Self::default() }
+        let status = if error.severity == Severity::Error { Status::Error } else { Status::Unknown };
+        Self { path: path.into(), status, diagnostics: vec![error], ..Self::default() }
     }
 
     /// For a file that an interrupted batch did not get to.
     pub(crate) fn unchecked(path: &str) -> Self {
         let warning = Diagnostic::warning("interrupted", "the run was interrupted before this file was checked");
-        Self { status: Status::Unknown, ..Self::failed(path, warning) }
+        Self::failed(path, warning)
     }
 
     pub(crate) fn is_unchecked(&self) -> bool {
@@ -299,6 +301,12 @@ impl ModelReport {
     pub(crate) fn evidence(&self) -> impl Iterator<Item = &Evidence> {
         let times = self.times.iter().flat_map(|times| times.fastest.iter().chain([&times.slowest]));
         self.checks.iter().flat_map(CheckReport::findings).chain(times)
+    }
+
+    pub(crate) fn traces_mut(&mut self) -> impl Iterator<Item = &mut Vec<Arc<Step>>> {
+        let checks = self.checks.iter_mut().flat_map(|check| check.others.iter_mut().chain([&mut check.evidence]));
+        let times = self.times.iter_mut().flat_map(|times| times.fastest.iter_mut().chain([&mut times.slowest]));
+        checks.chain(times).filter_map(|evidence| evidence.trace.as_mut())
     }
 
     /// The file and line of a position; the model's first line for one that is in no file.

@@ -14,6 +14,9 @@ pub struct Shard {
     pub folders: Vec<Folder>,
     /// By model: where its file is in the whole batch.
     pub positions: Vec<usize>,
+    /// By model: a digest of the call or reference that leads to it, or nothing.
+    #[serde(default)]
+    pub links: Vec<String>,
 }
 
 /// A folder that was searched, and the positions of its files.

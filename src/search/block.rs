@@ -1,6 +1,6 @@
 //! What the search hands to a successor function, and what it gets back.
 
-use super::budget::Limit;
+use crate::budget::Limit;
 use crate::simd::{Column, LANES};
 
 /// Stands in [`Block::last_rules`] where the rule is not known.

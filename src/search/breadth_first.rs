@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::block::{Expander, Width};
-use super::budget::{Budget, Lease, Limit};
 use super::history::History;
 use super::visited::{Probes, Visited};
 use super::wave::{Sieve, Wave};
 use super::{Codec, Tuning};
+use crate::budget::{Budget, Lease, Limit};
 
 /// The most states in one round, so that progress shows during a wide level.
 const ROUND: u64 = 1 << 22;

@@ -1,7 +1,7 @@
 //! The strongly connected components of a graph, by Tarjan's method without recursion.
 
-use super::budget::{Budget, Lease, Limit};
 use super::graph::{Edge, Graph};
+use crate::budget::{Budget, Lease, Limit};
 
 const UNSEEN: u32 = u32::MAX;
 

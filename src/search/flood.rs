@@ -9,10 +9,10 @@ use bitvec::vec::BitVec;
 
 use super::Tuning;
 use super::block::{Block, Expander};
-use super::budget::{Budget, Lease, Limit};
 use super::history::History;
 use super::visited::{Probes, Visited};
 use super::wave::{Sieve, Wave};
+use crate::budget::{Budget, Lease, Limit};
 use crate::simd::prefetch;
 
 pub struct Flood<'a> {

@@ -11,9 +11,9 @@ use rayon::prelude::*;
 
 use super::Tuning;
 use super::block::{Block, Expander, Successors};
-use super::budget::{Budget, Lease, Limit};
 use super::history::History;
 use super::visited::{Probes, Visited};
+use crate::budget::{Budget, Lease, Limit};
 use crate::simd::LANES;
 
 const CHUNK: usize = 4096;

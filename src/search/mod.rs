@@ -2,7 +2,6 @@
 
 mod block;
 mod breadth_first;
-mod budget;
 mod codec;
 mod components;
 mod flood;
@@ -16,7 +15,6 @@ mod wave;
 
 pub use block::{Block, Expander, Successors, Width};
 pub use breadth_first::Search;
-pub use budget::{Budget, Lease, Limit, Progress, Supervision};
 pub use codec::{Codec, Part, Piece};
 pub use components::Components;
 pub use flood::Flood;
@@ -26,6 +24,7 @@ pub use history::History;
 pub use visited::Probes;
 pub use visited::Visited;
 
+pub use crate::budget::{Budget, Lease, Limit};
 use crate::simd::InstructionSet;
 
 /// How to run. No setting changes a verdict; tests vary them to reach every path on small nets.

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use memmap2::{MmapMut, MmapRaw};
 
-use super::budget::Limit;
+use crate::budget::Limit;
 
 const HUGE_PAGE: usize = 2 << 20;
 const LINE: usize = 64;

@@ -8,10 +8,10 @@ use rayon::prelude::*;
 
 use super::Tuning;
 use super::block::Width;
-use super::budget::{Budget, Lease, Limit};
 use super::codec::Codec;
 use super::region::Region;
 use super::table::{Probe, Shape, Slot, Table, offset};
+use crate::budget::{Budget, Lease, Limit};
 use crate::simd::{InstructionSet, Simd, prefetch, vectorised};
 
 /// How many probes ahead a bucket is fetched.

@@ -8,9 +8,9 @@ use crossbeam::utils::CachePadded;
 use rayon::prelude::*;
 
 use super::block::{Block, Expander, NO_RULE, Successors, Width};
-use super::budget::{Budget, Limit};
 use super::page::Page;
 use super::visited::Probes;
+use crate::budget::{Budget, Limit};
 use crate::simd::LANES;
 
 /// Successors to gather before probing, so that the memory system has a long run to work ahead on.

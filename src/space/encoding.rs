@@ -1,6 +1,7 @@
 //! Chooses how to pack states, and chooses again when that turns out too tight or too wasteful.
 //! Each new layout starts the search afresh: repacking a state costs about as much as finding it.
 
+use crate::budget::Budget;
 use crate::model::MOST_TOKENS;
 use crate::net::{Counter, Findings, Layout, Net, Structure, sample_peaks};
 
@@ -12,6 +13,7 @@ const MANY_LISTS: u64 = 1 << 19;
 
 pub struct Encoding<'a> {
     net: &'a Net<'a>,
+    budget: &'a Budget,
     structure: Structure,
     /// The largest value that each counter is known to take.
     seen: Vec<u64>,
@@ -23,7 +25,7 @@ pub struct Encoding<'a> {
 
 impl<'a> Encoding<'a> {
     /// A guess that costs nothing, so that small models do not pay for large ones.
-    pub fn new(net: &'a Net<'a>, starts: &[Vec<u64>]) -> Self {
+    pub fn new(net: &'a Net<'a>, starts: &[Vec<u64>], budget: &'a Budget) -> Self {
         let seen: Vec<u64> =
             (0..net.counters.len()).map(|id| starts.iter().map(|start| start[id]).max().unwrap_or(0)).collect();
         let mut expected = seen.clone();
@@ -35,12 +37,12 @@ impl<'a> Encoding<'a> {
                 _ => 1,
             });
         }
-        Self { net, structure: Structure::plain(net), seen, expected, restarts: 0, is_studied: false }
+        Self { net, budget, structure: Structure::plain(net), seen, expected, restarts: 0, is_studied: false }
     }
 
     /// For a search that goes deep at once, and gains little from a tight fit.
-    pub fn roomy(net: &'a Net<'a>) -> Self {
-        let mut this = Self { is_studied: true, ..Self::new(net, &net.starts) };
+    pub fn roomy(net: &'a Net<'a>, budget: &'a Budget) -> Self {
+        let mut this = Self { is_studied: true, ..Self::new(net, &net.starts, budget) };
         let most =
             this.seen.iter().zip(&net.counters).filter(|(_, counter)| counter.is_count()).map(|(&seen, _)| seen).max();
         for (expected, counter) in this.expected.iter_mut().zip(&net.counters) {
@@ -72,7 +74,8 @@ impl<'a> Encoding<'a> {
             self.expected = bounds;
             return;
         }
-        sample_peaks(self.net, &mut self.seen);
+        // A guess that is cut short only costs restarts.
+        let _ = self.budget.part(self.budget.time_left() / 8).optional(|| sample_peaks(self.net, &mut self.seen));
         self.note(findings);
         for (id, expected) in self.expected.iter_mut().enumerate() {
             *expected = match self.net.counters[id] {

@@ -30,7 +30,7 @@ struct Attempt<'a> {
 
 impl<'a> Engine<'a> {
     pub fn enumerate(self, plan: &Plan) -> Space<'a> {
-        let mut encoding = Encoding::new(self.net, plan.starts);
+        let mut encoding = Encoding::new(self.net, plan.starts, self.budget);
         let mut proof = None;
         loop {
             let layout = encoding.layout();

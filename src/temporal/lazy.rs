@@ -19,7 +19,7 @@ pub fn decide_on_the_fly(problem: &Problem, engine: Engine, seed: u64) -> Result
     if atoms.0.len() > Letter::BITS as usize {
         return Err(Limit::Width);
     }
-    let mut encoding = Encoding::roomy(net);
+    let mut encoding = Encoding::roomy(net, engine.budget);
     loop {
         let layout = encoding.layout();
         let program = Program::forward(net, &layout);

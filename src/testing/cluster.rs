@@ -8,6 +8,7 @@ use fastrand::Rng;
 use super::time::timed_workflow;
 use super::{budget, check_all, load, pool, random, seeds};
 use crate::batch::{Job, Task};
+use crate::budget::Supervision;
 use crate::check;
 use crate::cluster::{Hosts, Link, decide};
 use crate::expr::Sight;
@@ -15,7 +16,7 @@ use crate::model::Model;
 use crate::options::{Check, Options, TokenOrder};
 use crate::replay::{self, Script};
 use crate::report::{ModelReport, Verdict};
-use crate::search::{Budget, Supervision, Tuning};
+use crate::search::{Budget, Tuning};
 use crate::source::Source;
 
 const MOST_STATES: u64 = 600;

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use crate::support::{project_file, project_path, run};
+use crate::support::{project_file, project_path, run, run_in};
 
 /// The fields of the JSON report, with the verdicts by name and the counts of `explore`.
-fn observe(path: &str, with_counts: bool) -> Value {
-    let checked = run(&format!("check {path} --format json"));
-    let model = checked.model();
+fn observe(path: &str, flags: &[String], with_counts: bool) -> Value {
+    let arguments = ["check", path, "--format", "json"].into_iter().chain(flags.iter().map(String::as_str));
+    let model = run_in(&project_path(""), &Vec::from_iter(arguments), "").model();
     let mut fields = serde_json::to_value(&model).unwrap();
     for check in &model.checks {
         fields[&check.name] = serde_json::to_value(check.verdict).unwrap();
@@ -43,7 +43,15 @@ fn assert_as_expected(folder: &str) {
         if let Some(Value::Object(verdicts)) = expected.remove("checks") {
             expected.extend(verdicts);
         }
-        let found = observe(&format!("{folder}/{name}"), expected.contains_key("states"));
+        let mut list =
+            |key| expected.remove(key).map_or(Vec::<String>::new(), |list| serde_json::from_value(list).unwrap());
+        let (flags, codes) = (list("flags"), list("diagnostics"));
+        let found = observe(&format!("{folder}/{name}"), &flags, expected.contains_key("states"));
+        for code in codes {
+            if !found["diagnostics"].as_array().unwrap().iter().any(|diagnostic| diagnostic["code"] == code) {
+                wrong.push(format!("{name}: no diagnostic {code}"));
+            }
+        }
         for (field, value) in &expected {
             let allowed = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             if !found.get(field).is_some_and(|found| allowed.iter().any(|value| is_same(value, found))) {
@@ -72,4 +80,9 @@ fn the_example_models_get_their_verdicts() {
 #[test]
 fn the_timed_cases_get_their_verdicts_and_times() {
     assert_as_expected("tests/cases/time");
+}
+
+#[test]
+fn no_known_fault_passes_in_silence() {
+    assert_as_expected("tests/cases/faults");
 }

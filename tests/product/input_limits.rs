@@ -27,7 +27,7 @@ fn a_file_over_256_mib_is_refused() {
 #[test]
 fn xml_nests_256_deep_and_no_more() {
     assert_eq!(check(&nested(256), "").status, Status::Ok);
-    for depth in [257, 100_000] {
+    for depth in [257, 2_000_000] {
         assert_diagnostic(&check(&nested(depth), ""), "input-limit", 2, "256 deep");
     }
 }

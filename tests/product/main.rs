@@ -17,6 +17,7 @@ mod formats;
 mod formulas;
 mod gwes;
 mod input_limits;
+mod inputs;
 mod large_models;
 mod limits;
 mod manual;

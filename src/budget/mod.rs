@@ -1,14 +1,39 @@
-//! The limits on one model's time, states and memory.
+//! The limits on one model's time, states and memory, and three ways to keep them: a search asks its
+//! budget, other work passes [checkpoints](checkpoint), and a [`Watchdog`] ends what does neither.
+
+mod checkpoint;
+mod watchdog;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::Sender;
 use serde::{Deserialize, Serialize};
 
+pub use self::checkpoint::checkpoint;
+pub use self::watchdog::{Watchdog, resident_bytes};
+
 const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
+/// How long after a timeout or a signal the traces may still be built.
+const WIND_UP_TIME: Duration = Duration::from_millis(400);
+/// Traces take longer after a long search, so that ends early by this part of the timeout.
+const WIND_UP_PART: u32 = 20;
+/// How long after that the checkpoints have to stop the work.
+const UNWINDING_TIME: Duration = Duration::from_millis(200);
+
+/// A process needs this much to read a small model at all, so a lower limit binds only the search.
+const MIN_PROCESS_BYTES: u64 = 48 << 20;
+
+/// How far past its budget work may go.
+#[derive(Clone, Copy)]
+enum Margin {
+    None,
+    Optional,
+    WindUp,
+    Last,
+}
 
 /// Why a search ended early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +46,7 @@ pub enum Limit {
     Interrupted,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Progress {
     Search { states: u64, bytes: u64 },
     Batch { done: usize, files: usize },
@@ -32,6 +57,10 @@ pub enum Progress {
 pub struct Supervision {
     pub progress: Option<Sender<Progress>>,
     pub interrupted: Arc<AtomicBool>,
+    /// When the interruption was first noticed.
+    pub interrupted_at: Arc<OnceLock<Instant>>,
+    /// What a watchdog has measured, or zero.
+    pub resident_bytes: Arc<AtomicU64>,
 }
 
 impl Supervision {
@@ -51,15 +80,19 @@ struct Memory {
     peak_bytes: AtomicU64,
 }
 
+/// Its clones draw on the same time and memory.
+#[derive(Clone)]
 pub struct Budget {
     pub timeout: Option<Duration>,
     pub max_states: Option<u64>,
     pub max_bytes: u64,
     began: Instant,
+    /// How long before the timeout a search ends.
+    reserve: Duration,
     memory: Arc<Memory>,
-    ran_out: AtomicBool,
+    ran_out: Arc<AtomicBool>,
     supervision: Supervision,
-    last_report: Mutex<Instant>,
+    last_report: Arc<Mutex<Instant>>,
 }
 
 impl Budget {
@@ -71,10 +104,11 @@ impl Budget {
             max_states,
             max_bytes,
             began,
+            reserve: timeout.map_or(Duration::ZERO, |timeout| (timeout / WIND_UP_PART).saturating_sub(WIND_UP_TIME)),
             memory: Arc::default(),
-            ran_out: AtomicBool::new(false),
+            ran_out: Arc::default(),
             supervision,
-            last_report: Mutex::new(began),
+            last_report: Arc::new(Mutex::new(began)),
         }
     }
 
@@ -82,17 +116,23 @@ impl Budget {
         Self::new(None, None, u64::MAX, Supervision::default())
     }
 
+    /// The same, with some of its time used up.
+    pub fn after(self, spent: Duration) -> Self {
+        Self { began: self.began.checked_sub(spent).unwrap_or(self.began), ..self }
+    }
+
     /// For an attempt that may take at most `time`. It draws on the same memory.
     pub fn part(&self, time: Duration) -> Self {
         let timeout = Some(time.min(self.time_left()));
         Self {
             memory: Arc::clone(&self.memory),
+            reserve: Duration::ZERO,
             ..Self::new(timeout, self.max_states, self.max_bytes, self.supervision.clone())
         }
     }
 
     pub fn time_left(&self) -> Duration {
-        self.timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(self.elapsed()))
+        self.timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(self.elapsed() + self.reserve))
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -104,18 +144,36 @@ impl Budget {
     }
 
     pub fn free_bytes(&self) -> u64 {
-        self.max_bytes.saturating_sub(self.memory.bytes.load(Relaxed))
+        let measured = self.max_resident_bytes().saturating_sub(self.supervision.resident_bytes.load(Relaxed));
+        self.max_bytes.saturating_sub(self.memory.bytes.load(Relaxed)).min(measured)
+    }
+
+    pub fn max_resident_bytes(&self) -> u64 {
+        self.max_bytes.max(MIN_PROCESS_BYTES)
     }
 
     pub fn check(&self) -> Result<(), Limit> {
-        if self.supervision.is_interrupted() {
-            self.refuse(Limit::Interrupted)
-        } else if self.timeout.is_some_and(|timeout| self.elapsed() >= timeout) {
-            self.refuse(Limit::Time)
-        } else if self.memory.bytes.load(Relaxed) > self.max_bytes {
-            self.refuse(Limit::Memory)
+        self.overdraft(Margin::None).map_or(Ok(()), |limit| self.refuse(limit))
+    }
+
+    /// The limit that is passed by more than the margin.
+    fn overdraft(&self, margin: Margin) -> Option<Limit> {
+        let resident = self.supervision.resident_bytes.load(Relaxed);
+        // What is counted includes room for tables to grow, which only a search needs.
+        let is_full = matches!(margin, Margin::None) && self.memory.bytes.load(Relaxed) > self.max_bytes;
+        let (early, late, bytes) = match margin {
+            Margin::None => (self.reserve, Duration::ZERO, resident),
+            Margin::Optional => (self.reserve, Duration::ZERO, resident / 100 * 99),
+            Margin::WindUp => (Duration::ZERO, WIND_UP_TIME, resident / 100 * 97),
+            Margin::Last => (Duration::ZERO, WIND_UP_TIME + UNWINDING_TIME, resident / 100 * 95),
+        };
+        let interrupted_at = || self.supervision.interrupted_at.get_or_init(Instant::now);
+        if self.supervision.is_interrupted() && interrupted_at().elapsed() >= late {
+            Some(Limit::Interrupted)
+        } else if self.timeout.is_some_and(|timeout| self.elapsed() + early >= timeout.saturating_add(late)) {
+            Some(Limit::Time)
         } else {
-            Ok(())
+            (is_full || bytes > self.max_resident_bytes()).then_some(Limit::Memory)
         }
     }
 
