@@ -17,6 +17,8 @@ use crate::report::{ModelReport, Picture};
 /// The allocator keeps what a model has freed. A worker that holds this part of its share is replaced.
 const KEPT_PART: u64 = 8;
 const FRESH_WORKER_BYTES: u64 = 32 << 20;
+/// A file with so many is a batch of its own.
+const MANY_NETS: usize = 500;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Round {
@@ -82,23 +84,60 @@ impl<'a> Lane<'a> {
         self.retire_above(self.share.max_bytes / KEPT_PART);
         let began = Instant::now();
         let loaded = self.load(&record.entry, record.spent);
-        let mut reading = record.spent + began.elapsed();
+        let reading = record.spent + began.elapsed();
         let manifest = match loaded {
             Reply::Stopped(_) if self.round == Round::Trial => return record.spent = reading,
             Reply::Loaded(manifest) => Ok(manifest),
             reply => Err(self.why_unread(&record.entry, reply)),
         };
-        record.results.resize(manifest.as_ref().map_or(0, |file| file.models.len()), Attempt::Open(Duration::ZERO));
-        for (index, synopsis) in manifest.iter().flat_map(|file| &file.models).enumerate() {
-            // Reading counts against the first model only, or a file of many nets would leave none of them any time.
-            let reading = std::mem::take(&mut reading);
-            if let Attempt::Open(spent) = record.results[index]
-                && self.round != Round::Inventory
-            {
-                record.results[index] = self.attempt(&record.entry, index, synopsis, spent + reading);
-            }
+        let models = manifest.as_ref().map_or(&[][..], |file| &file.models);
+        record.results.resize(models.len(), Attempt::Open(Duration::ZERO));
+        // Reading counts against the first model only, or a file of many nets would leave none of them any time.
+        if let Some(Attempt::Open(spent)) = record.results.first_mut() {
+            *spent += reading;
+        }
+        if self.round == Round::Last && models.len() >= MANY_NETS && self.lanes() > 1 {
+            self.try_side_by_side(&record.entry, models, &mut record.results);
+        }
+        if self.round != Round::Inventory {
+            self.attempt_all(&record.entry, models, 0, &mut record.results);
         }
         record.manifest = Some(manifest);
+    }
+
+    /// How many trials can run in its place.
+    pub fn lanes(&self) -> usize {
+        if matches!(self.job.venue, Venue::Delegate(_)) { 1 } else { self.share.lanes() }
+    }
+
+    pub fn trial(&self) -> Self {
+        Self::new(self.job, self.settings, self.share.trial(), Round::Trial)
+    }
+
+    /// Each lane reads the file for itself.
+    fn try_side_by_side(&mut self, entry: &Entry, models: &[Synopsis], results: &mut [Attempt]) {
+        (self.backend, self.is_loaded) = (None, false);
+        let size = results.len().div_ceil(self.lanes());
+        std::thread::scope(|scope| {
+            for (number, part) in results.chunks_mut(size).enumerate() {
+                let mut lane = self.trial();
+                let work = move || {
+                    if let Reply::Loaded(_) = lane.load(entry, Duration::ZERO) {
+                        lane.attempt_all(entry, models, number * size, part);
+                    }
+                };
+                let _ = std::thread::Builder::new().spawn_scoped(scope, work);
+            }
+        });
+    }
+
+    /// The results begin with that of the model `first`.
+    fn attempt_all(&mut self, entry: &Entry, models: &[Synopsis], first: usize, results: &mut [Attempt]) {
+        for (index, result) in (first..).zip(results) {
+            if let Attempt::Open(spent) = *result {
+                *result = self.attempt(entry, index, &models[index], spent);
+            }
+        }
     }
 
     fn attempt(&mut self, entry: &Entry, index: usize, synopsis: &Synopsis, spent: Duration) -> Attempt {

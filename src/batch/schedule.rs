@@ -11,7 +11,7 @@ use hashbrown::HashMap;
 
 use super::calls::Library;
 use super::input::{Content, Entry, Reason};
-use super::job::{Job, Venue};
+use super::job::Job;
 use super::lane::{Lane, Record, Round};
 use super::machine::Share;
 use crate::budget::Progress;
@@ -54,24 +54,27 @@ impl Scheduler<'_> {
     pub fn run(&self, entries: Vec<Entry>, last: Round) -> Vec<File> {
         let mut agenda = Agenda::default();
         entries.into_iter().for_each(|entry| _ = agenda.add(entry));
-        let lanes = self.whole.lanes().min(agenda.files.len());
+        let whole = Lane::new(self.job, self.settings, self.whole, last);
+        let lanes = whole.lanes().min(agenda.files.len());
         let agenda = Mutex::new(agenda);
-        if lanes > 1 && last == Round::Last && !matches!(self.job.venue, Venue::Delegate(_)) {
+        if lanes > 1 && last == Round::Last {
             std::thread::scope(|scope| {
                 // A lane that cannot be started leaves its files to the others.
-                let lane = || self.drain(&agenda, self.whole.trial(), Round::Trial);
-                (1..lanes).for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, lane));
-                lane();
+                for _ in 0..lanes {
+                    let (lane, agenda) = (whole.trial(), &agenda);
+                    let _ = std::thread::Builder::new().spawn_scoped(scope, move || self.drain(agenda, lane));
+                }
             });
             let Agenda { files, queue, .. } = &mut *lock(&agenda);
-            queue.extend((0..files.len()).filter(|&id| files[id].as_ref().is_some_and(|file| !file.record.is_done())));
+            *queue = VecDeque::from_iter(
+                (0..files.len()).filter(|&id| files[id].as_ref().is_some_and(|file| !file.record.is_done())),
+            );
         }
-        self.drain(&agenda, self.whole, last);
+        self.drain(&agenda, whole);
         agenda.into_inner().unwrap_or_else(PoisonError::into_inner).files.into_iter().flatten().collect()
     }
 
-    fn drain(&self, agenda: &Mutex<Agenda>, share: Share, round: Round) {
-        let mut lane = Lane::new(self.job, self.settings, share, round);
+    fn drain(&self, agenda: &Mutex<Agenda>, mut lane: Lane) {
         let next = || {
             let mut agenda = lock(agenda);
             self.job.supervision.tell(Progress::Batch { done: agenda.done, files: agenda.files.len() });

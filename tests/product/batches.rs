@@ -114,3 +114,12 @@ fn a_full_disk_is_an_error_and_the_other_reports_are_written() {
     assert_contains(&run.stderr, "cannot write to /dev/full");
     assert_contains(&folder.read("report.json"), "a.pnml");
 }
+
+#[test]
+fn the_many_nets_of_one_file_keep_their_order_and_their_verdicts() {
+    let net = |n: usize| format!(r#"<net id="{n}">{}</net>"#, nodes(&format!("p={} q", n % 3), &["t: p > q"]));
+    let file = format!("<pnml>{}</pnml>", (0..600).map(net).collect::<String>());
+    let models = run_with_input("check - --check safe --threads 2 --format json", &file).report().models;
+    let found: Vec<_> = models.into_iter().map(|model| (model.net.unwrap(), model.status == Status::Ok)).collect();
+    assert_eq!(found, Vec::from_iter((0..600).map(|n| (n.to_string(), n % 3 < 2))));
+}
