@@ -135,7 +135,9 @@ impl Run<'_, '_, '_, '_> {
             if self.has_looked_far_enough() {
                 return Ok(Some(End::Unbounded));
             }
-            if !is_studied && states > tuning.first_look {
+            // A chain of one-word states gains nothing from a tighter layout.
+            let is_chain = self.program.layout.width.words() == 1 && self.search.depth() as u64 > states / 2;
+            if !is_studied && states > tuning.first_look && !is_chain {
                 return Ok(None);
             }
             if states >= next_review || self.search.depth().is_multiple_of(256) {
