@@ -1,5 +1,7 @@
 //! The properties for events and time.
 
+use jiff::SignedDuration;
+
 use super::draft::Setting;
 use super::properties::bad_value;
 use crate::diagnostic::{Diagnostic, Fallible};
@@ -22,18 +24,37 @@ pub fn time(text: &str, span: &Span) -> Fallible<Time> {
         let error = Diagnostic::error("bad-duration", format!("`{}` {why}", words::brief(text))).at(span);
         error.help("write days, hours, minutes and seconds, as in `PT90S`, `PT2H15M` or `P30D`").fail()
     };
-    let Some(parsed) = text.parse::<jiff::Span>().ok().filter(|_| text.starts_with(['P', 'p'])) else {
+    let (whole, fraction) = split_fraction(text).unwrap_or((text.into(), SignedDuration::ZERO));
+    let Some(parsed) = whole.parse::<jiff::Span>().ok().filter(|_| text.starts_with(['P', 'p'])) else {
         return refuse("is not an ISO 8601 duration");
     };
     let Ok(duration) = parsed.to_duration(jiff::SpanRelativeTo::days_are_24_hours()) else {
         return refuse("has months or years, which have no fixed length");
     };
+    let duration = duration + fraction;
     match Time::try_from(duration.as_micros()) {
         _ if duration.as_nanos() % i128::from(1000 * MILLISECOND) != 0 => {
             refuse("is not a whole number of milliseconds")
         }
         Ok(time) if time <= LONGEST => Ok(time),
         _ => refuse("is longer than 36,500 days"),
+    }
+}
+
+/// Takes a fraction off a last unit that is a day or longer, where jiff allows none.
+fn split_fraction(text: &str) -> Option<(String, SignedDuration)> {
+    let (whole, rest) = text.split_once(['.', ','])?;
+    let (digits, unit) = rest.split_at_checked(rest.len().checked_sub(1)?)?;
+    if whole.contains(['T', 't']) || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let of_an_hour: SignedDuration = format!("PT0.{digits}H").parse().ok()?;
+    match unit {
+        "D" | "d" => Some((format!("{whole}D"), of_an_hour * 24)),
+        "W" | "w" => Some((format!("{whole}W"), of_an_hour * 24 * 7)),
+        // A part of a month or a year is refused like a whole one.
+        "M" | "m" | "Y" | "y" => Some((format!("P1{unit}"), SignedDuration::ZERO)),
+        _ => None,
     }
 }
 

@@ -20,6 +20,11 @@ fn a_bad_duration_is_an_error_with_its_line() {
         ("duration", "90 seconds", "ISO 8601"),
         ("duration", "PT2H..PT1H", "`PT1H..PT2H`"),
         ("after", "P1M", "months"),
+        ("after", "P0.5Y", "years"),
+        ("after", "P1.5DT1H", "ISO 8601"),
+        ("after", "P1.5W1D", "ISO 8601"),
+        ("after", "P1.D", "ISO 8601"),
+        ("after", "P0.000000001D", "milliseconds"),
         ("after", "-PT1S", "ISO 8601"),
         ("after", "PT0.0001S", "milliseconds"),
         ("after", "P40000D", "36,500"),
@@ -27,6 +32,21 @@ fn a_bad_duration_is_an_error_with_its_line() {
     ];
     for (name, value, words) in cases {
         assert_diagnostic(&check(&workflow("", &property(name, value)), ""), "bad-duration", 4, words);
+    }
+}
+
+#[test]
+fn the_last_unit_of_a_duration_may_have_a_fraction() {
+    for (text, hours) in [
+        ("P1.5D", 36.0),
+        ("P0,25D", 6.0),
+        ("P0.5W", 84.0),
+        ("P1W0.5D", 180.0),
+        ("P1DT0,5H", 24.5),
+        ("P0.5D..P1.5D", 36.0),
+    ] {
+        let times = check(&workflow("", &property("duration", text)), "").times.unwrap();
+        assert_eq!(times.max_seconds, Some(hours * 3600.0), "{text}");
     }
 }
 
