@@ -3,6 +3,7 @@
 mod assumptions;
 mod bounded;
 mod can_finish;
+mod caveats;
 mod clean_finish;
 pub mod contest;
 mod dead_transitions;
@@ -13,12 +14,15 @@ mod explore;
 pub mod inquiry;
 mod live;
 mod notes;
+mod overlap;
 mod question;
 mod replay;
 mod requirement;
 mod response;
 mod reversible;
 mod safe;
+mod standstill;
+mod start_values;
 mod starved;
 pub mod stopped;
 mod stuck;
@@ -301,6 +305,11 @@ pub fn check_by(
             match budget.required(|| assumptions::notes(subject.interpreter)) {
                 Ok(notes) => report.diagnostics.extend(notes),
                 Err(limit) => report.diagnostics.push(stopped::gave_way("the assumptions about values", budget, limit)),
+            }
+            let verdicts: Vec<_> = items.iter().zip(&rulings).map(|(item, ruling)| (item.name, ruling.verdict)).collect();
+            match budget.required(|| caveats::find(subject, &verdicts, options.reduce)) {
+                Ok(caveats) => report.diagnostics.extend(caveats),
+                Err(limit) => report.diagnostics.push(stopped::gave_way("the warnings about requirements", budget, limit)),
             }
             rulings
         }

@@ -80,7 +80,7 @@ impl Subject<'_> {
         Ok(rows)
     }
 
-    fn replay_in_two_parts(
+    pub(super) fn replay_in_two_parts(
         self,
         path: &Path,
         split: usize,

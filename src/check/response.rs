@@ -64,7 +64,7 @@ pub fn find_delay(
     Ok(Some(trail::describe(subject, run, &Trail { path, tail, shows: Formula::TRUE }, evidence)))
 }
 
-/// A loop that takes no time misses the limit only if there is no way out of it.
+/// A loop that takes no time misses the limit only if strong fairness does not end it.
 fn without_time(survey: &Survey, formula: Formula) -> Result<Option<Evidence>, Setback> {
     let problem = Problem { property: Property::Ltl(formula), fairness: Fairness::Strong, wants_trail: true };
     let Some(mut found) = decide_on_graph(&problem, &survey.space)?.trail else { return Ok(None) };

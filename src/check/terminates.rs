@@ -1,7 +1,7 @@
 //! `terminates`: no run takes steps for ever.
 
 use super::replay::Run;
-use super::{Answer, Decision, Question, Setback, Subject, Survey, trail};
+use super::{Answer, Decision, Question, Setback, Subject, Survey, standstill, trail};
 use crate::model::{Formula, Model, Property, Runs, Steps, Transition};
 use crate::net::Watch;
 use crate::options::Check;
@@ -54,14 +54,18 @@ pub fn explain(subject: Subject, run: Run, lasso: &Lasso) -> Evidence {
     run.into_evidence(Evidence { loop_from, ..evidence.with_help(help) })
 }
 
+/// In LTL: from some time on, no transition fires or starts.
+pub fn steps_cease(model: &Model) -> Formula {
+    let begins = Formula::step(&Steps { transitions: (0..model.transitions.len()).collect(), are_ends: false });
+    Formula::eventually(Runs::This, Formula::always(Runs::This, !begins))
+}
+
 /// The same, of fair runs only.
 pub struct Fairly(Problem);
 
 impl Fairly {
     pub fn new(model: &Model) -> Self {
-        let begins = Formula::step(&Steps { transitions: (0..model.transitions.len()).collect(), are_ends: false });
-        let property = Property::Ltl(Formula::eventually(Runs::This, Formula::always(Runs::This, !begins)));
-        Self(Problem { property, fairness: model.fairness, wants_trail: true })
+        Self(Problem { property: Property::Ltl(steps_cease(model)), fairness: model.fairness, wants_trail: true })
     }
 }
 
@@ -79,7 +83,10 @@ impl Question for Fairly {
         };
         let run = trail::confirm(survey.subject, &self.0, &mut found)?;
         let Trail { path, tail: Tail::Loop(loop_from), .. } = found else { return Err(Setback::Replay) };
-        Ok(Answer::Violated(vec![explain(survey.subject, run, &Lasso { path, loop_from })]))
+        let note = standstill::note(survey.subject, &run, &path, loop_from);
+        let mut evidence = explain(survey.subject, run, &Lasso { path, loop_from });
+        evidence.notes.extend(note);
+        Ok(Answer::Violated(vec![evidence]))
     }
 
     fn claim(&self, _: Subject) -> Option<Claim> {

@@ -1,14 +1,15 @@
 //! Holds a counterexample or a witness to its formula and its fairness, and puts it into words.
 
 use super::replay::Run;
-use super::{Setback, Subject, deadline, stuck, terminates};
+use super::{Setback, Subject, deadline, standstill, stuck, terminates};
 use crate::model::{Formula, Property, Query, Steps};
 use crate::options::Fairness;
 use crate::report::Evidence;
 use crate::space::Lasso;
-use crate::temporal::{Observations, Problem, Tail, Trail, is_fair};
+use crate::temporal::{Observations, Pace, Problem, Tail, Trail, fair_pace};
 
-/// Replays the trail on the interpreter. It may lose a last step that shows nothing.
+/// Replays the trail on the interpreter. It may lose a last step that shows nothing, and a loop that
+/// stops the clock gets its times.
 pub fn confirm(subject: Subject, problem: &Problem, trail: &mut Trail) -> Result<Run, Setback> {
     let (net, Trail { path, tail, shows }) = (subject.engine.net, trail);
     let queries: Vec<Query> = shows.everything().into_iter().filter_map(Formula::query).cloned().collect();
@@ -31,10 +32,14 @@ pub fn confirm(subject: Subject, problem: &Problem, trail: &mut Trail) -> Result
     let fairness = if is_linear { problem.fairness } else { Fairness::None };
     match *tail {
         Tail::Open => subject.replay(path),
-        Tail::Rests if is_shown(rules.len(), Tail::Open) || is_fair(net, fairness, path, rules.len()) => {
+        Tail::Rests if is_shown(rules.len(), Tail::Open) || fair_pace(net, fairness, path, rules.len()).is_some() => {
             subject.replay_to(path, &Query::any([Query::Ending, Query::NeedsEnvironment]))
         }
-        Tail::Loop(loop_from) if is_fair(net, fairness, path, loop_from) => {
+        Tail::Loop(loop_from) if let Some(pace) = fair_pace(net, fairness, path, loop_from) => {
+            if matches!(pace, Pace::Urgent | Pace::Held(_)) {
+                path.schedule = Some(standstill::schedule(subject, pace, path, loop_from).ok_or(Setback::Replay)?);
+                standstill::confirm(subject, fairness, path, loop_from)?;
+            }
             subject.replay_cycle(&Lasso { path: path.clone(), loop_from })
         }
         _ => Err(Setback::Replay),
@@ -48,6 +53,7 @@ pub fn describe(subject: Subject, run: Run, trail: &Trail, mut evidence: Evidenc
             let transitions = terminates::transitions_in_loop(subject, &Lasso { path: trail.path.clone(), loop_from });
             transitions.first().into_iter().for_each(|first| evidence.label(&first.span, "the loop begins here"));
             evidence.loop_from = Some(run.loop_from);
+            evidence.notes.extend(standstill::note(subject, &run, &trail.path, loop_from));
         }
         Tail::Rests if satisfies(subject.goal.completion()) => {
             evidence.notes.push("the workflow has then finished".into())

@@ -1,6 +1,6 @@
 //! Requirements in temporal logic, reduced to few operators.
 
-use super::{Query, Time, TransitionId};
+use super::{PlaceId, Query, Time, TransitionId};
 use crate::source::Span;
 
 /// The automaton for a formula keeps one bit for each.
@@ -63,6 +63,27 @@ pub struct Requirement {
     pub counts_steps: bool,
     /// Each `running(t)` that the author wrote.
     pub running: Vec<(TransitionId, Span)>,
+    pub comparisons: Vec<Comparison>,
+    pub pairing: Option<Pairing>,
+}
+
+/// A comparison of token counts, as the author wrote it.
+#[derive(Clone)]
+pub struct Comparison {
+    pub places: Vec<PlaceId>,
+    pub query: Query,
+    pub span: Span,
+}
+
+impl Comparison {
+    pub const VALUE_HELP: &str = "a formula cannot test a token's value; put the test in the condition of a transition `t`, and ask `enabled(t)`";
+}
+
+/// A pattern that reads as if it were about each case by itself.
+#[derive(Clone)]
+pub enum Pairing {
+    Before { later: Happening },
+    LeadsTo { cause: Happening, effect: Happening },
 }
 
 impl Formula {

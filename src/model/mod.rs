@@ -10,7 +10,7 @@ mod timing;
 mod tokens;
 mod transition;
 
-pub use formula::{Formula, Happening, MOST_OPERATORS, Property, Requirement, Runs, Steps};
+pub use formula::{Comparison, Formula, Happening, MOST_OPERATORS, Pairing, Property, Requirement, Runs, Steps};
 pub use goal::{Finals, Goal, GoalKind};
 pub use query::Query;
 pub use timing::{Duration, Event, MILLISECOND, SECOND, Time, Timing, Trigger, from_seconds, in_seconds};

@@ -43,7 +43,7 @@ impl Memory {
 }
 
 pub struct Data<'m> {
-    interpreter: Interpreter<'m>,
+    pub(super) interpreter: Interpreter<'m>,
     pub(super) values: Interner<Value>,
     /// The values that one running instance has kept.
     pub(super) kept: Interner<List>,

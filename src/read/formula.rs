@@ -5,7 +5,9 @@ use std::ops::Range;
 use unicode_width::UnicodeWidthChar;
 
 use crate::diagnostic::{Diagnostic, Fallible, closest};
-use crate::model::{Formula, Goal, MOST_OPERATORS, Model, PlaceId, Query, Runs, Steps, TransitionId};
+use crate::model::{
+    Comparison, Formula, Goal, MOST_OPERATORS, Model, Pairing, PlaceId, Query, Runs, Steps, TransitionId,
+};
 use crate::source::Span;
 use crate::words;
 
@@ -26,6 +28,8 @@ pub struct Parser<'p> {
     /// Each temporal operator so far, and where it is.
     pub operators: Vec<(Runs, char, Range<usize>)>,
     pub running: Vec<(TransitionId, Span)>,
+    pub comparisons: Vec<Comparison>,
+    pub pairing: Option<Pairing>,
     /// In a pattern there are no temporal operators, and a bare ID is an atom.
     pub is_pattern: bool,
 }
@@ -34,9 +38,31 @@ fn steps_of(transition: TransitionId) -> Formula {
     Formula::Step(Steps { transitions: vec![transition], are_ends: true })
 }
 
+/// Whether the text after a name goes on as it would after a number or a payload.
+fn is_comparison(rest: &str) -> bool {
+    let rest = rest.trim_start();
+    rest.starts_with(['<', '>', '=', '+', '/']) || rest.starts_with("!=")
+}
+
+fn count_or_value(place: &str) -> String {
+    format!("{}; `tokens({place})` is only the number of tokens", Comparison::VALUE_HELP)
+}
+
 impl<'p> Parser<'p> {
     pub fn new(text: &'p str, span: &'p Span, model: &'p Model, goal: &'p Goal) -> Self {
-        Self { model, goal, text, span, at: 0, depth: 0, operators: Vec::new(), running: Vec::new(), is_pattern: false }
+        Self {
+            model,
+            goal,
+            text,
+            span,
+            at: 0,
+            depth: 0,
+            operators: Vec::new(),
+            running: Vec::new(),
+            comparisons: Vec::new(),
+            pairing: None,
+            is_pattern: false,
+        }
     }
 
     pub fn span(&self, bytes: Range<usize>) -> Span {
@@ -220,10 +246,12 @@ impl<'p> Parser<'p> {
         let error = self.expected("a condition");
         let next = self.text[self.at + word.len()..].split_whitespace().next().unwrap_or("");
         match word {
+            _ if self.rest().starts_with('$') => error.help(Comparison::VALUE_HELP),
+            _ if self.model.place_named(word, self.span).is_ok() && is_comparison(next) => error.help(count_or_value(word)),
             _ if let Some(meant) = closest(next, PATTERN_WORDS).filter(|_| !self.is_pattern) => {
                 error.help(format!("if this is a pattern, write `{meant}` for `{}`", words::brief(next)))
             }
-            _ if self.model.place_named(word, self.span).is_ok() => error.help(format!("write `marked({word})` or `tokens({word}) > 0`")),
+            _ if self.model.place_named(word, self.span).is_ok() => error.help(format!("write `marked({word})`, which is true while it has a token")),
             _ if self.model.transition_named(word, self.span).is_ok() => error.help(format!("write `enabled({word})` or `running({word})`")),
             _ => error.help("the conditions are `marked(p)`, `tokens(p) <= 1`, `enabled(t)`, `running(t)`, `finished` and `deadlock`").suggest(word, ATOMS),
         }
@@ -242,6 +270,10 @@ impl<'p> Parser<'p> {
                 return error.help(format!("write `marked({name})` or `fires({name})`")).fail();
             }
             (Ok(id), _) => steps_of(id),
+            (_, Ok(_)) if is_comparison(&self.text[end..]) => {
+                let error = self.error(format!("`{name}` is a place, which cannot be compared"), from..end);
+                return error.help(count_or_value(name)).fail();
+            }
             (_, Ok(id)) => Formula::State(Query::marked(id)),
             _ if quoted.is_none() && (word.bytes().all(|byte| byte.is_ascii_digit()) || ATOMS.contains(&word)) => {
                 return Ok(None);
@@ -282,6 +314,7 @@ impl<'p> Parser<'p> {
     }
 
     fn comparison(&mut self) -> Fallible<Query> {
+        let from = self.at;
         let (mut terms, left) = self.sum()?;
         let Some(relation) = ["<=", ">=", "==", "!=", "<", ">", "="].into_iter().find(|symbol| self.eat(symbol)) else {
             return self.expected("a comparison, such as `<=` or `=`,").fail();
@@ -291,14 +324,18 @@ impl<'p> Parser<'p> {
         let at_least = |more: i128| Query::sum_at_least(terms.iter().copied(), right - left + more);
         let at_most =
             |less: i128| Query::sum_at_least(terms.iter().map(|&(place, sign)| (place, -sign)), left - right + less);
-        Ok(match relation {
+        let query = match relation {
             "<=" => at_most(0),
             "<" => at_most(1),
             ">=" => at_least(0),
             ">" => at_least(1),
             "!=" => Query::joined(false, [at_most(1), at_least(1)]),
             _ => Query::joined(true, [at_most(0), at_least(0)]),
-        })
+        };
+        let places = terms.iter().map(|&(place, _)| place).collect();
+        let span = self.span(from..self.text[..self.at].trim_end().len());
+        self.comparisons.push(Comparison { places, query: query.clone(), span });
+        Ok(query)
     }
 
     fn sum(&mut self) -> Fallible<Sum> {

@@ -7,7 +7,7 @@ use super::formula::{PATTERN_WORDS, Parser};
 use super::properties::bad_value;
 use super::timing;
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::model::{Formula, Goal, Happening, Model, Property, Query, Requirement, Runs, Steps};
+use crate::model::{Formula, Goal, Happening, Model, Pairing, Property, Query, Requirement, Runs, Steps};
 use crate::options::Check;
 use crate::source::Span;
 use crate::words;
@@ -59,7 +59,8 @@ fn read(name: String, text: &str, span: &Span, model: &Model, goal: &Goal) -> Fa
     }
     let counts_steps = parser.operators.iter().any(|operator| operator.1 == 'X');
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    Ok(Requirement { name, text, span: span.clone(), property, complaint, counts_steps, running: parser.running })
+    let Parser { running, comparisons, pairing, .. } = parser;
+    Ok(Requirement { name, text, span: span.clone(), property, complaint, counts_steps, running, comparisons, pairing })
 }
 
 /// In a formula, IDs are all inside brackets.
@@ -95,6 +96,7 @@ fn pattern(parser: &mut Parser) -> Fallible<(Property, String)> {
     if parser.eat("before") {
         let mut second = operand(parser)?;
         second.happening.steps.are_ends = false;
+        parser.pairing = Some(Pairing::Before { later: second.happening.clone() });
         return Ok((
             Property::Ltl(first.comes_before(&second.happening)),
             format!("{} can come without {name} before it", second.name),
@@ -123,6 +125,7 @@ fn pattern(parser: &mut Parser) -> Fallible<(Property, String)> {
 fn leads_to(parser: &mut Parser, cause: Happening, name: &str) -> Fallible<(Property, String)> {
     let Operand { happening: effect, name: effect_name, .. } = operand(parser)?;
     let complaint = format!("{name} is not always followed by {effect_name}");
+    parser.pairing = Some(Pairing::LeadsTo { cause: cause.clone(), effect: effect.clone() });
     if !parser.eat("within") {
         return Ok((Property::Ltl(cause.leads_to(&effect)), complaint));
     }

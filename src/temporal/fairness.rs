@@ -1,99 +1,126 @@
 //! Which loops are fair.
 //!
-//! Weak fairness: a rule that stays possible is taken. Strong fairness: also, a step that is possible
-//! again and again is taken, where steps of one rule differ by the values that they leave. Neither
-//! says how long anything takes, so a step that waits for a clock only has to show all its results.
+//! Weak fairness: a rule that stays possible is taken. Strong fairness: also, a rule that is possible
+//! again and again is taken, with each of its results. The loop's [`Pace`] says what is possible.
 
 use hashbrown::HashSet;
-use smallvec::SmallVec;
 
-use crate::interpreter::{Action, StepKind};
-use crate::model::{Event, Query};
-use crate::net::{Cause, Counter, Hop, Net, Path, RuleId};
+use super::pace::{Moment, Offer, Pace};
+use crate::model::Query;
+use crate::net::{Hop, Net, Path, ResultId, Results, RuleId};
 use crate::options::Fairness;
+use crate::time::Clock;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Step {
     pub rule: RuleId,
-    values: SmallVec<[u64; 2]>,
+    pub result: ResultId,
 }
 
-impl Step {
-    pub fn of(net: &Net, hop: &Hop) -> Self {
-        let written = net.rules[hop.rule].writes().iter().zip(&hop.written);
-        let values = written
-            .filter(|(counter, _)| matches!(net.counters[**counter], Counter::Contents(_) | Counter::Instances(_)));
-        Self { rule: hop.rule, values: values.map(|(_, &value)| value).collect() }
-    }
+/// What a node asks of a loop through it.
+#[derive(Default)]
+pub struct Outlook {
+    pub possible: Vec<Step>,
+    /// The clocks that cannot stay as they are for ever.
+    pub pressing: Vec<Clock>,
+    /// Time has to pass somewhere in the loop, and here it cannot.
+    pub lacks_time: bool,
 }
 
 /// One moment of a loop.
 #[derive(Clone, Copy)]
 pub struct Choice<'s> {
-    pub possible: &'s [Step],
-    pub taken: Option<&'s Step>,
-}
-
-impl<'s> Choice<'s> {
-    /// Whether a loop with this moment in it is weakly fair to the rule.
-    pub fn serves(self, rule: RuleId) -> bool {
-        self.taken.is_some_and(|step| step.rule == rule) || self.possible.iter().all(|step| step.rule != rule)
-    }
-
-    /// A step that strong fairness demands because of this moment, and that is not among `taken`.
-    pub fn demand(self, net: &Net, taken: &HashSet<&Step>) -> Option<&'s Step> {
-        let is_demanded =
-            |step: &Step| !waits_for_clock(net, step.rule) || self.taken.is_some_and(|own| own.rule == step.rule);
-        self.possible.iter().find(|&step| !taken.contains(step) && is_demanded(step))
-    }
-}
-
-fn waits_for_clock(net: &Net, rule: RuleId) -> bool {
-    match net.rules[rule].cause {
-        Cause::Step(Action { transition, kind: StepKind::End }) => net.model.duration(transition).least > 0,
-        cause => matches!(cause, Cause::Event(Event::Timer(_)) | Cause::Ripening(_)),
-    }
+    pub outlook: &'s Outlook,
+    pub taken: Option<&'s Offer>,
 }
 
 /// What makes a loop unfair.
-pub enum Neglect<'s> {
+#[derive(Clone, Copy)]
+pub enum Neglect {
     Rule(RuleId),
-    Step(&'s Step),
+    Clock(Clock),
+    Time,
+    Step(Step),
 }
 
-pub fn taken<'s>(choices: &[Choice<'s>]) -> HashSet<&'s Step> {
-    choices.iter().filter_map(|choice| choice.taken).collect()
+impl Choice<'_> {
+    /// Whether a loop with this moment in it is free of that neglect.
+    pub fn remedies(self, neglect: Neglect) -> bool {
+        match neglect {
+            Neglect::Rule(rule) => {
+                self.taken.is_some_and(|offer| offer.rule == rule)
+                    || self.outlook.possible.iter().all(|step| step.rule != rule)
+            }
+            Neglect::Clock(clock) => {
+                self.taken.is_some_and(|offer| offer.due == Some(clock)) || !self.outlook.pressing.contains(&clock)
+            }
+            Neglect::Time => !self.outlook.lacks_time,
+            Neglect::Step(step) => self.taken.is_some_and(|offer| offer.steps().any(|own| own == step)),
+        }
+    }
+
+    /// A step that strong fairness demands because of this moment, and that is not among `taken`.
+    pub fn demand(self, taken: &HashSet<Step>) -> Option<Step> {
+        self.outlook.possible.iter().copied().find(|step| !taken.contains(step))
+    }
 }
 
-pub fn neglect<'s>(net: &Net, fairness: Fairness, choices: &[Choice<'s>]) -> Option<Neglect<'s>> {
-    let mut candidates = choices.first().filter(|_| fairness != Fairness::None)?.possible.iter().map(|step| step.rule);
-    let starved = candidates.find(|&rule| !choices.iter().any(|choice| choice.serves(rule)));
-    starved.map(Neglect::Rule).or_else(|| {
-        let taken = (fairness == Fairness::Strong).then(|| taken(choices))?;
-        choices.iter().find_map(|choice| choice.demand(net, &taken)).map(Neglect::Step)
-    })
+pub fn taken(choices: &[Choice]) -> HashSet<Step> {
+    choices.iter().filter_map(|choice| choice.taken).flat_map(Offer::steps).collect()
 }
 
-/// Judges the hops from `loop_from` on, or with none there the rest at the end, without the packed engine.
-pub fn is_fair(net: &Net, fairness: Fairness, path: &Path, loop_from: usize) -> bool {
-    let mut counters =
-        net.end_of(&Path { hops: path.hops[..loop_from].to_vec(), start: path.start.clone(), schedule: None });
-    let possible = |counters: &[u64]| -> Vec<Step> {
-        let has_ended = net.satisfies(counters, &Query::Ending);
-        (0..net.rules.len())
-            .filter(|_| !has_ended)
-            .flat_map(|rule| net.hops(rule, counters))
-            .map(|hop| Step::of(net, &hop))
-            .collect()
+/// What is put off in every one of the moments, and so in every loop made of some of them.
+pub fn constant_neglect(choices: &[Choice]) -> Option<Neglect> {
+    let first = choices.first()?.outlook;
+    let mut rules: Vec<RuleId> = first.possible.iter().map(|step| step.rule).collect();
+    rules.dedup();
+    let clocks = first.pressing.iter().copied().map(Neglect::Clock);
+    let mut suspects = rules.into_iter().map(Neglect::Rule).chain(clocks).chain([Neglect::Time]);
+    suspects.find(|&neglect| !choices.iter().any(|choice| choice.remedies(neglect)))
+}
+
+pub fn neglect(fairness: Fairness, choices: &[Choice]) -> Option<Neglect> {
+    let constant = constant_neglect(choices);
+    if constant.is_some() || fairness != Fairness::Strong {
+        return constant;
+    }
+    let taken = taken(choices);
+    choices.iter().find_map(|choice| choice.demand(&taken)).map(Neglect::Step)
+}
+
+/// A pace at which the hops from `loop_from` on are fair, or with none there the rest at the end.
+/// It does without the packed engine.
+pub fn fair_pace(net: &Net, fairness: Fairness, path: &Path, loop_from: usize) -> Option<Pace> {
+    if fairness == Fairness::None {
+        return Some(Pace::Untimed);
+    }
+    let mut counters = path.start.clone();
+    for hop in &path.hops[..loop_from] {
+        net.apply(&mut counters, hop);
+    }
+    let mut results = Results::new(net);
+    let mut visit = |counters: &[u64], taken: Option<&Hop>| {
+        let mut hops = Vec::new();
+        if !net.satisfies(counters, &Query::Ending) {
+            hops.extend((0..net.rules.len()).flat_map(|rule| net.hops(rule, counters)));
+        }
+        let position = hops.iter().position(|hop| Some(hop) == taken);
+        (Moment::new(net, &mut results, |counter| counters[counter], &hops), position)
     };
     let mut moments = Vec::new();
     for hop in &path.hops[loop_from..] {
-        moments.push((possible(&counters), Some(Step::of(net, hop))));
+        moments.push(visit(&counters, Some(hop)));
         net.apply(&mut counters, hop);
     }
     if moments.is_empty() {
-        moments.push((possible(&counters), None));
+        moments.push(visit(&counters, None));
     }
-    let choices: Vec<_> = moments.iter().map(|(possible, taken)| Choice { possible, taken: taken.as_ref() }).collect();
-    neglect(net, fairness, &choices).is_none()
+    let offers: Vec<_> = moments.iter().map(|(moment, taken)| taken.map(|index| &moment.offers[index])).collect();
+    let is_fair = |pace: &Pace| {
+        let outlooks: Option<Vec<_>> = moments.iter().map(|(moment, _)| pace.outlook(net, moment)).collect();
+        let Some(outlooks) = outlooks else { return false };
+        let choices: Vec<_> = outlooks.iter().zip(&offers).map(|(outlook, &taken)| Choice { outlook, taken }).collect();
+        offers.iter().flatten().all(|offer| pace.admits(net.model, offer)) && neglect(fairness, &choices).is_none()
+    };
+    Pace::candidates(net.model, fairness, moments.iter().map(|(moment, _)| moment)).into_iter().find(is_fair)
 }

@@ -67,6 +67,11 @@ impl Clocks {
             .try_fold(zone, |zone, (index, clock)| zone.constrained(index, 0, clock.window(model).1))
     }
 
+    /// Whether time can pass at some of its values.
+    pub fn lets_time_pass(&self, model: &Model) -> bool {
+        self.is_stable && self.running.iter().all(|clock| clock.window(model).1 > 0)
+    }
+
     /// The values in this state from which some wait leads into `zone`.
     pub fn before_waiting(&self, zone: Zone) -> Option<Zone> {
         if self.is_stable { zone.past().meeting(&self.zone, |clock| clock) } else { Some(zone) }
@@ -101,6 +106,11 @@ impl Clocks {
 impl Transfer {
     pub fn source(&self, clock: usize) -> usize {
         self.sources.get(clock).copied().unwrap_or(self.before)
+    }
+
+    /// The clock of `from` that runs out.
+    pub fn due_clock(&self, from: &Clocks) -> Option<Clock> {
+        self.due.map(|(index, _)| from.running[index - 1])
     }
 
     fn allowed(&self, zone: Zone) -> Option<Zone> {

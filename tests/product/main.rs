@@ -3,6 +3,7 @@
 mod assumptions;
 mod batches;
 mod cases;
+mod caveats;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod command_line;

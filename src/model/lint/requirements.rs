@@ -1,7 +1,7 @@
 //! Requirements that ask less than they seem to.
 
 use super::Warnings;
-use crate::model::{Formula, Model};
+use crate::model::{Comparison, Formula, Model, Query};
 
 pub fn lint(model: &Model, warnings: &mut Warnings) {
     for (id, span) in model.requirements.iter().flat_map(|requirement| &requirement.running) {
@@ -11,6 +11,19 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
                 (
                     format!("`{}` takes no time, so it is never running", transition.name()),
                     "name an operation, or a place that it marks".into(),
+                )
+            });
+        }
+    }
+    for comparison in model.requirements.iter().flat_map(|requirement| &requirement.comparisons) {
+        if let Some(&place) = comparison.places.first()
+            && [Query::TRUE, Query::FALSE].contains(&comparison.query)
+        {
+            warnings.add("count-not-value", &comparison.span, || {
+                let (name, truth) = (model.places[place].name(), comparison.query == Query::TRUE);
+                (
+                    format!("`tokens({name})` is the number of tokens, not their value, so this is always {truth}"),
+                    Comparison::VALUE_HELP.into(),
                 )
             });
         }
