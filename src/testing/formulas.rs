@@ -1,17 +1,15 @@
 //! CTL, LTL and the patterns against their plain definitions.
 
-use std::collections::BTreeSet;
-
 use fastrand::Rng;
 
 use super::logic::Tree;
-use super::naive::{Label, Naive};
+use super::naive::Naive;
 use super::time::timed_workflow;
 use super::{budget, load, load_with, pool, random, seeds};
 use crate::check::inquiry::{Brief, from_outcome, inquire};
 use crate::check::{self, Demand, Question, Subject, with_subject};
 use crate::expr::{Dataflow, Sight};
-use crate::interpreter::{Interpreter, StepKind};
+use crate::interpreter::Interpreter;
 use crate::model::{Goal, Model, Query, SECOND};
 use crate::options::{Check, Fairness, Options, TokenOrder};
 use crate::portfolio::Portfolio;
@@ -20,7 +18,7 @@ use crate::search::Tuning;
 use crate::space::{Engine, Purpose};
 
 /// As text, and by state.
-fn atoms(random: &mut Rng, model: &Model, naive: &Naive) -> (Vec<String>, Vec<Vec<bool>>) {
+pub fn atoms(random: &mut Rng, model: &Model, naive: &Naive) -> (Vec<String>, Vec<Vec<bool>>) {
     let (dataflow, goal) = (Dataflow::of(model, Sight::Conditions), Goal::of(model));
     let interpreter = Interpreter::new(model, &dataflow);
     let atom = |_| {
@@ -70,7 +68,7 @@ fn verdicts(model: &Model) -> Vec<Verdict> {
     verdicts
 }
 
-fn verdict(holds: bool) -> Verdict {
+pub fn verdict(holds: bool) -> Verdict {
     if holds { Verdict::Holds } else { Verdict::Violated }
 }
 
@@ -91,9 +89,7 @@ fn formulas_agree(is_linear: bool, quick: u64) {
         let (names, truths) = atoms(&mut random, &model, &naive);
         for _ in 0..4 {
             let tree = Tree::random(&mut random, names.len(), is_linear, if is_linear { 3 } else { 4 });
-            // With data, strong fairness tells apart steps that the plain definition takes for one.
-            let fairness =
-                [Fairness::None, Fairness::Weak, Fairness::Strong][random.usize(..if has_data { 2 } else { 3 })];
+            let fairness = [Fairness::None, Fairness::Weak, Fairness::Strong][random.usize(..3)];
             let holds = match is_linear {
                 true => tree.ltl(&naive, &truths, fairness),
                 false => !tree.ctl(&naive, &truths)[..naive.starts].contains(&false),
@@ -120,29 +116,8 @@ fn ltl_agrees_with_a_tableau_under_every_fairness() {
     formulas_agree(true, 300);
 }
 
-/// Whether more than `limit` ticks can pass after a token on `cause` before `effect` ends.
-fn can_be_late(naive: &Naive, is_cause: impl Fn(Label, usize) -> bool, effect: usize, limit: usize) -> bool {
-    let is_effect =
-        |label| matches!(label, Label::Step(action) if action.transition == effect && action.kind != StepKind::Start);
-    let starts = (0..naive.starts).map(|state| (Label::Tick, state));
-    let causes = starts.chain(naive.edges.iter().flatten().copied()).filter(|&(label, state)| is_cause(label, state));
-    let mut pending: Vec<(usize, usize)> = causes.map(|(_, state)| (state, 0)).collect();
-    let mut known = BTreeSet::new();
-    while let Some((state, waited)) = pending.pop() {
-        if waited > limit {
-            return true;
-        }
-        let next = naive.edges[state]
-            .iter()
-            .filter(|edge| !is_effect(edge.0))
-            .map(|edge| (edge.1, waited + usize::from(edge.0 == Label::Tick)));
-        pending.extend(next.filter(|&next| known.insert(next)));
-    }
-    false
-}
-
 #[test]
-fn timed_requirements_agree_with_ticks() {
+fn ctl_on_timed_models_agrees_with_ticks() {
     let mut tally = [0; 2];
     for seed in seeds(400) {
         let mut random = Rng::with_seed(seed);
@@ -155,22 +130,8 @@ fn timed_requirements_agree_with_ticks() {
                 format!("{formula}\nseed {seed}\n{text}"),
             )
         };
-        let [first, effect] = [0; 2].map(|_| random.usize(..model.transitions.len()));
-        let (place, limit) = (random.usize(1..model.places.len()), random.usize(..6));
+        let place = random.usize(1..model.places.len());
         let is_marked = |state: usize| !naive.states[state].places[place].is_empty();
-        let ends_first = |label| {
-            first != effect
-                && matches!(label, Label::Step(action) if action.transition == first && action.kind != StepKind::Start)
-        };
-        for (cause, is_late) in [
-            (&model.places[place].id, can_be_late(&naive, |_, state| is_marked(state), effect, 2 * limit)),
-            (&model.transitions[first].id, can_be_late(&naive, |label, _| ends_first(label), effect, 2 * limit)),
-        ] {
-            let (found, context) = decide(&format!("{cause} leads to t{effect} within PT{limit}S"));
-            let stops_time = found.evidence.loop_from.is_some();
-            assert_eq!(found.verdict, verdict(!is_late && !stops_time), "{}: {context}", found.evidence.message);
-            tally[usize::from(is_late)] += 1;
-        }
         let other = random.usize(1..model.places.len());
         let leads_on = naive.able_to_reach(|state| !naive.states[state].places[other].is_empty());
         let [from, goal] = [place, other].map(|place| format!("marked({})", model.places[place].id));
@@ -183,6 +144,7 @@ fn timed_requirements_agree_with_ticks() {
         let (found, context) = decide(&format!("AG ({from} -> EF {goal})"));
         let is_cut_off = (0..leads_on.len()).any(|state| is_marked(state) && !leads_on[state]);
         assert_eq!(found.verdict, verdict(!is_cut_off), "{context}");
+        tally[usize::from(is_cut_off)] += 1;
         let (names, _) = atoms(&mut random, &model, &naive);
         let formula = Tree::random(&mut random, names.len(), true, 3).text(&names).replace("X ", "F ");
         let found = verdicts(&with_formula(

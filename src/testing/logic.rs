@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use super::naive::{Label, Naive};
+use super::fair_loops::{Link, fair_loop};
+use super::naive::Naive;
 use crate::options::Fairness;
 
 pub enum Tree {
@@ -86,33 +87,36 @@ impl Tree {
 
     /// Whether every fair run satisfies it.
     pub fn ltl(&self, naive: &Naive, atoms: &[Vec<bool>], fairness: Fairness) -> bool {
-        let tableau = Tableau { naive, atoms, parts: self.temporal_parts(), fairness };
-        let guesses = || 0..1usize << tableau.parts.len();
-        let starts = (0..naive.starts).flat_map(|state| guesses().map(move |guess| (state, guess)));
+        let tableau = Tableau { atoms, parts: self.temporal_parts() };
+        let guesses = 1usize << tableau.parts.len();
+        let (number, node) = (|node: Node| node.0 * guesses + node.1, |number| (number / guesses, number % guesses));
+        let starts = (0..naive.starts * guesses).map(node);
         let mut pending: Vec<Node> = starts.filter(|&node| !tableau.holds(self, node)).collect();
-        let (mut known, mut arcs) = (BTreeSet::from_iter(pending.clone()), Vec::new());
+        let (mut known, mut links) = (BTreeSet::from_iter(pending.clone()), Vec::new());
         while let Some(from) = pending.pop() {
-            let rest = naive.edges[from.0].is_empty().then_some((Label::Tick, from.0));
-            for (label, state) in naive.edges[from.0].iter().copied().chain(rest) {
-                for to in guesses().map(|guess| (state, guess)).filter(|&to| tableau.foretells(to) == from.1) {
-                    arcs.push((from, label, to));
-                    pending.extend(known.insert(to).then_some(to));
+            for &arrow in &naive.arrows[from.0] {
+                for to in (0..guesses).map(|guess| (arrow.target, guess)).filter(|&to| tableau.foretells(to) == from.1)
+                {
+                    links.push(Link { from: number(from), to: number(to), state: from.0, arrow });
+                    if known.insert(to) {
+                        pending.push(to);
+                    }
                 }
             }
         }
-        !tableau.has_fair_loop(arcs)
+        let keeps_promises = |links: &[Link]| {
+            tableau.parts.iter().all(|part| links.iter().any(|link| tableau.keeps_promise(part, node(link.from))))
+        };
+        fair_loop(naive, fairness, &links, &keeps_promises).is_none()
     }
 }
 
 /// A state, and for each temporal part a guess about the next moment.
 type Node = (usize, usize);
-type Arc = (Node, Label, Node);
 
 struct Tableau<'t> {
-    naive: &'t Naive,
     atoms: &'t [Vec<bool>],
     parts: Vec<&'t Tree>,
-    fairness: Fairness,
 }
 
 impl Tableau<'_> {
@@ -136,48 +140,9 @@ impl Tableau<'_> {
         self.parts.iter().rev().fold(0, |bits, part| bits << 1 | usize::from(truth(part)))
     }
 
-    fn has_fair_loop(&self, mut arcs: Vec<Arc>) -> bool {
-        let reach = |arcs: &[Arc], from: Node, is_forward: bool| {
-            let (mut reached, mut size) = (BTreeSet::from([from]), 0);
-            while std::mem::replace(&mut size, reached.len()) < reached.len() {
-                for (a, b) in arcs.iter().map(|arc| if is_forward { (arc.0, arc.2) } else { (arc.2, arc.0) }) {
-                    reached.extend(reached.contains(&a).then_some(b));
-                }
-            }
-            reached
-        };
-        while let Some(&(node, ..)) = arcs.first() {
-            let members = &reach(&arcs, node, true) & &reach(&arcs, node, false);
-            let touching = arcs.extract_if(.., |arc| members.contains(&arc.0) || members.contains(&arc.2));
-            let inside: Vec<Arc> =
-                touching.filter(|arc| members.contains(&arc.0) && members.contains(&arc.2)).collect();
-            let keeps_promise = |part: &&Tree| {
-                let Tree::Temporal(_, operator, inner) = part else { return true };
-                let is_kept = |&node: &Node| self.holds(part, node) == self.holds(&inner[inner.len() - 1], node);
-                *operator == 'X' || members.iter().any(is_kept)
-            };
-            if inside.is_empty() || !self.parts.iter().all(keeps_promise) {
-                continue;
-            }
-            let neglected = |node: &Node| -> BTreeSet<Label> {
-                self.naive.edges[node.0]
-                    .iter()
-                    .map(|edge| edge.0)
-                    .filter(|&label| inside.iter().all(|arc| arc.1 != label))
-                    .collect()
-            };
-            let is_fair = match self.fairness {
-                Fairness::None => true,
-                Fairness::Weak => members.iter().map(neglected).reduce(|a, b| &a & &b).unwrap().is_empty(),
-                _ => {
-                    let kept: Vec<Arc> = inside.iter().copied().filter(|arc| neglected(&arc.0).is_empty()).collect();
-                    kept.len() == inside.len() || self.has_fair_loop(kept)
-                }
-            };
-            if is_fair {
-                return true;
-            }
-        }
-        false
+    /// Whether the part is not just putting off what it waits for.
+    fn keeps_promise(&self, part: &Tree, node: Node) -> bool {
+        let Tree::Temporal(_, operator, inner) = part else { return true };
+        *operator == 'X' || self.holds(part, node) == self.holds(&inner[inner.len() - 1], node)
     }
 }

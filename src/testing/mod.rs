@@ -5,6 +5,8 @@
 #[cfg(feature = "cluster")]
 mod cluster;
 mod engine;
+mod fair_loops;
+mod fairness;
 mod formulas;
 mod logic;
 mod naive;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::expr::{Dataflow, Sight, Value};
 use crate::interpreter::{Action, Interpreter, State, StepKind};
-use crate::model::{Event, Goal, Model, Query, Time};
+use crate::model::{Event, Goal, Model, Query, Time, Trigger};
 use crate::options::{Check, TokenOrder};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,12 +12,43 @@ pub enum Label {
     Step(Action),
     Event(Event),
     Tick,
+    /// The run has ended, or the environment leaves it waiting.
+    Rest,
+}
+
+/// One way for a run to go on.
+#[derive(Clone, Copy)]
+pub struct Arrow {
+    pub label: Label,
+    pub target: usize,
+    /// Numbers what an operation or an event returns, or what a token is changed to.
+    pub result: usize,
+    /// For the end of an instance that has taken its greatest time, numbers the values that it kept.
+    pub overdue: Option<usize>,
+    /// It is a timer that had to wait.
+    pub ends_a_delay: bool,
+}
+
+impl Arrow {
+    fn new(label: Label, target: usize) -> Self {
+        Self { label, target, result: 0, overdue: None, ends_a_delay: false }
+    }
+}
+
+/// The position of an item, which is added if it is new.
+fn number<T: PartialEq>(known: &mut Vec<T>, item: T) -> usize {
+    known.iter().position(|other| *other == item).unwrap_or_else(|| {
+        known.push(item);
+        known.len() - 1
+    })
 }
 
 pub struct Naive {
     pub states: Vec<State>,
     pub depths: Vec<usize>,
     pub edges: Vec<BTreeSet<(Label, usize)>>,
+    /// By state: as `edges`, but without events that change nothing, and with nothing after an ending.
+    pub arrows: Vec<Vec<Arrow>>,
     tick: Time,
     deadline: Time,
     pub starts: usize,
@@ -69,27 +100,48 @@ impl Naive {
         };
         interpreter.starts().ok()?.into_iter().for_each(|start| _ = add(&mut states, start));
         let (starts, mut depths, mut edges) = (states.len(), vec![0; states.len()], Vec::new());
+        let (mut arrows, mut results, mut bindings) = (Vec::new(), Vec::new(), Vec::new());
         while let Some(state) = states.get(edges.len()).cloned() {
-            let mut out = BTreeSet::new();
+            let mut out = Vec::new();
             for action in Action::all(model) {
                 for step in interpreter.moves(&state, action).ok()? {
                     let mut next = state.clone();
                     interpreter.apply(&mut next, &step);
-                    out.insert((Label::Step(action), add(&mut states, next)));
+                    let id = action.transition;
+                    let is_overdue = action.kind == StepKind::End && model.duration(id).most == Some(step.age);
+                    let returned = step.outcome.results.into_iter().enumerate();
+                    let seen = returned.filter(|&(index, _)| dataflow.sees_result(id, index)).map(|(_, value)| value);
+                    out.push(Arrow {
+                        result: number(&mut results, (step.outcome.failed, seen.collect())),
+                        overdue: is_overdue.then(|| number(&mut bindings, step.binding)),
+                        ..Arrow::new(Label::Step(action), add(&mut states, next))
+                    });
                 }
             }
             for occurrence in model.events().into_iter().flat_map(|event| interpreter.occurrences(&state, event)) {
                 let mut next = state.clone();
                 interpreter.occur(&mut next, &occurrence);
-                out.insert((Label::Event(occurrence.event), add(&mut states, next)));
+                let is_delay =
+                    |id| matches!(model.trigger(id), Some(Trigger::After(1..) | Trigger::When { delay: 1.., .. }));
+                out.push(Arrow {
+                    result: number(&mut results, (false, Vec::from_iter(occurrence.change.map(|(_, new)| new)))),
+                    ends_a_delay: matches!(occurrence.event, Event::Timer(id) if is_delay(id)),
+                    ..Arrow::new(Label::Event(occurrence.event), add(&mut states, next))
+                });
             }
             if tick > 0 && interpreter.longest_wait(&state).is_none_or(|(longest, _)| longest >= tick) {
                 let mut next = state.clone();
                 interpreter.wait(&mut next, tick);
-                out.insert((Label::Tick, add(&mut states, next)));
+                out.push(Arrow::new(Label::Tick, add(&mut states, next)));
             }
             depths.resize(states.len(), depths[edges.len()] + 1);
-            edges.push(out);
+            let here = edges.len();
+            edges.push(out.iter().map(|arrow| (arrow.label, arrow.target)).collect());
+            out.retain(|arrow| !matches!(arrow.label, Label::Event(_)) || arrow.target != here);
+            if interpreter.is_idle(&state) {
+                out.push(Arrow::new(Label::Rest, here));
+            }
+            arrows.push(out);
             if states.len() > most
                 || state.places.iter().any(|tokens| tokens.len() > 60)
                 || state.running.values().any(|running| running.len() > 30)
@@ -103,6 +155,7 @@ impl Naive {
             states,
             depths,
             edges,
+            arrows,
             tick,
             deadline,
             starts,
@@ -114,6 +167,9 @@ impl Naive {
         let can_step =
             naive.able_to_reach(|state| naive.edges[state].iter().any(|edge| matches!(edge.0, Label::Step(_))));
         assert!(naive.all().all(|state| can_step[state] != interpreter.is_ending(&naive.states[state])));
+        for state in naive.all().filter(|&state| !can_step[state]) {
+            naive.arrows[state] = vec![Arrow::new(Label::Rest, state)];
+        }
         let endings = |query: Query| {
             naive.all().filter(|&id| !can_step[id] && interpreter.satisfies(&naive.states[id], &query)).collect()
         };

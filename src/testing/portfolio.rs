@@ -10,6 +10,7 @@ use crate::check::inquiry::from_outcome;
 use crate::check::{Question, Subject, with_subject};
 use crate::expr::Sight;
 use crate::find::{has_more_states_than, least_states};
+use crate::model::TransitionId;
 use crate::options::{Check, TokenOrder};
 use crate::portfolio::{Finding, Portfolio};
 use crate::report::{ModelReport, Verdict};
@@ -21,9 +22,11 @@ const MOST_STATES: u64 = 1500;
 /// How often each method gave each verdict.
 type Tally = BTreeMap<(String, bool), usize>;
 
+/// `dead` has the transitions that never fire, if all states are known.
 fn compare(
     subject: Subject,
     expected: &ModelReport,
+    dead: Option<&[TransitionId]>,
     checks: &[Check],
     method: (usize, bool),
     tally: &mut Tally,
@@ -35,12 +38,11 @@ fn compare(
     for (index, check) in checks.iter().enumerate() {
         let Some(outcome) = portfolio.board.outcome(index) else { continue };
         let (ruling, truth) = (from_outcome(check, subject, outcome), expected.check(check.name()).unwrap());
-        let is_dead = |&id: &usize| {
-            let name = format!("`{}`", subject.model.transitions[id].name());
-            truth.evidence.message.contains(&name) || truth.evidence.message.contains(" more")
+        let names_the_dead = match (&outcome.finding, dead) {
+            (Finding::Dead(found, true), Some(dead)) => found.iter().all(|id| dead.contains(id)),
+            (Finding::Dead(found, false), Some(dead)) => found == dead,
+            _ => true,
         };
-        let names_the_dead =
-            !expected.complete || !matches!(&outcome.finding, Finding::Dead(dead, _) if !dead.iter().all(is_dead));
         if ruling.verdict == Verdict::Unknown
             || ![Verdict::Unknown, ruling.verdict].contains(&truth.verdict)
             || !names_the_dead
@@ -72,12 +74,15 @@ fn methods_agree(generate: impl Fn(&mut Rng) -> String, quick: u64) -> Tally {
                 "seed {seed}\n{text}"
             );
             assert!(!expected.complete || least <= expected.states as f64, "seed {seed}\n{text}");
+            let net = subject.engine.net;
+            let space = subject.survey(&net.starts, Vec::new(), Purpose::Count, |_, _| false).space;
+            let dead = space.is_complete().then(|| net.unfired(&space.findings).collect::<Vec<_>>());
             // Fewer claims allow more reductions, so each is tried alone, and some together.
             let some: Vec<Check> = Check::ALL.iter().copied().filter(|_| random.bool()).collect();
             let alone = Check::ALL.chunks(1).map(|checks| (checks, true));
             for (checks, reduces) in alone.chain([(&some[..], true), (Check::ALL, false)]) {
                 for method in 0..4 {
-                    let agreement = compare(subject, &expected, checks, (method, reduces), &mut tally);
+                    let agreement = compare(subject, &expected, dead.as_deref(), checks, (method, reduces), &mut tally);
                     agreement.unwrap_or_else(|error| panic!("{error}\nseed {seed}, {order:?}\n{text}"));
                 }
             }

@@ -98,6 +98,8 @@ pub struct Dialect {
     pub expressions: &'static [&'static str],
     /// The `check.result` list of every operation; one is chosen for each.
     pub results: &'static [&'static str],
+    /// The `check.input` list of the place `given`, which some workflows have. If it is empty, the value is unknown.
+    pub input: &'static str,
 }
 
 pub const ARITHMETIC: Dialect = Dialect {
@@ -115,6 +117,7 @@ pub const ARITHMETIC: Dialect = Dialect {
     ],
     expressions: &["$A", "$A", "($A + 1) mod 3", "1", "$A = $B", "($A * $B) mod 3"],
     results: &["0..1", "1; 2; 2", "$A", "0; ($A + 1) mod 3"],
+    input: "0; 2",
 };
 
 /// A workflow with data, capacities, operations and all four kinds of arc.
@@ -129,6 +132,12 @@ pub fn workflow(random: &mut Rng, dialect: &Dialect) -> String {
         let _ = writeln!(text, "<property name='check.final'>p{}</property>", places - 1);
     }
     text += "<place ID='limit'><token><data>2</data></token></place>\n";
+    let has_input = random.u8(..4) == 0;
+    if has_input && dialect.input.is_empty() {
+        text += "<place ID='given'/>\n";
+    } else if has_input {
+        let _ = writeln!(text, "<place ID='given'><property name='check.input'>{}</property></place>", dialect.input);
+    }
     for place in 0..places {
         let tokens = if place == 0 { random.usize(1..4) } else { [0, 0, 0, 1, 2][random.usize(..5)] };
         let capacity =
@@ -144,11 +153,11 @@ pub fn workflow(random: &mut Rng, dialect: &Dialect) -> String {
         let _ = write!(text, "<transition ID='t{id}'><readPlace placeID='limit' edgeExpression='limit'/>");
         for input in 0..inputs {
             let kind = if input == 0 || random.bool() { "input" } else { "read" };
-            let _ = write!(
-                text,
-                "<{kind}Place placeID='p{}' edgeExpression='v{input}'/>",
-                random.usize(..places.min(id + 2))
-            );
+            let place = match random.usize(..places.min(id + 2)) {
+                _ if has_input && (id == 0 || random.u8(..3) == 0) && input == inputs - 1 => "given".into(),
+                place => format!("p{place}"),
+            };
+            let _ = write!(text, "<{kind}Place placeID='{place}' edgeExpression='v{input}'/>");
         }
         let mut has_result = false;
         for _ in 0..[0, 1, 1, 1, 1, 1, 2, 2, 3][random.usize(..9)] {

@@ -22,7 +22,11 @@ pub fn timed_workflow(random: &mut Rng) -> String {
     text += &if is_cyclic { property("final", "none") } else { property("final", &format!("p{}", places - 1)) };
     text.extend((random.u8(..4) == 0).then(|| property("delivery", "buffered")));
     let values = if random.u8(..3) == 0 { property("values", "0; 1") } else { String::new() };
-    let _ = writeln!(text, "<place ID='switch'>{values}<token><data>{}</data></token></place>", random.u8(..2));
+    let token = match random.u8(..5) {
+        0 => property("input", "0; 1"),
+        _ => format!("<token><data>{}</data></token>", random.u8(..2)),
+    };
+    let _ = writeln!(text, "<place ID='switch'>{values}{token}</place>");
     for place in 0..places {
         let tokens = "<token><control>true</control></token>"
             .repeat([[1, 1, 2], [0, 1, 1], [0, 0, 0]][place.min(2)][random.usize(..3)]);
@@ -55,7 +59,7 @@ pub fn timed_workflow(random: &mut Rng) -> String {
             _ => Ok(()),
         };
         let (short, long) = (random.u8(..3), random.u8(2..5));
-        text += &match random.u8(..12) {
+        let mut timing = match random.u8(..12) {
             0 => property("event", ["go", "stop"][random.usize(..2)]),
             1 => property("signal", "ready"),
             2..=4 => property("after", &format!("PT{}S", short + random.u8(..2))),
@@ -63,12 +67,20 @@ pub fn timed_workflow(random: &mut Rng) -> String {
             6 => property("when", &format!("R/PT{}S", short + 1)),
             _ => String::new(),
         };
-        text += &match random.u8(..12) {
+        timing += &match random.u8(..12) {
             0..=3 => property("duration", &format!("PT{short}S..PT{long}S")),
             4 => property("duration", &format!("PT{short}S")),
             5 if random.bool() => property("duration", &format!("PT{short}S..")),
             _ => String::new(),
         };
+        text += &timing;
+        if (timing.contains("duration") || timing.contains("event")) && random.u8(..4) == 0 {
+            text += "<writePlace placeID='switch' edgeExpression='r'/>";
+            // Without a list, the result is unknown and is tried in cases.
+            if random.bool() {
+                text += &property("result.r", "0; 1");
+            }
+        }
         text.extend((random.u8(..4) == 0).then(|| property("sends", "ready")));
         text += "</transition>\n";
     }

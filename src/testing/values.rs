@@ -37,7 +37,7 @@ fn dropping_unseen_values_changes_no_verdict() {
 fn cases_agree_with_a_domain(by_cases: &Dialect, domain: &'static [&'static str]) {
     let mut decided = 0;
     for seed in seeds(700) {
-        let texts = [by_cases, &Dialect { results: domain, ..*by_cases }]
+        let texts = [by_cases, &Dialect { results: domain, input: domain[0], ..*by_cases }]
             .map(|dialect| random::workflow(&mut Rng::with_seed(seed), dialect));
         let [cases, all] = texts
             .each_ref()
@@ -65,6 +65,7 @@ fn cases_for_numbers_give_the_verdicts_of_trying_every_number() {
         ],
         expressions: &["$A", "$B", "2"],
         results: &[""],
+        input: "",
     };
     cases_agree_with_a_domain(&dialect, &["-1..5; 0.5; 1.5; 2.5; 3.5"]);
 }
@@ -76,6 +77,7 @@ fn cases_for_words_give_the_verdicts_of_trying_every_word() {
         conditions: &["$A = 'ok'", "$A != 'ok'", "$A = 'other' or $B = 'no'", "'no' != $B", "$A = ''"],
         expressions: &["$A", "$B", "'no'"],
         results: &[""],
+        input: "",
     };
     cases_agree_with_a_domain(&dialect, &["'ok'; 'no'; 'other'; ''; 'x'; 'y'"]);
 }
@@ -87,6 +89,7 @@ fn cases_for_fields_give_the_verdicts_of_trying_every_payload() {
         conditions: &["$A/n &lt; 1", "$A/n >= 1 and $A/@t = 'a'", "$B/@t != 'a'", "$A/n = 1"],
         expressions: &["$A", "$B"],
         results: &[""],
+        input: "",
     };
     let payloads =
         ["a", "b", "c"].iter().flat_map(|tier| (-1..3).map(move |n| format!("\"<o t='{tier}'><n>{n}</n></o>\"")));
@@ -96,8 +99,11 @@ fn cases_for_fields_give_the_verdicts_of_trying_every_payload() {
         let text = random::workflow(&mut Rng::with_seed(seed), &dialect);
         let model = load(&text, TokenOrder::Fifo);
         let operations = model.transitions.iter().filter(|transition| !transition.results.is_empty());
-        let settings: String =
+        let mut settings: String =
             operations.map(|transition| format!("transition.{}.result.r = [{list}]\n", transition.id)).collect();
+        if text.contains("'given'") {
+            settings += &format!("place.given.input = [{list}]\n");
+        }
         let stated = super::load_with(&text, &settings, TokenOrder::Fifo);
         let [cases, all] =
             [model, stated].map(|model| check_all(&model, Sight::Conditions, Tuning::new(false), MOST_STATES));
