@@ -306,10 +306,13 @@ pub fn check_by(
                 Ok(notes) => report.diagnostics.extend(notes),
                 Err(limit) => report.diagnostics.push(stopped::gave_way("the assumptions about values", budget, limit)),
             }
-            let verdicts: Vec<_> = items.iter().zip(&rulings).map(|(item, ruling)| (item.name, ruling.verdict)).collect();
+            let verdicts: Vec<_> =
+                items.iter().zip(&rulings).map(|(item, ruling)| (item.name, ruling.verdict)).collect();
             match budget.required(|| caveats::find(subject, &verdicts, options.reduce)) {
                 Ok(caveats) => report.diagnostics.extend(caveats),
-                Err(limit) => report.diagnostics.push(stopped::gave_way("the warnings about requirements", budget, limit)),
+                Err(limit) => {
+                    report.diagnostics.push(stopped::gave_way("the warnings about requirements", budget, limit))
+                }
             }
             rulings
         }

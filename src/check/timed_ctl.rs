@@ -47,7 +47,10 @@ pub fn find_cut_off(survey: &Survey, from: Query, goal: Query) -> Result<Option<
     let seeds = |node| if labels[1][node] { Able::All } else { Able::Some(Vec::new()) };
     let Some(spot) = zones.first_cut_off(seeds, None, labels[0].iter_ones())? else { return Ok(None) };
     let run = subject.replay_to(&space.path_to_spot(&spot)?, &from)?;
-    let lost = format!("{} no run leads to the goal", run.moment().unwrap_or("from the start,".into()));
+    let lost = format!(
+        "{} no run leads to the goal",
+        run.moment().unwrap_or_else(|| format!("{}from the start,", super::can_finish::premise(&run)))
+    );
     let notes = vec![lost, stuck::tokens_note(subject.model, &run.end)];
     Ok(Some(run.into_evidence(Evidence { notes, ..Evidence::default() })))
 }

@@ -247,12 +247,12 @@ impl<'p> Parser<'p> {
         let next = self.text[self.at + word.len()..].split_whitespace().next().unwrap_or("");
         match word {
             _ if self.rest().starts_with('$') => error.help(Comparison::VALUE_HELP),
-            _ if self.model.place_named(word, self.span).is_ok() && is_comparison(next) => error.help(count_or_value(word)),
+            _ if self.model.find_place(word).is_some() && is_comparison(next) => error.help(count_or_value(word)),
             _ if let Some(meant) = closest(next, PATTERN_WORDS).filter(|_| !self.is_pattern) => {
                 error.help(format!("if this is a pattern, write `{meant}` for `{}`", words::brief(next)))
             }
             _ if self.model.place_named(word, self.span).is_ok() => error.help(format!("write `marked({word})`, which is true while it has a token")),
-            _ if self.model.transition_named(word, self.span).is_ok() => error.help(format!("write `enabled({word})` or `running({word})`")),
+            _ if self.model.find_transition(word).is_some() => error.help(format!("write `enabled({word})` or `running({word})`")),
             _ => error.help("the conditions are `marked(p)`, `tokens(p) <= 1`, `enabled(t)`, `running(t)`, `finished` and `deadlock`").suggest(word, ATOMS),
         }
     }
@@ -264,24 +264,25 @@ impl<'p> Parser<'p> {
         let name = quoted.unwrap_or(word);
         let end = if quoted.is_some() { self.at } else { from + word.len() };
         let span = self.span(from..end);
-        let named = match (model.transition_named(name, &span), model.place_named(name, &span)) {
-            (Ok(_), Ok(_)) => {
+        let named = match (model.find_transition(name), model.find_place(name)) {
+            (Some(_), Some(_)) => {
                 let error = self.error(format!("`{name}` is both a place and a transition"), from..end);
                 return error.help(format!("write `marked({name})` or `fires({name})`")).fail();
             }
-            (Ok(id), _) => steps_of(id),
+            (Some(id), _) => steps_of(id),
             (_, Ok(_)) if is_comparison(&self.text[end..]) => {
                 let error = self.error(format!("`{name}` is a place, which cannot be compared"), from..end);
                 return error.help(count_or_value(name)).fail();
             }
-            (_, Ok(id)) => Formula::State(Query::marked(id)),
+            (_, Some(id)) => Formula::State(Query::marked(id)),
             _ if quoted.is_none() && (word.bytes().all(|byte| byte.is_ascii_digit()) || ATOMS.contains(&word)) => {
                 return Ok(None);
             }
-            (Err(as_transition), Err(as_place)) => {
+            (None, None) => {
+                let as_transition = model.transition_named(name, &span).err().filter(|error| error.help.is_some());
+                let error = as_transition.or(model.place_named(name, &span).err()).expect("there is no such place");
                 let message = format!("there is no place or transition `{}`", words::brief(name));
-                return Diagnostic { message, ..if as_transition.help.is_some() { *as_transition } else { *as_place } }
-                    .fail();
+                return Diagnostic { message, ..*error }.fail();
             }
         };
         self.at = end;
