@@ -119,7 +119,7 @@ impl<'n> Results<'n> {
                 Counter::Contents(place) => {
                     state.places[place] = list.iter().map(|&value| net.data.values.get(value)).collect();
                 }
-                _ => instances = list.iter().map(|&kept| instance(&net.data.kept.get(kept))).collect(),
+                _ => instances = list.iter().map(|&kept| instance(&net.data.kept_ids(kept))).collect(),
             }
         }
         if action.kind == StepKind::End {

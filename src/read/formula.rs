@@ -270,7 +270,7 @@ impl<'p> Parser<'p> {
                 return error.help(format!("write `marked({name})` or `fires({name})`")).fail();
             }
             (Some(id), _) => steps_of(id),
-            (_, Ok(_)) if is_comparison(&self.text[end..]) => {
+            (_, Some(_)) if is_comparison(&self.text[end..]) => {
                 let error = self.error(format!("`{name}` is a place, which cannot be compared"), from..end);
                 return error.help(count_or_value(name)).fail();
             }
