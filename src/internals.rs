@@ -6,16 +6,16 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use crate::budget::Supervision;
+use crate::budget::{Budget, Supervision};
 use crate::check;
+use crate::dataflow::Sight;
 use crate::diagnostic::Diagnostic;
-use crate::expr::Sight;
 use crate::model::Model;
-use crate::net::{Firing, Program};
+use crate::net::packed::{Firing, Program};
 use crate::options::Options;
 use crate::read::{self, Document};
 use crate::report::{ModelReport, Report};
-use crate::search::{Block, Budget, Expander, Probes, Successors, Tuning, Visited, Width};
+use crate::search::{Block, Expander, Probes, Successors, Tuning, Visited, Width};
 use crate::simd::InstructionSet;
 use crate::space::Purpose;
 
@@ -50,13 +50,13 @@ pub fn firing(model: &[u8], mut measure: impl FnMut(&str, u64, &mut dyn FnMut())
     let (models, budget) = (load(model, b"").expect("a valid model"), Budget::unlimited());
     check::with_subject(&models[0], Sight::Conditions, Tuning::new(false), &budget, |subject| {
         let subject = subject.expect("a model with a start");
-        let space = subject.survey(&subject.engine.net.starts, Vec::new(), Purpose::Hunt, |_, _| false).space;
+        let space = subject.survey(&subject.explorer.net.starts, Vec::new(), Purpose::Hunt, |_, _| false).space;
         let (program, history) =
-            (Program::forward(subject.engine.net, &space.layout), space.history().expect("a history"));
+            (Program::forward(subject.explorer.net, &space.layout), space.history().expect("a history"));
         for instructions in InstructionSet::available() {
             let mut firing = Firing::new(&program, instructions, &budget);
             let (mut block, mut successors) = (Block::new(history.width()), Successors::new(history.width()));
-            measure(instructions.name(), space.findings.edges, &mut || {
+            measure(instructions.name(), space.observations.edges, &mut || {
                 history.find(0..history.len(), &mut block, |_, block| {
                     successors.clear();
                     firing.expand(block, &mut successors).err()

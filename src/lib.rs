@@ -36,36 +36,33 @@ mod batch;
 mod budget;
 mod check;
 mod cli;
-#[cfg(feature = "cluster")]
-mod cluster;
+mod dataflow;
 mod diagnostic;
-mod expr;
-mod find;
+mod engines;
+mod explain;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
 mod interpreter;
+mod lint;
 mod model;
 mod net;
 mod options;
-mod portfolio;
-mod prove;
+mod properties;
 mod read;
-mod reduce;
 mod replay;
 mod report;
 mod search;
 mod simd;
 mod source;
 mod space;
-mod temporal;
 #[cfg(test)]
 mod testing;
-mod time;
 mod words;
 mod write;
+mod xpath;
 
-pub use batch::Input;
+pub use batch::files::Input;
 #[doc(hidden)]
 pub use cli::run_command_line;
 pub use diagnostic::{Diagnostic, Severity};

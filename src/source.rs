@@ -1,11 +1,12 @@
 //! The text of input files, and positions in it.
 
-use crate::budget::checkpoint;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+
+use crate::budget::checkpoint;
 
 /// Characters of a line that a report shows on each side of the marked text.
 const CONTEXT: usize = 90;

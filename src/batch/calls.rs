@@ -8,14 +8,14 @@ use std::sync::OnceLock;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::folder;
+use super::files::folder;
 use crate::diagnostic::Diagnostic;
-use crate::expr::Value;
 use crate::model::{Model, OperationResult, Transition, in_seconds};
 use crate::read::Caller;
 use crate::report::Times;
 use crate::source::Location;
 use crate::words;
+use crate::xpath::Value;
 
 /// Some values, by the name of a result.
 pub type Results = BTreeMap<String, Vec<Value>>;

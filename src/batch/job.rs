@@ -1,6 +1,7 @@
 //! What a batch is asked to do with each model.
 
-use super::{Journal, Portion};
+use super::journal::Journal;
+use super::shard::Portion;
 use crate::budget::{Budget, Supervision};
 use crate::model::Model;
 use crate::options::{Options, TokenOrder};

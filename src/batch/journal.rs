@@ -13,7 +13,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::Job;
+use super::job::Job;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
 use crate::report::ModelReport;

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 
 use hashbrown::HashSet;
 
-use super::executor::Manifest;
-use super::input::Reason;
-use super::lane::Attempt;
+use super::execution::{Attempt, Manifest};
+use super::files::Reason;
 use super::schedule::{File, FileId};
 use crate::diagnostic::Diagnostic;
 use crate::read::{Caller, any_reference};

@@ -1,34 +1,24 @@
 //! Runs many models within one budget of threads and memory, so that none can harm another.
 
 mod calls;
-mod executor;
-mod folder;
-mod input;
+pub mod execution;
+pub mod files;
 mod job;
 mod journal;
-mod lane;
 mod listing;
-mod load;
 mod machine;
-mod packed;
-mod pipe;
 mod schedule;
 mod shard;
-mod strays;
-pub mod worker;
-
-pub use input::Input;
-pub use job::{Job, Task, Venue};
-pub use journal::Journal;
-pub use load::load_models;
-pub use machine::{Share, thread_pool};
-pub use shard::{Portion, merge};
 
 use self::calls::Library;
-use self::input::{Content, Entry};
-use self::lane::Round;
+use self::execution::Round;
+use self::files::{Content, Entry, Input, folder, strays};
+pub use self::job::{Job, Task, Venue};
+pub use self::journal::Journal;
 use self::listing::Listed;
+pub use self::machine::{Share, thread_pool};
 use self::schedule::Scheduler;
+pub use self::shard::{Portion, merge};
 use crate::report::{Folder, ModelReport, Report, Status};
 
 /// In a larger batch, only the models that are not `ok` get a picture.

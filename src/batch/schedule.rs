@@ -10,9 +10,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use hashbrown::HashMap;
 
 use super::calls::Library;
-use super::input::{Content, Entry, Reason};
+use super::execution::{Lane, Record, Round};
+use super::files::{Content, Entry, Reason};
 use super::job::Job;
-use super::lane::{Lane, Record, Round};
 use super::machine::Share;
 use crate::budget::Progress;
 use crate::read::Caller;

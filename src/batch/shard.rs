@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use hashbrown::HashMap;
 
-use super::input::Entry;
-use super::lane::Round;
+use super::execution::Round;
+use super::files::Entry;
 use super::schedule::{File, Scheduler};
 use super::{assemble, decide};
 use crate::diagnostic::Diagnostic;
@@ -13,7 +13,7 @@ use crate::report::{Folder, ModelReport, Report, Shard};
 use crate::source::digest;
 use crate::words;
 
-const MOST_SHARDS: usize = 1_000_000;
+const MAX_SHARDS: usize = 1_000_000;
 
 /// Every `count`th file, beginning with the `number`th.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ impl FromStr for Portion {
         let parsed = text.split_once('/').and_then(|(number, count)| {
             Some(Self { number: number.trim().parse().ok()?, count: count.trim().parse().ok()? })
         });
-        let is_valid = |portion: &Self| (1..=portion.count).contains(&portion.number) && portion.count <= MOST_SHARDS;
+        let is_valid = |portion: &Self| (1..=portion.count).contains(&portion.number) && portion.count <= MAX_SHARDS;
         parsed.filter(is_valid).ok_or("expected K/N, with K from 1 to N, such as 2/7")
     }
 }
@@ -81,7 +81,7 @@ pub fn merge(reports: Vec<(String, Report)>) -> Report {
     };
     let error = |file: &str, message: String| ModelReport::failed(file, Diagnostic::error("bad-shards", message));
     let (mut files, mut placed, mut errors) =
-        (vec![None::<String>; first.count.min(MOST_SHARDS)], Vec::new(), Vec::new());
+        (vec![None::<String>; first.count.min(MAX_SHARDS)], Vec::new(), Vec::new());
     for (file, Report { shard, models, .. }) in reports {
         let fits = |shard: &Shard| {
             (&shard.batch, shard.count, shard.positions.len()) == (&first.batch, first.count, models.len())

@@ -4,15 +4,17 @@
 use std::cell::LazyCell;
 use std::time::Duration;
 
-use super::inquiry::{Brief, inquire};
-use super::{Demand, Question, Subject, overlap, start_values, terminates};
+use super::{Subject, overlap, start_values};
 use crate::diagnostic::Diagnostic;
-use crate::expr::Value;
+use crate::engines::{Brief, Question, inquire};
 use crate::model::{Comparison, Formula, Model, Pairing, Property, Query, Requirement, Runs, Transition, Written};
 use crate::options::Check;
+use crate::properties::temporal::TemporalProperty;
+use crate::properties::terminates;
 use crate::report::Verdict;
-use crate::space::{Engine, Purpose};
+use crate::space::{Explorer, Purpose};
 use crate::words;
+use crate::xpath::Value;
 
 /// The verdicts are in, and should not wait long for these.
 const MAX_TIME: Duration = Duration::from_secs(5);
@@ -51,10 +53,11 @@ fn decide(subject: Subject, probes: Vec<Probe>, reduce: bool) -> Vec<Diagnostic>
     if probes.is_empty() {
         return Vec::new();
     }
-    let demands: Vec<Demand> = probes.iter().map(|probe| Demand::bare(probe.property.clone())).collect();
+    let demands: Vec<TemporalProperty> =
+        probes.iter().map(|probe| TemporalProperty::bare(probe.property.clone())).collect();
     let questions: Vec<&dyn Question> = demands.iter().map(|demand| demand as &dyn Question).collect();
-    let budget = subject.engine.budget.part(MAX_TIME);
-    let hurried = Subject { engine: Engine { budget: &budget, ..subject.engine }, ..subject };
+    let budget = subject.explorer.budget.part(MAX_TIME);
+    let hurried = Subject { explorer: Explorer { budget: &budget, ..subject.explorer }, ..subject };
     let brief = Brief { questions: &questions, purpose: Purpose::Check, reduce, wants_all_states: false };
     let mut found = Vec::new();
     for (probe, ruling) in probes.into_iter().zip(inquire(hurried, &brief, Vec::new, |_| ()).rulings) {

@@ -1,16 +1,17 @@
 //! The Model Checking Contest's examinations, by its own definitions and in its line format.
 
-use super::inquiry::{Brief, Ruling, inquire};
-use super::upper_bound::UpperBound;
-use super::{Answer, Decision, Demand, Question, Setback, Subject, Survey, with_subject};
-use crate::expr::Sight;
+use super::{Answer, Decision, Inconclusive, Subject, Survey, with_subject};
+use crate::budget::Budget;
+use crate::dataflow::Sight;
+use crate::engines::{Brief, Claim, Finding, Question, Ruling, inquire};
 use crate::model::{Model, PlaceId, Query};
-use crate::net::{Findings, Sightings, Watch};
+use crate::net::packed::{Observations, Sightings, Watch};
 use crate::options::Check;
-use crate::portfolio::{Claim, Finding};
-use crate::read::contest::Task;
+use crate::properties::UpperBound;
+use crate::properties::temporal::TemporalProperty;
+use crate::read::Task;
 use crate::report::{ENUMERATION, Verdict, printable};
-use crate::search::{Budget, Tuning};
+use crate::search::Tuning;
 use crate::space::Purpose;
 
 /// The contest's word for each part of a method's name.
@@ -71,7 +72,7 @@ pub fn solve(
     with_subject(model, Sight::Conditions, tuning, budget, |subject| {
         let Ok(subject) = subject else { return (vec!["CANNOT_COMPUTE".into()], false) };
         let pose = |(_, task): &(String, Task)| match task {
-            Task::Decide(property) => Posed::Truth(Demand::bare(property.clone())),
+            Task::Decide(property) => Posed::Truth(TemporalProperty::bare(property.clone())),
             Task::Bound(places) => Posed::Number(UpperBound::new(places, subject)),
         };
         let posed: Vec<Posed> = tasks.iter().map(pose).collect();
@@ -94,7 +95,7 @@ pub fn solve(
 }
 
 enum Posed {
-    Truth(Demand<'static>),
+    Truth(TemporalProperty<'static>),
     Number(UpperBound),
 }
 
@@ -140,15 +141,15 @@ fn techniques(method: &str) -> String {
 }
 
 fn state_space(subject: Subject) -> Option<Vec<String>> {
-    let space = subject.survey(&subject.engine.net.starts, Vec::new(), Purpose::Count, |_, _| false).space;
-    let in_place = space.findings.peaks[..subject.model.places.len()].iter().max().copied().unwrap_or(0);
+    let space = subject.survey(&subject.explorer.net.starts, Vec::new(), Purpose::Count, |_, _| false).space;
+    let in_place = space.observations.peaks[..subject.model.places.len()].iter().max().copied().unwrap_or(0);
     let figures = [
         ("STATES", space.states.into()),
-        ("TRANSITIONS", space.findings.edges.into()),
+        ("TRANSITIONS", space.observations.edges.into()),
         ("MAX_TOKEN_IN_PLACE", in_place.into()),
-        ("MAX_TOKEN_PER_MARKING", space.findings.peak_total),
+        ("MAX_TOKEN_PER_MARKING", space.observations.peak_total),
     ];
-    let is_infinite = space.pump.as_ref().is_some_and(|pump| super::bounded::explain(subject, pump).is_ok());
+    let is_infinite = space.pump.as_ref().is_some_and(|pump| crate::properties::explain(subject, pump).is_ok());
     let line = |(name, value): (&str, u128)| {
         let value = if is_infinite { "+inf".into() } else { value.to_string() };
         format!("STATE_SPACE {name} {value} {}", techniques(ENUMERATION))
@@ -175,7 +176,7 @@ impl Question for NeverEnds {
         match finding {
             Finding::Proved => Ok(Answer::Holds),
             Finding::Run(path) => subject.replay_to(path, &Query::Ending).map(|_| Answer::bare(false)),
-            _ => Err(Setback::Replay),
+            _ => Err(Inconclusive::Replay),
         }
     }
 }
@@ -186,8 +187,8 @@ struct EveryPlaceChanges {
 }
 
 impl EveryPlaceChanges {
-    fn new(Subject { model, engine, .. }: Subject) -> Self {
-        let written = engine.net.rules.iter().flat_map(|rule| rule.writes()).copied();
+    fn new(Subject { model, explorer, .. }: Subject) -> Self {
+        let written = explorer.net.rules.iter().flat_map(|rule| rule.writes()).copied();
         let computed: std::collections::BTreeSet<_> = written.filter(|&counter| counter < model.places.len()).collect();
         Self { computed: computed.into_iter().collect() }
     }
@@ -196,16 +197,21 @@ impl EveryPlaceChanges {
 impl Question for EveryPlaceChanges {
     fn watches(&self, subject: Subject) -> Vec<Watch> {
         let differs = |&place: &PlaceId| {
-            let tokens = subject.engine.net.starts[0][place];
+            let tokens = subject.explorer.net.starts[0][place];
             let query = Query::any([!Query::holds_at_least(place, tokens), Query::holds_at_least(place, tokens + 1)]);
             Watch { query, keep: 1 }
         };
         self.computed.iter().map(differs).collect()
     }
 
-    fn is_evident(&self, Subject { model, engine, .. }: Subject, seen: &[&Sightings], findings: &Findings) -> bool {
-        let mut changes = vec![false; engine.net.counters.len()];
-        let fired = findings.fired.iter_ones().map(|rule| &engine.net.rules[rule]);
+    fn is_evident(
+        &self,
+        Subject { model, explorer, .. }: Subject,
+        seen: &[&Sightings],
+        observations: &Observations,
+    ) -> bool {
+        let mut changes = vec![false; explorer.net.counters.len()];
+        let fired = observations.fired.iter_ones().map(|rule| &explorer.net.rules[rule]);
         fired.flat_map(|rule| &rule.changes).for_each(|&(counter, _)| changes[counter] = true);
         self.computed.iter().zip(seen).for_each(|(&place, sightings)| changes[place] |= sightings.count > 0);
         !changes[..model.places.len()].contains(&false)
@@ -213,16 +219,16 @@ impl Question for EveryPlaceChanges {
 
     fn decide(&self, survey: &Survey) -> Decision {
         let seen: Vec<_> = self.watches(survey.subject).iter().map(|watch| survey.sightings(&watch.query)).collect();
-        Ok(match self.is_evident(survey.subject, &seen, &survey.space.findings) {
+        Ok(match self.is_evident(survey.subject, &seen, &survey.space.observations) {
             true => Answer::Holds,
             false if survey.space.is_complete() => Answer::bare(false),
             false => Answer::Open,
         })
     }
 
-    fn claim(&self, Subject { model, engine, .. }: Subject) -> Option<Claim> {
-        let mut changers = vec![Vec::new(); engine.net.counters.len()];
-        for (id, rule) in engine.net.rules.iter().enumerate() {
+    fn claim(&self, Subject { model, explorer, .. }: Subject) -> Option<Claim> {
+        let mut changers = vec![Vec::new(); explorer.net.counters.len()];
+        for (id, rule) in explorer.net.rules.iter().enumerate() {
             rule.changes.iter().for_each(|&(counter, _)| changers[counter].push(id));
         }
         changers.truncate(model.places.len());

@@ -1,12 +1,15 @@
 //! Enumerates every state, and reports figures rather than verdicts.
 
-use super::{Subject, blank_report, bounded, undecided, with_subject};
+use super::{Subject, blank_report, with_subject};
+use crate::budget::Budget;
+use crate::dataflow::Sight;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::expr::Sight;
+use crate::explain::undecided;
 use crate::model::Model;
-use crate::net::Findings;
+use crate::net::packed::Observations;
+use crate::properties::bounded;
 use crate::report::{Evidence, Exploration, ModelReport, Status};
-use crate::search::{Budget, Tuning};
+use crate::search::Tuning;
 use crate::space::{Lasso, Purpose};
 
 /// What an enumeration has counted.
@@ -15,7 +18,7 @@ pub struct Census {
     pub states: u64,
     pub depth: usize,
     pub state_bits: usize,
-    pub findings: Findings,
+    pub observations: Observations,
     pub pump: Option<Lasso>,
     /// Why those are not all the states.
     pub shortfall: Option<Evidence>,
@@ -26,13 +29,13 @@ pub struct Census {
 
 pub fn explore(model: &Model, tuning: Tuning, budget: &Budget) -> ModelReport {
     explore_by(model, tuning, budget, |subject| {
-        let survey = subject.survey(&subject.engine.net.starts, Vec::new(), Purpose::Count, |_, _| false);
+        let survey = subject.survey(&subject.explorer.net.starts, Vec::new(), Purpose::Count, |_, _| false);
         let (shortfall, space) = ((!survey.space.is_complete()).then(|| undecided::incomplete(&survey)), survey.space);
         Census {
             states: space.states,
             depth: space.depth,
             state_bits: space.layout.width.bits,
-            findings: space.findings,
+            observations: space.observations,
             pump: space.pump,
             shortfall,
             #[cfg(feature = "cluster")]
@@ -55,7 +58,7 @@ pub fn explore_by(
         };
         let census = count(subject);
         (report.states, report.edges, report.complete) =
-            (census.states, census.findings.edges, census.shortfall.is_none());
+            (census.states, census.observations.edges, census.shortfall.is_none());
         report.exploration = Some(figures(subject, &census));
         census.pump.and_then(|pump| bounded::explain(subject, &pump).ok()).or(census.shortfall)
     });
@@ -76,23 +79,23 @@ fn as_diagnostic(evidence: Evidence) -> Diagnostic {
 }
 
 fn figures(subject: Subject, census: &Census) -> Exploration {
-    let budget = subject.engine.budget;
+    let budget = subject.explorer.budget;
     let rate = |count: u64| (count as f64 / budget.elapsed().as_secs_f64()) as u64;
     Exploration {
-        dead_markings: census.findings.endings,
+        dead_markings: census.observations.endings,
         depth: census.depth.saturating_sub(1) as u64,
         bounds: subject
             .model
             .places
             .iter()
             .map(|place| place.id.clone())
-            .zip(census.findings.peaks.iter().copied())
+            .zip(census.observations.peaks.iter().copied())
             .collect(),
-        max_tokens_per_marking: census.findings.peak_total.try_into().unwrap_or(u64::MAX),
+        max_tokens_per_marking: census.observations.peak_total.try_into().unwrap_or(u64::MAX),
         state_bits: census.state_bits as u64,
         memory_bytes: budget.peak_bytes(),
         bytes_sent: None,
         states_per_second: rate(census.states),
-        edges_per_second: rate(census.findings.edges),
+        edges_per_second: rate(census.observations.edges),
     }
 }

@@ -1,71 +1,46 @@
 //! The questions, one a file, and the evidence for their answers.
 
-mod assumptions;
-mod bounded;
-mod can_finish;
 mod caveats;
-mod clean_finish;
 pub mod contest;
-mod dead_transitions;
-mod deadline;
-mod deadlock;
-mod describe;
 mod explore;
-pub mod inquiry;
-mod live;
 mod notes;
 mod overlap;
-mod question;
-mod replay;
-mod requirement;
-mod response;
-mod reversible;
-mod safe;
-mod standstill;
 mod start_values;
-mod starved;
-pub mod stopped;
-mod stuck;
-mod terminates;
-mod timed_ctl;
-mod trail;
-pub mod undecided;
-mod upper_bound;
-mod warned;
 
 use std::cell::LazyCell;
 use std::sync::OnceLock;
 
-pub use describe::{describe_event, describe_move};
-pub use explore::explore;
+pub use self::contest::Examination;
+pub use self::explore::explore;
 #[cfg(feature = "cluster")]
-pub use explore::{Census, explore_by};
-pub use question::Question;
-pub use requirement::Demand;
-pub use stuck::{describe_hindrance, waiting_in_vain};
-
-use self::inquiry::{Brief, Ruling, inquire};
+pub use self::explore::{Census, explore_by};
 use self::notes::Notes;
-use self::replay::Run;
+use crate::budget::{Budget, Limit};
+use crate::dataflow::{Dataflow, Sight};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::expr::{Dataflow, Sight};
+use crate::engines::{Brief, Question, Ruling, inquire};
+use crate::explain::{Run, assumptions, stopped, undecided, warned};
 use crate::interpreter::Interpreter;
-use crate::model::{Goal, GoalKind, Model, Query, Requirement, lint};
-use crate::net::{Findings, Net, Path, Sightings, Watch};
+use crate::lint;
+use crate::model::{Goal, GoalKind, Model, Query, Requirement};
+use crate::net::packed::{Observations, Sightings, Watch};
+use crate::net::{Net, Path};
 use crate::options::{Check, Fairness, Options};
+use crate::properties::temporal::TemporalProperty;
+use crate::properties::{deadline, terminates};
 use crate::report::{CheckReport, ENUMERATION, Evidence, ModelReport, Times, Verdict};
-use crate::search::{Budget, Limit, Tuning};
-use crate::space::{Engine, Glance, Plan, Purpose, Space};
+use crate::search::Tuning;
+use crate::space::{Explorer, Glance, Plan, Purpose, Space};
 
 /// Why an answer that the search suggests cannot be given.
 #[derive(Clone, Copy)]
-pub enum Setback {
+pub enum Inconclusive {
     Limit(Limit),
     /// The interpreter does not agree with the engine.
     Replay,
 }
 
-impl From<Limit> for Setback {
+impl From<Limit> for Inconclusive {
     fn from(limit: Limit) -> Self {
         Self::Limit(limit)
     }
@@ -85,12 +60,12 @@ pub enum Answer {
 
 impl Answer {
     /// For the contest, which wants no evidence.
-    fn bare(holds: bool) -> Self {
+    pub fn bare(holds: bool) -> Self {
         if holds { Self::Holds } else { Self::Violated(vec![Evidence::default()]) }
     }
 }
 
-pub type Decision = Result<Answer, Setback>;
+pub type Decision = Result<Answer, Inconclusive>;
 
 /// A model in all its forms, for the checks to share.
 #[derive(Clone, Copy)]
@@ -98,7 +73,7 @@ pub struct Subject<'a> {
     pub model: &'a Model,
     pub goal: &'a Goal,
     pub interpreter: Interpreter<'a>,
-    pub engine: Engine<'a>,
+    pub explorer: Explorer<'a>,
 }
 
 /// A state space, and what its search looked out for.
@@ -106,23 +81,23 @@ pub struct Survey<'a> {
     pub subject: Subject<'a>,
     pub space: Space<'a>,
     watches: Vec<Watch>,
-    times: OnceLock<Result<Option<Times>, Setback>>,
+    times: OnceLock<Result<Option<Times>, Inconclusive>>,
 }
 
 impl Survey<'_> {
     /// The query must be one that the search watched for.
     pub fn sightings(&self, query: &Query) -> &Sightings {
-        sightings(&self.watches, &self.space.findings, query)
+        sightings(&self.watches, &self.space.observations, query)
     }
 
     /// Whether the search looked for such a state, and there is none.
     pub fn rules_out(&self, query: &Query) -> bool {
-        let mut watched = self.watches.iter().zip(&self.space.findings.sightings);
+        let mut watched = self.watches.iter().zip(&self.space.observations.sightings);
         self.space.is_complete() && watched.any(|(watch, sightings)| sightings.count == 0 && watch.query == *query)
     }
 
     /// A shortest run to a state that satisfies a watched query, confirmed by the interpreter.
-    pub fn run_to(&self, query: &Query) -> Result<Option<Run>, Setback> {
+    pub fn run_to(&self, query: &Query) -> Result<Option<Run>, Inconclusive> {
         let witness = self.sightings(query).witnesses.first();
         witness.map(|witness| self.subject.replay_to(&self.space.path_to(witness)?, query)).transpose()
     }
@@ -131,8 +106,8 @@ impl Survey<'_> {
         self.space.path_to(&self.space.witness_at(position)?)
     }
 
-    pub fn times(&self) -> Result<Option<&Times>, Setback> {
-        self.times.get_or_init(|| deadline::times(self)).as_ref().map(Option::as_ref).map_err(|&setback| setback)
+    pub fn times(&self) -> Result<Option<&Times>, Inconclusive> {
+        self.times.get_or_init(|| deadline::times(self)).as_ref().map(Option::as_ref).map_err(|&cause| cause)
     }
 
     /// The answer when no violation was found.
@@ -141,8 +116,8 @@ impl Survey<'_> {
     }
 }
 
-fn sightings<'f>(watches: &[Watch], findings: &'f Findings, query: &Query) -> &'f Sightings {
-    &findings.sightings[watches.iter().position(|watch| watch.query == *query).expect("the query is watched")]
+pub fn sightings<'f>(watches: &[Watch], observations: &'f Observations, query: &Query) -> &'f Sightings {
+    &observations.sightings[watches.iter().position(|watch| watch.query == *query).expect("the query is watched")]
 }
 
 impl<'a> Subject<'a> {
@@ -156,7 +131,7 @@ impl<'a> Subject<'a> {
         watches.sort_by_key(|watch| std::cmp::Reverse(watch.keep));
         let mut known = hashbrown::HashSet::new();
         watches.retain(|watch| known.insert(watch.query.clone()));
-        let space = self.engine.enumerate(&Plan {
+        let space = self.explorer.enumerate(&Plan {
             starts,
             watches: &watches,
             purpose,
@@ -181,7 +156,7 @@ pub fn with_subject<T>(
             model,
             goal: &goal,
             interpreter,
-            engine: Engine { net: &net, tuning, budget, pruning: None },
+            explorer: Explorer { net: &net, tuning, budget, stubborn_sets: None },
         })),
         Err(obstacle) => analyse(Err(undecided::obstacle(interpreter, &obstacle))),
     }
@@ -271,7 +246,7 @@ fn items<'m>(model: &'m Model, options: &Options) -> Vec<Item<'m>> {
         Item { name: check.name(), severity, formula: None, fairness, question }
     };
     let of_requirement = |requirement: &'m Requirement| {
-        let demand = Demand::of(requirement, model);
+        let demand = TemporalProperty::of(requirement, model);
         let (fairness, formula) = (demand.assumed_fairness(), Some(requirement.text.as_str()));
         Item { name: &requirement.name, severity: Severity::Error, formula, fairness, question: Box::new(demand) }
     };
@@ -301,7 +276,7 @@ pub fn check_by(
     let rulings = with_subject(model, sight, tuning, budget, |subject| match subject {
         Ok(subject) => {
             let rulings = decide(subject, &Vec::from_iter(items.iter().map(|item| &*item.question)), &mut report);
-            report.diagnostics.extend(subject.engine.net.rounding_warning().cloned());
+            report.diagnostics.extend(subject.explorer.net.rounding_warning().cloned());
             match budget.required(|| assumptions::notes(subject.interpreter)) {
                 Ok(notes) => report.diagnostics.extend(notes),
                 Err(limit) => report.diagnostics.push(stopped::gave_way("the assumptions about values", budget, limit)),
@@ -335,11 +310,11 @@ fn decide_all(subject: Subject, questions: &[&dyn Question], reduce: bool, repor
     let notes = LazyCell::new(|| Notes::new(subject));
     let also = || notes.watches().chain([Watch { query: subject.goal.deadlock(), keep: 1 }]).collect();
     let inquiry = inquire(subject, &brief, also, |survey| {
-        let budget = subject.engine.budget;
+        let budget = subject.explorer.budget;
         match budget.optional(|| survey.times()).unwrap_or_else(|limit| Err(limit.into())) {
             Ok(times) => report.times = times.cloned(),
-            Err(setback) => {
-                let reason = undecided::setback(survey, &setback).message;
+            Err(cause) => {
+                let reason = undecided::cause(survey, &cause).message;
                 let message = format!("the fastest and slowest run are not known: {reason}");
                 report.diagnostics.push(Diagnostic::note("no-times", message));
             }

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::{Subject, Survey, deadline, stuck};
+use super::{Subject, Survey};
 use crate::diagnostic::Diagnostic;
+use crate::explain::stuck;
 use crate::model::{GoalKind, Language, Model, PlaceId, Query, TransitionId, Trigger};
-use crate::net::Watch;
+use crate::net::packed::Watch;
 use crate::options::TokenOrder;
+use crate::properties::deadline;
 use crate::report::Evidence;
 use crate::words;
 
-const MOST_RIVALS: usize = 200;
-const MOST_OVERLAPS: usize = 5;
+const MAX_RIVALS: usize = 200;
+const MAX_OVERLAPS: usize = 5;
 const OUTCOME_SAMPLE: usize = 1000;
 
 pub struct Notes {
@@ -52,7 +54,7 @@ impl Notes {
     }
 
     pub fn write(&self, survey: &Survey) -> Vec<Diagnostic> {
-        let overlaps = self.rivals.iter().filter_map(|(pair, query)| overlap(survey, *pair, query)).take(MOST_OVERLAPS);
+        let overlaps = self.rivals.iter().filter_map(|(pair, query)| overlap(survey, *pair, query)).take(MAX_OVERLAPS);
         let joins = self.double_finish.iter().filter_map(|(places, query)| missing_join(survey, places, query));
         let outcomes = self.outcomes.iter().map(|(sinks, query)| outcomes(survey, sinks, query));
         joins.chain(needs_environment(survey)).chain(shared_timers(survey)).chain(overlaps).chain(outcomes).collect()
@@ -77,7 +79,7 @@ fn shared_timers(survey: &Survey) -> impl Iterator<Item = Diagnostic> {
         let crowded = transition
             .touches()
             .iter()
-            .find(|touch| touch.takes > 0 && survey.space.findings.peaks[touch.place] > 1)?;
+            .find(|touch| touch.takes > 0 && survey.space.observations.peaks[touch.place] > 1)?;
         let message = format!(
             "`{}` can hold several tokens, but `{}` has one timer for all of them",
             model.places[crowded.place].name(),
@@ -140,7 +142,7 @@ fn rivals(model: &Model) -> Vec<([TransitionId; 2], Query)> {
         let same_token = (model.token_order == TokenOrder::Any).then(|| !Query::holds_at_least(place, 2));
         (pair, Query::all(pair.map(Query::Enabled).into_iter().chain(same_token)))
     };
-    pairs.filter(|&(_, pair)| known.insert(pair)).take(MOST_RIVALS).map(query).collect()
+    pairs.filter(|&(_, pair)| known.insert(pair)).take(MAX_RIVALS).map(query).collect()
 }
 
 fn overlap(survey: &Survey, pair: [TransitionId; 2], query: &Query) -> Option<Diagnostic> {

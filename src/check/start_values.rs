@@ -2,9 +2,9 @@
 
 use super::Subject;
 use crate::diagnostic::Diagnostic;
-use crate::expr::Value;
 use crate::model::{Language, Model, PlaceId, Transition, Written};
 use crate::words;
+use crate::xpath::Value;
 
 #[derive(Clone, PartialEq)]
 enum Source {

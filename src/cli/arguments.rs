@@ -8,7 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::formats::Writing;
 use crate::batch::Portion;
-use crate::check::contest::Examination;
+use crate::check::Examination;
 use crate::diagnostic::closest;
 use crate::options::{Check, Fairness, Options, TokenOrder};
 use crate::write::{Family, Target};

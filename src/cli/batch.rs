@@ -10,10 +10,12 @@ use super::formats::{Destinations, Writing};
 use super::input;
 use super::output::unwritable;
 use super::progress::{catch_signals, with_display, with_progress};
-use crate::batch::{self, Input, Job, Journal, Portion, Task, Venue, worker};
-#[cfg(feature = "cluster")]
-use crate::cluster::run as run_cluster;
+use crate::batch::execution::worker;
+use crate::batch::files::Input;
+use crate::batch::{self, Job, Journal, Portion, Task, Venue};
 use crate::diagnostic::Fallible;
+#[cfg(feature = "cluster")]
+use crate::engines::cluster::run as run_cluster;
 use crate::options::Options;
 use crate::report::{ModelReport, Report, Status, read_json};
 use crate::{read, words};
@@ -84,7 +86,7 @@ pub fn run(order: &Order) -> Fallible<Status> {
 
 #[cfg(not(feature = "cluster"))]
 fn run_cluster(_: &Path, _: usize, _: Duration, _: &[Input], _: Job) -> Fallible<(Report, Status)> {
-    let error = crate::Diagnostic::error("usage", "this build of gwcheck cannot search across processes");
+    let error = crate::diagnostic::Diagnostic::error("usage", "this build of gwcheck cannot search across processes");
     error.help("install it with `--features cluster`").fail()
 }
 

@@ -9,7 +9,9 @@ use clap::{Args, ValueEnum};
 
 use super::output::{self, Sink, unwritable};
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::report::{Report, write_html, write_json, write_junit, write_sarif, write_text};
+use crate::report::html::write_html;
+use crate::report::text::write_text;
+use crate::report::{Report, write_json, write_junit, write_sarif};
 
 #[derive(Args)]
 #[command(next_help_heading = "Report")]

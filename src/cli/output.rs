@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::batch::{Input, load_models};
+use crate::batch::files::{Input, load_models};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::options::Options;
 

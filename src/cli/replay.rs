@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::arguments::ReplayArguments;
-use super::{load, output, unwritable};
+use super::load;
+use super::output::{self, unwritable};
 use crate::batch::thread_pool;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;

@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use time::Occurrence;
-
+pub use self::time::Occurrence;
 use crate::budget::checkpoint;
-use crate::expr::{Dataflow, Expression, MOST_CHOICES, Obstacle, Outcome, Scope, Value, combinations};
+use crate::dataflow::{Dataflow, MAX_CHOICES, Obstacle, Outcome, combinations};
 use crate::model::{Language, Model, PlaceId, Query, Time, Tokens, TransitionId, Trigger};
 use crate::options::TokenOrder;
+use crate::xpath::{Expression, Scope, Value};
 
 /// The kind of a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -210,7 +210,7 @@ impl<'m> Interpreter<'m> {
         let picks =
             |place| self.candidates(place, &state.places[place]).into_iter().map(|value| (place, value)).collect();
         let lists: Vec<Binding> = needed.map(picks).collect();
-        combinations(&lists, MOST_CHOICES).ok_or_else(|| Obstacle::TooManyChoices(transition.span.clone()))
+        combinations(&lists, MAX_CHOICES).ok_or_else(|| Obstacle::TooManyChoices(transition.span.clone()))
     }
 
     pub fn enabled_bindings(self, state: &State, id: TransitionId) -> Result<Vec<Binding>, Obstacle> {

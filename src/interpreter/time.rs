@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Hindrance, Interpreter, State};
-use crate::expr::Value;
 use crate::model::{Event, PlaceId, Time, Tokens, TransitionId, Trigger};
+use crate::xpath::Value;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Pending {

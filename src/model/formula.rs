@@ -1,10 +1,12 @@
 //! Requirements in temporal logic, reduced to few operators.
 
-use super::{PlaceId, Query, Time, TransitionId};
+use super::query::Query;
+use super::timing::Time;
+use super::{PlaceId, TransitionId};
 use crate::source::Span;
 
 /// The automaton for a formula keeps one bit for each.
-pub const MOST_OPERATORS: usize = 60;
+pub const MAX_OPERATORS: usize = 60;
 
 /// Which runs an operator speaks of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

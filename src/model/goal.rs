@@ -1,6 +1,7 @@
 //! What it means for a model to finish, and to finish cleanly.
 
-use super::{Language, Model, PlaceId, Query, Role};
+use super::query::Query;
+use super::{Language, Model, PlaceId, Role};
 
 /// What the author says about the end of a run.
 #[derive(Clone)]

@@ -2,8 +2,8 @@
 
 use super::{Model, PlaceId};
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::expr::Value;
 use crate::words;
+use crate::xpath::Value;
 
 impl Model {
     pub fn supply_inputs(&mut self) -> Fallible<()> {

@@ -3,30 +3,30 @@
 mod formula;
 mod goal;
 mod inputs;
-pub mod lint;
 mod names;
 mod query;
 mod timing;
 mod tokens;
 mod transition;
 
-pub use formula::{Comparison, Formula, Happening, MOST_OPERATORS, Pairing, Property, Requirement, Runs, Steps};
-pub use goal::{Finals, Goal, GoalKind};
-pub use query::Query;
-pub use timing::{Duration, Event, MILLISECOND, SECOND, Time, Timing, Trigger, from_seconds, in_seconds};
-pub use tokens::Tokens;
-pub use transition::{Arc, ArcKind, Call, Item, Operation, OperationResult, Touch, Transition, Variable, Written};
-
+pub use self::formula::{Comparison, Formula, Happening, MAX_OPERATORS, Pairing, Property, Requirement, Runs, Steps};
+pub use self::goal::{Finals, Goal, GoalKind};
+pub use self::query::Query;
+pub use self::timing::{Duration, Event, MILLISECOND, SECOND, Time, Trigger, from_seconds, in_seconds};
+pub use self::tokens::Tokens;
+pub use self::transition::{
+    Arc, ArcKind, Call, Item, Operation, OperationResult, Touch, Transition, Variable, Written,
+};
 use crate::diagnostic::Diagnostic;
-use crate::expr::Value;
 use crate::options::{Fairness, TokenOrder};
 use crate::source::{Span, digest};
+use crate::xpath::Value;
 
 pub type PlaceId = usize;
 pub type TransitionId = usize;
 
 /// No place holds more tokens than this, and no arc moves more.
-pub const MOST_TOKENS: u64 = i64::MAX as u64;
+pub const MAX_TOKENS: u64 = i64::MAX as u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {

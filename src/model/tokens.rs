@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::budget::checkpoint;
-use crate::expr::Value;
+use crate::xpath::Value;
 
 /// A queue, stored as runs of equal values, because a plain net may start with billions of tokens.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

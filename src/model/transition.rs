@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::{PlaceId, Timing, Trigger};
-use crate::expr::{Expression, Value};
+use super::PlaceId;
+use super::timing::{Timing, Trigger};
 use crate::source::Span;
+use crate::xpath::{Expression, Value};
 
 #[derive(Clone)]
 pub struct Transition {

@@ -1,14 +1,13 @@
 //! Turns places and transitions into counters and rules.
 
-use super::cache::Caches;
 use super::data::Data;
-use super::reactive::Reactive;
+use super::packed::Caches;
+use super::timed::Reactive;
 use super::{Cause, Computed, Counter, CounterId, Guard, Net, Rule};
-use crate::budget::checkpoint;
-use crate::expr::Obstacle;
+use crate::budget::{Budget, checkpoint};
+use crate::dataflow::Obstacle;
 use crate::interpreter::{Action, Interpreter, StepKind};
 use crate::model::{Language, Touch};
-use crate::search::Budget;
 
 impl<'m> Net<'m> {
     pub fn new(interpreter: Interpreter<'m>, budget: &'m Budget) -> Result<Self, Obstacle> {

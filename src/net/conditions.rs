@@ -1,6 +1,7 @@
 //! Queries about one unpacked state, and queries turned into arithmetic on counters.
 
-use super::{CounterId, Guard, Net, Rule, prospect};
+use super::timed::quiescence;
+use super::{CounterId, Guard, Net, Rule};
 use crate::interpreter::StepKind;
 use crate::model::{Query, TransitionId};
 
@@ -27,18 +28,18 @@ impl Rule {
 
 impl Net<'_> {
     pub fn satisfies(&self, counters: &[u64], query: &Query) -> bool {
-        let outlook = || self.timed().map(|timed| counters[timed.reactive.prospect]);
+        let outlook = || self.timed().map(|timed| counters[timed.reactive.quiescence]);
         match query {
             Query::AtLeast(terms, least) => sum(terms, counters) >= *least,
             Query::Ready(id) if let Some(timed) = self.timed() => timed.is_enabled(*id, counters).unwrap_or(true),
             Query::Enabled(id) | Query::Ready(id) => !self.hops(self.beginnings[*id], counters).is_empty(),
             Query::Running(id) => self.running(*id).is_some_and(|counter| counters[counter] > 0),
-            Query::Ending => outlook().map_or_else(|| self.is_dead(counters), |outlook| outlook >= prospect::ENDED),
+            Query::Ending => outlook().map_or_else(|| self.is_dead(counters), |outlook| outlook >= quiescence::ENDED),
             Query::HeldBack => outlook().map_or_else(
                 || self.conditional_rules().any(|rule| rule.admits(counters)),
-                |outlook| outlook == prospect::HELD_BACK,
+                |outlook| outlook == quiescence::HELD_BACK,
             ),
-            Query::NeedsEnvironment => outlook() == Some(prospect::NEEDS_ENVIRONMENT),
+            Query::NeedsEnvironment => outlook() == Some(quiescence::NEEDS_ENVIRONMENT),
             Query::Not(inner) => !self.satisfies(counters, inner),
             Query::All(parts) => parts.iter().all(|part| self.satisfies(counters, part)),
             Query::Any(parts) => parts.iter().any(|part| self.satisfies(counters, part)),

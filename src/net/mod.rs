@@ -1,57 +1,31 @@
 //! The compiled form of a model: counters, rules that test and change them, and a way to pack
 //! counters into bits and fire the rules on many packed states at once.
 
-mod cache;
 mod compile;
 mod conditions;
-mod data;
-mod exclusion;
-mod expander;
-mod findings;
-mod growth;
+pub mod data;
 mod interner;
-mod invariants;
-mod layout;
-mod linear;
-mod pools;
+pub mod packed;
 #[cfg(feature = "cluster")]
 mod portable;
-mod predicate;
-mod program;
 mod pump;
-mod queue;
-mod reactive;
 mod results;
-mod sample;
-mod sleep;
-mod structure;
-mod stubborn;
-mod timetable;
+pub mod runs;
+pub mod structure;
+pub mod timed;
 
-pub use conditions::sum;
-pub use expander::Firing;
-pub use findings::{Findings, Sightings, Witness};
-pub use growth::Runaway;
-pub use invariants::gcd;
-pub use layout::Layout;
+pub use self::conditions::sum;
+use self::data::{Data, Ids};
+use self::packed::{Observations, cache};
 #[cfg(feature = "cluster")]
-pub use portable::{Meaning, PortableClocks};
-pub use predicate::{Predicate, Watch};
-pub use program::Program;
-pub use queue::Ids;
-pub use reactive::{Timed, prospect};
-pub use results::{ResultId, ResultIds, Results};
-pub use sample::sample_peaks;
-pub use structure::Structure;
-pub use stubborn::{Aim, Pruning};
-
-use self::data::Data;
-use crate::budget::checkpoint;
-use crate::expr::Obstacle;
+pub use self::portable::{Meaning, PortableClocks};
+pub use self::results::{ResultId, ResultIds, Results};
+use self::timed::Schedule;
+use self::timed::reactive::{self, Timed};
+use crate::budget::{Budget, checkpoint};
+use crate::dataflow::Obstacle;
 use crate::interpreter::{Action, State, StepKind};
-use crate::model::{Event, MOST_TOKENS, Model, PlaceId, Steps, TransitionId};
-use crate::search::Budget;
-use crate::time::Schedule;
+use crate::model::{Event, MAX_TOKENS, Model, PlaceId, Steps, TransitionId};
 
 pub type CounterId = usize;
 pub type RuleId = usize;
@@ -71,8 +45,8 @@ pub enum Counter {
     Triggered(TransitionId),
     /// The buffered signals of the kind that this transition waits for.
     Buffered(TransitionId),
-    /// One of the constants in [`prospect`].
-    Prospect,
+    /// One of the constants in [`quiescence`].
+    Quiescence,
     /// Names the running clocks and their zone. It is the last counter, where there is one.
     Clocks,
 }
@@ -105,7 +79,7 @@ pub enum Cause {
     Step(Action),
     Event(Event),
     /// An operation with no upper bound has taken its least time, and needs no clock any more.
-    Ripening(TransitionId),
+    LowerBoundExpiry(TransitionId),
     /// In a reduced net: some steps of the original.
     Composite,
 }
@@ -267,7 +241,7 @@ impl<'m> Net<'m> {
     pub fn hops(&self, rule: RuleId, counters: &[u64]) -> Vec<Hop> {
         checkpoint();
         let fits = |&(counter, change): &(CounterId, i64)| {
-            counters[counter].checked_add_signed(change).is_some_and(|sum| sum <= MOST_TOKENS)
+            counters[counter].checked_add_signed(change).is_some_and(|sum| sum <= MAX_TOKENS)
         };
         if !self.rules[rule].admits(counters) || !self.rules[rule].changes.iter().all(fits) {
             return Vec::new();
@@ -297,8 +271,8 @@ impl<'m> Net<'m> {
     }
 
     /// The transitions that were not seen to fire or start.
-    pub fn unfired(&self, findings: &Findings) -> impl Iterator<Item = TransitionId> {
-        (0..self.beginnings.len()).filter(|&transition| !findings.fired[self.beginnings[transition]])
+    pub fn unfired(&self, observations: &Observations) -> impl Iterator<Item = TransitionId> {
+        (0..self.beginnings.len()).filter(|&transition| !observations.fired[self.beginnings[transition]])
     }
 
     /// The highest name given so far by a counter that names lists.

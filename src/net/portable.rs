@@ -3,10 +3,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Counter, CounterId, Ids, Net};
-use crate::expr::Value;
+use super::data::Ids;
+use super::timed::{Clock, Clocks, Zone};
+use super::{Counter, CounterId, Net};
 use crate::model::TransitionId;
-use crate::time::{Clock, Clocks, Zone};
+use crate::xpath::Value;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Meaning {

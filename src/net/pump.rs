@@ -87,7 +87,7 @@ impl Net<'_> {
         let list = |state: &Vec<u64>| self.data.list(self.counters[id], state[id]);
         let mut guards = self.rules.iter().flat_map(|rule| &rule.guards).filter(|guard| guard.counter == id);
         match self.counters[id] {
-            Counter::Triggered(_) | Counter::Prospect | Counter::Clocks | Counter::Instances(_) => false,
+            Counter::Triggered(_) | Counter::Quiescence | Counter::Clocks | Counter::Instances(_) => false,
             Counter::Contents(_) => states.iter().flat_map(list).all(|value| Some(&value) == list(&states[0]).first()),
             _ => guards.all(|guard| !guard.has_limit() && guard.least <= lowest),
         }

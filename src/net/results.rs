@@ -6,9 +6,9 @@ use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Cause, Counter, CounterId, Hop, Net, RuleId};
-use crate::expr::Value;
 use crate::interpreter::{Action, Instance, State, StepKind};
 use crate::model::{Event, Tokens};
+use crate::xpath::Value;
 
 /// Tells apart the results of one rule.
 pub type ResultId = u32;

@@ -10,9 +10,9 @@ use roxmltree::Node;
 use super::gwdl::duplicate;
 use super::{payload, xml};
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::expr::Value;
 use crate::source::{Source, Span};
 use crate::words::brief;
+use crate::xpath::Value;
 
 pub const CONTROLLER_NAMESPACE: &str = "http://www.cognitiveweb.org/xml/REST_WFC.dtd";
 

@@ -5,12 +5,12 @@ use std::sync::Arc as Shared;
 
 use hashbrown::HashSet;
 
-use super::properties;
+use super::settings::properties;
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::expr::{Expression, syntax};
-use crate::model::lint::{Warnings, unquoted};
+use crate::lint::{Warnings, unquoted};
 use crate::model::{Arc, ArcKind, Language, Model, OperationResult, PlaceId, Transition, TransitionId, Written};
 use crate::source::Span;
+use crate::xpath::{Expression, syntax};
 
 /// XML prefixes and their URIs.
 pub type Namespaces = Shared<[(String, String)]>;

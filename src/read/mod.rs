@@ -4,16 +4,11 @@ pub mod contest;
 pub mod controller;
 mod draft;
 mod file;
-mod formula;
 mod gwdl;
-mod gwdl_strays;
 mod payload;
 mod pnml;
-mod properties;
 mod referenced;
-mod requirement;
 mod settings;
-mod timing;
 mod xml;
 
 use std::collections::BTreeSet;
@@ -22,16 +17,18 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use file::{decode, open, read_bytes, standard_input};
-pub use referenced::open_referenced;
-
-use self::controller::{Activity, NamedValue, Reference};
+pub use self::contest::Task;
+use self::controller::Activity;
+pub use self::controller::{CONTROLLER_NAMESPACE, EventDocument, NamedValue, Reference, refuse_repeats};
 use self::draft::{Draft, Owner, Setting};
+pub use self::file::{decode, open, read_bytes, standard_input};
+pub use self::referenced::open_referenced;
+use self::settings::{requirement, toml_file};
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::expr::Value;
 use crate::model::{Finals, Model, Tokens};
 use crate::options::Options;
 use crate::source::{Source, Span};
+use crate::xpath::Value;
 
 /// What a file turned out to be.
 pub enum Document {
@@ -136,7 +133,7 @@ pub fn read(
 
 fn finish(mut draft: Draft, settings: Option<&Arc<Source>>, start: Start, options: &Options) -> Fallible<Model> {
     if let Some(source) = settings {
-        draft.settings.extend(settings::read(source, &draft.model)?);
+        draft.settings.extend(toml_file::read(source, &draft.model)?);
     }
     if let Some(finals) = options.finals.as_ref().filter(|_| !matches!(start, Start::Called(_))) {
         let items = finals.iter().map(|item| (item.trim().into(), Span::detached("--final", item))).collect();

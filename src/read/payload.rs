@@ -3,7 +3,7 @@
 use roxmltree::Node;
 
 use super::xml;
-use crate::expr::{Child, Content, Name, Value};
+use crate::xpath::{Child, Content, Name, Value};
 
 /// One element gives its content and attributes. Anything else is the content as it is.
 pub fn value(data: Node) -> Value {

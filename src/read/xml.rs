@@ -91,7 +91,7 @@ fn limit_recursion(source: &Arc<Source>) -> Fallible<()> {
 
 /// The parser limits how entities nest, but not how often a long one is used.
 fn limit_entities(source: &Arc<Source>) -> Fallible<()> {
-    const MOST_ENTITIES: usize = 1000;
+    const MAX_ENTITIES: usize = 1000;
     const NESTING: usize = 10;
     fn expansion(text: &str, sizes: &HashMap<&str, u64>) -> u64 {
         let names = text.split('&').skip(1).filter_map(|rest| Some(rest.split_once(';')?.0));
@@ -106,8 +106,8 @@ fn limit_entities(source: &Arc<Source>) -> Fallible<()> {
         let quote = rest.chars().next().filter(|quote| ['"', '\''].contains(quote))?;
         Some((name, rest[1..].split(quote).next()?))
     });
-    if source.text.matches("<!ENTITY").count() > MOST_ENTITIES {
-        return refuse(format!("the file declares more than {MOST_ENTITIES} entities"));
+    if source.text.matches("<!ENTITY").count() > MAX_ENTITIES {
+        return refuse(format!("the file declares more than {MAX_ENTITIES} entities"));
     }
     let declarations: Vec<_> = declarations.collect();
     let mut largest = declarations.iter().map(|(_, value)| value.len() as u64).sum::<u64>();

@@ -7,11 +7,11 @@ use std::fmt::Write;
 
 use super::{Playback, Script};
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::expr::Value;
 use crate::interpreter::StepKind;
 use crate::model::Model;
-use crate::read::controller::{CONTROLLER_NAMESPACE, EventDocument, NamedValue, refuse_repeats};
+use crate::read::{CONTROLLER_NAMESPACE, EventDocument, NamedValue, refuse_repeats};
 use crate::report::{EventKind, EventName, Step, xml_text};
+use crate::xpath::Value;
 
 const KINDS: [(&str, EventKind); 4] = [
     ("NamedExternalEvent", EventKind::NamedExternalEvent),

@@ -8,15 +8,15 @@ mod report;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
-pub use events::{export, from_events};
-pub use picture::{illustrate, outline};
-pub use report::from_report;
-
+pub use self::events::{export, from_events};
+pub use self::picture::{illustrate, outline};
 use self::player::Player;
-use crate::expr::{Dataflow, Sight};
+pub use self::report::from_report;
+use crate::dataflow::{Dataflow, Sight};
 use crate::interpreter::{Interpreter, State};
 use crate::model::{Goal, Model, Query};
-use crate::report::{Step, printable, sentence};
+use crate::report::text::sentence;
+use crate::report::{Step, printable};
 use crate::words;
 
 /// What to play.
@@ -63,7 +63,7 @@ fn tokens(model: &Model, state: &State) -> String {
                     words::value(&value.to_string())
                 )
             });
-            match (runs.collect::<Vec<_>>().join(", "), tokens.count_of(&crate::expr::Value::control(true))) {
+            match (runs.collect::<Vec<_>>().join(", "), tokens.count_of(&crate::xpath::Value::control(true))) {
                 (_, 1) if tokens.len() == 1 => place.name().to_owned(),
                 (_, plain) if plain == tokens.len() => format!("{} × {plain}", place.name()),
                 (values, _) => format!("{} [{values}]", place.name()),

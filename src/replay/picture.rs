@@ -2,13 +2,14 @@
 
 use super::Script;
 use super::player::Player;
-use crate::check::waiting_in_vain;
+use crate::dataflow::{Dataflow, Sight};
 use crate::diagnostic::Diagnostic;
-use crate::expr::{Dataflow, Sight, Value};
+use crate::explain::waiting_in_vain;
 use crate::interpreter::{Interpreter, State};
 use crate::model::{Arc, ArcKind, Goal, GoalKind, Model, Time, Tokens, Transition, Trigger, in_seconds};
 use crate::report::{Evidence, Film, Frame, Link, LinkKind, ModelReport, Node, Picture};
 use crate::words;
+use crate::xpath::Value;
 
 /// Of all frames of a model together, by [`Frame::size`].
 const MAX_FOOTAGE: usize = 50_000;

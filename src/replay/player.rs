@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::{Script, tokens};
-use crate::check::{describe_event, describe_hindrance, describe_move};
-use crate::expr::{Outcome, Scope, Value};
+use crate::dataflow::Outcome;
+use crate::explain::{describe_event, describe_hindrance, describe_move};
 use crate::interpreter::{Action, Interpreter, Occurrence, State, StepKind};
 use crate::model::{Event, Item, OperationResult, Time, TransitionId, Trigger, from_seconds, in_seconds};
 use crate::read::shown_value;
 use crate::report::{EventKind, EventName, Step};
 use crate::words;
+use crate::xpath::{Scope, Value};
 
 /// Steps that may be taken unasked in a row, before that counts as a loop with no end.
-const MOST_UNASKED: usize = 10_000;
+const MAX_UNASKED: usize = 10_000;
 
 pub struct Player<'m> {
     interpreter: Interpreter<'m>,
@@ -69,7 +70,7 @@ impl<'m> Player<'m> {
     /// Fires what is enabled, as an engine would. The last event's parameters are its receivers' results.
     fn run_unasked(&mut self, parameters: &BTreeMap<String, String>) -> Result<(), String> {
         let model = self.interpreter.model;
-        for _ in 0..MOST_UNASKED {
+        for _ in 0..MAX_UNASKED {
             let triggered = self.state.pending.triggered.first().copied();
             let Some(id) = triggered.or_else(|| self.interpreter.urgent(&self.state)) else { return Ok(()) };
             let action = Action::beginning(model, id);
@@ -86,7 +87,7 @@ impl<'m> Player<'m> {
             }
             self.take(action, &Step { values, ..Step::blank(action.kind) })?;
         }
-        Err(format!("the workflow has taken {} by itself, and does not stop", words::count(MOST_UNASKED, "step")))
+        Err(format!("the workflow has taken {} by itself, and does not stop", words::count(MAX_UNASKED, "step")))
     }
 
     pub fn step(&mut self, step: &Step) -> Result<(), String> {

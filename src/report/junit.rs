@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
+use super::escape::{printable, xml_text};
 use super::text::{check_text, diagnostic_text};
-use super::{CheckReport, ModelReport, Report, Status, Verdict, printable, xml_text};
+use super::{CheckReport, ModelReport, Report, Status, Verdict};
 use crate::diagnostic::Severity;
 use crate::source::Location;
 

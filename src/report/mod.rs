@@ -1,37 +1,31 @@
 //! The result of a run, and one file for each way to write it.
 
 mod escape;
-mod gallery;
-mod html;
+pub mod html;
 mod json;
 mod junit;
 mod layout;
 mod picture;
 mod sarif;
 mod shard;
-mod snippet;
 mod step;
 mod svg;
-mod text;
-mod text_trace;
+pub mod text;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use escape::{printable, xml_text};
-pub(crate) use html::write_html;
-pub(crate) use json::{read_json, write_json};
-pub(crate) use junit::write_junit;
-pub(crate) use picture::{Film, Frame, Link, LinkKind, Node, Picture};
-pub(crate) use sarif::write_sarif;
-pub(crate) use shard::{Folder, Shard};
-pub use step::{EventKind, EventName, Step};
-pub(crate) use svg::svg_document;
-pub(crate) use text::write_text;
-pub(crate) use text_trace::sentence;
-
+pub use self::escape::{printable, xml_text};
+pub use self::json::{read_json, write_json};
+pub use self::junit::write_junit;
+pub use self::picture::{Film, Frame, Link, LinkKind, Node, Picture};
+pub use self::sarif::write_sarif;
+pub use self::shard::{Folder, Shard};
+pub use self::step::{EventKind, EventName, Step};
+pub use self::svg::svg_document;
+use self::text::write_text;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::options::Fairness;
 use crate::source::{Location, Span};

@@ -6,7 +6,10 @@ use std::io::{self, Write};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{CheckReport, Evidence, ModelReport, Report, Status, Verdict, printable, sentence, write_json};
+use super::escape::printable;
+use super::json::write_json;
+use super::text::sentence;
+use super::{CheckReport, Evidence, ModelReport, Report, Status, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::source::Location;
 

@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use unicode_width::UnicodeWidthStr;
 
+use super::escape::{printable, xml_text};
 use super::layout::{self, Layout, Point};
-use super::{Link, LinkKind, Node, Picture, printable, xml_text};
+use super::picture::{Link, LinkKind, Node, Picture};
 
 pub const STYLE: &str = include_str!("assets/net.css");
 

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::Tuning;
 use super::block::{Expander, Width};
+use super::codec::Codec;
+use super::frontier::{Frontier, Sieve};
 use super::history::History;
 use super::visited::{Probes, Visited};
-use super::wave::{Sieve, Wave};
-use super::{Codec, Tuning};
 use crate::budget::{Budget, Lease, Limit};
 
 /// The most states in one round, so that progress shows during a wide level.
@@ -22,7 +23,7 @@ pub struct Search<'a, 'b, E> {
     tuning: Tuning,
     budget: &'b Budget,
     visited: Visited<'b>,
-    wave: Wave<'a, E>,
+    frontier: Frontier<'a, E>,
     history: Option<History>,
     states: u64,
     lease: Lease<'b>,
@@ -40,7 +41,7 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
             tuning,
             budget,
             visited: Visited::new(width, codec.clone(), tuning.instructions, budget)?,
-            wave: Wave::new(width, tuning.page, new_expander),
+            frontier: Frontier::new(width, tuning.page, new_expander),
             history: Some(History::new(width, codec)),
             states: 0,
             lease: budget.empty_lease(),
@@ -48,7 +49,7 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
     }
 
     pub fn start_from(&mut self, states: &[u64]) -> Result<(), Limit> {
-        self.states += self.wave.offer(states, &self.visited);
+        self.states += self.frontier.offer(states, &self.visited);
         self.make_room()?;
         self.turn()
     }
@@ -59,15 +60,15 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
 
     /// The depth of the states that will be expanded next.
     pub fn depth(&self) -> usize {
-        self.wave.depth
+        self.frontier.depth
     }
 
     pub fn is_complete(&self) -> bool {
-        self.wave.is_spent()
+        self.frontier.is_spent()
     }
 
     pub fn expanders(&mut self) -> impl Iterator<Item = &mut E> {
-        self.wave.expanders()
+        self.frontier.expanders()
     }
 
     pub fn history(&self) -> Option<&History> {
@@ -81,19 +82,19 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
 
     /// Expands one level. After an error the search cannot go on.
     pub fn advance(&mut self) -> Result<(), Limit> {
-        while !self.wave.is_spent() {
+        while !self.frontier.is_spent() {
             let states_left =
                 self.budget.max_states.map_or(u64::MAX, |most| most.saturating_add(1).saturating_sub(self.states));
-            let memory_left = self.budget.free_bytes() / self.wave.bytes_per_state();
+            let memory_left = self.budget.free_bytes() / self.frontier.bytes_per_state();
             let room = (self.visited.capacity() - self.states).min(states_left).min(memory_left).min(ROUND);
             let parallel = self.tuning.parallel && self.states > self.tuning.small;
-            self.wave.roll(&self.visited, room, parallel, self.budget, &mut self.states)?;
+            self.frontier.roll(&self.visited, room, parallel, self.budget, &mut self.states)?;
             self.make_room()?;
             self.count_memory(0)?;
             self.budget.report(self.states);
         }
         self.history.iter_mut().for_each(History::mark_expanded);
-        self.wave.depth += 1;
+        self.frontier.depth += 1;
         self.turn()
     }
 
@@ -102,27 +103,27 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
             if self.budget.max_states.is_some_and(|most| self.states > most) {
                 return self.budget.refuse(Limit::States);
             }
-            let refused = self.wave.take_refused();
+            let refused = self.frontier.take_refused();
             if refused.is_empty() && self.states < self.visited.capacity() / 32 * 31 {
                 return Ok(());
             }
             self.visited.grow(&self.tuning)?;
-            self.states += self.wave.offer(&refused, &self.visited);
+            self.states += self.frontier.offer(&refused, &self.visited);
         }
     }
 
     fn turn(&mut self) -> Result<(), Limit> {
-        self.wave.turn();
+        self.frontier.turn();
         if let Some(history) = &self.history {
             self.count_memory((self.states - history.len() as u64) * history.stored_width().bytes() as u64)?;
         }
-        self.history.iter_mut().for_each(|history| history.push_level(self.wave.pages()));
+        self.history.iter_mut().for_each(|history| history.push_level(self.frontier.pages()));
         Ok(())
     }
 
     fn count_memory(&mut self, about_to_add: u64) -> Result<(), Limit> {
         const GRAIN: u64 = 1 << 14;
-        let bytes = (self.wave.bytes() + self.history.as_ref().map_or(0, History::bytes) + about_to_add)
+        let bytes = (self.frontier.bytes() + self.history.as_ref().map_or(0, History::bytes) + about_to_add)
             .next_multiple_of(GRAIN);
         if bytes.saturating_sub(self.lease.bytes()) > self.budget.free_bytes() {
             return self.budget.refuse(Limit::Memory);

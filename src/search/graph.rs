@@ -1,4 +1,4 @@
-//! The edges between visited states, stored: for questions that a flood cannot answer.
+//! The edges between visited states, stored: for questions that a closure cannot answer.
 
 use std::collections::VecDeque;
 use std::ops::Range;

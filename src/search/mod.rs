@@ -2,29 +2,27 @@
 
 mod block;
 mod breadth_first;
+mod closure;
 mod codec;
 mod components;
-mod flood;
+mod frontier;
 mod graph;
 mod history;
 mod page;
 mod region;
 mod table;
 mod visited;
-mod wave;
 
-pub use block::{Block, Expander, Successors, Width};
-pub use breadth_first::Search;
-pub use codec::{Codec, Part, Piece};
-pub use components::Components;
-pub use flood::Flood;
-pub use graph::{Edge, Graph};
-pub use history::History;
+pub use self::block::{Block, Expander, Successors, Width};
+pub use self::breadth_first::Search;
+pub use self::closure::Closure;
+pub use self::codec::{Codec, Part, Piece};
+pub use self::components::Components;
+pub use self::graph::{Edge, Graph};
+pub use self::history::History;
 #[cfg(any(feature = "cluster", feature = "internals"))]
-pub use visited::Probes;
-pub use visited::Visited;
-
-pub use crate::budget::{Budget, Lease, Limit};
+pub use self::visited::Probes;
+pub use self::visited::Visited;
 use crate::simd::InstructionSet;
 
 /// How to run. No setting changes a verdict; tests vary them to reach every path on small nets.

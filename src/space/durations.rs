@@ -10,10 +10,10 @@ use bitvec::vec::BitVec;
 use smallvec::SmallVec;
 
 use super::timed::ZoneGraph;
+use crate::budget::{Lease, Limit};
 use crate::model::Time;
-use crate::net::prospect;
-use crate::search::{Edge, Lease, Limit};
-use crate::time::{FOREVER, Zone};
+use crate::net::timed::{FOREVER, Zone, quiescence};
+use crate::search::Edge;
 
 /// A walk from an initial node that takes `time`.
 pub struct Extreme {
@@ -56,7 +56,7 @@ impl ZoneGraph<'_> {
         let mut record: Option<usize> = None;
         (0..starts).for_each(|node| search.start_at(node));
         while let Some((index, node)) = search.next()? {
-            if u64::from(self.prospects[node]) >= prospect::ENDED {
+            if u64::from(self.quiescences[node]) >= quiescence::ENDED {
                 record = record
                     .into_iter()
                     .chain(completions[node].then_some(index))
@@ -95,7 +95,7 @@ impl ZoneGraph<'_> {
         }
         while let Some((index, node)) = search.next()? {
             let is_late =
-                u64::from(self.prospects[node]) >= prospect::ENDED || search.arrivals[index].bounds[0] > limit;
+                u64::from(self.quiescences[node]) >= quiescence::ENDED || search.arrivals[index].bounds[0] > limit;
             if let Some(kind) = is_late.then_some(Ending::Wait).or_else(|| search.endless(index)) {
                 let first =
                     std::iter::successors(Some(index), |&index| search.arrivals[index].from.map(|from| from.0)).last();
@@ -161,7 +161,7 @@ impl<'z> Search<'z> {
 
     fn arrive(&mut self, node: usize, entry: Zone, from: Option<(usize, Edge)>) {
         // Time after the end does not count.
-        let has_ended = u64::from(self.zones.prospects[node]) >= prospect::ENDED;
+        let has_ended = u64::from(self.zones.quiescences[node]) >= quiescence::ENDED;
         let Some(zone) = (if has_ended {
             Some(entry)
         } else {

@@ -2,8 +2,11 @@
 //! Each new layout starts the search afresh: repacking a state costs about as much as finding it.
 
 use crate::budget::Budget;
-use crate::model::MOST_TOKENS;
-use crate::net::{Counter, Findings, Layout, Net, Structure, sample_peaks};
+use crate::model::MAX_TOKENS;
+use crate::net::packed::{Layout, Observations};
+use crate::net::runs::sample_peaks;
+use crate::net::structure::Structure;
+use crate::net::{Counter, Net};
 
 /// Overflows after which it pays to study the net.
 const CHEAP_RESTARTS: u32 = 6;
@@ -31,7 +34,7 @@ impl<'a> Encoding<'a> {
         let mut expected = seen.clone();
         for (expected, counter) in expected.iter_mut().zip(&net.counters) {
             *expected = (*expected).max(match counter {
-                Counter::Prospect => 3,
+                Counter::Quiescence => 3,
                 Counter::Clocks => MANY_LISTS,
                 Counter::Contents(_) | Counter::Instances(_) => 63,
                 _ => 1,
@@ -59,14 +62,14 @@ impl<'a> Encoding<'a> {
         self.is_studied
     }
 
-    fn note(&mut self, findings: &Findings) {
-        for (id, (seen, &peak)) in self.seen.iter_mut().zip(&findings.peaks).enumerate() {
+    fn note(&mut self, observations: &Observations) {
+        for (id, (seen, &peak)) in self.seen.iter_mut().zip(&observations.peaks).enumerate() {
             *seen = (*seen).max(peak).max(self.net.names_used(id));
         }
     }
 
-    pub fn study(&mut self, findings: &Findings) {
-        self.note(findings);
+    pub fn study(&mut self, observations: &Observations) {
+        self.note(observations);
         self.structure = Structure::from_invariants(self.net, &self.seen);
         (self.is_studied, self.restarts) = (true, 0);
         let bounds: Option<Vec<u64>> = self.structure.bounds.iter().copied().collect();
@@ -76,7 +79,7 @@ impl<'a> Encoding<'a> {
         }
         // A guess that is cut short only costs restarts.
         let _ = self.budget.part(self.budget.time_left() / 8).optional(|| sample_peaks(self.net, &mut self.seen));
-        self.note(findings);
+        self.note(observations);
         for (id, expected) in self.expected.iter_mut().enumerate() {
             *expected = match self.net.counters[id] {
                 Counter::Contents(place) if self.seen[place] > 2 && self.seen[id] > 16 => {
@@ -84,23 +87,23 @@ impl<'a> Encoding<'a> {
                 }
                 Counter::Contents(_) | Counter::Instances(_) if self.seen[id] > 2 => 16 * self.seen[id],
                 Counter::Clocks => 64 * MANY_LISTS,
-                Counter::Prospect => 3,
+                Counter::Quiescence => 3,
                 _ => self.seen[id],
             };
         }
     }
 
     /// Makes room after an overflow, unless the count is beyond any field.
-    pub fn widen(&mut self, layout: &Layout, findings: &Findings) -> bool {
-        let Some((counter, needed)) = findings.overflow.filter(|&(_, needed)| needed <= MOST_TOKENS) else {
+    pub fn widen(&mut self, layout: &Layout, observations: &Observations) -> bool {
+        let Some((counter, needed)) = observations.overflow.filter(|&(_, needed)| needed <= MAX_TOKENS) else {
             return false;
         };
         self.seen[counter] = self.seen[counter].max(needed);
         self.restarts += 1;
         if !self.is_studied && self.restarts > CHEAP_RESTARTS {
-            self.study(findings);
+            self.study(observations);
         }
-        self.note(findings);
+        self.note(observations);
         // What is close to full will probably be next; and now and then everything widens, or a
         // long row of places could overflow one by one. After a study, restarts are dear, so that comes sooner.
         let widens_all = self.restarts > 0 && self.restarts % 8 == if self.is_studied { 2 } else { 0 };
@@ -114,7 +117,7 @@ impl<'a> Encoding<'a> {
                 true => seen.saturating_mul(if id == counter { 1 + seen.isqrt().min(15) } else { 2 }),
                 false => seen.saturating_mul(16),
             };
-            *expected = wanted.clamp(*expected, MOST_TOKENS);
+            *expected = wanted.clamp(*expected, MAX_TOKENS);
         }
         true
     }

@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 
 use super::encoding::Encoding;
 use super::paths::Tracer;
-use super::{End, Engine, Glance, Lasso, Plan, Purpose, Space, Stored};
-use crate::net::{Findings, Firing, Layout, Predicate, Program};
-use crate::search::{Limit, Search, Tuning};
+use super::{End, Explorer, Glance, Lasso, Plan, Purpose, Space, Stored};
+use crate::budget::Limit;
+use crate::net::packed::{Firing, Layout, Observations, Predicate, Program};
+use crate::search::{Search, Tuning};
 
 /// How far to look for other violations once a net is known to be unbounded.
 pub const FURTHER_STATES: u64 = 50_000;
@@ -22,29 +23,29 @@ type Proof = Option<(Lasso, u64)>;
 struct Attempt<'a> {
     /// `None` if the search is large enough to deserve a better layout.
     end: Option<End>,
-    findings: Findings,
+    observations: Observations,
     states: u64,
     depth: usize,
     stored: Option<Stored<'a>>,
 }
 
-impl<'a> Engine<'a> {
+impl<'a> Explorer<'a> {
     pub fn enumerate(self, plan: &Plan) -> Space<'a> {
         let mut encoding = Encoding::new(self.net, plan.starts, self.budget);
         let mut proof = None;
         loop {
             let layout = encoding.layout();
-            let Attempt { end, findings, states, depth, stored } =
+            let Attempt { end, observations, states, depth, stored } =
                 self.attempt(plan, &layout, encoding.is_studied(), &mut proof);
             match end {
-                None => encoding.study(&findings),
-                Some(End::Limit(Limit::Width)) if encoding.widen(&layout, &findings) => {}
+                None => encoding.study(&observations),
+                Some(End::Limit(Limit::Width)) if encoding.widen(&layout, &observations) => {}
                 Some(end) => {
                     let pump = proof.map(|(pump, _)| pump);
                     return Space {
-                        engine: self,
+                        explorer: self,
                         layout,
-                        findings,
+                        observations,
                         states,
                         depth,
                         end,
@@ -66,7 +67,7 @@ impl<'a> Engine<'a> {
         let new_expander = || {
             Firing::new(&program, self.tuning.instructions, self.budget)
                 .skipping()
-                .pruned(self.pruning)
+                .pruned(self.stubborn_sets)
                 .observing(&watches, counts)
         };
         // Counting makes no traces, so nothing depends on the order in which states are found.
@@ -80,7 +81,7 @@ impl<'a> Engine<'a> {
             Err(limit) => {
                 return Attempt {
                     end: Some(End::Limit(limit)),
-                    findings: new_expander().findings.clone(),
+                    observations: new_expander().observations.clone(),
                     states: 0,
                     depth: 0,
                     stored: None,
@@ -88,7 +89,7 @@ impl<'a> Engine<'a> {
             }
         };
         let starts: Vec<u64> = plan.starts.iter().flat_map(|start| layout.pack(start)).collect();
-        let mut run = Run { engine: self, plan, program: &program, search: &mut search, proof };
+        let mut run = Run { explorer: self, plan, program: &program, search: &mut search, proof };
         let mut end = run
             .search
             .start_from(&starts)
@@ -98,11 +99,11 @@ impl<'a> Engine<'a> {
             run.look_for_pump();
             end = if counts && run.proof.is_some() { Some(End::Unbounded) } else { end };
         }
-        let (findings, states, depth) = (run.findings(), search.states(), search.depth());
+        let (observations, states, depth) = (run.observations(), search.states(), search.depth());
         let (visited, history, lease) = search.finish();
         Attempt {
             end,
-            findings,
+            observations,
             states,
             depth,
             stored: history.map(|history| Stored { visited, history, _lease: lease }),
@@ -111,7 +112,7 @@ impl<'a> Engine<'a> {
 }
 
 struct Run<'r, 's, 'p, 'a> {
-    engine: Engine<'a>,
+    explorer: Explorer<'a>,
     plan: &'r Plan<'r>,
     program: &'p Program<'p>,
     search: &'r mut Search<'s, 'a, Firing<'p>>,
@@ -119,12 +120,12 @@ struct Run<'r, 's, 'p, 'a> {
 }
 
 impl Run<'_, '_, '_, '_> {
-    fn findings(&mut self) -> Findings {
-        Findings::merged(self.search.expanders().map(|expander| &expander.findings))
+    fn observations(&mut self) -> Observations {
+        Observations::merged(self.search.expanders().map(|expander| &expander.observations))
     }
 
     fn until_end(&mut self, is_studied: bool) -> Result<Option<End>, Limit> {
-        let tuning = self.engine.tuning;
+        let tuning = self.explorer.tuning;
         let (mut next_review, mut next_pump_search) = (0, 64);
         while !self.search.is_complete() {
             let states = self.search.states();
@@ -143,7 +144,7 @@ impl Run<'_, '_, '_, '_> {
             if states >= next_review || self.search.depth().is_multiple_of(256) {
                 next_review = states + states / 8;
                 if let Some(runaway) =
-                    self.engine.net.runaway(states).filter(|_| self.engine.budget.max_states.is_none())
+                    self.explorer.net.runaway(states).filter(|_| self.explorer.budget.max_states.is_none())
                 {
                     return Ok(Some(End::Runaway(runaway)));
                 }
@@ -151,7 +152,8 @@ impl Run<'_, '_, '_, '_> {
                     self.look_for_pump();
                     self.search.forget_history();
                 } else if states > tuning.small.min(FIRST_GLANCE) {
-                    let glance = Glance { findings: self.findings(), states, is_unbounded: self.proof.is_some() };
+                    let glance =
+                        Glance { observations: self.observations(), states, is_unbounded: self.proof.is_some() };
                     if (self.plan.is_enough)(&glance) {
                         return Ok(Some(End::Enough));
                     }
@@ -174,10 +176,10 @@ impl Run<'_, '_, '_, '_> {
     }
 
     fn look_for_pump(&mut self) {
-        let climbers = self.search.expanders().filter_map(|expander| expander.findings.climber.take());
+        let climbers = self.search.expanders().filter_map(|expander| expander.observations.climber.take());
         let climber = climbers.max_by_key(|witness| witness.depth);
         if let (None, Some(climber), Some(history)) = (&self.proof, climber, self.search.history()) {
-            let pump = Tracer::new(self.engine, self.program, history).pump_before(&climber);
+            let pump = Tracer::new(self.explorer, self.program, history).pump_before(&climber);
             *self.proof = pump.map(|pump| (pump, self.search.states()));
         }
     }

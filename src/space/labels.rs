@@ -4,16 +4,17 @@ use bitvec::vec::BitVec;
 use rayon::prelude::*;
 
 use super::Space;
+use crate::budget::Limit;
 use crate::model::Query;
-use crate::net::{Firing, Predicate, Program};
-use crate::search::{Block, Expander, Limit, Successors};
+use crate::net::packed::{Firing, Predicate, Program};
+use crate::search::{Block, Expander, Successors};
 
 const CHUNK: usize = 1 << 15;
 
 impl Space<'_> {
     /// By query, the positions of the expanded states that satisfy it.
     pub fn matching(&self, queries: &[Query]) -> Result<Vec<BitVec<u64>>, Limit> {
-        let net = self.engine.net;
+        let net = self.explorer.net;
         // In a plain net every query is arithmetic, so nothing needs to fire.
         let compile =
             |query| Predicate::new(&if net.is_plain() { net.relaxed(query) } else { query.clone() }, net, &self.layout);
@@ -27,9 +28,9 @@ impl Space<'_> {
         needs_firing: bool,
         is_candidate: impl Fn(usize) -> bool + Sync,
     ) -> Result<Vec<BitVec<u64>>, Limit> {
-        let (engine, history) = (self.engine, self.history()?);
-        let program = Program::forward(engine.net, &self.layout);
-        let _lease = engine.budget.lease((predicates.len() * history.len() / 8) as u64)?;
+        let (explorer, history) = (self.explorer, self.history()?);
+        let program = Program::forward(explorer.net, &self.layout);
+        let _lease = explorer.budget.lease((predicates.len() * history.len() / 8) as u64)?;
         let mut labels = vec![BitVec::repeat(false, history.len()); predicates.len()];
         let mut chunks: Vec<Vec<&mut [u64]>> = (0..history.len().div_ceil(CHUNK)).map(|_| Vec::new()).collect();
         for label in &mut labels {
@@ -39,7 +40,7 @@ impl Space<'_> {
                 .for_each(|(chunk, masks)| chunk.push(masks));
         }
         let fill = |(chunk, mut masks): (usize, Vec<&mut [u64]>)| {
-            let mut firing = Firing::new(&program, engine.tuning.instructions, engine.budget).silent();
+            let mut firing = Firing::new(&program, explorer.tuning.instructions, explorer.budget).silent();
             let (mut block, mut successors) = (Block::new(history.width()), Successors::new(history.width()));
             let positions = chunk * CHUNK..history.expanded().min((chunk + 1) * CHUNK);
             let stopped = history.find(positions, &mut block, |first, block| {
@@ -51,9 +52,9 @@ impl Space<'_> {
                 }
                 stopped
             });
-            stopped.map_or_else(|| engine.budget.check(), Err)
+            stopped.map_or_else(|| explorer.budget.check(), Err)
         };
-        match engine.tuning.parallel {
+        match explorer.tuning.parallel {
             true => chunks.into_par_iter().enumerate().try_for_each(fill)?,
             false => chunks.into_iter().enumerate().try_for_each(fill)?,
         }

@@ -11,24 +11,26 @@ mod timed;
 
 use std::sync::OnceLock;
 
-pub use durations::{Ending, Extreme};
-pub use encoding::Encoding;
+pub use self::durations::{Ending, Extreme};
+pub use self::encoding::Encoding;
 #[cfg(feature = "cluster")]
-pub use enumerate::{FURTHER_STATES, FURTHER_STEPS};
-pub use timed::Able;
-
-use crate::net::{Findings, Layout, Net, Path, Pruning, Runaway, Watch};
-use crate::search::{Budget, Components, Graph, History, Lease, Limit, Tuning, Visited};
-use crate::time::Zone;
+pub use self::enumerate::{FURTHER_STATES, FURTHER_STEPS};
+pub use self::timed::Federation;
+use crate::budget::{Budget, Lease, Limit};
+use crate::net::data::Runaway;
+use crate::net::packed::{Layout, Observations, StubbornSets, Watch};
+use crate::net::timed::Zone;
+use crate::net::{Net, Path};
+use crate::search::{Components, Graph, History, Tuning, Visited};
 
 /// What every analysis of one net shares.
 #[derive(Clone, Copy)]
-pub struct Engine<'a> {
+pub struct Explorer<'a> {
     pub net: &'a Net<'a>,
     pub tuning: Tuning,
     pub budget: &'a Budget,
     /// With it, a space holds only the states that stubborn sets lead to.
-    pub pruning: Option<&'a Pruning>,
+    pub stubborn_sets: Option<&'a StubbornSets>,
 }
 
 /// What to look for, and when to stop.
@@ -42,7 +44,7 @@ pub struct Plan<'p> {
 
 /// How far an enumeration has come.
 pub struct Glance {
-    pub findings: Findings,
+    pub observations: Observations,
     pub states: u64,
     pub is_unbounded: bool,
 }
@@ -87,9 +89,9 @@ impl From<usize> for Spot {
 }
 
 pub struct Space<'a> {
-    pub engine: Engine<'a>,
+    pub explorer: Explorer<'a>,
     pub layout: Layout,
-    pub findings: Findings,
+    pub observations: Observations,
     pub states: u64,
     pub depth: usize,
     pub end: End,
@@ -109,7 +111,7 @@ struct Stored<'a> {
 impl Space<'_> {
     /// Whether every reachable state was found, and every step from it.
     pub fn is_complete(&self) -> bool {
-        matches!(self.end, End::Exhausted) && self.findings.obstacle.is_none()
+        matches!(self.end, End::Exhausted) && self.observations.obstacle.is_none()
     }
 
     pub fn history(&self) -> Result<&History, Limit> {

@@ -4,9 +4,11 @@ use std::cell::OnceCell;
 
 use hashbrown::HashMap;
 
-use super::{Engine, Lasso, Space, Spot};
-use crate::net::{Firing, Hop, Path, Program, RuleId, Witness};
-use crate::search::{Block, Edge, Expander, History, Limit, Successors};
+use super::{Explorer, Lasso, Space, Spot};
+use crate::budget::Limit;
+use crate::net::packed::{Firing, Program, Witness};
+use crate::net::{Hop, Path, RuleId};
+use crate::search::{Block, Edge, Expander, History, Successors};
 
 /// In a level larger than this, it is faster to look for known predecessors than to fire every state.
 const WIDE_LEVEL: usize = 512;
@@ -19,27 +21,27 @@ const EARLIER_STATES: usize = 2000;
 type Parent = (Vec<u64>, RuleId);
 
 pub(super) struct Tracer<'t> {
-    engine: Engine<'t>,
+    explorer: Explorer<'t>,
     forward: &'t Program<'t>,
     backward: OnceCell<Program<'t>>,
     history: &'t History,
 }
 
 impl<'t> Tracer<'t> {
-    pub fn new(engine: Engine<'t>, forward: &'t Program<'t>, history: &'t History) -> Self {
-        Self { engine, forward, backward: OnceCell::new(), history }
+    pub fn new(explorer: Explorer<'t>, forward: &'t Program<'t>, history: &'t History) -> Self {
+        Self { explorer, forward, backward: OnceCell::new(), history }
     }
 
     /// The last steps, at most `most`, of a shortest path to the witness, and the state before them.
     fn trace_back(&self, witness: &Witness, most: usize) -> Result<(Witness, Path), Limit> {
         let Program { net, layout, .. } = *self.forward;
-        let mut firing = Firing::new(self.forward, self.engine.tuning.instructions, self.engine.budget);
+        let mut firing = Firing::new(self.forward, self.explorer.tuning.instructions, self.explorer.budget);
         let (mut block, mut successors) = (Block::new(layout.width), Successors::new(layout.width));
         let mut at = witness.clone();
         let mut hops = Vec::new();
         while at.depth > 0 && hops.len() < most {
             let level = self.history.level(at.depth - 1);
-            let found = if net.is_plain() && level.len() > WIDE_LEVEL.min(self.engine.tuning.page) {
+            let found = if net.is_plain() && level.len() > WIDE_LEVEL.min(self.explorer.tuning.page) {
                 let predecessors = self.predecessors(&at.state)?;
                 self.history.find(level, &mut block, |_, block| {
                     let mut lanes =
@@ -75,7 +77,7 @@ impl<'t> Tracer<'t> {
         let (mut block, mut found) = (Block::new(layout.width), Successors::new(layout.width));
         block.set_to(state);
         let backward = self.backward.get_or_init(|| Program::backward(net, layout));
-        Firing::new(backward, self.engine.tuning.instructions, self.engine.budget).expand(&block, &mut found)?;
+        Firing::new(backward, self.explorer.tuning.instructions, self.explorer.budget).expand(&block, &mut found)?;
         let mut predecessors = HashMap::<_, Vec<_>>::new();
         for index in 0..found.len() {
             predecessors
@@ -118,7 +120,7 @@ fn witness_at(history: &History, position: usize) -> Witness {
 
 impl Space<'_> {
     pub fn path_to(&self, witness: &Witness) -> Result<Path, Limit> {
-        Tracer::new(self.engine, &Program::forward(self.engine.net, &self.layout), self.history()?).path_to(witness)
+        Tracer::new(self.explorer, &Program::forward(self.explorer.net, &self.layout), self.history()?).path_to(witness)
     }
 
     pub fn witness_at(&self, position: usize) -> Result<Witness, Limit> {
@@ -129,7 +131,7 @@ impl Space<'_> {
         let history = self.history()?;
         Ok(walk
             .iter()
-            .map(|edge| self.layout.hop_to(self.engine.net, edge.rule as usize, &history.state(edge.target as usize)))
+            .map(|edge| self.layout.hop_to(self.explorer.net, edge.rule as usize, &history.state(edge.target as usize)))
             .collect())
     }
 
@@ -140,7 +142,7 @@ impl Space<'_> {
 
     /// Makes a path to the spot's position arrive with the spot's clock values.
     pub fn aim(&self, mut path: Path, spot: &Spot) -> Path {
-        let target = self.engine.net.timed().zip(spot.clocks.as_ref());
+        let target = self.explorer.net.timed().zip(spot.clocks.as_ref());
         path.schedule =
             target.and_then(|(timed, clocks)| timed.schedule(&path, |zone| zone.meeting(clocks, |clock| clock)));
         path
@@ -152,7 +154,7 @@ impl Space<'_> {
 
     /// Whether an edge is a transition's step, rather than an event.
     pub fn is_step(&self, edge: &Edge) -> bool {
-        self.engine.net.rules[edge.rule as usize].is_step()
+        self.explorer.net.rules[edge.rule as usize].is_step()
     }
 
     /// The shortest way to a node, and a way round from it in which a transition takes a step.

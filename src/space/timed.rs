@@ -7,10 +7,11 @@ use std::sync::Arc;
 use bitvec::vec::BitVec;
 
 use super::{Space, Spot};
+use crate::budget::{Budget, Lease, Limit};
 use crate::model::TransitionId;
-use crate::net::{RuleId, Timed};
-use crate::search::{Budget, Components, Graph, Lease, Limit};
-use crate::time::{Clocks, Zone};
+use crate::net::RuleId;
+use crate::net::timed::{Clocks, Timed, Zone};
+use crate::search::{Components, Graph};
 
 /// The graph of a timed net, with the clocks of each node.
 pub struct ZoneGraph<'s> {
@@ -18,7 +19,7 @@ pub struct ZoneGraph<'s> {
     pub graph: &'s Graph<'s>,
     pub components: &'s Components<'s>,
     pub clocks: Vec<Arc<Clocks>>,
-    pub prospects: Vec<u8>,
+    pub quiescences: Vec<u8>,
     pub budget: &'s Budget,
     frontier: BitVec<u64>,
     _lease: Lease<'s>,
@@ -26,7 +27,7 @@ pub struct ZoneGraph<'s> {
 
 /// The clock values of a node that can reach the goal.
 #[derive(Clone)]
-pub enum Able {
+pub enum Federation {
     All,
     Some(Vec<Zone>),
 }
@@ -35,23 +36,23 @@ impl Space<'_> {
     pub fn zone_graph<'s>(&'s self, timed: Timed<'s>) -> Result<ZoneGraph<'s>, Limit> {
         let ((graph, components), history) = (self.graph()?, self.history()?);
         // With room for what the analyses keep for each node.
-        let lease = self.engine.budget.lease(96 * graph.len() as u64)?;
+        let lease = self.explorer.budget.lease(96 * graph.len() as u64)?;
         let read = |node| {
             let state = history.state(node);
             (
                 timed.reactive.clocks_named(self.layout.value(&state, timed.reactive.clocks)),
-                self.layout.value(&state, timed.reactive.prospect) as u8,
+                self.layout.value(&state, timed.reactive.quiescence) as u8,
             )
         };
-        let (clocks, prospects) = (0..graph.len()).map(read).unzip();
+        let (clocks, quiescences) = (0..graph.len()).map(read).unzip();
         Ok(ZoneGraph {
             timed,
             graph,
             components,
             clocks,
-            prospects,
-            budget: self.engine.budget,
-            frontier: self.frontier()?,
+            quiescences,
+            budget: self.explorer.budget,
+            frontier: self.unexpanded()?,
             _lease: lease,
         })
     }
@@ -62,13 +63,13 @@ impl ZoneGraph<'_> {
     /// step by `goal`.
     pub fn first_cut_off(
         &self,
-        seeds: impl Fn(usize) -> Able,
+        seeds: impl Fn(usize) -> Federation,
         goal: Option<RuleId>,
         mut among: impl Iterator<Item = usize>,
     ) -> Result<Option<Spot>, Limit> {
         let nodes = 0..self.graph.len();
-        let mut able: Vec<Able> =
-            nodes.clone().map(|node| if self.frontier[node] { Able::All } else { seeds(node) }).collect();
+        let mut able: Vec<Federation> =
+            nodes.clone().map(|node| if self.frontier[node] { Federation::All } else { seeds(node) }).collect();
         let edge_count = nodes.clone().map(|node| self.graph.edges(node).len() as u64).sum::<u64>();
         let lease = self.budget.lease(8 * edge_count)?;
         // Components are done one by one, from the end, so only edges inside one are needed backwards.
@@ -95,21 +96,21 @@ impl ZoneGraph<'_> {
             }
         }
         Ok(among.find_map(|position| match &able[position] {
-            Able::All => None,
-            Able::Some(zones) => {
+            Federation::All => None,
+            Federation::Some(zones) => {
                 self.clocks[position].zone.outside(zones).map(|zone| Spot { position, clocks: Some(zone) })
             }
         }))
     }
 
     /// Returns whether the node has gained values.
-    fn update(&self, node: usize, goal: Option<RuleId>, able: &mut [Able], lease: &Lease) -> bool {
-        let Able::Some(mut zones) = able[node].clone() else { return false };
+    fn update(&self, node: usize, goal: Option<RuleId>, able: &mut [Federation], lease: &Lease) -> bool {
+        let Federation::Some(mut zones) = able[node].clone() else { return false };
         let (from, mut grew) = (&self.clocks[node], false);
         for edge in self.graph.edges(node) {
             let (rule, to) = (edge.rule as usize, &self.clocks[edge.target as usize]);
             let targets = match &able[edge.target as usize] {
-                Able::Some(targets) if Some(rule) != goal => &targets[..],
+                Federation::Some(targets) if Some(rule) != goal => &targets[..],
                 _ => std::slice::from_ref(&to.zone),
             };
             for transfer in self.timed.transfers(rule, from, to) {
@@ -126,13 +127,13 @@ impl ZoneGraph<'_> {
             }
         }
         if from.zone.outside(&zones).is_none() {
-            able[node] = Able::All;
+            able[node] = Federation::All;
             return true;
         }
         if grew {
             lease.charge((zones.len() * (160 + 8 * from.zone.size().pow(2))) as u64);
         }
-        able[node] = Able::Some(zones);
+        able[node] = Federation::Some(zones);
         grew
     }
 
@@ -141,7 +142,7 @@ impl ZoneGraph<'_> {
         let mut first: Option<(Spot, Vec<TransitionId>)> = None;
         for (id, &rule) in self.timed.net.beginnings.iter().enumerate() {
             let among = 0..first.as_ref().map_or(self.graph.len(), |(spot, _)| spot.position + 1);
-            let Some(spot) = self.first_cut_off(|_| Able::Some(Vec::new()), Some(rule), among)? else { continue };
+            let Some(spot) = self.first_cut_off(|_| Federation::Some(Vec::new()), Some(rule), among)? else { continue };
             match first.as_mut().filter(|(known, _)| known.position == spot.position) {
                 None => first = Some((spot, vec![id])),
                 Some((known, lost)) => {

@@ -8,20 +8,20 @@ use fastrand::Rng;
 use super::time::timed_workflow;
 use super::{budget, check_all, load, pool, random, seeds};
 use crate::batch::{Job, Task};
-use crate::budget::Supervision;
+use crate::budget::{Budget, Supervision};
 use crate::check;
-use crate::cluster::{Hosts, Link, decide};
-use crate::expr::Sight;
+use crate::dataflow::Sight;
+use crate::engines::cluster::{Hosts, Link, decide};
 use crate::model::Model;
 use crate::options::{Check, Options, TokenOrder};
 use crate::replay::{self, Script};
 use crate::report::{ModelReport, Verdict};
-use crate::search::{Budget, Tuning};
+use crate::search::Tuning;
 use crate::source::Source;
 
-const MOST_STATES: u64 = 600;
+const MAX_STATES: u64 = 600;
 /// States are counted after each level, and a level with hundreds of clocks can be huge.
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 
 fn model(seed: u64) -> (Model, String) {
     let mut random = Rng::with_seed(seed);
@@ -38,7 +38,7 @@ fn model(seed: u64) -> (Model, String) {
 }
 
 fn compare(model: &Model, [checked, explored]: &[ModelReport; 2], context: &str) {
-    let counted = check::explore(model, Tuning::new(false), &budget(MOST_STATES));
+    let counted = check::explore(model, Tuning::new(false), &budget(MAX_STATES));
     let figures = |report: &ModelReport| {
         let figures = report.exploration.clone().filter(|_| report.complete)?;
         Some((
@@ -52,10 +52,10 @@ fn compare(model: &Model, [checked, explored]: &[ModelReport; 2], context: &str)
     };
     assert_eq!(figures(explored), figures(&counted), "{context}");
     let has_one_start =
-        check::with_subject(model, Sight::Conditions, Tuning::new(false), &budget(MOST_STATES), |subject| {
-            subject.is_ok_and(|subject| subject.engine.net.starts.len() == 1)
+        check::with_subject(model, Sight::Conditions, Tuning::new(false), &budget(MAX_STATES), |subject| {
+            subject.is_ok_and(|subject| subject.explorer.net.starts.len() == 1)
         });
-    for expected in check_all(model, Sight::Conditions, Tuning::new(false), MOST_STATES).checks {
+    for expected in check_all(model, Sight::Conditions, Tuning::new(false), MAX_STATES).checks {
         let (found, name) = (checked.check(&expected.name).unwrap(), expected.name.as_str());
         let is_left_out = name == "terminates"
             || (name == "reversible" && (model.is_reactive() || !has_one_start))
@@ -87,7 +87,7 @@ fn processes_agree(count: usize) {
         let link =
             Link::open(&Hosts::read(&Source::new("hosts", &hosts), rank).unwrap(), Duration::from_secs(120)).unwrap();
         let run = |model: &Model, task| {
-            let budget = Budget::new(None, Some(MOST_STATES), MOST_BYTES, Supervision::default());
+            let budget = Budget::new(None, Some(MAX_STATES), MAX_BYTES, Supervision::default());
             decide(&link, model, Job::new(task, &options, &supervision), Tuning::new(true), &budget)
         };
         let reports: Vec<_> = pool(1 + rank % 2).install(|| {

@@ -5,14 +5,14 @@ use fastrand::Rng;
 use super::naive::Naive;
 use super::{budget, check_all, load, pool, random, seeds};
 use crate::check;
-use crate::expr::Sight;
+use crate::dataflow::Sight;
 use crate::options::{Check, TokenOrder};
 use crate::report::{ModelReport, Verdict};
 use crate::search::Tuning;
 use crate::simd::InstructionSet;
 use crate::write::{Target, convert};
 
-const MOST_STATES: usize = 400;
+const MAX_STATES: usize = 400;
 
 /// Treats even a tiny net as a large one: many pages, all threads, invariants, floods.
 fn as_if_large(random: &mut Rng) -> Tuning {
@@ -46,8 +46,8 @@ fn engine_agrees(generate: impl Fn(&mut Rng) -> String, quick: u64) {
         let text = generate(&mut random);
         let order = if random.u8(..3) == 0 { TokenOrder::Any } else { TokenOrder::Fifo };
         let (model, context) = (load(&text, order), format!("seed {seed}, {order:?}\n{text}"));
-        let report = check_all(&model, Sight::Conditions, Tuning::new(false), MOST_STATES as u64);
-        let Some(naive) = Naive::explore(&model, MOST_STATES) else {
+        let report = check_all(&model, Sight::Conditions, Tuning::new(false), MAX_STATES as u64);
+        let Some(naive) = Naive::explore(&model, MAX_STATES) else {
             assert!(report.checks.iter().all(|check| !check.evidence.message.contains("did not replay")), "{context}");
             pumped += u64::from(report.check("bounded").unwrap().verdict == Verdict::Violated);
             continue;
@@ -109,7 +109,7 @@ fn a_search_that_is_cut_short_says_nothing_false() {
         let text =
             if random.bool() { random::net(&mut random) } else { random::workflow(&mut random, &random::ARITHMETIC) };
         let model = load(&text, TokenOrder::Fifo);
-        let Some(naive) = Naive::explore(&model, MOST_STATES) else { continue };
+        let Some(naive) = Naive::explore(&model, MAX_STATES) else { continue };
         let tuning = if random.bool() { as_if_large(&mut random) } else { Tuning::new(false) };
         let report = check_all(&model, Sight::Conditions, tuning, random.u64(..naive.states.len() as u64));
         assert!(!report.complete);
@@ -138,7 +138,7 @@ fn a_pump_really_repeats() {
         let model = load(&text, if random.bool() { TokenOrder::Any } else { TokenOrder::Fifo });
         check::with_subject(&model, Sight::Conditions, Tuning::new(false), &budget(300), |subject| {
             let Ok(subject) = subject else { return };
-            let net = subject.engine.net;
+            let net = subject.explorer.net;
             let Some(pump) =
                 subject.survey(&net.starts, Vec::new(), crate::space::Purpose::Count, |_, _| false).space.pump
             else {

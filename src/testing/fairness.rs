@@ -11,15 +11,16 @@ use super::logic::Tree;
 use super::naive::{Label, Naive};
 use super::time::timed_workflow;
 use super::{budget, load, load_with, seeds};
-use crate::check::{self, Demand, Question, inquiry::from_outcome, with_subject};
-use crate::expr::Sight;
+use crate::check::{self, with_subject};
+use crate::dataflow::Sight;
+use crate::engines::temporal::decide_on_the_fly;
+use crate::engines::{Claim, Finding, Outcome, Question, from_outcome};
 use crate::interpreter::StepKind;
 use crate::model::{Model, PlaceId, SECOND, TransitionId};
 use crate::options::{Check, Fairness, Options, TokenOrder};
-use crate::portfolio::{Claim, Finding, Outcome};
+use crate::properties::temporal::TemporalProperty;
 use crate::report::ModelReport;
 use crate::search::Tuning;
-use crate::temporal::decide_on_the_fly;
 
 const MAX_STATES: usize = 400;
 
@@ -194,9 +195,9 @@ fn decide(text: &str, fairness: Fairness, formulas: &[String], tuning: Tuning) -
     let agrees = with_subject(&model, Sight::Conditions, tuning, &budget(20_000), |subject| {
         let subject = subject.unwrap();
         model.requirements.iter().zip(&report.checks[1..]).all(|(requirement, check)| {
-            let demand = Demand::of(requirement, &model);
+            let demand = TemporalProperty::of(requirement, &model);
             let Some(Claim::Temporal(problem)) = demand.claim(subject) else { return true };
-            let finding = Finding::Temporal(decide_on_the_fly(&problem, subject.engine, 0).unwrap());
+            let finding = Finding::Temporal(decide_on_the_fly(&problem, subject.explorer, 0).unwrap());
             from_outcome(&demand, subject, &Outcome { finding, method: String::new() }).verdict == check.verdict
         })
     });

@@ -6,16 +6,16 @@ use super::logic::Tree;
 use super::naive::Naive;
 use super::time::timed_workflow;
 use super::{budget, load, load_with, pool, random, seeds};
-use crate::check::inquiry::{Brief, from_outcome, inquire};
-use crate::check::{self, Demand, Question, Subject, with_subject};
-use crate::expr::{Dataflow, Sight};
+use crate::check::{self, Subject, with_subject};
+use crate::dataflow::{Dataflow, Sight};
+use crate::engines::{Brief, Portfolio, Question, from_outcome, inquire};
 use crate::interpreter::Interpreter;
 use crate::model::{Goal, Model, Query, SECOND};
 use crate::options::{Check, Fairness, Options, TokenOrder};
-use crate::portfolio::Portfolio;
+use crate::properties::temporal::TemporalProperty;
 use crate::report::{CheckReport, Verdict};
 use crate::search::Tuning;
-use crate::space::{Engine, Purpose};
+use crate::space::{Explorer, Purpose};
 
 /// As text, and by state.
 pub fn atoms(random: &mut Rng, model: &Model, naive: &Naive) -> (Vec<String>, Vec<Vec<bool>>) {
@@ -53,14 +53,14 @@ fn verdicts(model: &Model) -> Vec<Verdict> {
     with_subject(model, Sight::Conditions, Tuning::new(false), &budget(5000), |subject| {
         let (subject, requirement) = (subject.unwrap(), &model.requirements[0]);
         let bare = (model.fairness == Fairness::None && !model.states_time())
-            .then(|| Demand::bare(requirement.property.clone()));
-        for demand in bare.into_iter().chain([Demand::of(requirement, model)]) {
-            let as_large = Subject { engine: Engine { tuning: large, ..subject.engine }, ..subject };
+            .then(|| TemporalProperty::bare(requirement.property.clone()));
+        for demand in bare.into_iter().chain([TemporalProperty::of(requirement, model)]) {
+            let as_large = Subject { explorer: Explorer { tuning: large, ..subject.explorer }, ..subject };
             let brief =
                 Brief { questions: &[&demand], purpose: Purpose::Check, reduce: false, wants_all_states: false };
             verdicts.push(inquire(as_large, &brief, Vec::new, |_| ()).rulings[0].verdict);
             let Some(claim) = demand.claim(subject) else { continue };
-            let mut portfolio = Portfolio::new(subject.engine, vec![claim], Purpose::Check);
+            let mut portfolio = Portfolio::new(subject.explorer, vec![claim], Purpose::Check);
             portfolio.work(std::time::Duration::from_millis(100));
             verdicts.extend(portfolio.board.outcome(0).map(|outcome| from_outcome(&demand, subject, outcome).verdict));
         }

@@ -15,14 +15,14 @@ mod random;
 mod time;
 mod values;
 
-use crate::budget::Supervision;
+use crate::budget::{Budget, Supervision};
 use crate::check;
-use crate::expr::Sight;
+use crate::dataflow::Sight;
 use crate::model::Model;
 use crate::options::{Check, Options, TokenOrder};
 use crate::read::{self, Document};
 use crate::report::{ModelReport, Verdict};
-use crate::search::{Budget, Tuning};
+use crate::search::Tuning;
 use crate::source::Source;
 
 fn seeds(quick: u64) -> std::ops::Range<u64> {

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::expr::{Dataflow, Sight, Value};
+use crate::dataflow::{Dataflow, Sight};
 use crate::interpreter::{Action, Interpreter, State, StepKind};
 use crate::model::{Event, Goal, Model, Query, Time, Trigger};
 use crate::options::{Check, TokenOrder};
+use crate::xpath::Value;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Label {

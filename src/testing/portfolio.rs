@@ -6,18 +6,17 @@ use fastrand::Rng;
 
 use super::time::timed_workflow;
 use super::{budget, check_all, load, random, seeds};
-use crate::check::inquiry::from_outcome;
-use crate::check::{Question, Subject, with_subject};
-use crate::expr::Sight;
-use crate::find::{has_more_states_than, least_states};
+use crate::check::{Subject, with_subject};
+use crate::dataflow::Sight;
+use crate::engines::{Finding, Portfolio, Question, from_outcome};
 use crate::model::TransitionId;
+use crate::net::runs::{has_more_states_than, min_states};
 use crate::options::{Check, TokenOrder};
-use crate::portfolio::{Finding, Portfolio};
 use crate::report::{ModelReport, Verdict};
 use crate::search::Tuning;
 use crate::space::Purpose;
 
-const MOST_STATES: u64 = 1500;
+const MAX_STATES: u64 = 1500;
 
 /// How often each method gave each verdict.
 type Tally = BTreeMap<(String, bool), usize>;
@@ -33,7 +32,7 @@ fn compare(
 ) -> Result<(), String> {
     let (checks, claims): (Vec<Check>, Vec<_>) =
         checks.iter().filter_map(|check| Some((check, check.claim(subject)?))).unzip();
-    let portfolio = Portfolio::new(subject.engine, claims, Purpose::Check);
+    let portfolio = Portfolio::new(subject.explorer, claims, Purpose::Check);
     portfolio.try_only(method.0, method.1);
     for (index, check) in checks.iter().enumerate() {
         let Some(outcome) = portfolio.board.outcome(index) else { continue };
@@ -64,19 +63,19 @@ fn methods_agree(generate: impl Fn(&mut Rng) -> String, quick: u64) -> Tally {
         let text = generate(&mut random);
         let order = if random.u8(..3) == 0 { TokenOrder::Any } else { TokenOrder::Fifo };
         let model = load(&text, order);
-        let expected = check_all(&model, Sight::Conditions, Tuning::new(false), MOST_STATES);
-        let tuning = Tuning { small: if random.bool() { 0 } else { MOST_STATES }, ..Tuning::new(false) };
-        with_subject(&model, Sight::Conditions, tuning, &budget(MOST_STATES), |subject| {
+        let expected = check_all(&model, Sight::Conditions, Tuning::new(false), MAX_STATES);
+        let tuning = Tuning { small: if random.bool() { 0 } else { MAX_STATES }, ..Tuning::new(false) };
+        with_subject(&model, Sight::Conditions, tuning, &budget(MAX_STATES), |subject| {
             let Ok(subject) = subject else { return };
-            let least = least_states(subject.engine.net);
+            let least = min_states(subject.explorer.net);
             assert!(
-                !expected.complete || !has_more_states_than(subject.engine.net, expected.states),
+                !expected.complete || !has_more_states_than(subject.explorer.net, expected.states),
                 "seed {seed}\n{text}"
             );
             assert!(!expected.complete || least <= expected.states as f64, "seed {seed}\n{text}");
-            let net = subject.engine.net;
+            let net = subject.explorer.net;
             let space = subject.survey(&net.starts, Vec::new(), Purpose::Count, |_, _| false).space;
-            let dead = space.is_complete().then(|| net.unfired(&space.findings).collect::<Vec<_>>());
+            let dead = space.is_complete().then(|| net.unfired(&space.observations).collect::<Vec<_>>());
             // Fewer claims allow more reductions, so each is tried alone, and some together.
             let some: Vec<Check> = Check::ALL.iter().copied().filter(|_| random.bool()).collect();
             let alone = Check::ALL.chunks(1).map(|checks| (checks, true));

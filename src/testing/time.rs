@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::naive::Naive;
 use super::{check_all, load, pool, seeds};
-use crate::expr::Sight;
+use crate::dataflow::Sight;
 use crate::model::{Model, SECOND, in_seconds};
 use crate::options::{Check, TokenOrder};
 use crate::read::controller;

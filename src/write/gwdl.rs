@@ -4,14 +4,14 @@ use std::fmt::Write;
 
 use super::inexpressible;
 use crate::diagnostic::Fallible;
-use crate::expr::WORKFLOW_NAMESPACE;
 use crate::model::{Goal, GoalKind, Language, Model, PlaceId, Transition};
 use crate::report::xml_text;
+use crate::xpath::WORKFLOW_NAMESPACE;
 
 const TARGET: &str = "GWorkflowDL";
 const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>";
 /// Each token, and each unit of an arc's weight, is an element.
-const MOST_REPEATS: u64 = 100_000;
+const MAX_REPEATS: u64 = 100_000;
 
 /// A document in the making. Parts are given as XML, apart from IDs.
 pub struct Document {
@@ -74,7 +74,7 @@ pub fn write(model: &Model) -> Fallible<String> {
     // A `status` keeps inputs from being supplied.
     let mut document = Document::new(&[property("status", "INITIATED"), property("check.final", &finals(model)?)]);
     for place in &model.places {
-        if place.tokens.len() > MOST_REPEATS {
+        if place.tokens.len() > MAX_REPEATS {
             return inexpressible(TARGET, "so many tokens", &place.span);
         }
         document.place(&place.id, place.tokens.len() as usize, place.capacity);
@@ -115,7 +115,7 @@ fn arcs(model: &Model, transition: &Transition) -> Fallible<Vec<String>> {
             () if touch.needs > 1 => {
                 return inexpressible(TARGET, "an arc that needs several tokens of one place", &transition.span);
             }
-            () if touch.adds > MOST_REPEATS => return inexpressible(TARGET, "so heavy an arc", &transition.span),
+            () if touch.adds > MAX_REPEATS => return inexpressible(TARGET, "so heavy an arc", &transition.span),
             () => {}
         }
         // A token that is put back is only read, or a full place would block it.

@@ -6,16 +6,15 @@ mod gwdl;
 mod pnml;
 mod promela;
 
-pub use families::Family;
-
+pub use self::families::Family;
+use crate::budget::Budget;
+use crate::dataflow::{Dataflow, Sight};
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::expr::{Dataflow, Sight};
 use crate::interpreter::Interpreter;
 use crate::model::{Goal, GoalKind, Language, Model, Touch};
 use crate::net::{Counter, Net};
 use crate::replay::outline;
 use crate::report::{Picture, svg_document};
-use crate::search::Budget;
 use crate::source::Span;
 use crate::words;
 

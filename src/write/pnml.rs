@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::{counter_name, resets, rule_name};
-use crate::expr::combinations;
+use crate::dataflow::combinations;
 use crate::model::{Goal, GoalKind, Language, PlaceId};
 use crate::net::{Counter, CounterId, Guard, Net};
 use crate::report::xml_text;

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use super::{counter_name, resets, rule_name};
-use crate::net::{Net, Structure};
+use crate::net::Net;
+use crate::net::structure::Structure;
 use crate::report::printable;
 
 pub fn write(net: &Net) -> String {

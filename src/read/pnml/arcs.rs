@@ -10,7 +10,7 @@ use super::labels::{self, Statement};
 use super::net::{Reader, Target};
 use super::unsupported;
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::model::{Arc, ArcKind, MOST_TOKENS, Model, PlaceId, TransitionId, Written};
+use crate::model::{Arc, ArcKind, MAX_TOKENS, Model, PlaceId, TransitionId, Written};
 use crate::words::brief;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Arcs {
                 *self.positions.entry((transition, arc.place, discriminant(&arc.kind))).or_insert(list.len());
             if let Some(twin) = list.get_mut(position) {
                 twin.weight += arc.weight;
-                if twin.weight > MOST_TOKENS {
+                if twin.weight > MAX_TOKENS {
                     let message = "these parallel arcs move more than 2^63 - 1 tokens";
                     return Diagnostic::error("bad-number", message).at(&arc.span).fail();
                 }

@@ -1,0 +1,165 @@
+//! Does all the work on one file after another: reads it, and decides and draws its models. A batch
+//! only sends requests, so the executor can be in another process.
+
+use std::ffi::OsString;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use serde::{Deserialize, Serialize};
+
+use crate::batch::calls::{Call, Results};
+use crate::batch::files::{Content, Entry, Reason, load};
+use crate::batch::job::{Job, Task, Venue};
+use crate::batch::journal::Journal;
+use crate::batch::machine::Share;
+use crate::budget::{Budget, Limit};
+use crate::dataflow::{Sight, known_values};
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::model::Model;
+use crate::read::Reference;
+use crate::report::{ModelReport, Picture, Verdict};
+use crate::source::Location;
+use crate::{check, replay};
+
+/// A model is named by its index in the file that was loaded last.
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// With the settings that the options name.
+    Load(Entry, Option<Content>, Digests),
+    Decide(usize),
+    Draw(usize, #[serde(with = "super::packed")] Box<ModelReport>),
+}
+
+/// Only journals and shards need them, and they take time.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Digests {
+    Wanted,
+    Unwanted,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Loaded(Manifest),
+    /// The report, and whether a larger share might change it.
+    Decided(#[serde(with = "super::packed")] Box<ModelReport>, bool),
+    Drawn(Box<Picture>),
+    /// The work had to be stopped, and has nothing to show.
+    Stopped(Limit),
+    Failed(Box<Diagnostic>),
+}
+
+/// What a file holds.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Manifest {
+    pub models: Vec<Synopsis>,
+    /// The file that an activity's workflow is in.
+    pub workflow: Option<OsString>,
+    pub references: Vec<Fallible<(OsString, Location)>>,
+}
+
+/// What a batch knows of a model before it is decided.
+#[derive(Serialize, Deserialize)]
+pub struct Synopsis {
+    pub id: String,
+    /// Of its content, and of all that its result depends on.
+    pub digests: Option<(String, String)>,
+    /// Its size, and its checks without verdicts.
+    #[serde(with = "super::packed")]
+    pub blank: Box<ModelReport>,
+    pub calls: Vec<Call>,
+    /// For a called workflow: some values that it can deliver.
+    pub delivered: Results,
+}
+
+pub struct Executor<'a> {
+    job: Job<'a>,
+    models: Vec<Model>,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(job: Job<'a>) -> Self {
+        Self { job, models: Vec::new() }
+    }
+
+    /// A panic costs only this request.
+    pub fn serve(&mut self, request: Request, share: Share, budget: &Budget) -> Reply {
+        let work = || match request {
+            Request::Load(entry, settings, digests) => {
+                self.load(&entry, settings.as_ref(), digests).map_or_else(Reply::Failed, Reply::Loaded)
+            }
+            Request::Decide(index) => self.decide(&self.models[index], share, budget),
+            Request::Draw(index, report) => Reply::Drawn(replay::illustrate(&self.models[index], &report).into()),
+        };
+        survive(|| budget.required(work).unwrap_or_else(Reply::Stopped))
+    }
+
+    fn load(&mut self, entry: &Entry, settings: Option<&Content>, digests: Digests) -> Fallible<Manifest> {
+        self.models.clear();
+        let loaded = load(entry, settings, self.job.options)?;
+        self.models = loaded.models;
+        let located = |Reference { path, span }| (path.into(), span.locate());
+        Ok(Manifest {
+            models: self.models.iter().map(|model| self.synopsis(model, entry, digests)).collect(),
+            workflow: loaded.workflow.map(OsString::from),
+            references: loaded.references.into_iter().map(|found| found.map(located)).collect(),
+        })
+    }
+
+    fn synopsis(&self, model: &Model, entry: &Entry, digests: Digests) -> Synopsis {
+        let (blank, calls) = match self.job.task {
+            Task::Check => (check::unanswered(model, self.job.options), Call::all(model)),
+            Task::Explore => (check::size_report(model), Vec::new()),
+        };
+        let mut delivered = Results::new();
+        if let Reason::Called(caller) = &entry.reason
+            && !caller.results.is_empty()
+        {
+            let values = model.places.iter().zip(known_values(model));
+            let results = values.filter(|(place, _)| caller.results.contains(&place.id));
+            delivered = results.map(|(place, values)| (place.id.clone(), Vec::from_iter(values))).collect();
+        }
+        let digests = (digests == Digests::Wanted).then(|| (model.digest(), Journal::key(model, self.job)));
+        Synopsis { id: model.id.clone(), digests, blank: blank.into(), calls, delivered }
+    }
+
+    fn decide(&self, model: &Model, share: Share, budget: &Budget) -> Reply {
+        let (Job { task, options, venue, .. }, tuning) = (self.job, share.tuning());
+        let _reserved = share.reserve(model, budget);
+        let report = match (venue, task) {
+            (Venue::Delegate(delegate), _) => delegate(model, tuning, budget),
+            (_, Task::Check) => check::check(model, options, Sight::Conditions, tuning, budget),
+            (_, Task::Explore) => check::explore(model, tuning, budget),
+        };
+        // A large model that the portfolio decided has no more to gain from a longer enumeration.
+        let is_settled = task == Task::Check
+            && options.reduce
+            && report.states >= tuning.small
+            && !model.states_time()
+            && report.checks.iter().all(|check| check.verdict != Verdict::Unknown);
+        Reply::Decided(report.into(), budget.ran_out() && !is_settled)
+    }
+}
+
+impl Reply {
+    pub fn internal_error(cause: impl std::fmt::Display) -> Self {
+        let error = Diagnostic::error("internal", format!("gwcheck failed on this model: {cause}"));
+        Self::Failed(error.help("this is a bug in gwcheck; please report it with this model").into())
+    }
+}
+
+fn survive(work: impl FnOnce() -> Reply) -> Reply {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Reply::internal_error(cause.unwrap_or("no message"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_error_of_its_model() {
+        let Reply::Failed(error) = survive(|| panic!("out of order")) else { panic!("no error") };
+        assert_eq!(error.message, "gwcheck failed on this model: out of order");
+    }
+}

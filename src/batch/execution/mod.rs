@@ -1,0 +1,9 @@
+//! Carries out the work on each file, in this process or in a worker.
+
+mod executor;
+mod lane;
+mod packed;
+pub mod worker;
+
+pub use self::executor::Manifest;
+pub use self::lane::{Attempt, Lane, Record, Round};

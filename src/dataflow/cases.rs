@@ -1,0 +1,227 @@
+//! Chooses the values that stand for an unknown one: one for each way in which the comparisons
+//! that it reaches can come out.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use xpath_eval::{Expr, Node, Value as XPath};
+
+use super::comparisons::{Comparisons, Constant};
+use super::constants::Constants;
+use super::flow::{Field, Flow, Holder, Path, Site, Use};
+use super::outcome::{MAX_CHOICES, combinations};
+use crate::model::{Model, TokenType};
+use crate::source::Span;
+use crate::xpath::{Child, Content, Uses, Value};
+
+pub const MAX_PATH_STEPS: usize = 32;
+pub const MAX_COPIES: usize = 100_000;
+
+pub struct Cases {
+    pub values: Vec<Value>,
+    /// What must be true of the real value for the cases to be exact: a path such as `/amount`,
+    /// and what is assumed of it.
+    pub assumptions: Vec<(String, String)>,
+}
+
+/// Why cases cannot stand for a value, and an expression that makes it so.
+pub struct Refusal {
+    pub cause: Cause,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub enum Cause {
+    Computed,
+    /// It is compared with something that has too many values, or unknown ones.
+    NotConstant,
+    /// Both an element and a part of that element are compared.
+    Overlap,
+    HugeNumber,
+    LongPath,
+    ManyCopies,
+    ManyCases {
+        parts: usize,
+    },
+}
+
+/// What the conditions do with a value and its copies.
+#[derive(Default)]
+pub(super) struct Usage {
+    pub parts: BTreeMap<Path, Comparisons>,
+    last_comparison: Option<Span>,
+    /// The first use that `parts` does not account for.
+    refusal: Option<Refusal>,
+}
+
+impl Usage {
+    fn refuse(&mut self, cause: Cause, span: &Span) {
+        self.refusal.get_or_insert_with(|| Refusal { cause, span: span.clone() });
+    }
+}
+
+pub struct CaseFinder<'a> {
+    pub model: &'a Model,
+    pub flow: &'a Flow<'a>,
+    pub seen: &'a [bool],
+    pub constants: Constants,
+}
+
+/// How far to follow a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Until {
+    FirstRefusal,
+    End,
+}
+
+impl CaseFinder<'_> {
+    /// The cases for an unknown value in `origin`.
+    pub fn cases(&self, origin: Holder) -> Result<Cases, Refusal> {
+        let Usage { parts, last_comparison, refusal } = self.follow(origin, Until::FirstRefusal);
+        if let Some(refusal) = refusal {
+            return Err(refusal);
+        }
+        let Some(span) = last_comparison else {
+            return Ok(Cases { values: vec![Value::text("?")], assumptions: Vec::new() });
+        };
+        let refusal = |cause| Refusal { cause, span: span.clone() };
+        let paths: Vec<&Path> = parts.keys().collect();
+        if !are_independent(&paths) {
+            return Err(refusal(Cause::Overlap));
+        }
+        let mut lists = Vec::new();
+        let mut assumptions = Vec::new();
+        for (path, comparisons) in &parts {
+            let declared = self.declared_type(path.is_empty().then_some(origin), comparisons);
+            lists.push(comparisons.representatives(declared).ok_or_else(|| refusal(Cause::HugeNumber))?);
+            if !path.is_empty() {
+                assumptions.push((show(path), "selects one node".into()));
+            }
+            if let Some(assumption) = comparisons.assumption(declared) {
+                assumptions.push((show(path), assumption));
+            }
+        }
+        let choices =
+            combinations(&lists, MAX_CHOICES).ok_or_else(|| refusal(Cause::ManyCases { parts: paths.len() }))?;
+        Ok(Cases { values: choices.iter().map(|texts| assemble(&paths, texts)).collect(), assumptions })
+    }
+
+    /// Follows the value through all its copies, and gathers what each part is compared with.
+    pub(super) fn follow(&self, origin: Holder, until: Until) -> Usage {
+        let mut usage = Usage::default();
+        let mut visited = BTreeSet::new();
+        let mut pending = vec![(origin, Path::new())];
+        while let Some((holder, prefix)) = pending.pop() {
+            if !self.seen[holder] || !visited.insert((holder, prefix.clone())) {
+                continue;
+            }
+            pending.extend(self.flow.written_to[holder].iter().map(|&place| (place, prefix.clone())));
+            let sites = self.flow.readers[holder].iter().map(|&site| &self.flow.sites[site]);
+            for site in sites.filter(|site| site.target.is_none_or(|target| self.seen[target])) {
+                let span = &site.expression.span;
+                let names = site.variables.iter().filter(|variable| variable.1 == holder);
+                for found in names.flat_map(|(name, _)| site.uses_of(name)) {
+                    match found {
+                        _ if visited.len() > MAX_COPIES => {
+                            usage.refuse(Cause::ManyCopies, span);
+                            return usage;
+                        }
+                        _ if prefix.len() > MAX_PATH_STEPS => usage.refuse(Cause::LongPath, span),
+                        Use::Computed => usage.refuse(Cause::Computed, span),
+                        Use::Copied(path) => {
+                            pending.extend(site.target.map(|target| (target, [&prefix[..], &path].concat())))
+                        }
+                        Use::Compared { path, with, relation } => match self.constants_in(site, with, &path) {
+                            Some(constants) => {
+                                let comparisons = usage.parts.entry([&prefix[..], &path].concat()).or_default();
+                                let declared = self.type_of(holder).filter(|_| path.is_empty());
+                                comparisons.types.push(declared.unwrap_or_default());
+                                for constant in constants {
+                                    comparisons.add(relation, constant);
+                                }
+                                usage.last_comparison = Some(span.clone());
+                            }
+                            None => usage.refuse(Cause::NotConstant, span),
+                        },
+                    }
+                    if until == Until::FirstRefusal && usage.refusal.is_some() {
+                        return usage;
+                    }
+                }
+            }
+        }
+        usage
+    }
+
+    /// The values of `with`, which the part at `path` is compared with, if it is constant.
+    fn constants_in(&self, site: &Site, with: &Expr, path: &Path) -> Option<Vec<Constant>> {
+        let uses = Uses::of(with);
+        let variables: Vec<_> = site.variables.iter().copied().filter(|(name, _)| uses.includes(name)).collect();
+        let found = self.constants.map_scopes(&variables, |scope| {
+            let constants = site.expression.evaluate(with, scope, |result| match result {
+                // Against a boolean, a path only tests whether it selects anything.
+                XPath::Boolean(_) => path.is_empty().then(Vec::new),
+                XPath::Number(number) if !number.is_finite() => number.is_nan().then(Vec::new),
+                XPath::Number(_) => Some(vec![Constant::Number(result.to_xpath_string())]),
+                XPath::String(text) => Some(vec![Constant::String(text)]),
+                XPath::NodeSet(nodes) => {
+                    Some(nodes.into_iter().map(|node| Constant::Node(node.string_value())).collect())
+                }
+            });
+            constants.ok().flatten()
+        })?;
+        Some(found.into_iter().flatten().collect())
+    }
+
+    fn type_of(&self, holder: Holder) -> Option<TokenType> {
+        self.model.places.get(holder).map(|place| place.token_type)
+    }
+
+    /// The type of the place where the whole value appears, or else of all places where it is compared.
+    pub(super) fn declared_type(&self, origin: Option<Holder>, comparisons: &Comparisons) -> TokenType {
+        let first_places = origin
+            .into_iter()
+            .flat_map(|origin| std::iter::once(origin).chain(self.flow.written_to[origin].iter().copied()));
+        let on_arrival = first_places.filter_map(|holder| self.type_of(holder)).find(|&found| found != TokenType::Any);
+        let on_use = comparisons.types.iter().copied().reduce(|a, b| if a == b { a } else { TokenType::Any });
+        on_arrival.or(on_use).unwrap_or_default()
+    }
+}
+
+/// An element's text includes that of its children, so the two cannot be chosen freely.
+fn are_independent(paths: &[&Path]) -> bool {
+    let is_attribute = |field: &Field| matches!(field, Field::Attribute(_));
+    let well_formed = |path: &Path| !path.iter().rev().skip(1).any(is_attribute);
+    let overlap = |outer: &Path, inner: &Path| {
+        inner.len() > outer.len() && inner.starts_with(outer) && !inner.last().is_some_and(is_attribute)
+    };
+    paths.iter().all(|outer| well_formed(outer) && !paths.iter().any(|inner| overlap(outer, inner)))
+}
+
+fn assemble(paths: &[&Path], texts: &[String]) -> Value {
+    fn put(content: &mut Content, path: &[Field], text: &str) {
+        match path.split_first() {
+            None => content.push_text(text),
+            Some((Field::Attribute(name), _)) => content.attributes.push((name.clone(), text.into())),
+            Some((Field::Element(name), rest)) => {
+                // Paths are sorted, so those through one element are neighbours.
+                if !matches!(content.children.last(), Some(Child::Element(last, _)) if last == name) {
+                    content.children.push(Child::Element(name.clone(), Content::default()));
+                }
+                if let Some(Child::Element(_, inner)) = content.children.last_mut() {
+                    put(inner, rest, text);
+                }
+            }
+        }
+    }
+    let mut content = Content::default();
+    paths.iter().zip(texts).for_each(|(path, text)| put(&mut content, path, text));
+    content.into()
+}
+
+pub(super) fn show(path: &Path) -> String {
+    let step = |field: &Field| match field {
+        Field::Element(name) => format!("/{}", name.local),
+        Field::Attribute(name) => format!("/@{}", name.local),
+    };
+    path.iter().map(step).collect()
+}

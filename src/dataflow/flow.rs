@@ -1,0 +1,200 @@
+//! The graph along which values travel: from places and results, through expressions, to other
+//! places and to conditions.
+
+use xpath_eval::{Axis, Expr, NodeTest, PrimaryExpr, RelationalOp, Step};
+
+use crate::budget::checkpoint;
+use crate::model::{Item, Model, PlaceId, TransitionId, Written};
+use crate::xpath::syntax::{self, Uses};
+use crate::xpath::{Expression, Name};
+
+/// Somewhere a value can be: a place, under its own number, or a result.
+pub type Holder = usize;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Field {
+    Element(Name),
+    Attribute(Name),
+}
+
+/// The way from a value's root to one of its parts.
+pub type Path = Vec<Field>;
+
+/// An expression where it stands in the model.
+pub struct Site<'m> {
+    pub expression: &'m Expression,
+    /// Where its value goes; nowhere for a condition.
+    pub target: Option<Holder>,
+    pub variables: Vec<(&'m str, Holder)>,
+}
+
+/// What an expression does with a variable.
+pub enum Use<'m> {
+    /// The part at the path is the expression's whole value.
+    Copied(Path),
+    Compared {
+        path: Path,
+        with: &'m Expr,
+        relation: Relation,
+    },
+    Computed,
+}
+
+/// How a comparison divides the values. Its negation divides numbers in the same way.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Relation {
+    Equal,
+    /// `<` or `>=`.
+    Below,
+    /// `<=` or `>`.
+    AtMost,
+}
+
+pub struct Flow<'m> {
+    pub sites: Vec<Site<'m>>,
+    /// For each holder, the sites that use it.
+    pub readers: Vec<Vec<usize>>,
+    /// For each result, the places that it is written to as it is.
+    pub written_to: Vec<Vec<PlaceId>>,
+    first_result: Vec<Holder>,
+}
+
+impl<'m> Flow<'m> {
+    pub fn of(model: &'m Model) -> Self {
+        let mut holders = model.places.len();
+        let mut first_result = Vec::new();
+        for transition in &model.transitions {
+            first_result.push(holders);
+            holders += transition.results.len();
+        }
+        let mut flow = Self {
+            sites: Vec::new(),
+            readers: vec![Vec::new(); holders],
+            written_to: vec![Vec::new(); holders],
+            first_result,
+        };
+        for (id, transition) in model.transitions.iter().enumerate() {
+            for condition in &transition.conditions {
+                flow.add_site(model, id, condition, None);
+            }
+            for (index, result) in transition.results.iter().enumerate() {
+                for item in result.stated.iter().flatten() {
+                    if let Item::Expression(expression) = item {
+                        flow.add_site(model, id, expression, Some(flow.result(id, index)));
+                    }
+                }
+            }
+            for (place, written) in transition.writes() {
+                match written {
+                    Written::Control => {}
+                    Written::Result(index) => flow.written_to[flow.first_result[id] + index].push(place),
+                    Written::Expression(expression) => flow.add_site(model, id, expression, Some(place)),
+                }
+            }
+        }
+        flow
+    }
+
+    fn add_site(&mut self, model: &'m Model, id: TransitionId, expression: &'m Expression, target: Option<Holder>) {
+        let transition = &model.transitions[id];
+        let bound = transition.variables.iter().filter(|variable| expression.uses.includes(&variable.name));
+        let mut variables: Vec<_> = bound.map(|variable| (variable.name.as_str(), variable.place)).collect();
+        for (index, result) in transition.results.iter().enumerate() {
+            if expression.uses.variables.contains(&result.name) && transition.variable(&result.name).is_none() {
+                variables.push((&result.name, self.result(id, index)));
+            }
+        }
+        for &(_, holder) in &variables {
+            self.readers[holder].push(self.sites.len());
+        }
+        self.sites.push(Site { expression, target, variables });
+    }
+
+    pub fn result(&self, transition: TransitionId, index: usize) -> Holder {
+        self.first_result[transition] + index
+    }
+
+    /// Which holders have a value that can reach a condition.
+    pub fn seen(&self) -> Vec<bool> {
+        let mut sources = vec![Vec::new(); self.readers.len()];
+        let mut pending = Vec::new();
+        for site in &self.sites {
+            let list = site.target.map_or(&mut pending, |target| &mut sources[target]);
+            list.extend(site.variables.iter().map(|&(_, holder)| holder));
+        }
+        for (result, places) in self.written_to.iter().enumerate() {
+            places.iter().for_each(|&place| sources[place].push(result));
+        }
+        let mut seen = vec![false; sources.len()];
+        while let Some(holder) = pending.pop() {
+            if !std::mem::replace(&mut seen[holder], true) {
+                pending.extend(&sources[holder]);
+            }
+        }
+        seen
+    }
+}
+
+impl<'m> Site<'m> {
+    pub fn uses_of(&self, name: &str) -> Vec<Use<'m>> {
+        checkpoint();
+        let expr = &self.expression.syntax;
+        let mut uses = Vec::new();
+        match self.path_into(expr, name) {
+            _ if self.expression.uses.everything => uses.push(Use::Computed),
+            Some(path) if self.target.is_some() => uses.push(Use::Copied(path)),
+            _ => self.collect(expr, name, self.target.is_none(), &mut uses),
+        }
+        uses
+    }
+
+    fn collect(&self, expr: &'m Expr, name: &str, as_truth: bool, uses: &mut Vec<Use<'m>>) {
+        let expr = syntax::unwrapped(expr);
+        if let Some(path) = self.path_into(expr, name) {
+            // A bare variable is true whatever it holds.
+            return uses.extend((!as_truth || !path.is_empty()).then_some(Use::Computed));
+        }
+        if let Expr::Equality(left, _, right) | Expr::Relational(left, _, right) = expr {
+            let (forwards, backwards) = match expr {
+                Expr::Relational(_, RelationalOp::Lt | RelationalOp::Ge, _) => (Relation::Below, Relation::AtMost),
+                Expr::Relational(..) => (Relation::AtMost, Relation::Below),
+                _ => (Relation::Equal, Relation::Equal),
+            };
+            for (side, with, relation) in [(left, right, forwards), (right, left, backwards)] {
+                match self.path_into(side, name) {
+                    Some(path) => uses.push(Use::Compared { path, with, relation }),
+                    None => self.collect(side, name, false, uses),
+                }
+            }
+            return;
+        }
+        let is_logic = match syntax::primary(expr) {
+            Some(PrimaryExpr::Function(call)) => ["not", "boolean"].contains(&call.name.local.as_str()),
+            None if matches!(expr, Expr::Path(_)) => {
+                return uses.extend(Uses::of(expr).includes(name).then_some(Use::Computed));
+            }
+            _ => matches!(expr, Expr::And(..) | Expr::Or(..)),
+        };
+        for operand in syntax::operands(expr) {
+            self.collect(operand, name, is_logic, uses);
+        }
+    }
+
+    /// The path, if `expr` only steps down from the variable `name` by plain names.
+    fn path_into(&self, expr: &Expr, name: &str) -> Option<Path> {
+        let (_, steps) = syntax::variable_path(expr).filter(|&(variable, _)| variable == name)?;
+        steps.iter().map(|step| self.field(step)).collect()
+    }
+
+    fn field(&self, step: &Step) -> Option<Field> {
+        let NodeTest::QName(name) = &step.node_test else { return None };
+        let namespace = name.prefix.as_ref().and_then(|prefix| self.expression.namespace(prefix));
+        let name = Name { namespace, local: name.local.clone(), prefix: None };
+        match step.axis {
+            _ if !step.predicates.is_empty() => None,
+            Axis::Child => Some(Field::Element(name)),
+            Axis::Attribute => Some(Field::Attribute(name)),
+            _ => None,
+        }
+    }
+}

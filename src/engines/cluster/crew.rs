@@ -1,0 +1,68 @@
+//! Fires the rules on batches.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::batch::Batch;
+use crate::budget::Limit;
+use crate::net::packed::{Firing, Observations, Program};
+use crate::search::{Block, Expander, Successors, Width};
+use crate::simd::LANES;
+use crate::space::Explorer;
+
+/// A successor function for each thread.
+pub struct Crew<'p> {
+    width: Width,
+    hands: Vec<Mutex<(Firing<'p>, Block, Successors)>>,
+}
+
+impl<'p> Crew<'p> {
+    pub fn new(program: &'p Program<'p>, explorer: Explorer<'p>, adjust: impl Fn(Firing<'p>) -> Firing<'p>) -> Self {
+        let (width, firing) =
+            (program.layout.width, || Firing::new(program, explorer.tuning.instructions, explorer.budget));
+        let hand = |_| Mutex::new((adjust(firing()), Block::new(width), Successors::new(width)));
+        Self { width, hands: (0..rayon::current_num_threads()).map(hand).collect() }
+    }
+
+    fn hand(&self, index: usize) -> MutexGuard<'_, (Firing<'p>, Block, Successors)> {
+        self.hands[index % self.hands.len()].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Shows `visit` each block of the batch, once that is expanded.
+    pub fn expand(
+        &self,
+        batch: &Batch,
+        depth: usize,
+        mut visit: impl FnMut(&Firing, &Block, &Successors),
+    ) -> Result<(), Limit> {
+        let ((firing, block, successors), words) =
+            (&mut *self.hand(rayon::current_thread_index().unwrap_or(0)), self.width.words());
+        for (index, states) in batch.words.chunks(LANES * words).enumerate() {
+            (block.len, block.depth) = (states.len() / words, depth);
+            for (word, column) in block.columns.iter_mut().enumerate() {
+                column.0.iter_mut().zip(states.chunks_exact(words)).for_each(|(lane, state)| *lane = state[word]);
+            }
+            let rules = batch.rules.get(index * LANES..).unwrap_or_default();
+            block.last_rules.fill(u16::MAX);
+            block.last_rules.iter_mut().zip(rules).for_each(|(last, &rule)| *last = rule.min(u16::MAX.into()) as u16);
+            successors.clear();
+            firing.expand(block, successors)?;
+            visit(firing, block, successors);
+        }
+        Ok(())
+    }
+
+    pub fn successors(&self, batch: &Batch, depth: usize) -> Result<Batch, Limit> {
+        let mut made = Batch::default();
+        self.expand(batch, depth, |_, _, successors| {
+            made.words.extend_from_slice(successors.words());
+            made.rules.extend((0..successors.len()).map(|index| successors.rule(index) as u32));
+        })?;
+        Ok(made)
+    }
+
+    pub fn observations(&self) -> Observations {
+        Observations::merged(
+            Vec::from_iter((0..self.hands.len()).map(|index| self.hand(index).0.observations.clone())).iter(),
+        )
+    }
+}

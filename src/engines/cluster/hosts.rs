@@ -1,0 +1,149 @@
+//! Reads the hosts file, and connects each process with every other.
+
+use std::io::{self, Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::source::{Source, Span};
+use crate::words;
+
+const MAX_HOSTS: usize = 1024;
+const BETWEEN_TRIES: Duration = Duration::from_millis(5);
+/// For a connection to be accepted, and for its first words.
+const PROMPT: Duration = Duration::from_secs(1);
+const GREETING_BYTES: usize = 64;
+
+pub struct Hosts {
+    pub rank: usize,
+    hosts: Vec<(String, Vec<SocketAddr>, Span)>,
+}
+
+impl Hosts {
+    pub fn read(source: &Arc<Source>, rank: usize) -> Fallible<Self> {
+        let (mut hosts, mut offset) = (Vec::<(String, Vec<SocketAddr>, Span)>::new(), 0);
+        for line in source.text.split_inclusive(['\n', '\r']) {
+            let (text, start) =
+                (line.split('#').next().unwrap_or("").trim(), offset + line.len() - line.trim_start().len());
+            let span = source.span(start..start + text.len());
+            let refuse =
+                |why: String| Diagnostic::error("bad-hosts", format!("`{}` {why}", words::brief(text))).at(&span);
+            offset += line.len();
+            if text.is_empty() {
+                continue;
+            }
+            let found = text.to_socket_addrs().map_err(|error| {
+                refuse(format!("is no address: {error}")).help("write one `host:port` on each line")
+            })?;
+            let addresses: Vec<SocketAddr> = found.collect();
+            match () {
+                () if addresses.iter().any(|address| address.ip().is_unspecified() || address.port() == 0) => {
+                    return refuse("does not name one host and port".into()).fail();
+                }
+                () if hosts.iter().any(|host| host.1 == addresses) => return refuse("is there twice".into()).fail(),
+                () if hosts.len() == MAX_HOSTS => {
+                    return refuse(format!("is past the limit of {MAX_HOSTS} processes")).fail();
+                }
+                () => hosts.push((text.into(), addresses, span)),
+            }
+        }
+        if rank >= hosts.len() {
+            let message = format!(
+                "there is no rank {rank}: the file names {}, and ranks start at 0",
+                words::count(hosts.len(), "host")
+            );
+            return Diagnostic::error("bad-hosts", message).at(&source.span(0..0)).fail();
+        }
+        Ok(Self { rank, hosts })
+    }
+
+    /// By rank, as in "process 1 (node7:2101)".
+    pub fn names(&self) -> Vec<String> {
+        self.hosts.iter().enumerate().map(|(rank, host)| format!("process {rank} ({})", host.0)).collect()
+    }
+
+    fn greeting(&self, rank: usize) -> String {
+        format!(
+            "{:GREETING_BYTES$}",
+            format!("gwcheck {rank} of {} version {}", self.hosts.len(), env!("CARGO_PKG_VERSION"))
+        )
+    }
+
+    /// By rank, with `None` for this one. Each calls those of lower rank.
+    pub fn connect(&self, patience: Duration) -> Fallible<Vec<Option<TcpStream>>> {
+        let (name, addresses, span) = &self.hosts[self.rank];
+        let listener =
+            TcpListener::bind(&addresses[..]).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
+        let listener = listener
+            .map_err(|error| Diagnostic::error("bad-hosts", format!("cannot listen on {name}: {error}")).at(span))?;
+        let (mut sockets, began) = (Vec::from_iter(self.hosts.iter().map(|_| None)), Instant::now());
+        loop {
+            for (rank, socket) in sockets[..self.rank].iter_mut().enumerate().filter(|(_, socket)| socket.is_none()) {
+                *socket = self.hosts[rank]
+                    .1
+                    .iter()
+                    .find_map(|address| self.greet(TcpStream::connect_timeout(address, PROMPT).ok()?).ok());
+            }
+            while let Ok((socket, _)) = listener.accept() {
+                // Whatever else knocks at the port is ignored.
+                if let Ok((socket, (rank, greeting))) =
+                    self.greet(socket).and_then(|socket| hear(&socket, PROMPT).map(|heard| (socket, heard)))
+                {
+                    self.require(rank, &greeting)?;
+                    if rank <= self.rank || sockets[rank].replace(socket).is_some() {
+                        return Diagnostic::error("peer-mismatch", format!("two processes have the rank {rank}"))
+                            .fail();
+                    }
+                }
+            }
+            let absent: Vec<usize> =
+                (0..sockets.len()).filter(|&rank| rank != self.rank && sockets[rank].is_none()).collect();
+            if absent.is_empty() {
+                break;
+            } else if began.elapsed() > patience {
+                return self.absent(&absent, patience).fail();
+            }
+            std::thread::sleep(BETWEEN_TRIES);
+        }
+        for (rank, socket) in sockets[..self.rank].iter().flatten().enumerate() {
+            self.require(rank, &hear(socket, patience).map_err(|_| self.absent(&[rank], patience))?.1)?;
+        }
+        Ok(sockets)
+    }
+
+    fn greet(&self, mut socket: TcpStream) -> io::Result<TcpStream> {
+        socket.set_nonblocking(false)?;
+        socket.set_nodelay(true)?;
+        socket.write_all(self.greeting(self.rank).as_bytes()).map(|()| socket)
+    }
+
+    fn require(&self, rank: usize, greeting: &str) -> Fallible<()> {
+        if rank < self.hosts.len() && greeting == self.greeting(rank) {
+            return Ok(());
+        }
+        let message = format!("a peer is `{}`, where `{}` was expected", greeting.trim(), self.greeting(rank).trim());
+        Diagnostic::error("peer-mismatch", message)
+            .help("use one version of gwcheck and one hosts file everywhere")
+            .fail()
+    }
+
+    fn absent(&self, ranks: &[usize], patience: Duration) -> Diagnostic {
+        let (names, time) = (self.names(), words::seconds(patience.as_secs_f64()));
+        let error = Diagnostic::error(
+            "peer-lost",
+            format!("{} did not join within {time}", words::list(ranks.iter().map(|&rank| &names[rank]), "and")),
+        );
+        error.at(&self.hosts[ranks[0]].2).help("start a process for each line, or raise `--peer-timeout`")
+    }
+}
+
+/// The rank that a peer claims, and its whole greeting.
+fn hear(mut socket: &TcpStream, patience: Duration) -> io::Result<(usize, String)> {
+    let mut bytes = [0; GREETING_BYTES];
+    socket.set_read_timeout(Some(patience))?;
+    socket.read_exact(&mut bytes)?;
+    let greeting = String::from_utf8_lossy(&bytes).into_owned();
+    let rank = greeting.strip_prefix("gwcheck ").and_then(|rest| rest.split(' ').next()?.parse().ok());
+    rank.map(|rank| (rank, greeting)).ok_or(io::ErrorKind::InvalidData.into())
+}

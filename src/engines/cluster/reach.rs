@@ -1,0 +1,220 @@
+//! Which states can reach which, in a space that is complete. Marks spread from process to process
+//! as the search did. A plain net fires backwards; any other keeps each edge where it arrives.
+
+use std::sync::OnceLock;
+
+use bitvec::vec::BitVec;
+use rayon::prelude::*;
+
+use super::Stop;
+use super::batch::Batch;
+use super::crew::Crew;
+use super::part::Part;
+use crate::budget::{Lease, Limit};
+use crate::model::{Query, TransitionId};
+use crate::net::packed::{Predicate, Program, Witness};
+use crate::net::{Path, RuleId};
+use crate::simd::lanes;
+
+/// The edges into the states of this process.
+pub struct Parents<'p> {
+    /// Sorted: the target's slot, the rule, and the number of the source.
+    edges: Vec<(usize, u32, u32)>,
+    sources: Vec<u64>,
+    words: usize,
+    _lease: Lease<'p>,
+}
+
+impl Parents<'_> {
+    pub fn of(&self, slot: usize) -> impl Iterator<Item = (&[u64], RuleId)> {
+        let own = self.edges[self.edges.partition_point(|edge| edge.0 < slot)..]
+            .iter()
+            .take_while(move |edge| edge.0 == slot);
+        own.map(|&(_, rule, source)| (&self.sources[source as usize * self.words..][..self.words], rule as usize))
+    }
+}
+
+pub struct Reach<'r, 'p> {
+    pub part: &'r Part<'p>,
+    parents: OnceLock<Parents<'p>>,
+}
+
+/// By slot.
+type Marks = BitVec<u64>;
+
+impl<'r, 'p> Reach<'r, 'p> {
+    pub fn new(part: &'r Part<'p>) -> Self {
+        Self { part, parents: OnceLock::new() }
+    }
+
+    pub(super) fn parents(&self) -> Result<&Parents<'p>, Stop> {
+        if let Some(parents) = self.parents.get() {
+            return Ok(parents);
+        }
+        let (part, post, words) = (self.part, self.part.post, self.part.post.program.layout.width.words());
+        let (crew, lease) =
+            (Crew::new(post.program, post.explorer, |firing| firing), post.explorer.budget.empty_lease());
+        let pairs = |batch: &Batch| {
+            let mut made = Batch::default();
+            crew.expand(batch, 0, |_, block, successors| {
+                for index in 0..successors.len() {
+                    made.push(
+                        &[successors.state(index), &block.state(successors.lane(index))].concat(),
+                        successors.rule(index) as u32,
+                    );
+                }
+            })?;
+            Ok(made)
+        };
+        let (mut edges, mut sources) = (Vec::new(), Vec::new());
+        let mut keep = |batch: Batch| {
+            let targets: Vec<u64> = batch.records().flat_map(|(pair, _)| &pair[..words]).copied().collect();
+            let first = u32::try_from(edges.len() + batch.rules.len())
+                .map(|_| edges.len() as u32)
+                .map_err(|_| Limit::Memory)?;
+            // A vector that grows is there twice, for a moment.
+            lease.grow(2 * (batch.rules.len() * (16 + 8 * words)) as u64)?;
+            edges.extend(
+                part.slots(&targets)
+                    .into_iter()
+                    .map(|(index, slot)| (slot, batch.rules[index as usize], first + index)),
+            );
+            sources.extend(batch.records().flat_map(|(pair, _)| &pair[words..]));
+            Ok(())
+        };
+        part.levels
+            .iter()
+            .try_for_each(|level| post.spread(level, pairs, |arrived| arrived.into_iter().try_for_each(&mut keep)))?;
+        edges.par_sort_unstable();
+        Ok(self.parents.get_or_init(|| Parents { edges, sources, words, _lease: lease }))
+    }
+
+    /// The states of this process that satisfy the query.
+    pub(super) fn matching(&self, query: &Query) -> Result<Vec<Batch>, Stop> {
+        let post = self.part.post;
+        let (predicate, crew) = (
+            Predicate::new(query, post.explorer.net, post.program.layout),
+            Crew::new(post.program, post.explorer, |firing| firing.silent()),
+        );
+        let select = |batch: &Batch| {
+            let mut found = Batch::default();
+            crew.expand(batch, 0, |firing, block, _| {
+                lanes(firing.select(&predicate, block)).for_each(|lane| found.push(&block.state(lane), Batch::NO_RULE))
+            })?;
+            post.explorer.budget.check().map(|()| found)
+        };
+        let found: Result<Vec<Batch>, Limit> = self.part.levels.par_iter().flatten().map(select).collect();
+        let mut states = Vec::new();
+        post.link.together(found)?.iter().for_each(|batch| batch.add_to(&mut states));
+        Ok(states)
+    }
+
+    /// Marks all that `step` leads to from the seeds, or stops when a level was `enough`.
+    fn closure(
+        &self,
+        marks: &mut Marks,
+        seeds: &[Batch],
+        step: impl Fn(&Batch) -> Result<Batch, Limit> + Sync,
+        mut enough: impl FnMut() -> Result<bool, Stop>,
+    ) -> Result<(), Stop> {
+        let (part, post) = (self.part, self.part.post);
+        let mut lease = post.explorer.budget.empty_lease();
+        let mut mark = |arrived: Vec<Batch>, next: &mut Vec<Batch>| {
+            let slots: Vec<_> = arrived.par_iter().map(|batch| part.slots(&batch.words)).collect();
+            for (batch, mut found) in arrived.iter().zip(slots) {
+                found.retain(|&(_, slot)| !marks.replace(slot, true));
+                batch.pick(found.into_iter().map(|(index, _)| index)).add_to(next);
+            }
+            lease.set(marks.len() as u64 / 4 + 2 * next.len() as u64 * next.first().map_or(0, Batch::bytes));
+            Ok(())
+        };
+        let mut level = Vec::new();
+        post.spread(seeds, |seeds| Ok(seeds.clone()), |arrived| mark(arrived, &mut level))?;
+        while post.link.gather(level.is_empty())?.contains(&false) {
+            let mut next = Vec::new();
+            post.spread(&level, &step, |arrived| mark(arrived, &mut next))?;
+            level = if enough()? { Vec::new() } else { next };
+        }
+        Ok(())
+    }
+
+    fn mark_ancestors(&self, marks: &mut Marks, seeds: &[Batch]) -> Result<(), Stop> {
+        let (post, never) = (self.part.post, || Ok(false));
+        if post.explorer.net.is_plain() {
+            let backward = Program::backward(post.explorer.net, post.program.layout);
+            let crew = Crew::new(&backward, post.explorer, |firing| firing.skipping());
+            return self.closure(marks, seeds, |batch| crew.successors(batch, 0), never);
+        }
+        let parents = self.parents()?;
+        let step = |batch: &Batch| {
+            let slots = self.part.slots(&batch.words);
+            let sources = slots.iter().flat_map(|&(_, slot)| parents.of(slot)).flat_map(|(source, _)| source);
+            Ok(Batch::of(sources.copied().collect(), post.program.layout.width))
+        };
+        self.closure(marks, seeds, step, never)
+    }
+
+    /// The nearest state of any process whose slot is wanted, or the farthest.
+    pub(super) fn find(
+        &self,
+        is_farthest: bool,
+        is_wanted: impl Fn(&[u64], usize) -> bool + Sync,
+    ) -> Result<Option<Witness>, Stop> {
+        let (part, words) = (self.part, self.part.post.program.layout.width.words());
+        let in_batch = |batch: &Batch| {
+            let mut states = part
+                .slots(&batch.words)
+                .into_iter()
+                .map(|(index, slot)| (&batch.words[index as usize * words..][..words], slot));
+            states.find(|&(state, slot)| is_wanted(state, slot)).map(|(state, _)| state.to_vec())
+        };
+        let in_level = |(depth, level): (usize, &Vec<Batch>)| {
+            Some(Witness { state: level.par_iter().find_map_first(in_batch)?, depth })
+        };
+        let mut levels = part.levels.iter().enumerate();
+        match is_farthest {
+            true => part.elect(levels.rev().find_map(in_level), |depth| -(depth as isize)),
+            false => part.elect(levels.find_map(in_level), |depth| depth as isize),
+        }
+    }
+
+    fn no_marks(&self) -> Marks {
+        Marks::repeat(false, self.part.visited.slots())
+    }
+
+    /// A path to a state from which none of the targets can be reached.
+    pub(super) fn cut_off_from(&self, targets: &[Batch]) -> Result<Option<Path>, Stop> {
+        let mut marks = self.no_marks();
+        self.mark_ancestors(&mut marks, targets)?;
+        self.find(false, |_, slot| !marks[slot])?.map(|witness| self.part.path_to(&witness)).transpose()
+    }
+
+    /// A path after which some transitions never fire again. Every state reaches one of the roots
+    /// that are tried, so it is enough to ask what those can do.
+    pub(super) fn lost_transitions(&self) -> Result<Option<(Path, Vec<TransitionId>)>, Stop> {
+        let (post, mut ancestors) = (self.part.post, self.no_marks());
+        while let Some(root) = self.find(true, |_, slot| !ancestors[slot])? {
+            let seeds = [Batch::of(root.state.clone(), post.program.layout.width)];
+            let (crew, mut lost) = (Crew::new(post.program, post.explorer, |firing| firing.skipping()), Vec::new());
+            self.closure(
+                &mut self.no_marks(),
+                &seeds,
+                |batch| crew.successors(batch, 0),
+                || {
+                    let unfired = post.link.gather(Vec::from_iter(post.explorer.net.unfired(&crew.observations())))?;
+                    lost = unfired[0]
+                        .iter()
+                        .copied()
+                        .filter(|id| unfired.iter().all(|others| others.binary_search(id).is_ok()))
+                        .collect();
+                    Ok(lost.is_empty())
+                },
+            )?;
+            if !lost.is_empty() {
+                return Ok(Some((self.part.path_to(&root)?, lost)));
+            }
+            self.mark_ancestors(&mut ancestors, &seeds)?;
+        }
+        Ok(None)
+    }
+}

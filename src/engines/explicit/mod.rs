@@ -1,0 +1,3 @@
+//! Explicit-state enumeration.
+
+pub mod reduced;

@@ -1,0 +1,59 @@
+//! Chooses, at each free choice, the way that leads out.
+
+use crate::net::structure::possible_rules;
+use crate::net::{Guard, Net, Rule, RuleId};
+
+/// By rule. Wherever any rule is enabled, so is one of those that are chosen.
+pub fn exit_rules(net: &Net) -> Vec<bool> {
+    let (rules, is_possible) = (&net.rules, possible_rules(&net.rules, &net.starts));
+    let (mut waiters, mut raisers) = (vec![Vec::new(); net.counters.len()], vec![Vec::new(); net.counters.len()]);
+    for (id, rule) in rules.iter().enumerate().filter(|&(id, _)| is_possible[id]) {
+        needed(rule).for_each(|counter| waiters[counter].push(id));
+        raised(rule).for_each(|counter| raisers[counter].push(id));
+    }
+    // Working back from the end: a rule is chosen once all that wait for its outputs are dealt with.
+    let mut open_waiters: Vec<usize> = waiters.iter().map(Vec::len).collect();
+    let mut open_outputs: Vec<usize> =
+        rules.iter().map(|rule| raised(rule).filter(|&counter| open_waiters[counter] > 0).count()).collect();
+    let mut pending: Vec<RuleId> = (0..rules.len()).filter(|&id| is_possible[id] && open_outputs[id] == 0).collect();
+    let (mut is_chosen, mut is_open) = (is_possible.clone(), is_possible);
+    while let Some(id) = pending.pop() {
+        let Some(input) = rules[id].changes.iter().find(|change| change.1 < 0).filter(|_| is_open[id]) else {
+            continue;
+        };
+        for &other in waiters[input.0].iter().filter(|&&other| other == id || stands_in_for(&rules[id], &rules[other]))
+        {
+            if !std::mem::take(&mut is_open[other]) {
+                continue;
+            }
+            is_chosen[other] = other == id;
+            for counter in needed(&rules[other]) {
+                open_waiters[counter] -= 1;
+                for &raiser in raisers[counter].iter().filter(|_| open_waiters[counter] == 0) {
+                    open_outputs[raiser] -= 1;
+                    pending.extend((open_outputs[raiser] == 0).then_some(raiser));
+                }
+            }
+        }
+    }
+    is_chosen
+}
+
+fn needed(rule: &Rule) -> impl Iterator<Item = usize> {
+    rule.guards.iter().filter(|guard| guard.least > 0).map(|guard| guard.counter)
+}
+
+fn raised(rule: &Rule) -> impl Iterator<Item = usize> {
+    rule.changes.iter().filter(|change| change.1 > 0).map(|change| change.0)
+}
+
+/// Whether the first is enabled wherever the second is.
+fn stands_in_for(first: &Rule, second: &Rule) -> bool {
+    let is_implied = |own: &Guard| {
+        second
+            .guards
+            .iter()
+            .any(|other| other.counter == own.counter && other.least >= own.least && other.most <= own.most)
+    };
+    first.computed.is_none() && first.guards.iter().all(is_implied)
+}

@@ -1,0 +1,12 @@
+//! Removes the transitions that wait for a siphon without tokens. Preserves everything.
+
+use super::mutable_net::MutableNet;
+use crate::net::structure::possible_rules;
+
+pub fn apply(net: &mut MutableNet) {
+    let (rules, start, _) = net.compile();
+    let ids: Vec<usize> = net.transitions().map(|(id, _)| id).collect();
+    for (id, _) in ids.into_iter().zip(possible_rules(&rules, &[start])).filter(|(_, is_possible)| !is_possible) {
+        net.remove_transition(id);
+    }
+}

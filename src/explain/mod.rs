@@ -1,0 +1,14 @@
+//! Turns what an engine has found into evidence: it replays each run on the interpreter, and finds the words.
+
+pub mod assumptions;
+mod describe;
+mod replay;
+mod starved;
+pub mod stopped;
+pub mod stuck;
+pub mod undecided;
+pub mod warned;
+
+pub use self::describe::{describe_event, describe_move};
+pub use self::replay::Run;
+pub use self::stuck::{describe_hindrance, waiting_in_vain};

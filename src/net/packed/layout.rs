@@ -1,0 +1,217 @@
+//! Where each counter is in the bits of a packed state.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bitvec::prelude::*;
+use hashbrown::HashMap;
+
+use super::pools;
+use crate::budget::checkpoint;
+use crate::model::MAX_TOKENS;
+use crate::net::structure::{Formula, Structure, bits_for};
+use crate::net::{CounterId, Hop, Net, RuleId};
+use crate::search::{Codec, Width};
+
+/// Up to this width, a large visited set spends four bytes on a state.
+const NARROW_STATE: u32 = 44;
+const MAX_SPARE_BITS: u32 = 16;
+
+/// Never straddles two words, so firing is one addition a word.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Field {
+    pub word: usize,
+    pub shift: u32,
+    pub bits: u32,
+}
+
+impl Field {
+    pub fn largest(self) -> u64 {
+        (1 << self.bits) - 1
+    }
+
+    pub fn mask(self) -> u64 {
+        self.largest() << self.shift
+    }
+
+    fn range(self) -> std::ops::Range<usize> {
+        let start = 64 * self.word + self.shift as usize;
+        start..start + self.bits as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Storage {
+    Plain(Field),
+    /// A member of a group: it is 1 when the field holds its code, and 0 otherwise.
+    Coded(Field, u64),
+    Derived(Formula),
+}
+
+pub struct Layout {
+    /// No two layouts share it.
+    pub id: u64,
+    pub storage: Vec<Storage>,
+    pub width: Width,
+    /// The largest value that each counter can have in a packed state.
+    pub largest: Vec<u64>,
+    /// Whether invariants keep the counter within that.
+    pub is_safe: Vec<bool>,
+    /// A shorter form of a state for the visited set, if there is one.
+    pub codec: Option<Arc<Codec>>,
+    group_sizes: HashMap<Field, usize>,
+}
+
+struct Request {
+    members: Vec<CounterId>,
+    bits: u32,
+    /// More than this is of no use.
+    useful_bits: u32,
+}
+
+impl Layout {
+    /// Each counter gets room for its `expected` value at least, or for its bound if that is less.
+    pub fn new(structure: &Structure, expected: &[u64]) -> Self {
+        let mut requests = requests(structure, expected);
+        let mut words: Vec<(u32, Vec<usize>)> = Vec::new();
+        let mut first_open = 0;
+        requests.sort_by_key(|request| Reverse(request.bits));
+        for (index, request) in requests.iter().enumerate() {
+            if index > 0 && requests[index - 1].bits != request.bits {
+                first_open = 0;
+            }
+            first_open += words[first_open..].iter().take_while(|word| word.0 + request.bits > 64).count();
+            if first_open == words.len() {
+                words.push((0, Vec::new()));
+            }
+            words[first_open].0 += request.bits;
+            words[first_open].1.push(index);
+        }
+        let mut storage: Vec<_> = structure
+            .derived
+            .iter()
+            .map(|formula| formula.clone().map_or(Storage::Plain(Field::default()), Storage::Derived))
+            .collect();
+        let size = if words.len() == 1 && words[0].0 <= NARROW_STATE { NARROW_STATE } else { 64 };
+        let mut bits = 0;
+        let mut group_sizes = HashMap::new();
+        for (word, (used, members)) in words.iter().enumerate() {
+            share_out(size - used, members, &mut requests);
+            let mut shift = 0;
+            for request in members.iter().map(|&index| &requests[index]) {
+                let field = Field { word, shift, bits: request.bits };
+                for (code, &counter) in (1..).zip(&request.members) {
+                    storage[counter] =
+                        if request.members.len() == 1 { Storage::Plain(field) } else { Storage::Coded(field, code) };
+                }
+                group_sizes.extend((request.members.len() > 1).then_some((field, request.members.len())));
+                shift += request.bits;
+            }
+            bits = 64 * word + shift as usize;
+        }
+        let room = storage
+            .iter()
+            .map(|storage| if let Storage::Plain(field) = storage { field.largest() } else { MAX_TOKENS });
+        let largest: Vec<u64> =
+            room.zip(&structure.bounds).map(|(room, bound)| room.min(bound.unwrap_or(u64::MAX))).collect();
+        let is_safe = largest.iter().zip(&structure.bounds).map(|(&largest, &bound)| bound == Some(largest)).collect();
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let layout = Self { id, storage, width: Width { bits }, largest, is_safe, codec: None, group_sizes };
+        Self { codec: pools::codec(structure, &layout).map(Arc::new), ..layout }
+    }
+
+    /// Whether a tighter layout would gain little.
+    pub fn is_compact(&self) -> bool {
+        self.codec.as_ref().map_or(self.width.bits, |codec| codec.bits) <= NARROW_STATE as usize + 4
+    }
+
+    /// Where a counter is that has its bits to itself.
+    pub fn field(&self, counter: CounterId) -> Option<Field> {
+        if let Storage::Plain(field) = self.storage[counter] { Some(field) } else { None }
+    }
+
+    pub fn group_size(&self, field: Field) -> usize {
+        self.group_sizes.get(&field).copied().unwrap_or(1)
+    }
+
+    /// The word to which one more in this counter adds, and how much.
+    pub fn unit(&self, counter: CounterId) -> (usize, u64) {
+        match self.storage[counter] {
+            Storage::Plain(field) => (field.word, 1 << field.shift),
+            Storage::Coded(field, code) => (field.word, code << field.shift),
+            Storage::Derived(_) => (0, 0),
+        }
+    }
+
+    pub fn pack(&self, counters: &[u64]) -> Vec<u64> {
+        checkpoint();
+        let mut state = bitvec![u64, Lsb0; 0; 64 * self.width.words()];
+        for (storage, &value) in self.storage.iter().zip(counters).filter(|(_, value)| **value > 0) {
+            match *storage {
+                Storage::Plain(field) => state[field.range()].store_le(value),
+                Storage::Coded(field, code) => state[field.range()].store_le(code),
+                Storage::Derived(_) => {}
+            }
+        }
+        state.into_vec()
+    }
+
+    pub fn unpack(&self, state: &[u64]) -> Vec<u64> {
+        checkpoint();
+        (0..self.storage.len()).map(|counter| self.value(state, counter)).collect()
+    }
+
+    pub fn value(&self, state: &[u64], counter: CounterId) -> u64 {
+        let load = |field: Field| state[field.word] >> field.shift & field.largest();
+        match &self.storage[counter] {
+            Storage::Plain(field) => load(*field),
+            Storage::Coded(field, code) => u64::from(load(*field) == *code),
+            Storage::Derived(formula) => formula.terms.iter().fold(formula.constant as u64, |sum, &(term, factor)| {
+                sum.wrapping_add(self.value(state, term).wrapping_mul(factor as u64))
+            }),
+        }
+    }
+
+    /// The step by a rule into a packed state.
+    pub fn hop_to(&self, net: &Net, rule: RuleId, target: &[u64]) -> Hop {
+        Hop { rule, written: net.rules[rule].writes().iter().map(|&counter| self.value(target, counter)).collect() }
+    }
+
+    /// Sets in `mask` the bits that the counter's value depends on.
+    pub fn cover(&self, counter: CounterId, mask: &mut [u64]) {
+        match &self.storage[counter] {
+            Storage::Plain(field) | Storage::Coded(field, _) => mask[field.word] |= field.mask(),
+            Storage::Derived(formula) => formula.terms.iter().for_each(|&(term, _)| self.cover(term, mask)),
+        }
+    }
+}
+
+fn requests(structure: &Structure, expected: &[u64]) -> Vec<Request> {
+    let mut is_alone: Vec<bool> = structure.derived.iter().map(Option::is_none).collect();
+    let mut requests = Vec::new();
+    for group in &structure.groups {
+        group.iter().for_each(|&counter| is_alone[counter] = false);
+        let bits = bits_for(group.len() as u64);
+        requests.push(Request { members: group.clone(), bits, useful_bits: bits });
+    }
+    for counter in (0..expected.len()).filter(|&counter| is_alone[counter]) {
+        let bound = bits_for(structure.bounds[counter].unwrap_or(MAX_TOKENS)).max(1);
+        let wanted = bits_for(expected[counter]).max(1);
+        // A bound that is close to what is expected saves the tests for overflow.
+        let bits = if bound <= wanted + 1 { bound } else { wanted };
+        requests.push(Request { members: vec![counter], bits, useful_bits: bound.min(bits + MAX_SPARE_BITS) });
+    }
+    requests
+}
+
+/// Bits that a word has left over are free, and each makes an overflow less likely.
+fn share_out(mut spare: u32, members: &[usize], requests: &mut [Request]) {
+    for &index in members.iter().cycle().take(members.len() * MAX_SPARE_BITS as usize) {
+        if spare > 0 && requests[index].bits < requests[index].useful_bits {
+            requests[index].bits += 1;
+            spare -= 1;
+        }
+    }
+}

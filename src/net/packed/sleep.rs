@@ -1,0 +1,117 @@
+//! Spares the visited set most of its probes, without losing a state or changing its depth.
+//!
+//! Say a state was first reached by rule `t`, and a rule `u < t` can fire in it. If the two can
+//! always be swapped, then `u` followed by `t` reaches the same successor at the same depth, so this
+//! edge need only be counted. The swapped edge may itself be skipped, but only in favour of a still
+//! higher rule, so by induction some edge into that successor is followed.
+
+use bitvec::prelude::*;
+use hashbrown::HashMap;
+
+use crate::net::{CounterId, Rule};
+use crate::search::Block;
+use crate::simd::Column;
+
+/// The table is quadratic.
+const MAX_RULES: usize = 4096;
+/// Pairs of rules to compare, over all counters. Where there are more, few rules commute.
+const MAX_PAIRS: usize = 1 << 25;
+
+pub struct Sleep {
+    /// Words in a row. Each rule has a row, with a bit for each rule that is skipped after it.
+    stride: usize,
+    rows: Vec<u64>,
+    /// The union of all rows.
+    sleepers: Vec<u64>,
+}
+
+/// What a rule does to one counter.
+#[derive(Clone, Copy, Default)]
+struct Use {
+    rule: usize,
+    needs: bool,
+    /// It needs more than it takes.
+    reads: bool,
+    limits: bool,
+    raises: bool,
+    lowers: bool,
+}
+
+impl Use {
+    /// Whether "`first`, then `self`" may be possible where "`self`, then `first`" is not.
+    fn must_follow(&self, first: &Self) -> bool {
+        let enables = (first.raises && self.needs) || (first.lowers && self.limits);
+        let disables = (self.lowers && first.reads) || (self.raises && first.limits);
+        enables || disables
+    }
+}
+
+impl Sleep {
+    pub fn new(rules: &[Rule], counters: usize) -> Self {
+        let mut users = vec![0usize; counters];
+        for rule in rules.iter().take(MAX_RULES) {
+            rule.guards.iter().map(|guard| guard.counter).chain(rule.inputs()).for_each(|counter| users[counter] += 1);
+        }
+        if rules.len() > MAX_RULES || users.iter().map(|users| users * users / 2).sum::<usize>() > MAX_PAIRS {
+            return Self { stride: 0, rows: Vec::new(), sleepers: Vec::new() };
+        }
+        let stride = rules.len() / 64 + 1;
+        let mut rows = vec![0u64; stride * rules.len()];
+        for (rule, row) in rows.chunks_exact_mut(stride).enumerate() {
+            row.view_bits_mut::<Lsb0>()[..rule].fill(true);
+        }
+        let mut uses = vec![Vec::<Use>::new(); counters];
+        for (id, rule) in rules.iter().enumerate() {
+            note_uses(id, rule, &mut uses);
+        }
+        for uses in &uses {
+            for (index, second) in uses.iter().enumerate() {
+                for first in uses[index + 1..].iter().filter(|first| second.must_follow(first)) {
+                    rows[first.rule * stride + second.rule / 64] &= !(1 << (second.rule % 64));
+                }
+            }
+        }
+        let sleepers =
+            (0..stride).map(|word| rows.iter().skip(word).step_by(stride).fold(0, |all, row| all | row)).collect();
+        Self { stride, rows, sleepers }
+    }
+
+    pub fn ever_skips(&self, rule: usize) -> bool {
+        self.sleepers.get(rule / 64).is_some_and(|word| word >> (rule % 64) & 1 == 1)
+    }
+
+    /// For each state of the block, which of the 64 rules in `group` it skips.
+    #[inline(always)]
+    pub fn gather(&self, group: usize, block: &Block, column: &mut Column) {
+        for (word, &last) in column.0.iter_mut().zip(&block.last_rules[..block.len]) {
+            *word = self.rows.get(usize::from(last) * self.stride + group).copied().unwrap_or(0);
+        }
+    }
+}
+
+fn note_uses(id: usize, rule: &Rule, uses: &mut [Vec<Use>]) {
+    let mut note = |counter: CounterId, update: &dyn Fn(&mut Use)| {
+        if uses[counter].last().is_none_or(|last| last.rule != id) {
+            uses[counter].push(Use { rule: id, ..Use::default() });
+        }
+        uses[counter].last_mut().into_iter().for_each(update);
+    };
+    for &(counter, change) in &rule.changes {
+        note(counter, &|usage| (usage.raises, usage.lowers) = (change > 0, change < 0));
+    }
+    let changes: HashMap<CounterId, i64> = rule.changes.iter().copied().collect();
+    for guard in &rule.guards {
+        let taken = changes.get(&guard.counter).map_or(0, |change| (-change).max(0) as u64);
+        note(guard.counter, &|usage| {
+            (usage.needs, usage.reads, usage.limits) = (guard.least > 0, guard.least > taken, guard.has_limit())
+        });
+    }
+    if let Some(computed) = &rule.computed {
+        let reads = computed.reads.iter().map(|&counter| (counter, false));
+        for (counter, writes) in reads.chain(computed.writes.iter().map(|&counter| (counter, true))) {
+            note(counter, &|usage| {
+                *usage = Use { rule: id, needs: true, reads: true, limits: true, raises: writes, lowers: writes }
+            });
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Stubborn sets: in each state, only some of the enabled rules are followed.
+//!
+//! A set is closed under two demands. With an enabled rule it has all that could disable it, or be
+//! disabled by it, or that share computed counters with it. With a disabled rule it has all that
+//! could remove one of its hindrances. Rules outside the set can then be put off without loss.
+
+use hashbrown::HashSet;
+
+use super::program::Program;
+use crate::model::Query;
+use crate::net::conditions::sum;
+use crate::net::{CounterId, Net, RuleId};
+use crate::search::{Block, Successors};
+use crate::simd::{LANES, lanes};
+
+/// Enabled rules to try as the seed of a set.
+const MAX_SEEDS: usize = 24;
+
+/// What the pruned states must still show.
+pub enum Aim {
+    /// Every ending, and whether a run can go on for ever. If no rule is put off for ever, also
+    /// which rules can fire again.
+    Endings,
+    /// The same, and then also the most tokens on these counters.
+    Peaks(Vec<CounterId>),
+    /// Whether this can become true. It must be [relaxed](Net::relaxed).
+    Towards(Query),
+}
+
+/// How a rule uses a counter. Each counter has one list of rules for each.
+#[derive(Clone, Copy)]
+enum Use {
+    Raises,
+    Lowers,
+    Needs,
+    Limits,
+}
+
+impl Use {
+    const ALL: [Self; 4] = [Self::Raises, Self::Lowers, Self::Needs, Self::Limits];
+
+    fn list(self, counter: CounterId) -> usize {
+        4 * counter + self as usize
+    }
+
+    fn rival(self) -> Self {
+        match self {
+            Self::Raises => Self::Limits,
+            Self::Limits => Self::Raises,
+            Self::Lowers => Self::Needs,
+            Self::Needs => Self::Lowers,
+        }
+    }
+}
+
+pub struct StubbornSets {
+    aim: Aim,
+    lists: Vec<Vec<RuleId>>,
+    /// By rule: the lists that must join it when it is enabled.
+    rivals: Vec<Vec<usize>>,
+    /// States in which nothing is pruned, because something would otherwise be put off for ever.
+    pub in_full: HashSet<Vec<u64>>,
+}
+
+impl StubbornSets {
+    pub fn new(net: &Net, aim: Aim) -> Self {
+        let mut is_watched = vec![false; net.counters.len()];
+        if let Aim::Peaks(counters) = &aim {
+            counters.iter().for_each(|&counter| is_watched[counter] = true);
+        }
+        let mut lists = vec![Vec::new(); 4 * net.counters.len()];
+        let mut rivals = Vec::new();
+        for (id, rule) in net.rules.iter().enumerate() {
+            let mut uses = Vec::new();
+            for &(counter, change) in &rule.changes {
+                uses.push((counter, if change > 0 { Use::Raises } else { Use::Lowers }));
+            }
+            for guard in &rule.guards {
+                uses.extend((guard.least > 0).then_some((guard.counter, Use::Needs)));
+                uses.extend(guard.has_limit().then_some((guard.counter, Use::Limits)));
+            }
+            uses.extend(rule.inputs().flat_map(|counter| [(counter, Use::Needs), (counter, Use::Limits)]));
+            uses.extend(rule.writes().iter().flat_map(|&counter| Use::ALL.map(|usage| (counter, usage))));
+            uses.iter().for_each(|&(counter, usage)| lists[usage.list(counter)].push(id));
+            // Taking a token first would hide the peak that a later one makes.
+            let peaks = uses.iter().filter(|&&(counter, usage)| is_watched[counter] && matches!(usage, Use::Lowers));
+            let peaks = peaks.map(|&(counter, _)| Use::Raises.list(counter));
+            rivals.push(uses.iter().map(|&(counter, usage)| usage.rival().list(counter)).chain(peaks).collect());
+        }
+        Self { aim, lists, rivals, in_full: HashSet::new() }
+    }
+}
+
+/// One thread's means to work out sets.
+pub(super) struct StubbornFilter<'p> {
+    program: &'p Program<'p>,
+    stubborn_sets: &'p StubbornSets,
+    counters: Vec<u64>,
+    /// By lane.
+    enabled: Vec<Vec<RuleId>>,
+    /// By rule: the lanes that follow it.
+    followed: Vec<u64>,
+    /// A rule or list is in the current set when it has the current stamp.
+    stamp: u64,
+    rule_stamps: Vec<u64>,
+    list_stamps: Vec<u64>,
+    pending: Vec<RuleId>,
+}
+
+impl<'p> StubbornFilter<'p> {
+    pub fn new(program: &'p Program<'p>, stubborn_sets: &'p StubbornSets) -> Self {
+        Self {
+            program,
+            stubborn_sets,
+            counters: Vec::new(),
+            enabled: vec![Vec::new(); LANES],
+            followed: vec![0; stubborn_sets.rivals.len()],
+            stamp: 0,
+            rule_stamps: vec![0; stubborn_sets.rivals.len()],
+            list_stamps: vec![0; stubborn_sets.lists.len()],
+            pending: Vec::new(),
+        }
+    }
+
+    /// `fires` has, by rule, the lanes in which it is enabled. The block's successors begin at `from`.
+    pub fn prune(&mut self, block: &Block, fires: &[u64], successors: &mut Successors, from: usize) {
+        for (rule, &mask) in fires.iter().enumerate() {
+            lanes(mask).for_each(|lane| self.enabled[lane].push(rule));
+        }
+        self.followed.fill(0);
+        for lane in 0..block.len {
+            let mut enabled = std::mem::take(&mut self.enabled[lane]);
+            self.counters = self.program.layout.unpack(&block.state(lane));
+            let chosen = self.choose(&enabled, |rule| fires[rule] >> lane & 1 == 1);
+            chosen.as_ref().unwrap_or(&enabled).iter().for_each(|&rule| self.followed[rule] |= 1 << lane);
+            enabled.clear();
+            self.enabled[lane] = enabled;
+        }
+        successors.retain(from, |rule, lane| self.followed[rule] >> lane & 1 == 1);
+    }
+
+    /// The enabled rules of a small set, or `None` for all.
+    fn choose(&mut self, enabled: &[RuleId], is_enabled: impl Fn(RuleId) -> bool + Copy) -> Option<Vec<RuleId>> {
+        let stubborn_sets = self.stubborn_sets;
+        if !stubborn_sets.in_full.is_empty() && stubborn_sets.in_full.contains(&self.counters) {
+            return None;
+        }
+        if let Aim::Towards(goal) = &stubborn_sets.aim {
+            if self.program.net.satisfies(&self.counters, goal) {
+                return None;
+            }
+            self.begin_set();
+            self.add_ways_to(goal);
+            return self.close(is_enabled, enabled.len(), 0);
+        }
+        let mut best: Option<Vec<RuleId>> = None;
+        for &seed in enabled.iter().take(MAX_SEEDS) {
+            let to_beat = best.as_ref().map_or(enabled.len(), Vec::len);
+            if to_beat == 1 {
+                break;
+            }
+            self.begin_set();
+            self.add_rule(seed);
+            best = self.close(is_enabled, to_beat, seed).or(best);
+        }
+        best
+    }
+
+    fn begin_set(&mut self) {
+        self.stamp += 1;
+        self.pending.clear();
+    }
+
+    fn add_rule(&mut self, rule: RuleId) {
+        if std::mem::replace(&mut self.rule_stamps[rule], self.stamp) != self.stamp {
+            self.pending.push(rule);
+        }
+    }
+
+    fn add_list(&mut self, list: usize) {
+        if std::mem::replace(&mut self.list_stamps[list], self.stamp) != self.stamp {
+            self.stubborn_sets.lists[list].iter().for_each(|&rule| self.add_rule(rule));
+        }
+    }
+
+    /// Adds rules of which one must fire before the goal, which is false, can be true.
+    fn add_ways_to(&mut self, goal: &Query) {
+        match goal {
+            Query::AtLeast(terms, least) if sum(terms, &self.counters) < *least => {
+                for &(counter, factor) in terms {
+                    self.add_list(if factor > 0 { Use::Raises } else { Use::Lowers }.list(counter));
+                }
+            }
+            Query::All(parts) => {
+                let unmet = parts.iter().find(|part| !self.program.net.satisfies(&self.counters, part));
+                unmet.into_iter().for_each(|part| self.add_ways_to(part));
+            }
+            Query::Any(parts) => parts.iter().for_each(|part| self.add_ways_to(part)),
+            _ => {}
+        }
+    }
+
+    /// Gives up at `to_beat` enabled rules, or at one below `seed`, whose own set was tried before.
+    fn close(&mut self, is_enabled: impl Fn(RuleId) -> bool, to_beat: usize, seed: RuleId) -> Option<Vec<RuleId>> {
+        let mut members = Vec::new();
+        while let Some(rule) = self.pending.pop() {
+            if !is_enabled(rule) {
+                self.add_enablers(rule);
+                continue;
+            }
+            members.push(rule);
+            if members.len() >= to_beat || rule < seed {
+                return None;
+            }
+            self.stubborn_sets.rivals[rule].iter().for_each(|&list| self.add_list(list));
+        }
+        Some(members)
+    }
+
+    fn add_enablers(&mut self, rule: RuleId) {
+        let rule = &self.program.net.rules[rule];
+        let remedies = rule.guards.iter().filter_map(|guard| match self.counters[guard.counter] {
+            value if value < guard.least => Some(Use::Raises.list(guard.counter)),
+            value if value > guard.most => Some(Use::Lowers.list(guard.counter)),
+            _ => None,
+        });
+        let cost =
+            |&list: &usize| if self.list_stamps[list] == self.stamp { 0 } else { self.stubborn_sets.lists[list].len() };
+        match remedies.min_by_key(cost) {
+            Some(list) => self.add_list(list),
+            // A condition is false, until something that it reads changes.
+            None => rule.inputs().for_each(|counter| {
+                self.add_list(Use::Raises.list(counter));
+                self.add_list(Use::Lowers.list(counter));
+            }),
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! What invariants say about how to store a state: bounds, groups of places that share one token,
+//! and counters that follow from others.
+
+mod equation;
+mod exact;
+mod exclusion;
+mod incidence;
+mod invariants;
+mod siphons;
+mod traps;
+
+use std::collections::BinaryHeap;
+
+pub use self::equation::{Equation, Solution};
+pub use self::exact::proportions;
+use self::exclusion::leaky_groups;
+pub use self::incidence::{Linear, effect};
+use self::invariants::{Invariant, Sparse, coefficient, combine, gcd, invariants};
+pub use self::siphons::possible_rules;
+use super::{CounterId, Net};
+
+const WORK: usize = 6_000_000;
+/// A derived counter costs time in every state, so none is derived once a state is this small.
+const SMALL_ENOUGH: u32 = 40;
+const LONGEST_FORMULA: usize = 96;
+
+/// `constant + Σ factor * counter`.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    pub constant: i64,
+    pub terms: Sparse,
+}
+
+pub struct Structure {
+    /// Proven for every reachable state.
+    pub bounds: Vec<Option<u64>>,
+    /// At most one member of each holds a token, and then only one.
+    pub groups: Vec<Vec<CounterId>>,
+    /// Formulas mention no derived counter.
+    pub derived: Vec<Option<Formula>>,
+    /// All the invariants that were found.
+    pub pools: Vec<Invariant>,
+}
+
+pub fn bits_for(value: u64) -> u32 {
+    u64::BITS - value.leading_zeros()
+}
+
+impl Structure {
+    /// Only what costs nothing to see: the counters that never change.
+    pub fn plain(net: &Net) -> Self {
+        let first = &net.starts[0];
+        let mut is_constant: Vec<bool> =
+            (0..first.len()).map(|id| net.starts.iter().all(|start| start[id] == first[id])).collect();
+        for rule in &net.rules {
+            rule.changes
+                .iter()
+                .map(|change| &change.0)
+                .chain(rule.writes())
+                .for_each(|&counter| is_constant[counter] = false);
+        }
+        let bounds: Vec<_> =
+            first.iter().zip(is_constant).map(|(&value, is_constant)| is_constant.then_some(value)).collect();
+        let derived = bounds
+            .iter()
+            .map(|bound| bound.map(|value| Formula { constant: value as i64, terms: Vec::new() }))
+            .collect();
+        Self { bounds, groups: Vec::new(), derived, pools: Vec::new() }
+    }
+
+    /// `peaks` are the largest values seen so far.
+    pub fn from_invariants(net: &Net, peaks: &[u64]) -> Self {
+        let mut structure = Self::plain(net);
+        let mut invariants = invariants(net, WORK);
+        invariants.sort_by_key(|invariant| invariant.weights.len());
+        for invariant in &invariants {
+            for &(counter, weight) in &invariant.weights {
+                let bound = (invariant.total / weight) as u64;
+                structure.bounds[counter] = Some(structure.bounds[counter].map_or(bound, |known| known.min(bound)));
+            }
+        }
+        for (derived, _) in structure.derived.iter_mut().zip(&structure.bounds).filter(|(_, bound)| **bound == Some(0))
+        {
+            *derived = Some(Formula { constant: 0, terms: Vec::new() });
+        }
+        structure.choose_groups(&invariants);
+        let mut is_free: Vec<bool> = net
+            .counters
+            .iter()
+            .zip(&structure.bounds)
+            .map(|(counter, bound)| counter.is_count() && bound.is_none())
+            .collect();
+        is_free.iter_mut().zip(peaks).for_each(|(is_free, &peak)| *is_free &= peak <= 1);
+        for group in leaky_groups(net, is_free) {
+            group.iter().for_each(|&member| structure.bounds[member] = Some(1));
+            structure.groups.push(group);
+        }
+        structure.derive(&invariants, peaks);
+        structure.pools = invariants;
+        structure
+    }
+
+    /// Greedily, the largest sets first. Two places exclude each other if their weights exceed the total.
+    fn choose_groups(&mut self, invariants: &[Invariant]) {
+        let mut is_free: Vec<bool> = self.derived.iter().map(Option::is_none).collect();
+        let members = |invariant: &Invariant, is_free: &[bool]| -> Vec<CounterId> {
+            invariant
+                .weights
+                .iter()
+                .filter(|&&(counter, weight)| is_free[counter] && weight > invariant.total / 2)
+                .map(|entry| entry.0)
+                .collect()
+        };
+        let mut queue: BinaryHeap<_> = invariants
+            .iter()
+            .enumerate()
+            .map(|(index, invariant)| (members(invariant, &is_free).len(), index))
+            .collect();
+        while let Some((size, index)) = queue.pop().filter(|&(size, _)| size > 1) {
+            let group = members(&invariants[index], &is_free);
+            if group.len() < size {
+                queue.push((group.len(), index));
+            } else {
+                group.iter().for_each(|&counter| is_free[counter] = false);
+                self.groups.push(group);
+            }
+        }
+    }
+
+    fn derive(&mut self, invariants: &[Invariant], peaks: &[u64]) {
+        let mut group_of = vec![None; self.bounds.len()];
+        let mut sizes: Vec<u64> = self.groups.iter().map(|group| group.len() as u64).collect();
+        self.groups
+            .iter()
+            .enumerate()
+            .for_each(|(index, group)| group.iter().for_each(|&counter| group_of[counter] = Some(index)));
+        let widths: Vec<u32> =
+            self.bounds.iter().zip(peaks).map(|(bound, &peak)| bits_for(bound.unwrap_or(peak)).max(1)).collect();
+        let alone = (0..widths.len()).filter(|&counter| group_of[counter].is_none() && self.derived[counter].is_none());
+        let mut bits: u32 =
+            alone.map(|counter| widths[counter]).sum::<u32>() + sizes.iter().map(|&size| bits_for(size)).sum::<u32>();
+        let mut users = vec![Vec::new(); widths.len()];
+        // An invariant that is just one group comes first: deriving one member costs nothing.
+        let is_one_group = |invariant: &&Invariant| {
+            let group = group_of[invariant.weights[0].0];
+            group.is_some() && invariant.weights.iter().all(|entry| group_of[entry.0] == group)
+        };
+        let (free, costly): (Vec<_>, Vec<_>) = invariants.iter().partition(is_one_group);
+        for (index, invariant) in free.iter().chain(&costly).enumerate().take(4 * widths.len()) {
+            if index >= free.len() && bits <= SMALL_ENOUGH {
+                break;
+            }
+            let Some(zero) = self.substituted(Formula { constant: -invariant.total, terms: invariant.weights.clone() })
+            else {
+                continue;
+            };
+            let divisor = zero.terms.iter().fold(0, |divisor, term| gcd(divisor, term.1));
+            // In 1/1024 of a bit: a small group is the easiest to shrink.
+            let saving = |counter: CounterId| {
+                group_of[counter].map_or(1024 * u64::from(widths[counter]), |group: usize| 1024 / sizes[group])
+            };
+            let pivots = zero.terms.iter().filter(|term| term.1.abs() == divisor);
+            let Some(&(pivot, factor)) = pivots.max_by_key(|term| saving(term.0)) else { continue };
+            if index >= free.len() && (zero.terms.len() > LONGEST_FORMULA || saving(pivot) < 1024 / 8) {
+                continue;
+            }
+            let terms =
+                zero.terms.iter().filter(|term| term.0 != pivot).map(|&(counter, weight)| (counter, -weight / factor));
+            if self
+                .define(pivot, Formula { constant: -zero.constant / factor, terms: terms.collect() }, &mut users)
+                .is_some()
+            {
+                bits -= match group_of[pivot] {
+                    None => widths[pivot],
+                    Some(group) => {
+                        sizes[group] -= 1;
+                        bits_for(sizes[group] + 1) - bits_for(sizes[group])
+                    }
+                };
+            }
+        }
+        self.groups.iter_mut().for_each(|group| group.retain(|&counter| self.derived[counter].is_none()));
+        self.groups.retain(|group| group.len() > 1);
+    }
+
+    /// The same formula, in stored counters only.
+    pub fn substituted(&self, formula: Formula) -> Option<Formula> {
+        let derived: Vec<_> =
+            formula.terms.iter().filter_map(|&(counter, _)| Some((counter, self.derived[counter].as_ref()?))).collect();
+        derived.into_iter().try_fold(formula, |formula, (counter, definition)| replace(&formula, counter, definition))
+    }
+
+    /// `users` has, for each counter, the derived ones whose formulas may mention it.
+    fn define(&mut self, pivot: CounterId, definition: Formula, users: &mut [Vec<CounterId>]) -> Option<()> {
+        let rewrite = |&user: &CounterId| Some((user, replace(self.derived[user].as_ref()?, pivot, &definition)?));
+        let rewritten = users[pivot].iter().map(rewrite).collect::<Option<Vec<_>>>()?;
+        for (counter, formula) in rewritten.into_iter().chain([(pivot, definition.clone())]) {
+            for &(used, _) in &definition.terms {
+                if !users[used].contains(&counter) {
+                    users[used].push(counter);
+                }
+            }
+            self.derived[counter] = Some(formula);
+        }
+        Some(())
+    }
+}
+
+fn replace(formula: &Formula, counter: CounterId, definition: &Formula) -> Option<Formula> {
+    let factor = coefficient(&formula.terms, counter);
+    let mut terms = combine(1, &formula.terms, factor, &definition.terms)?;
+    terms.retain(|term| term.0 != counter);
+    Some(Formula {
+        constant: formula
+            .constant
+            .checked_add(factor.checked_mul(definition.constant)?)
+            .filter(|&sum| sum != i64::MIN)?,
+        terms,
+    })
+}

@@ -1,0 +1,374 @@
+//! Events and time on top of the rules. After each step it works out which transitions are
+//! triggered, which clocks run, whether time can pass, and whether the run is over.
+
+use std::sync::Arc;
+
+use super::clocks::{Clock, Clocks};
+use super::zone::Zone;
+use crate::budget::checkpoint;
+use crate::dataflow::{MAX_CHOICES, Obstacle, combinations};
+use crate::interpreter::{Action, StepKind};
+use crate::model::{Duration, Event, Model, TransitionId, Trigger};
+use crate::net::interner::Interner;
+use crate::net::{Cause, Computed, Counter, CounterId, Guard, Hop, Net, Rule, RuleId};
+
+/// More clocks than instants in a millisecond could not all be told apart.
+const MAX_CLOCKS: usize = 256;
+
+/// The values of the [`Counter::Quiescence`] counter.
+pub mod quiescence {
+    pub const ACTIVE: u64 = 0;
+    pub const NEEDS_ENVIRONMENT: u64 = 1;
+    pub const ENDED: u64 = 2;
+    pub const HELD_BACK: u64 = 3;
+}
+
+pub struct Reactive {
+    /// The rules of the transitions as they would be without events, under the same numbers.
+    pub untimed: Vec<Rule>,
+    /// By transition: nonzero when it has its trigger.
+    triggers: Vec<Option<CounterId>>,
+    pub quiescence: CounterId,
+    pub clocks: CounterId,
+    interned: Interner<Arc<Clocks>>,
+}
+
+impl Reactive {
+    /// Adds the counters and rules for events, and makes every rule depend on the whole state.
+    pub fn install(model: &Model, counters: &mut Vec<Counter>, rules: &mut Vec<Rule>) -> Self {
+        let mut counter = |wanted: Counter| {
+            counters.iter().rposition(|&known| known == wanted).unwrap_or_else(|| {
+                counters.push(wanted);
+                counters.len() - 1
+            })
+        };
+        let receiver =
+            |signal: &str| model.waiting_for(Trigger::Signal(signal.into())).next().filter(|_| model.buffers_signals);
+        let trigger_of = |id| {
+            model.trigger(id).map(|_| {
+                counter(model.buffered_signal(id).and_then(receiver).map_or(Counter::Triggered(id), Counter::Buffered))
+            })
+        };
+        let triggers: Vec<_> = (0..model.transitions.len()).map(trigger_of).collect();
+        let (quiescence, clocks) = (counter(Counter::Quiescence), counter(Counter::Clocks));
+        let untimed = rules.clone();
+        for rule in rules.iter_mut() {
+            let Some(Action { transition: id, kind }) = rule.action() else { continue };
+            if let Some(counter) = triggers[id].filter(|_| kind != StepKind::End) {
+                rule.guards.push(Guard { counter, least: 1, most: Guard::NO_LIMIT });
+                model.buffered_signal(id).into_iter().for_each(|_| add_change(rule, counter, -1));
+            }
+            let receivers = sent(model, rule.cause).filter_map(receiver);
+            receivers.filter_map(|receiver| triggers[receiver]).for_each(|counter| add_change(rule, counter, 1));
+        }
+        let at_least_one = |wanted: Counter| {
+            counters.iter().position(|&known| known == wanted).map(|counter| Guard {
+                counter,
+                least: 1,
+                most: Guard::NO_LIMIT,
+            })
+        };
+        let new_rule = |cause, guard: Option<Guard>, writes| Rule {
+            cause,
+            guards: Vec::from_iter(guard),
+            changes: Vec::new(),
+            computed: Some(Computed { writes, reads: Vec::new() }),
+        };
+        for event in model.events() {
+            rules.extend(match event {
+                Event::Change(place) => at_least_one(Counter::Contents(place)).map(|contents| {
+                    new_rule(Cause::Event(event), at_least_one(Counter::Tokens(place)), vec![contents.counter])
+                }),
+                _ => Some(new_rule(Cause::Event(event), None, Vec::new())),
+            });
+        }
+        let expiring = (0..model.transitions.len())
+            .filter(|&id| matches!(model.duration(id), Duration { least: 1.., most: None }));
+        rules.extend(
+            expiring.map(|id| new_rule(Cause::LowerBoundExpiry(id), at_least_one(Counter::Running(id)), Vec::new())),
+        );
+        for rule in rules.iter_mut() {
+            checkpoint();
+            let computed = rule.computed.get_or_insert_default();
+            computed.writes.extend(
+                (0..counters.len()).filter(|&id| {
+                    matches!(counters[id], Counter::Triggered(_) | Counter::Quiescence | Counter::Clocks)
+                }),
+            );
+            computed.reads = (0..counters.len()).filter(|id| !computed.writes.contains(id)).collect();
+        }
+        let interned =
+            Interner::new(Arc::new(Clocks { running: Vec::new(), is_stable: true, zone: Zone::point(&[0]) }));
+        Self { untimed, triggers, quiescence, clocks, interned }
+    }
+
+    pub fn names_used(&self) -> u64 {
+        self.interned.last_id().into()
+    }
+
+    pub fn clocks_named(&self, name: u64) -> Arc<Clocks> {
+        self.interned.get(name as u32)
+    }
+}
+
+fn add_change(rule: &mut Rule, counter: CounterId, change: i64) {
+    let before =
+        rule.changes.iter().position(|known| known.0 == counter).map_or(0, |index| rule.changes.remove(index).1);
+    rule.changes.extend((before + change != 0).then_some((counter, before + change)));
+}
+
+fn sent(model: &Model, cause: Cause) -> impl Iterator<Item = &str> {
+    let sender = if let Cause::Step(Action { transition, kind: StepKind::Fire | StepKind::End }) = cause {
+        Some(transition)
+    } else {
+        None
+    };
+    sender.into_iter().flat_map(|id| &model.transitions[id].timing.sends).map(|(name, _)| name.as_str())
+}
+
+/// Counters, and the clocks that run.
+type Effect = (Vec<u64>, Vec<Clock>);
+
+/// A net that has events or time.
+#[derive(Clone, Copy)]
+pub struct Timed<'n> {
+    pub net: &'n Net<'n>,
+    pub reactive: &'n Reactive,
+}
+
+impl Timed<'_> {
+    pub fn clocks(self, counters: &[u64]) -> Arc<Clocks> {
+        self.reactive.clocks_named(counters[self.reactive.clocks])
+    }
+
+    pub fn name(self, clocks: Clocks) -> u64 {
+        let bytes = 320 + 8 * clocks.zone.size().pow(2) + 24 * clocks.running.len();
+        let (name, is_new) = self.reactive.interned.intern(Arc::new(clocks));
+        if is_new {
+            self.net.data.lease.charge(bytes as u64);
+        }
+        name.into()
+    }
+
+    /// Fills in the counters that this module owns.
+    pub fn start(self, counters: &mut [u64]) -> Result<(), Obstacle> {
+        let model = self.net.model;
+        let whens = (0..model.transitions.len()).filter(|&id| matches!(model.trigger(id), Some(Trigger::When { .. })));
+        let mut running = whens.map(Clock::Timer).collect();
+        let is_stable = self.settle(counters, &mut running, |_| false)?;
+        let zero = Zone::point(&vec![0; running.len() + 1]);
+        counters[self.reactive.clocks] =
+            Clocks::new(model, running, is_stable, zero).map_or(0, |clocks| self.name(clocks));
+        Ok(())
+    }
+
+    pub fn outcomes(self, rule: RuleId, counters: &[u64]) -> Result<Vec<Box<[u64]>>, Obstacle> {
+        let (net, model, cause) = (self.net, self.net.model, self.net.rules[rule].cause);
+        let before = self.clocks(counters);
+        let mut rows = Vec::new();
+        for (mut next, mut running) in self.effects(rule, counters, &before)? {
+            let raises = |id: TransitionId| match (cause, model.trigger(id)) {
+                (Cause::Event(Event::External(first)), trigger) => model.trigger(first) == trigger,
+                (Cause::Event(Event::Timer(own)), _) => own == id,
+                (_, Some(Trigger::Signal(name))) => sent(model, cause).any(|signal| signal == name),
+                _ => false,
+            };
+            let is_stable = self.settle(&mut next, &mut running, raises)?;
+            if matches!(cause, Cause::Event(Event::External(_))) && is_stable {
+                continue;
+            }
+            for transfer in before.transfers(model, due(cause, &before.running, &running), &running) {
+                let Some(after) = transfer
+                    .forward(before.zone.clone())
+                    .and_then(|entry| Clocks::new(model, running.clone(), is_stable, entry))
+                else {
+                    continue;
+                };
+                next[self.reactive.clocks] = self.name(after);
+                rows.push(net.rules[rule].writes().iter().map(|&counter| next[counter]).collect());
+            }
+        }
+        Ok(crate::net::data::without_repeats(rows))
+    }
+
+    /// The counters after a rule, and the clocks that it leaves running, before anything reacts.
+    fn effects(self, id: RuleId, counters: &[u64], before: &Clocks) -> Result<Vec<Effect>, Obstacle> {
+        let (net, rule) = (self.net, &self.net.rules[id]);
+        let without = |clock: Clock| {
+            let index = before.running.iter().position(|&found| found == clock)?;
+            Some([&before.running[..index], &before.running[index + 1..]].concat())
+                .filter(|_| before.zone.bound(index + 1, 0) >= clock.window(net.model).0)
+        };
+        let unchanged = |running| (counters.to_vec(), running);
+        let action = match rule.cause {
+            Cause::Step(action) => action,
+            Cause::Composite => return Ok(Vec::new()),
+            Cause::Event(_) if !before.is_stable => return Ok(Vec::new()),
+            Cause::Event(Event::External(_)) => return Ok(vec![unchanged(before.running.clone())]),
+            Cause::Event(Event::Timer(id)) => {
+                let repeats = matches!(net.model.trigger(id), Some(Trigger::When { repeats: true, .. }));
+                return Ok(Vec::from_iter(
+                    without(Clock::Timer(id))
+                        .map(|rest| unchanged(if repeats { before.running.clone() } else { rest })),
+                ));
+            }
+            Cause::Event(Event::Change(place)) => {
+                let counter = rule.writes()[0];
+                let changed = |contents| {
+                    ([&counters[..counter], &[contents], &counters[counter + 1..]].concat(), before.running.clone())
+                };
+                return Ok(net.data.changed(place, counters[counter]).into_iter().map(changed).collect());
+            }
+            Cause::LowerBoundExpiry(id) => {
+                let own =
+                    before.running.iter().filter(|clock| matches!(clock, Clock::Operation(owner, _) if *owner == id));
+                return Ok(own.filter_map(|&clock| without(clock)).map(unchanged).collect());
+            }
+        };
+        let untimed = &self.reactive.untimed[id];
+        let instances =
+            untimed.writes().iter().copied().find(|&counter| matches!(net.counters[counter], Counter::Instances(_)));
+        let kept = |counters: &[u64]| {
+            instances.map(|counter| net.data.list(net.counters[counter], counters[counter])).unwrap_or_default()
+        };
+        let mut effects = Vec::new();
+        for written in net.untimed_outcomes(untimed, |counter| counters[counter])? {
+            let mut next = counters.to_vec();
+            net.apply(&mut next, &Hop { rule: id, written });
+            let (old, new) = (kept(counters), kept(&next));
+            let (fewer, more) = if action.kind == StepKind::End { (&new, &old) } else { (&old, &new) };
+            let values = more
+                .iter()
+                .enumerate()
+                .find(|&(index, values)| fewer.get(index) != Some(values))
+                .map_or(0, |(_, &values)| values);
+            let clock = Clock::Operation(action.transition, values);
+            let mut running = before.running.clone();
+            if action.kind == StepKind::End {
+                effects.extend(without(clock).map(|rest| (next.clone(), rest)));
+                let count = untimed.guards.first().map_or(0, |guard| counters[guard.counter]) as usize;
+                let alike =
+                    if instances.is_some() { old.iter().filter(|&&other| other == values).count() } else { count };
+                if alike == running.iter().filter(|&&other| other == clock).count() {
+                    continue;
+                }
+            } else {
+                self.own_trigger(action.transition).into_iter().for_each(|counter| next[counter] = 0);
+                running.extend(
+                    (action.kind == StepKind::Start && net.model.duration(action.transition) != Duration::default())
+                        .then_some(clock),
+                );
+            }
+            effects.push((next, running));
+        }
+        Ok(effects)
+    }
+
+    /// The flag of a trigger that is lost unless it is used.
+    fn own_trigger(self, id: TransitionId) -> Option<CounterId> {
+        self.reactive.triggers[id].filter(|&counter| matches!(self.net.counters[counter], Counter::Triggered(_)))
+    }
+
+    pub fn is_enabled(self, id: TransitionId, counters: &[u64]) -> Result<bool, Obstacle> {
+        let rule = &self.reactive.untimed[self.net.beginnings[id]];
+        Ok(rule.admits(counters) && self.net.data.accepts(id, rule, &self.net.counters, |counter| counters[counter])?)
+    }
+
+    fn has_trigger(self, id: TransitionId, counters: &[u64]) -> bool {
+        self.reactive.triggers[id].is_none_or(|counter| counters[counter] > 0)
+    }
+
+    /// Updates triggers, timers and the quiescence, and says whether time can pass.
+    fn settle(
+        self,
+        counters: &mut [u64],
+        running: &mut Vec<Clock>,
+        raises: impl Fn(TransitionId) -> bool,
+    ) -> Result<bool, Obstacle> {
+        let model = self.net.model;
+        let (mut is_stable, mut has_timer) = (true, false);
+        for id in 0..model.transitions.len() {
+            let is_enabled = self.is_enabled(id, counters)?;
+            if let Some(flag) = self.own_trigger(id) {
+                counters[flag] = u64::from(is_enabled && (counters[flag] > 0 || raises(id)));
+            }
+            if let Some(Trigger::After(_)) = model.trigger(id) {
+                running.retain(|&clock| clock != Clock::Timer(id));
+                running.extend((is_enabled && !self.has_trigger(id, counters)).then_some(Clock::Timer(id)));
+            }
+            is_stable &= !(is_enabled && self.has_trigger(id, counters));
+            has_timer |= is_enabled && running.contains(&Clock::Timer(id));
+        }
+        if running.len() > MAX_CLOCKS {
+            return Err(Obstacle::TooManyClocks(model.span.clone()));
+        }
+        running.sort();
+        let is_running = || {
+            self.net
+                .counters
+                .iter()
+                .zip(&*counters)
+                .any(|(counter, &value)| matches!(counter, Counter::Running(_)) && value > 0)
+        };
+        counters[self.reactive.quiescence] = if !is_stable || has_timer || is_running() {
+            quiescence::ACTIVE
+        } else {
+            self.idle_quiescence(counters, running)?
+        };
+        Ok(is_stable)
+    }
+
+    fn idle_quiescence(self, counters: &[u64], running: &[Clock]) -> Result<u64, Obstacle> {
+        let (net, mut outlook) = (self.net, quiescence::ENDED);
+        for id in 0..net.model.transitions.len() {
+            let rule = &self.reactive.untimed[net.beginnings[id]];
+            if !rule.admits(counters) {
+                continue;
+            }
+            outlook = if self.is_enabled(id, counters)? { outlook } else { quiescence::HELD_BACK };
+            let comes = matches!(net.model.trigger(id), Some(Trigger::Event(_) | Trigger::After(_)));
+            if !(comes || self.has_trigger(id, counters) || running.contains(&Clock::Timer(id))) {
+                continue;
+            }
+            let variants = |&counter: &CounterId| match net.counters[counter] {
+                Counter::Contents(place) => Some(
+                    net.data
+                        .changed(place, counters[counter])
+                        .into_iter()
+                        .chain([counters[counter]])
+                        .map(|contents| (counter, contents))
+                        .collect(),
+                ),
+                _ => None,
+            };
+            let lists: Vec<Vec<_>> = rule
+                .computed
+                .iter()
+                .flat_map(|computed| computed.reads.iter().chain(&computed.writes))
+                .filter_map(variants)
+                .collect();
+            let mut changed = counters.to_vec();
+            for choice in combinations(&lists, MAX_CHOICES)
+                .ok_or_else(|| Obstacle::TooManyChoices(net.model.transitions[id].span.clone()))?
+            {
+                choice.into_iter().for_each(|(counter, contents)| changed[counter] = contents);
+                if self.is_enabled(id, &changed)? {
+                    return Ok(quiescence::NEEDS_ENVIRONMENT);
+                }
+            }
+        }
+        Ok(outlook)
+    }
+}
+
+/// The clock that runs out at a step.
+pub fn due(cause: Cause, before: &[Clock], after: &[Clock]) -> Option<Clock> {
+    let count = |clocks: &[Clock], wanted: Clock| clocks.iter().filter(|&&clock| clock == wanted).count();
+    match cause {
+        Cause::Event(Event::Timer(id)) => Some(Clock::Timer(id)),
+        _ => before
+            .iter()
+            .copied()
+            .find(|&clock| matches!(clock, Clock::Operation(..)) && count(after, clock) < count(before, clock)),
+    }
+}

@@ -1,0 +1,58 @@
+//! `bounded`: tokens and running operations cannot grow without limit.
+
+use super::terminates;
+use crate::check::{Answer, Decision, Inconclusive, Subject, Survey};
+use crate::report::Evidence;
+use crate::space::Lasso;
+use crate::words;
+
+pub fn decide(survey: &Survey) -> Decision {
+    match &survey.space.pump {
+        Some(pump) => Ok(Answer::Violated(vec![explain(survey.subject, pump)?])),
+        None => survey.none_found(),
+    }
+}
+
+pub fn explain(subject: Subject, pump: &Lasso) -> Result<Evidence, Inconclusive> {
+    let model = subject.model;
+    let (run, entry) = subject.replay_lasso(pump)?;
+    let gain = |place: usize| i128::from(run.end.places[place].len()) - i128::from(entry.places[place].len());
+    let places: Vec<_> = (0..model.places.len()).filter(|&place| gain(place) > 0).collect();
+    let operation = (0..model.transitions.len()).find(|&id| run.end.instances(id).len() > entry.instances(id).len());
+    let mut evidence = match (places.first(), operation) {
+        _ if (0..model.places.len()).any(|place| gain(place) < 0) => return Err(Inconclusive::Replay),
+        (Some(&place), _) => {
+            let names = words::names(places.iter().map(|&place| model.places[place].name()));
+            let mut evidence = Evidence::new(format!("tokens can pile up on {names} without limit"));
+            let transitions = terminates::transitions_in_loop(subject, pump);
+            let arcs = transitions
+                .iter()
+                .flat_map(|transition| transition.arcs())
+                .filter(|arc| arc.is_output() && gain(arc.place) > 0);
+            arcs.take(3).for_each(|arc| {
+                evidence.label(&arc.span, format!("each round adds {} here", words::count(gain(arc.place), "token")))
+            });
+            evidence.with_help(format!(
+                "limit the number of rounds, or give `{}` a capacity so that the loop waits until it is emptied",
+                model.places[place].name()
+            ))
+        }
+        (None, Some(id)) => {
+            let transition = &model.transitions[id];
+            let mut evidence =
+                Evidence::new(format!("any number of `{}` operations can run at once", transition.name()));
+            evidence.label(&transition.span, "each round starts one more");
+            evidence.with_help("make each start take a token that only its end gives back")
+        }
+        (None, None) => {
+            let mut signals = run.end.pending.buffered.iter();
+            let (signal, _) = signals
+                .find(|(name, count)| entry.pending.buffered.get(*name) < Some(count))
+                .ok_or(Inconclusive::Replay)?;
+            Evidence::new(format!("the signal `{signal}` can pile up in its buffer without limit"))
+                .with_help("make the sender wait until it is received")
+        }
+    };
+    evidence.loop_from = Some(run.loop_from);
+    Ok(run.into_evidence(evidence))
+}

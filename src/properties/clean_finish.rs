@@ -1,0 +1,43 @@
+//! `clean-finish`: no completion leaves a token stranded.
+
+use crate::check::{Answer, Decision, Subject, Survey};
+use crate::explain::{Run, stuck};
+use crate::model::PlaceId;
+use crate::report::Evidence;
+use crate::words;
+
+const MAX_LABELS: usize = 5;
+
+pub fn decide(survey: &Survey) -> Decision {
+    match survey.run_to(&survey.subject.goal.unclean_completion())? {
+        Some(run) => Ok(Answer::Violated(vec![explain(survey.subject, run)])),
+        None => survey.none_found(),
+    }
+}
+
+pub fn explain(subject: Subject, run: Run) -> Evidence {
+    let Subject { model, goal, .. } = subject;
+    let tokens = |place: PlaceId| run.end.places[place].len();
+    let mut markings = goal.exact_markings(model).into_iter().flatten();
+    let covered = markings.find(|marking| marking.iter().all(|&(place, wanted)| tokens(place) >= wanted));
+    let excess = |place: PlaceId| match &covered {
+        Some(marking) => tokens(place) - marking.iter().find(|entry| entry.0 == place).map_or(0, |entry| entry.1),
+        None => tokens(place) * u64::from(goal.strands[place]),
+    };
+    let places: Vec<PlaceId> = (0..model.places.len()).filter(|&place| excess(place) > 0).collect();
+    let total = places.iter().map(|&place| excess(place)).fold(0, u64::saturating_add);
+    let names = words::names(places.iter().map(|&place| model.places[place].name()));
+    let mut evidence =
+        Evidence::new(format!("the workflow finishes with {} left behind on {names}", words::count(total, "token")));
+    for &place in places.iter().take(MAX_LABELS) {
+        let takers =
+            model.transitions.iter().filter(|transition| transition.touch(place).is_some_and(|touch| touch.takes > 0));
+        let message = match words::list(takers.map(|transition| format!("`{}`", transition.name())), "or") {
+            takers if takers.is_empty() => format!("this ends with {} too many", words::count(excess(place), "token")),
+            takers => format!("only {takers} would take what is left here"),
+        };
+        evidence.label(&model.places[place].span, message);
+    }
+    evidence.notes.push(stuck::tokens_note(model, &run.end));
+    run.into_evidence(evidence.with_help("wait for this work before finishing, or add a transition that discards it"))
+}

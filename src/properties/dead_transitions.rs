@@ -1,0 +1,102 @@
+//! `no-dead-transitions`: every transition fires in some run.
+
+use crate::check::{Answer, Decision, Subject, Survey};
+use crate::model::{PlaceId, TransitionId, Trigger};
+use crate::report::Evidence;
+use crate::source::Span;
+use crate::words;
+
+const MAX_LABELS: usize = 5;
+
+pub fn decide(survey: &Survey) -> Decision {
+    let (net, observations) = (survey.subject.explorer.net, &survey.space.observations);
+    let dead: Vec<TransitionId> = net.unfired(observations).collect();
+    if dead.is_empty() {
+        return Ok(Answer::Holds);
+    }
+    if !survey.space.is_complete() {
+        return Ok(Answer::Open);
+    }
+    let evidence = explain(
+        survey.subject,
+        &dead,
+        |place| observations.peaks[place],
+        |id| Some(observations.tried[net.beginnings[id]]),
+    );
+    Ok(Answer::Violated(vec![evidence]))
+}
+
+/// For transitions that were proved dead without figures on the places.
+pub fn explain_proof(subject: Subject, dead: &[TransitionId], is_partial: bool) -> Evidence {
+    let model = subject.model;
+    let mut may_be_marked: Vec<bool> = model.places.iter().map(|place| !place.tokens.is_empty()).collect();
+    for id in (0..model.transitions.len()).filter(|id| dead.binary_search(id).is_err()) {
+        model.transitions[id].writes().for_each(|(place, _)| may_be_marked[place] = true);
+    }
+    let mut evidence = explain(subject, dead, |place| if may_be_marked[place] { u64::MAX } else { 0 }, |_| None);
+    evidence.notes.extend(is_partial.then(|| "not every state was visited, so there may be more".into()));
+    evidence
+}
+
+/// `dead` is sorted. `bound` is the most tokens on a place, and `was_ready` says whether a
+/// transition ever has its tokens and room, if that is known.
+pub fn explain(
+    subject: Subject,
+    dead: &[TransitionId],
+    bound: impl Fn(PlaceId) -> u64,
+    was_ready: impl Fn(TransitionId) -> Option<bool>,
+) -> Evidence {
+    let model = subject.model;
+    let mut has_dead_producer = vec![false; model.places.len()];
+    dead.iter().flat_map(|&id| model.transitions[id].writes()).for_each(|(place, _)| has_dead_producer[place] = true);
+    let reason = |&id: &TransitionId| -> (bool, &Span, String) {
+        let (transition, name) = (&model.transitions[id], model.transitions[id].name());
+        let needed = || transition.arcs().iter().filter(|arc| arc.is_needed());
+        if let Some(arc) = needed().find(|arc| bound(arc.place) < arc.weight) {
+            let amount = if arc.weight == 1 { "a token".into() } else { words::count(arc.weight, "token") };
+            return (
+                has_dead_producer[arc.place],
+                &arc.span,
+                format!("`{name}` needs {amount} on `{}`, which never happens", model.places[arc.place].name()),
+            );
+        }
+        if let Some((trigger, span)) = &transition.timing.trigger {
+            let why = if matches!(trigger, Trigger::After(_)) {
+                "is never enabled for this long"
+            } else {
+                "is never enabled when this occurs"
+            };
+            return (false, span, format!("`{name}` {why}"));
+        }
+        if let Some(condition) = transition.conditions.first().filter(|_| was_ready(id).is_none()) {
+            return (false, &condition.span, format!("`{name}` never has tokens that its conditions accept"));
+        }
+        if let Some(condition) = transition.conditions.first().filter(|_| was_ready(id) == Some(true)) {
+            let which = if transition.conditions.len() > 1 {
+                "its conditions are never all true"
+            } else {
+                "this is never true"
+            };
+            return (false, &condition.span, format!("`{name}` gets its tokens, but {which}"));
+        }
+        let places = words::names(needed().map(|arc| model.places[arc.place].name()));
+        let is_limited = transition
+            .touches()
+            .iter()
+            .any(|touch| touch.below.is_some() || (touch.adds > 0 && model.places[touch.place].capacity.is_some()));
+        let message = match is_limited {
+            true => format!("whenever `{name}` has its tokens, a full or inhibiting place blocks it"),
+            false => format!("`{name}` never has its tokens on {places} at the same time"),
+        };
+        (false, &transition.span, message)
+    };
+    let mut reasons: Vec<_> = dead.iter().map(reason).collect();
+    // One that only waits for another dead transition is a consequence, not a cause.
+    reasons.sort_by_key(|&(is_consequence, ..)| is_consequence);
+    let mut evidence =
+        Evidence::new(format!("{} can never fire", words::names(dead.iter().map(|&id| model.transitions[id].name()))));
+    reasons.into_iter().take(MAX_LABELS).for_each(|(_, span, message)| evidence.label(span, message));
+    evidence.with_help(
+        "if other initial tokens would take this path, all is well; otherwise fix the cause or remove the transition",
+    )
+}

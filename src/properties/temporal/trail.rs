@@ -1,0 +1,90 @@
+//! Holds a counterexample or a witness to its formula and its fairness, and puts it into words.
+
+use super::standstill;
+use crate::check::{Inconclusive, Subject};
+use crate::engines::temporal::{ObservedRun, Pace, Problem, Tail, Trail, fair_pace};
+use crate::explain::{Run, stuck};
+use crate::model::{Formula, Property, Query, Steps};
+use crate::options::Fairness;
+use crate::properties::{deadline, terminates};
+use crate::report::Evidence;
+use crate::space::Lasso;
+
+/// Replays the trail on the interpreter. It may lose a last step that shows nothing, and a loop that
+/// stops the clock gets its times.
+pub fn confirm(subject: Subject, problem: &Problem, trail: &mut Trail) -> Result<Run, Inconclusive> {
+    let (net, Trail { path, tail, shows }) = (subject.explorer.net, trail);
+    let queries: Vec<Query> = shows.everything().into_iter().filter_map(Formula::query).cloned().collect();
+    let rows = subject.observe(path, &queries)?;
+    let rules: Vec<_> = path.hops.iter().map(|hop| &net.rules[hop.rule]).collect();
+    let state = |query: &Query, at: usize| queries.iter().zip(&rows[at]).any(|(own, &truth)| truth && own == query);
+    let step = |steps: &Steps, at: usize| rules[at].is_among(steps);
+    let is_shown = |hops: usize, tail| match &problem.property {
+        Property::AtMost(steps, most) => (0..hops).filter(|&at| step(steps, at)).count() as u64 > *most,
+        _ => ObservedRun { hops, tail, state: &state, step: &step }.prove(shows),
+    };
+    let is_linear = !matches!(problem.property, Property::Ctl(_));
+    if !is_shown(rules.len(), *tail) {
+        return Err(Inconclusive::Replay);
+    }
+    // An automaton reads a state as it leaves it.
+    if is_linear && *tail == Tail::Open && !rules.is_empty() && is_shown(rules.len() - 1, Tail::Open) {
+        path.hops.pop();
+    }
+    let fairness = if is_linear { problem.fairness } else { Fairness::None };
+    match *tail {
+        Tail::Open => subject.replay(path),
+        Tail::Rests if is_shown(rules.len(), Tail::Open) || fair_pace(net, fairness, path, rules.len()).is_some() => {
+            subject.replay_to(path, &Query::any([Query::Ending, Query::NeedsEnvironment]))
+        }
+        Tail::Loop(loop_from) if let Some(pace) = fair_pace(net, fairness, path, loop_from) => {
+            if matches!(pace, Pace::Urgent | Pace::Held(_)) {
+                path.schedule = Some(standstill::schedule(subject, pace, path, loop_from).ok_or(Inconclusive::Replay)?);
+                standstill::confirm(subject, fairness, path, loop_from)?;
+            }
+            subject.replay_cycle(&Lasso { path: path.clone(), loop_from })
+        }
+        _ => Err(Inconclusive::Replay),
+    }
+}
+
+pub fn describe(subject: Subject, run: Run, trail: &Trail, mut evidence: Evidence) -> Evidence {
+    let satisfies = |query| subject.interpreter.satisfies(&run.end, &query);
+    match trail.tail {
+        Tail::Loop(loop_from) => {
+            let transitions = terminates::transitions_in_loop(subject, &Lasso { path: trail.path.clone(), loop_from });
+            transitions.first().into_iter().for_each(|first| evidence.label(&first.span, "the loop begins here"));
+            evidence.loop_from = Some(run.loop_from);
+            evidence.notes.extend(standstill::note(subject, &run, &trail.path, loop_from));
+        }
+        Tail::Rests if satisfies(subject.goal.completion()) => {
+            evidence.notes.push("the workflow has then finished".into())
+        }
+        Tail::Rests => {
+            let why = if satisfies(Query::Ending) {
+                stuck::explain(subject, &run.end)
+            } else {
+                deadline::what_is_awaited(subject, &run)
+            };
+            evidence.notes.push(format!("nothing more happens: {}", why.message));
+            evidence.labels.extend(why.labels);
+            evidence.help = why.help;
+        }
+        Tail::Open => {}
+    }
+    if evidence.loop_from.is_none() {
+        evidence.notes.push(stuck::tokens_note(subject.model, &run.end));
+    }
+    run.into_evidence(evidence)
+}
+
+/// To follow other advice about a loop.
+pub fn fairness_hint(fairness: Fairness) -> &'static str {
+    match fairness {
+        Fairness::Strong => "",
+        Fairness::None => {
+            "; if a real run would take a way out sooner or later, assume that with `--fairness weak` or `--fairness strong`"
+        }
+        Fairness::Weak => "; if a real run would take a way out sooner or later, assume that with `--fairness strong`",
+    }
+}

@@ -1,0 +1,95 @@
+//! The most tokens that some places hold together: a guess from guided runs, and then a proof.
+
+use std::sync::OnceLock;
+
+use crate::check::{Answer, Decision, Subject, Survey};
+use crate::engines::walk::Guide;
+use crate::engines::{Claim, Finding, Question};
+use crate::model::{PlaceId, Query};
+use crate::net::packed::{Observations, Sightings, Watch};
+use crate::net::runs::Walker;
+use crate::net::{Net, sum};
+
+const RUNS: usize = 24;
+const LONGEST_RUN: usize = 2000;
+/// States above the best so far to compare, before all are scanned again.
+const SAMPLE: usize = 1000;
+
+pub struct UpperBound {
+    terms: Vec<(PlaceId, i64)>,
+    guess: i128,
+    scanned: OnceLock<i128>,
+}
+
+impl UpperBound {
+    pub fn new(places: &[PlaceId], subject: Subject) -> Self {
+        let terms: Vec<_> = places.iter().map(|&place| (place, 1)).collect();
+        Self { guess: guess(&terms, subject), terms, scanned: OnceLock::new() }
+    }
+
+    /// It is the bound if the question holds.
+    pub fn value(&self) -> i128 {
+        self.scanned.get().copied().unwrap_or(self.guess)
+    }
+
+    fn above(&self, value: i128) -> Query {
+        Query::sum_at_least(self.terms.iter().copied(), value + 1)
+    }
+}
+
+fn guess(terms: &[(PlaceId, i64)], subject: Subject) -> i128 {
+    let net: &Net = subject.explorer.net;
+    let (goal, changers) = (Query::sum_at_least(terms.iter().copied(), i128::from(u64::MAX)), Guide::changers(net));
+    let (mut walker, mut best) = (Walker::new(net, &net.starts[0], 0), sum(terms, &net.starts[0]));
+    for run in (0..RUNS).take_while(|_| subject.explorer.budget.check().is_ok()) {
+        let mut guide = if run % 3 == 0 { Guide::Closer(&goal) } else { Guide::Backwards(&goal, &changers) };
+        let mut steps_left = LONGEST_RUN.min(8 * net.rules.len());
+        walker.restart();
+        while steps_left > 0 && walker.path.hops.len() < 50 * LONGEST_RUN {
+            let wish = guide.wish(&mut walker);
+            let Some(_) = walker.step(wish) else { break };
+            let value = sum(terms, &walker.counters);
+            // A run that is still climbing may go on.
+            (best, steps_left) = if value > best { (value, LONGEST_RUN) } else { (best, steps_left - 1) };
+        }
+    }
+    best
+}
+
+impl Question for UpperBound {
+    fn watches(&self, _: Subject) -> Vec<Watch> {
+        vec![Watch { query: self.above(self.guess), keep: 1 }]
+    }
+
+    fn is_evident(&self, _: Subject, _: &[&Sightings], _: &Observations) -> bool {
+        false
+    }
+
+    fn decide(&self, survey: &Survey) -> Decision {
+        let (space, mut best) = (&survey.space, self.guess);
+        while space.is_complete() && !survey.rules_out(&self.above(best)) {
+            let higher = space.matching(&[self.above(best)])?.remove(0);
+            let history = space.history()?;
+            let sample = higher.iter_ones().step_by(1 + higher.count_ones() / SAMPLE);
+            let Some(most) = sample.map(|node| sum(&self.terms, &space.layout.unpack(&history.state(node)))).max()
+            else {
+                self.scanned.get_or_init(|| best);
+                break;
+            };
+            best = most;
+        }
+        survey.none_found()
+    }
+
+    fn claim(&self, _: Subject) -> Option<Claim> {
+        Some(Claim::Never(self.above(self.guess)))
+    }
+
+    fn accepts(&self, finding: &Finding) -> bool {
+        matches!(finding, Finding::Proved)
+    }
+
+    fn conclude(&self, _: Subject, _: &Finding) -> Decision {
+        Ok(Answer::Holds)
+    }
+}

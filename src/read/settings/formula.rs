@@ -1,0 +1,372 @@
+//! Parses a formula of CTL or LTL.
+
+use std::ops::Range;
+
+use unicode_width::UnicodeWidthChar;
+
+use crate::diagnostic::{Diagnostic, Fallible, closest};
+use crate::model::{
+    Comparison, Formula, Goal, MAX_OPERATORS, Model, Pairing, PlaceId, Query, Runs, Steps, TransitionId,
+};
+use crate::source::Span;
+use crate::words;
+
+pub const PATTERN_WORDS: [&str; 4] = ["never", "before", "leads", "most"];
+const DEEPEST: usize = 100;
+const ATOMS: [&str; 8] = ["tokens", "marked", "enabled", "running", "finished", "deadlock", "true", "false"];
+
+/// Places with their signs, and a constant.
+type Sum = (Vec<(PlaceId, i64)>, i128);
+
+pub struct Parser<'p> {
+    pub model: &'p Model,
+    goal: &'p Goal,
+    pub text: &'p str,
+    span: &'p Span,
+    pub at: usize,
+    depth: usize,
+    /// Each temporal operator so far, and where it is.
+    pub operators: Vec<(Runs, char, Range<usize>)>,
+    pub running: Vec<(TransitionId, Span)>,
+    pub comparisons: Vec<Comparison>,
+    pub pairing: Option<Pairing>,
+    /// In a pattern there are no temporal operators, and a bare ID is an atom.
+    pub is_pattern: bool,
+}
+
+fn steps_of(transition: TransitionId) -> Formula {
+    Formula::Step(Steps { transitions: vec![transition], are_ends: true })
+}
+
+/// Whether the text after a name goes on as it would after a number or a payload.
+fn is_comparison(rest: &str) -> bool {
+    let rest = rest.trim_start();
+    rest.starts_with(['<', '>', '=', '+', '/']) || rest.starts_with("!=")
+}
+
+fn count_or_value(place: &str) -> String {
+    format!("{}; `tokens({place})` is only the number of tokens", Comparison::VALUE_HELP)
+}
+
+impl<'p> Parser<'p> {
+    pub fn new(text: &'p str, span: &'p Span, model: &'p Model, goal: &'p Goal) -> Self {
+        Self {
+            model,
+            goal,
+            text,
+            span,
+            at: 0,
+            depth: 0,
+            operators: Vec::new(),
+            running: Vec::new(),
+            comparisons: Vec::new(),
+            pairing: None,
+            is_pattern: false,
+        }
+    }
+
+    pub fn span(&self, bytes: Range<usize>) -> Span {
+        self.span.part(self.text, bytes)
+    }
+
+    pub fn error(&self, message: impl Into<String>, bytes: Range<usize>) -> Diagnostic {
+        Diagnostic::error("bad-formula", message).at(&self.span(bytes))
+    }
+
+    pub fn rest(&mut self) -> &'p str {
+        let rest = self.text[self.at..].trim_start();
+        self.at = self.text.len() - rest.len();
+        rest
+    }
+
+    pub fn peek_word(&mut self) -> &'p str {
+        let rest = self.rest();
+        let ends_word = |&(at, character): &(usize, char)| {
+            let is_hyphen = character == '-' && self.is_pattern && at > 0 && !rest[at..].starts_with("->");
+            let is_accent = character.width() == Some(0);
+            !(character.is_alphanumeric() || "_.".contains(character) || is_hyphen || is_accent)
+        };
+        &rest[..rest.char_indices().find(ends_word).map_or(rest.len(), |(at, _)| at)]
+    }
+
+    /// Takes a word or a symbol, if it is next.
+    pub fn eat(&mut self, token: &str) -> bool {
+        let is_next = if token.starts_with(char::is_alphabetic) {
+            self.peek_word() == token
+        } else {
+            self.rest().starts_with(token)
+        };
+        self.at += if is_next { token.len() } else { 0 };
+        is_next
+    }
+
+    pub fn expect(&mut self, token: &str) -> Fallible<()> {
+        if self.eat(token) { Ok(()) } else { self.expected(&format!("`{token}`")).fail() }
+    }
+
+    pub fn expected(&mut self, what: &str) -> Diagnostic {
+        let length = self.peek_word().len().max(self.rest().chars().next().map_or(0, char::len_utf8));
+        let found = match &self.text[self.at..self.at + length] {
+            "" => "the formula ends".into(),
+            found => format!("there is `{}`", words::brief(found)),
+        };
+        self.error(format!("{what} is needed here, but {found}"), self.at..self.at + length)
+    }
+
+    /// `takes_until` is false directly inside `A[…]`, where the `U` belongs to the brackets.
+    pub fn implication(&mut self, takes_until: bool) -> Fallible<Formula> {
+        let premise = self.junction(false, takes_until)?;
+        if !self.eat("->") {
+            return Ok(premise);
+        }
+        Ok(Formula::joined(false, [!premise, self.nested(|this| this.implication(takes_until))?]))
+    }
+
+    fn junction(&mut self, is_all: bool, takes_until: bool) -> Fallible<Formula> {
+        let mut parts = Vec::new();
+        loop {
+            parts.push(if is_all { self.until(takes_until)? } else { self.junction(true, takes_until)? });
+            if !if is_all { ["&&", "&"] } else { ["||", "|"] }.iter().any(|symbol| self.eat(symbol)) {
+                return Ok(Formula::joined(is_all, parts));
+            }
+        }
+    }
+
+    fn until(&mut self, takes_until: bool) -> Fallible<Formula> {
+        let holding = self.nested(Self::unary)?;
+        if !takes_until || self.is_pattern || !self.eat("U") {
+            return Ok(holding);
+        }
+        self.note_operator(Runs::This, 'U', self.at - 1..self.at)?;
+        Ok(Formula::until(Runs::This, holding, self.until(true)?))
+    }
+
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+        if self.depth == DEEPEST {
+            let error = Diagnostic::error("input-limit", format!("the formula nests more than {DEEPEST} deep"));
+            return error.at(&self.span(self.at..self.at)).fail();
+        }
+        self.depth += 1;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    fn note_operator(&mut self, runs: Runs, operator: char, bytes: Range<usize>) -> Fallible<()> {
+        if self.operators.len() == MAX_OPERATORS {
+            let message = format!("a formula can have at most {MAX_OPERATORS} temporal operators");
+            return Diagnostic::error("input-limit", message).at(&self.span(bytes)).fail();
+        }
+        if self.operators.first().is_some_and(|first| (first.0 == Runs::This) != (runs == Runs::This)) {
+            let help = "in CTL every operator has `A` or `E`, as in `AG EF p`; in LTL none has, as in `G F p`";
+            return self.error("this formula mixes CTL and LTL", bytes).help(help).fail();
+        }
+        self.operators.push((runs, operator, bytes));
+        Ok(())
+    }
+
+    fn unary(&mut self) -> Fallible<Formula> {
+        if self.eat("!") {
+            return Ok(!self.nested(Self::unary)?);
+        }
+        let (word, from) = (self.peek_word(), self.at);
+        if self.is_pattern || word.is_empty() || !word.chars().all(|letter| "AEFGX".contains(letter)) {
+            return self.primary();
+        }
+        let runs = match &word[..1] {
+            "A" => Runs::Every,
+            "E" => Runs::Some,
+            _ => Runs::This,
+        };
+        self.at += usize::from(runs != Runs::This);
+        let Some(operator) = self.rest().chars().next().filter(|letter| "FGX[(".contains(*letter)) else {
+            return self.expected("`G`, `F`, `X` or `[`").fail();
+        };
+        self.at += 1;
+        self.note_operator(runs, operator, from..self.at)?;
+        Ok(match operator {
+            'F' => Formula::eventually(runs, self.nested(Self::unary)?),
+            'G' => Formula::always(runs, self.nested(Self::unary)?),
+            'X' => Formula::next(runs, self.nested(Self::unary)?),
+            _ => {
+                let holding = self.implication(false)?;
+                self.expect("U")?;
+                let goal = self.implication(false)?;
+                self.expect(if operator == '[' { "]" } else { ")" })?;
+                Formula::until(runs, holding, goal)
+            }
+        })
+    }
+
+    fn primary(&mut self) -> Fallible<Formula> {
+        let (word, from) = (self.peek_word(), self.at);
+        // Brackets may hold a formula, or one side of a comparison.
+        if self.rest().starts_with('(') && self.sum().is_err() {
+            self.at = from + 1;
+            let inner = self.implication(true)?;
+            return self.expect(")").map(|()| inner);
+        }
+        self.at = from;
+        let has_argument = self.text[from + word.len()..].trim_start().starts_with('(');
+        if self.is_pattern && has_argument && self.eat("fires") {
+            return self.argument(Model::transition_named).map(steps_of);
+        }
+        if self.is_pattern
+            && !(has_argument && ATOMS[..4].contains(&word))
+            && let Some(named) = self.bare_id()?
+        {
+            return Ok(named);
+        }
+        if word == "tokens" || self.rest().starts_with(|first: char| first.is_ascii_digit() || "(-".contains(first)) {
+            return self.comparison().map(Formula::State);
+        }
+        self.at += word.len();
+        Ok(Formula::State(match word {
+            "true" | "false" => Query::constant(word == "true"),
+            "finished" => self.goal.completion(),
+            "deadlock" => self.goal.deadlock(),
+            "marked" => Query::marked(self.argument(Model::place_named)?),
+            "running" => {
+                let id = self.argument(Model::transition_named)?;
+                self.running.push((id, self.span(from..self.at)));
+                Query::Running(id)
+            }
+            "enabled" => {
+                let id = self.argument(Model::transition_named)?;
+                if self.model.trigger(id).is_some() { Query::Ready(id) } else { Query::Enabled(id) }
+            }
+            _ => {
+                self.at = from;
+                return self.unknown_word(word).fail();
+            }
+        }))
+    }
+
+    fn unknown_word(&mut self, word: &str) -> Diagnostic {
+        let error = self.expected("a condition");
+        let next = self.text[self.at + word.len()..].split_whitespace().next().unwrap_or("");
+        match word {
+            _ if self.rest().starts_with('$') => error.help(Comparison::VALUE_HELP),
+            _ if self.model.find_place(word).is_some() && is_comparison(next) => error.help(count_or_value(word)),
+            _ if let Some(meant) = closest(next, PATTERN_WORDS).filter(|_| !self.is_pattern) => {
+                error.help(format!("if this is a pattern, write `{meant}` for `{}`", words::brief(next)))
+            }
+            _ if self.model.place_named(word, self.span).is_ok() => error.help(format!("write `marked({word})`, which is true while it has a token")),
+            _ if self.model.find_transition(word).is_some() => error.help(format!("write `enabled({word})` or `running({word})`")),
+            _ => error.help("the conditions are `marked(p)`, `tokens(p) <= 1`, `enabled(t)`, `running(t)`, `finished` and `deadlock`").suggest(word, ATOMS),
+        }
+    }
+
+    /// A transition stands for its steps, and a place for having a token.
+    fn bare_id(&mut self) -> Fallible<Option<Formula>> {
+        let (word, from, model) = (self.peek_word(), self.at, self.model);
+        let quoted = self.quoted()?;
+        let name = quoted.unwrap_or(word);
+        let end = if quoted.is_some() { self.at } else { from + word.len() };
+        let span = self.span(from..end);
+        let named = match (model.find_transition(name), model.find_place(name)) {
+            (Some(_), Some(_)) => {
+                let error = self.error(format!("`{name}` is both a place and a transition"), from..end);
+                return error.help(format!("write `marked({name})` or `fires({name})`")).fail();
+            }
+            (Some(id), _) => steps_of(id),
+            (_, Some(_)) if is_comparison(&self.text[end..]) => {
+                let error = self.error(format!("`{name}` is a place, which cannot be compared"), from..end);
+                return error.help(count_or_value(name)).fail();
+            }
+            (_, Some(id)) => Formula::State(Query::marked(id)),
+            _ if quoted.is_none() && (word.bytes().all(|byte| byte.is_ascii_digit()) || ATOMS.contains(&word)) => {
+                return Ok(None);
+            }
+            (None, None) => {
+                let as_transition = model.transition_named(name, &span).err().filter(|error| error.help.is_some());
+                let error = as_transition.or(model.place_named(name, &span).err()).expect("there is no such place");
+                let message = format!("there is no place or transition `{}`", words::brief(name));
+                return Diagnostic { message, ..*error }.fail();
+            }
+        };
+        self.at = end;
+        Ok(Some(named))
+    }
+
+    fn quoted(&mut self) -> Fallible<Option<&'p str>> {
+        let rest = self.rest();
+        let Some(quote) = rest.chars().next().filter(|first| ['"', '\''].contains(first)) else { return Ok(None) };
+        let (inside, _) =
+            rest[1..].split_once(quote).ok_or_else(|| self.error("this quote is not closed", self.at..self.at + 1))?;
+        self.at += inside.len() + 2;
+        Ok(Some(inside))
+    }
+
+    fn argument(&mut self, find: fn(&Model, &str, &Span) -> Fallible<usize>) -> Fallible<usize> {
+        self.expect("(")?;
+        let (rest, from) = (self.rest(), self.at);
+        let name = match self.quoted()? {
+            Some(name) => name,
+            None => {
+                let name = rest.split(['(', ')', '&', '|', '<', '>', '=']).next().unwrap_or("").trim_end();
+                self.at += name.len();
+                Some(name).filter(|name| !name.is_empty()).ok_or_else(|| self.expected("an ID"))?
+            }
+        };
+        let span = self.span(from..self.at);
+        self.expect(")")?;
+        find(self.model, name, &span)
+    }
+
+    fn comparison(&mut self) -> Fallible<Query> {
+        let from = self.at;
+        let (mut terms, left) = self.sum()?;
+        let Some(relation) = ["<=", ">=", "==", "!=", "<", ">", "="].into_iter().find(|symbol| self.eat(symbol)) else {
+            return self.expected("a comparison, such as `<=` or `=`,").fail();
+        };
+        let (subtracted, right) = self.sum()?;
+        terms.extend(subtracted.into_iter().map(|(place, sign)| (place, -sign)));
+        let at_least = |more: i128| Query::sum_at_least(terms.iter().copied(), right - left + more);
+        let at_most =
+            |less: i128| Query::sum_at_least(terms.iter().map(|&(place, sign)| (place, -sign)), left - right + less);
+        let query = match relation {
+            "<=" => at_most(0),
+            "<" => at_most(1),
+            ">=" => at_least(0),
+            ">" => at_least(1),
+            "!=" => Query::joined(false, [at_most(1), at_least(1)]),
+            _ => Query::joined(true, [at_most(0), at_least(0)]),
+        };
+        let places = terms.iter().map(|&(place, _)| place).collect();
+        let span = self.span(from..self.text[..self.at].trim_end().len());
+        self.comparisons.push(Comparison { places, query: query.clone(), span });
+        Ok(query)
+    }
+
+    fn sum(&mut self) -> Fallible<Sum> {
+        let (mut terms, mut constant) = (Vec::new(), 0);
+        let mut sign = if self.eat("-") { -1 } else { 1 };
+        loop {
+            if self.eat("tokens") {
+                terms.push((self.argument(Model::place_named)?, sign));
+            } else if self.eat("(") {
+                let (inner, more) = self.nested(Self::sum)?;
+                self.expect(")")?;
+                terms.extend(inner.into_iter().map(|(place, own)| (place, own * sign)));
+                constant += more * i128::from(sign);
+            } else {
+                constant += i128::from(self.number("`tokens(…)` or a whole number")?) * i128::from(sign);
+            }
+            sign = match () {
+                () if self.eat("+") => 1,
+                () if !self.rest().starts_with("->") && self.eat("-") => -1,
+                () => return Ok((terms, constant)),
+            };
+        }
+    }
+
+    pub fn number(&mut self, what: &str) -> Fallible<u64> {
+        let word = self.peek_word();
+        if !word.starts_with(|first: char| first.is_ascii_digit()) {
+            return self.expected(what).fail();
+        }
+        self.at += word.len();
+        crate::read::xml::count(word, "a number", || self.span(self.at - word.len()..self.at))
+    }
+}

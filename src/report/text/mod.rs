@@ -1,0 +1,237 @@
+//! The report for people.
+
+mod snippet;
+mod trace;
+
+use std::fmt::{self, Write};
+
+use anstyle::Style;
+
+use self::snippet::{Palette, write_snippets};
+use self::trace::write_trace;
+pub use self::trace::{sentence, shown};
+use super::escape::printable;
+use super::{CheckReport, Evidence, Exploration, ModelReport, Report, Status, Verdict};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::words;
+
+pub fn write_text(report: &Report, coloured: bool, out: &mut dyn Write) -> fmt::Result {
+    let mut writer = Writer { out, palette: Palette::new(coloured) };
+    let is_batch = report.models.len() != 1;
+    for model in report.models.iter().filter(|model| !is_batch || !model.is_unchecked()) {
+        let is_unremarkable = model.status == Status::Ok
+            && model.checks.iter().all(|check| check.verdict == Verdict::Holds)
+            && model.diagnostics.iter().all(|diagnostic| diagnostic.severity == Severity::Note);
+        writer.heading(model)?;
+        if !(is_batch && is_unremarkable && model.exploration.is_none() && model.times.is_none()) {
+            writer.details(model)?;
+        } else if !model.diagnostics.is_empty() {
+            model
+                .diagnostics
+                .iter()
+                .try_for_each(|note| writeln!(writer.out, "  note: {}", printable(&note.message)))?;
+        }
+        if is_batch && !is_unremarkable {
+            writeln!(writer.out)?;
+        }
+    }
+    if is_batch { writer.summary(report) } else { Ok(()) }
+}
+
+/// What the text report says about one check, without colour.
+pub fn check_text(check: &CheckReport) -> String {
+    plain(|writer| check.findings().try_for_each(|evidence| writer.evidence(check, evidence, &[])))
+}
+
+pub fn diagnostic_text(diagnostic: &Diagnostic) -> String {
+    plain(|writer| writer.diagnostic(diagnostic))
+}
+
+fn plain(write: impl FnOnce(&mut Writer) -> fmt::Result) -> String {
+    let mut text = String::new();
+    let _ = write(&mut Writer { out: &mut text, palette: Palette::default() });
+    text.trim_start().into()
+}
+
+/// "8 places, 7 transitions, 17 states, 4.6 ms".
+pub fn figures(model: &ModelReport) -> String {
+    let states = format!("{}{}", words::count(model.states, "state"), if model.complete { "" } else { " visited" });
+    [
+        words::count(model.places, "place"),
+        words::count(model.transitions, "transition"),
+        states,
+        words::seconds(model.seconds),
+    ]
+    .join(", ")
+}
+
+struct Writer<'w> {
+    out: &'w mut dyn Write,
+    palette: Palette,
+}
+
+impl Writer<'_> {
+    /// For a status, a severity or the outcome of a check.
+    fn style(&self, word: &str) -> Style {
+        match word {
+            "ok" | "holds" => self.palette.good,
+            "violated" | "error" => self.palette.bad,
+            "note" => self.palette.frame,
+            _ => self.palette.doubtful,
+        }
+    }
+
+    fn heading(&mut self, model: &ModelReport) -> fmt::Result {
+        let (Palette { strong, faint, .. }, style) = (self.palette, self.style(model.status.name()));
+        write!(self.out, "{strong}{}{strong:#}: {style}{}{style:#}", printable(&model.title()), model.status.name())?;
+        if model.status != Status::Error {
+            write!(self.out, " {faint}({}){faint:#}", figures(model))?;
+        }
+        writeln!(self.out)
+    }
+
+    fn details(&mut self, model: &ModelReport) -> fmt::Result {
+        model.exploration.iter().try_for_each(|exploration| self.exploration(model, exploration))?;
+        let width = model.checks.iter().map(|check| check.name.chars().count()).max().unwrap_or(0);
+        for (index, check) in model.checks.iter().enumerate() {
+            let repeats = index > 0 && model.checks[index - 1].evidence.message == check.evidence.message;
+            let message = if repeats { "for the same reason" } else { &check.evidence.message };
+            let (style, verdict) = (self.style(check.outcome()), check.outcome());
+            write!(
+                self.out,
+                "  {style}{verdict:8}{style:#}  {:width$}  {}",
+                printable(&check.name),
+                printable(message)
+            )?;
+            if let Some(basis) = check.basis() {
+                let faint = self.palette.faint;
+                write!(self.out, " {faint}({}){faint:#}", printable(&basis))?;
+            }
+            writeln!(self.out)?;
+        }
+        if let Some(times) = &model.times {
+            writeln!(self.out, "  {:8}  {:width$}  {}", "", "time", printable(&times.summary()))?;
+        }
+        if model.fails_on_warnings() {
+            writeln!(self.out, "  With --strict, the warnings below fail the run.")?;
+        }
+        let mut shown = Vec::new();
+        let with = |verdict| model.checks.iter().filter(move |check| check.verdict == verdict);
+        let witnesses = with(Verdict::Holds).filter(|check| check.evidence.trace.is_some());
+        for check in with(Verdict::Violated).chain(with(Verdict::Unknown)).chain(witnesses) {
+            for evidence in check.findings() {
+                // Checks that are undecided for one reason need it only once.
+                if check.verdict == Verdict::Violated || !shown.contains(&evidence) {
+                    self.evidence(check, evidence, &shown)?;
+                    shown.push(evidence);
+                }
+            }
+        }
+        model.diagnostics.iter().try_for_each(|diagnostic| self.diagnostic(diagnostic))
+    }
+
+    fn exploration(&mut self, model: &ModelReport, figures: &Exploration) -> fmt::Result {
+        let fullest = figures.bounds.iter().rev().max_by_key(|(_, bound)| **bound);
+        let on_a_place = fullest.map_or("0 on a place".into(), |(place, &bound)| {
+            format!("{} on a place (`{place}`)", words::number(bound))
+        });
+        let rates = [(figures.states_per_second, "states"), (figures.edges_per_second, "edges")];
+        let rows = [
+            ("states", words::number(model.states)),
+            ("edges", words::number(model.edges)),
+            ("dead markings", words::number(figures.dead_markings)),
+            ("depth", words::number(figures.depth)),
+            ("most tokens", format!("{on_a_place}, {} in a state", words::number(figures.max_tokens_per_marking))),
+            ("time", words::seconds(model.seconds)),
+            (
+                "memory",
+                format!(
+                    "{}, with states of {}",
+                    words::bytes(figures.memory_bytes),
+                    words::count(figures.state_bits, "bit")
+                ),
+            ),
+            ("each second", rates.map(|(rate, unit)| format!("{} {unit}", words::number(rate))).join(", ")),
+        ];
+        let sent = figures.bytes_sent.map(|bytes| ("sent", words::bytes(bytes)));
+        rows.iter().chain(&sent).try_for_each(|(name, value)| writeln!(self.out, "  {name:13}  {}", printable(value)))
+    }
+
+    fn title(&mut self, style: Style, kind: &str, message: &str) -> fmt::Result {
+        let strong = self.palette.strong;
+        writeln!(self.out, "\n{style}{}{style:#}{strong}: {}{strong:#}", printable(kind), printable(message))
+    }
+
+    fn footer(&mut self, kind: &str, text: &str) -> fmt::Result {
+        let Palette { frame, strong, .. } = self.palette;
+        writeln!(self.out, "    {frame}={frame:#} {strong}{kind}{strong:#}: {}", printable(text))
+    }
+
+    fn evidence(&mut self, check: &CheckReport, evidence: &Evidence, shown: &[&Evidence]) -> fmt::Result {
+        let (style, kind) = match check.verdict {
+            Verdict::Unknown => (self.palette.doubtful, "unknown".into()),
+            Verdict::Holds => (self.palette.good, format!("witness[{}]", check.name)),
+            _ => (self.style(check.severity.name()), format!("{}[{}]", check.severity.name(), check.name)),
+        };
+        let is_same_run = |other: &&Evidence| {
+            other.trace.is_some()
+                && (&other.trace, &other.inputs, other.loop_from)
+                    == (&evidence.trace, &evidence.inputs, evidence.loop_from)
+        };
+        let twin = shown.iter().copied().find(is_same_run);
+        if twin.is_some_and(|twin| twin.labels == evidence.labels) {
+            // Its line in the table says all that is new.
+            return Ok(());
+        }
+        self.title(style, &kind, &evidence.message)?;
+        write_trace(self.out, self.palette, evidence)?;
+        let labels: Vec<_> = evidence.labels.iter().map(|label| (&label.location, label.message.as_str())).collect();
+        write_snippets(self.out, self.palette, style, &labels)?;
+        evidence.notes.iter().try_for_each(|note| self.footer("note", note))?;
+        evidence.help.iter().try_for_each(|help| self.footer("help", help))?;
+        for settings in evidence.settings.iter() {
+            writeln!(self.out)?;
+            settings
+                .lines()
+                .try_for_each(|line| writeln!(self.out, "{}", format!("      {}", printable(line)).trim_end()))?;
+        }
+        Ok(())
+    }
+
+    fn diagnostic(&mut self, diagnostic: &Diagnostic) -> fmt::Result {
+        let (style, kind) = (self.style(diagnostic.severity.name()), diagnostic.severity.name());
+        self.title(style, &format!("{kind}[{}]", diagnostic.code), &diagnostic.message)?;
+        write_snippets(
+            self.out,
+            self.palette,
+            style,
+            &Vec::from_iter(diagnostic.location.iter().map(|location| (location, ""))),
+        )?;
+        diagnostic.help.iter().try_for_each(|help| self.footer("help", help))
+    }
+
+    fn summary(&mut self, report: &Report) -> fmt::Result {
+        let (unchecked, checked): (Vec<_>, Vec<_>) = report.models.iter().partition(|model| model.is_unchecked());
+        let counts = Status::ALL.into_iter().filter_map(|status| {
+            let (count, style) =
+                (checked.iter().filter(|model| model.status == status).count(), self.style(status.name()));
+            (count > 0).then(|| format!("{style}{} {}{style:#}", words::number(count as u64), status.name()))
+        });
+        let counts = counts
+            .reduce(|first, second| format!("{first}, {second}"))
+            .map_or(String::new(), |counts| format!(": {counts}"));
+        let shard = report
+            .shard
+            .as_ref()
+            .map_or(String::new(), |shard| format!(" in shard {} of {}", shard.number, shard.count));
+        writeln!(self.out, "\n{}{shard}{counts}", words::count(checked.len(), "model"))?;
+        if !unchecked.is_empty() {
+            writeln!(
+                self.out,
+                "The run was interrupted, with {} left unchecked.",
+                words::count(unchecked.len(), "file")
+            )?;
+        }
+        Ok(())
+    }
+}

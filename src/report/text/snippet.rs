@@ -1,0 +1,71 @@
+//! Shows lines of a file with remarks under them, in the manner of rustc.
+
+use std::fmt::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
+
+use crate::report::escape::printable;
+use crate::source::Location;
+
+#[derive(Clone, Copy, Default)]
+pub struct Palette {
+    pub bad: Style,
+    pub doubtful: Style,
+    pub good: Style,
+    pub frame: Style,
+    pub strong: Style,
+    pub faint: Style,
+}
+
+impl Palette {
+    pub fn new(coloured: bool) -> Self {
+        let [bad, doubtful, good, frame] = [AnsiColor::Red, AnsiColor::Yellow, AnsiColor::Green, AnsiColor::Blue]
+            .map(|colour| colour.on_default().bold());
+        if coloured {
+            Self { bad, doubtful, good, frame, strong: Style::new().bold(), faint: Style::new().dimmed() }
+        } else {
+            Self::default()
+        }
+    }
+}
+
+pub fn write_snippets(
+    out: &mut dyn Write,
+    palette: Palette,
+    accent: Style,
+    labels: &[(&Location, &str)],
+) -> fmt::Result {
+    let frame = palette.frame;
+    let gutter = labels.iter().map(|(location, _)| location.line.to_string().len()).max().unwrap_or(0).max(3);
+    let mut previous: Option<&Location> = None;
+    for &(location, remark) in labels {
+        if previous.is_none_or(|previous| previous.file != location.file) {
+            writeln!(
+                out,
+                "{:gutter$}{frame}-->{frame:#} {}:{}:{}",
+                "",
+                printable(&location.file),
+                location.line,
+                location.column
+            )?;
+        }
+        previous = Some(location);
+        if location.excerpt.iter().all(String::is_empty) {
+            continue;
+        }
+        let [before, marked, after] =
+            location.excerpt.each_ref().map(|text| printable(&text.replace('\t', " ")).into_owned());
+        writeln!(out, "{:gutter$} {frame}|{frame:#}", "")?;
+        writeln!(out, "{frame}{:>gutter$} |{frame:#} {before}{marked}{after}", location.line)?;
+        let underline = format!("{} {}", "^".repeat(marked.width().max(1)), printable(remark));
+        writeln!(
+            out,
+            "{:gutter$} {frame}|{frame:#} {}{accent}{}{accent:#}",
+            "",
+            " ".repeat(before.width()),
+            underline.trim_end()
+        )?;
+    }
+    Ok(())
+}
