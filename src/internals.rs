@@ -1,4 +1,4 @@
-//! Ways into the engine for the benchmarks and fuzz targets. None of this is stable.
+//! Ways into the engine for the property tests, the benchmarks and the fuzz targets. None of this is stable.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,12 +12,28 @@ use crate::dataflow::Sight;
 use crate::diagnostic::Diagnostic;
 use crate::model::Model;
 use crate::net::packed::{Firing, Program};
-use crate::options::Options;
+use crate::options::{Check, Options};
 use crate::read::{self, Document};
 use crate::report::{ModelReport, Report};
 use crate::search::{Block, Expander, Probes, Successors, Tuning, Visited, Width};
 use crate::simd::InstructionSet;
 use crate::space::Purpose;
+
+/// The private modules, under their own names.
+pub mod modules {
+    macro_rules! open {
+        ($($name:ident)*) => {$(
+            pub mod $name {
+                pub use crate::$name::*;
+            }
+        )*};
+    }
+
+    open!(batch budget check dataflow engines explain interpreter model net options properties read replay);
+    open!(report search simd source space write xpath);
+}
+
+pub const ALL_CHECKS: &[Check] = Check::ALL;
 
 fn load(model: &[u8], settings: &[u8]) -> Result<Vec<Model>, Box<Diagnostic>> {
     let settings = || read::decode("settings", settings).map(Some);

@@ -32,6 +32,9 @@
 //! Bad input is no `Err`: like a verdict, it is part of the [`Report`], as a model whose status is
 //! [`Status::Error`]. With serde, a report turns into the JSON report and back.
 
+// The feature makes private items reachable, and those need no documentation of their own.
+#![cfg_attr(feature = "internals", allow(missing_docs))]
+
 mod batch;
 mod budget;
 mod check;
@@ -56,8 +59,6 @@ mod search;
 mod simd;
 mod source;
 mod space;
-#[cfg(test)]
-mod testing;
 mod words;
 mod write;
 mod xpath;

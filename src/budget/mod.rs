@@ -43,6 +43,12 @@ pub enum Limit {
     Memory,
     /// A successor does not fit in the bits of a state.
     Width,
+    /// A run would last longer than a time can say.
+    Duration,
+    /// A formula has more atoms or temporal operators than a search can follow.
+    Formula,
+    /// A step cannot be worked out, and the search cannot go round it.
+    Obstacle,
     Interrupted,
 }
 

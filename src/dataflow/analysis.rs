@@ -22,7 +22,7 @@ pub enum Sight {
     /// Those that can reach a condition.
     Conditions,
     /// All of them, to test that the others can be dropped.
-    #[cfg(test)]
+    #[cfg(feature = "internals")]
     Everything,
 }
 

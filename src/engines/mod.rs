@@ -13,12 +13,12 @@ pub mod temporal;
 mod view;
 pub mod walk;
 
-#[cfg(test)]
+#[cfg(feature = "internals")]
 pub use self::claim::Outcome;
 pub use self::claim::{Claim, Finding};
-#[cfg(test)]
+#[cfg(feature = "internals")]
 pub use self::portfolio::Portfolio;
 pub use self::question::Question;
-#[cfg(test)]
+#[cfg(feature = "internals")]
 pub use self::scheduler::from_outcome;
 pub use self::scheduler::{Brief, Ruling, inquire};

@@ -182,7 +182,7 @@ impl<'a> Portfolio<'a> {
     }
 
     /// For tests: one of the four methods alone, on all open claims at once, with or without reductions.
-    #[cfg(test)]
+    #[cfg(feature = "internals")]
     pub fn try_only(&self, method: usize, reduces: bool) {
         const AMPLE: Duration = Duration::from_millis(50);
         if !reduces {

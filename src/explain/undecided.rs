@@ -62,7 +62,11 @@ pub fn limit(budget: &Budget, limit: Limit, states: u64) -> Evidence {
                 .with_help("raise `--max-memory`, or check a smaller instance")
         }
         Limit::Interrupted => Evidence::new(format!("the run was interrupted after {states}")),
-        Limit::Width => Evidence::new("a count of tokens would pass 2^63 - 1, or a run would last for millennia"),
+        Limit::Width => Evidence::new("a count of tokens would pass 2^63 - 1"),
+        Limit::Duration => Evidence::new("a run would last for millennia"),
+        Limit::Formula => Evidence::new("the formula has more than 126 different conditions, or 64 temporal operators")
+            .with_help("split it into several requirements"),
+        Limit::Obstacle => Evidence::new("a step could not be worked out"),
     }
 }
 

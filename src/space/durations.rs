@@ -136,7 +136,7 @@ impl<'z> Search<'z> {
             let Arrival { node, ref bounds, .. } = self.arrivals[index];
             if self.best[node].contains(&(index as u32)) {
                 let is_too_long = (FOREVER / 2..FOREVER).contains(&bounds[0].abs());
-                return if is_too_long { Err(Limit::Width) } else { Ok(Some((index, node))) };
+                return if is_too_long { Err(Limit::Duration) } else { Ok(Some((index, node))) };
             }
         }
         Ok(None)
@@ -165,7 +165,7 @@ impl<'z> Search<'z> {
         let Some(zone) = (if has_ended {
             Some(entry)
         } else {
-            self.zones.clocks[node].after_waiting(self.zones.timed.net.model, entry)
+            self.zones.clocks[node].after_waiting(self.zones.timed.model(), entry)
         }) else {
             return;
         };

@@ -127,7 +127,7 @@ impl Clockwork<'_, '_, '_> {
 
     /// The values after a step or the start, and any wait. Nothing if the run has ended there.
     fn entering(&self, counters: &[u64], entry: Zone, origin: Origin) -> Option<Letter> {
-        let zone = self.timed.clocks(counters).after_waiting(self.timed.net.model, entry)?;
+        let zone = self.timed.clocks(counters).after_waiting(self.timed.model(), entry)?;
         let state = self.reach.part.post.program.layout.pack(counters);
         (counters[self.timed.reactive.quiescence] < quiescence::ENDED).then(|| self.letter(&state, zone, origin))
     }

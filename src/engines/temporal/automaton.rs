@@ -70,7 +70,7 @@ impl Automaton {
         let whole = this.term(formula, true, atoms);
         let start = this.owe(whole);
         if this.debts.len() > 64 || this.steps.len() > 64 {
-            return Err(Limit::Width);
+            return Err(Limit::Formula);
         }
         Ok(this.starting_with(1 << start))
     }

@@ -18,7 +18,7 @@ use crate::space::{Encoding, Explorer};
 pub fn decide_on_the_fly(problem: &Problem, explorer: Explorer, seed: u64) -> Result<Conclusion, Limit> {
     let (net, atoms) = (explorer.net, Atoms::of(&problem.property, explorer.net));
     if atoms.0.len() > Letter::BITS as usize {
-        return Err(Limit::Width);
+        return Err(Limit::Formula);
     }
     let mut encoding = Encoding::roomy(net, explorer.budget);
     loop {
@@ -113,7 +113,7 @@ impl<'p> Lazy<'p> {
         self.successors.clear();
         self.firing.expand(&self.block, &mut self.successors)?;
         // A step that cannot be worked out leaves a hole that no formula may look through.
-        if self.firing.observations.obstacle.is_some() { Err(Limit::Width) } else { Ok(()) }
+        if self.firing.observations.obstacle.is_some() { Err(Limit::Obstacle) } else { Ok(()) }
     }
 
     fn keep_within_limits(&mut self) -> Result<(), Limit> {

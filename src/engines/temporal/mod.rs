@@ -22,7 +22,7 @@ mod witness;
 use self::automaton::Automaton;
 use self::ctl::Evaluator;
 pub use self::fairness::fair_pace;
-#[cfg(test)]
+#[cfg(feature = "internals")]
 pub use self::lazy::decide_on_the_fly;
 pub use self::pace::Pace;
 use self::product::Product;
@@ -104,7 +104,7 @@ impl Problem {
             }
             Property::Ltl(formula) => (Automaton::accepting(&!formula.clone(), atoms)?, !formula.clone()),
             Property::AtMost(steps, most) => (Automaton::counting(steps, *most), Formula::TRUE),
-            Property::Within { .. } => return Err(Limit::Width),
+            Property::Within { .. } => return Err(Limit::Formula),
         };
         let mut product = Product::new(automaton, states, explorer);
         let mut found = None;

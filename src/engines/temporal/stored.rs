@@ -14,7 +14,7 @@ use crate::space::Space;
 pub fn decide_on_graph(problem: &Problem, space: &Space) -> Result<Conclusion, Limit> {
     let atoms = Atoms::of(&problem.property, space.explorer.net);
     if atoms.0.len() > Letter::BITS as usize {
-        return Err(Limit::Width);
+        return Err(Limit::Formula);
     }
     let (graph, history, labels) = (space.edges()?, space.history()?, &space.matching(&atoms.0)?);
     let is_small = space.states <= space.explorer.tuning.small && problem.wants_trail;

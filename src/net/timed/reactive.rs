@@ -136,7 +136,11 @@ pub struct Timed<'n> {
     pub reactive: &'n Reactive,
 }
 
-impl Timed<'_> {
+impl<'n> Timed<'n> {
+    pub fn model(self) -> &'n Model {
+        self.net.model
+    }
+
     pub fn clocks(self, counters: &[u64]) -> Arc<Clocks> {
         self.reactive.clocks_named(counters[self.reactive.clocks])
     }

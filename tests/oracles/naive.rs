@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::dataflow::{Dataflow, Sight};
-use crate::interpreter::{Action, Interpreter, State, StepKind};
-use crate::model::{Event, Goal, Model, Query, Time, Trigger};
-use crate::options::{Check, TokenOrder};
-use crate::xpath::Value;
+use gwcheck::internals::modules::dataflow::{Dataflow, Sight};
+use gwcheck::internals::modules::interpreter::{Action, Interpreter, State, StepKind};
+use gwcheck::internals::modules::model::{Event, Goal, Model, Query, Time, Trigger};
+use gwcheck::internals::modules::options::{Check, TokenOrder};
+use gwcheck::internals::modules::xpath::Value;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Label {

@@ -7,17 +7,18 @@ use fastrand::Rng;
 
 use super::time::timed_workflow;
 use super::{budget, check_all, load, pool, random, seeds};
-use crate::batch::{Job, Task};
-use crate::budget::{Budget, Supervision};
-use crate::check;
-use crate::dataflow::Sight;
-use crate::engines::cluster::{Hosts, Link, decide};
-use crate::model::Model;
-use crate::options::{Check, Options, TokenOrder};
-use crate::replay::{self, Script};
-use crate::report::{ModelReport, Verdict};
-use crate::search::Tuning;
-use crate::source::Source;
+use gwcheck::internals::ALL_CHECKS;
+use gwcheck::internals::modules::batch::{Job, Task};
+use gwcheck::internals::modules::budget::{Budget, Supervision};
+use gwcheck::internals::modules::check;
+use gwcheck::internals::modules::dataflow::Sight;
+use gwcheck::internals::modules::engines::cluster::{Hosts, Link, decide};
+use gwcheck::internals::modules::model::Model;
+use gwcheck::internals::modules::options::{Check, Options, TokenOrder};
+use gwcheck::internals::modules::replay::{self, Script};
+use gwcheck::internals::modules::report::{ModelReport, Verdict};
+use gwcheck::internals::modules::search::Tuning;
+use gwcheck::internals::modules::source::Source;
 
 const MAX_STATES: u64 = 600;
 /// States are counted after each level, and a level with hundreds of clocks can be huge.
@@ -81,7 +82,7 @@ fn processes_agree(count: usize) {
     let listeners: Vec<_> = (0..count).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
     let hosts: String = listeners.into_iter().map(|listener| format!("{}\n", listener.local_addr().unwrap())).collect();
     let (options, supervision) =
-        (Options { checks: Check::ALL.into(), reduce: false, ..Options::default() }, Supervision::default());
+        (Options { checks: ALL_CHECKS.into(), reduce: false, ..Options::default() }, Supervision::default());
     let own_seeds = || seeds(150).filter(|seed| seed / 5 % 3 == count as u64 % 3);
     let process = |rank: usize| {
         let link =

@@ -1,6 +1,6 @@
 //! Seeded property tests, which hold every fast path to the plain interpreter.
 //!
-//! `GWCHECK_SEEDS=100000 cargo test --release testing::` runs more seeds than the quick default.
+//! `GWCHECK_SEEDS=100000 cargo test --release --features internals --test oracles` runs more seeds than the quick default.
 
 #[cfg(feature = "cluster")]
 mod cluster;
@@ -15,15 +15,16 @@ mod random;
 mod time;
 mod values;
 
-use crate::budget::{Budget, Supervision};
-use crate::check;
-use crate::dataflow::Sight;
-use crate::model::Model;
-use crate::options::{Check, Options, TokenOrder};
-use crate::read::{self, Document};
-use crate::report::{ModelReport, Verdict};
-use crate::search::Tuning;
-use crate::source::Source;
+use gwcheck::internals::ALL_CHECKS;
+use gwcheck::internals::modules::budget::{Budget, Supervision};
+use gwcheck::internals::modules::check;
+use gwcheck::internals::modules::dataflow::Sight;
+use gwcheck::internals::modules::model::Model;
+use gwcheck::internals::modules::options::{Check, Options, TokenOrder};
+use gwcheck::internals::modules::read::{self, Document};
+use gwcheck::internals::modules::report::{ModelReport, Verdict};
+use gwcheck::internals::modules::search::Tuning;
+use gwcheck::internals::modules::source::Source;
 
 fn seeds(quick: u64) -> std::ops::Range<u64> {
     let number = |name| std::env::var(name).ok().map(|text| text.parse().unwrap());
@@ -55,7 +56,7 @@ fn budget(max_states: u64) -> Budget {
 /// Decides every check by enumeration.
 fn check_all(model: &Model, sight: Sight, tuning: Tuning, max_states: u64) -> ModelReport {
     let options = Options {
-        checks: Check::ALL
+        checks: ALL_CHECKS
             .iter()
             .copied()
             .filter(|&check| check != Check::Deadline || model.deadline.is_some())

@@ -4,10 +4,10 @@ use fastrand::Rng;
 
 use super::random::{self, Dialect};
 use super::{check_all, load, seeds, verdicts};
-use crate::dataflow::Sight;
-use crate::options::TokenOrder;
-use crate::report::ModelReport;
-use crate::search::Tuning;
+use gwcheck::internals::modules::dataflow::Sight;
+use gwcheck::internals::modules::options::TokenOrder;
+use gwcheck::internals::modules::report::ModelReport;
+use gwcheck::internals::modules::search::Tuning;
 
 const MAX_STATES: u64 = 3000;
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::naive::{Arrow, Label, Naive};
-use crate::options::Fairness;
+use gwcheck::internals::modules::options::Fairness;
 
 /// An arrow of `state`, between two nodes of some product with the states.
 #[derive(Clone, Copy)]

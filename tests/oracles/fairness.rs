@@ -11,16 +11,16 @@ use super::logic::Tree;
 use super::naive::{Label, Naive};
 use super::time::timed_workflow;
 use super::{budget, load, load_with, seeds};
-use crate::check::{self, with_subject};
-use crate::dataflow::Sight;
-use crate::engines::temporal::decide_on_the_fly;
-use crate::engines::{Claim, Finding, Outcome, Question, from_outcome};
-use crate::interpreter::StepKind;
-use crate::model::{Model, PlaceId, SECOND, TransitionId};
-use crate::options::{Check, Fairness, Options, TokenOrder};
-use crate::properties::temporal::TemporalProperty;
-use crate::report::ModelReport;
-use crate::search::Tuning;
+use gwcheck::internals::modules::check::{self, with_subject};
+use gwcheck::internals::modules::dataflow::Sight;
+use gwcheck::internals::modules::engines::temporal::decide_on_the_fly;
+use gwcheck::internals::modules::engines::{Claim, Finding, Outcome, Question, from_outcome};
+use gwcheck::internals::modules::interpreter::StepKind;
+use gwcheck::internals::modules::model::{Model, PlaceId, SECOND, TransitionId};
+use gwcheck::internals::modules::options::{Check, Fairness, Options, TokenOrder};
+use gwcheck::internals::modules::properties::temporal::TemporalProperty;
+use gwcheck::internals::modules::report::ModelReport;
+use gwcheck::internals::modules::search::Tuning;
 
 const MAX_STATES: usize = 400;
 

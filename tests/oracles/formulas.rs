@@ -6,16 +6,16 @@ use super::logic::Tree;
 use super::naive::Naive;
 use super::time::timed_workflow;
 use super::{budget, load, load_with, pool, random, seeds};
-use crate::check::{self, Subject, with_subject};
-use crate::dataflow::{Dataflow, Sight};
-use crate::engines::{Brief, Portfolio, Question, from_outcome, inquire};
-use crate::interpreter::Interpreter;
-use crate::model::{Goal, Model, Query, SECOND};
-use crate::options::{Check, Fairness, Options, TokenOrder};
-use crate::properties::temporal::TemporalProperty;
-use crate::report::{CheckReport, Verdict};
-use crate::search::Tuning;
-use crate::space::{Explorer, Purpose};
+use gwcheck::internals::modules::check::{self, Subject, with_subject};
+use gwcheck::internals::modules::dataflow::{Dataflow, Sight};
+use gwcheck::internals::modules::engines::{Brief, Portfolio, Question, from_outcome, inquire};
+use gwcheck::internals::modules::interpreter::Interpreter;
+use gwcheck::internals::modules::model::{Goal, Model, Query, SECOND};
+use gwcheck::internals::modules::options::{Check, Fairness, Options, TokenOrder};
+use gwcheck::internals::modules::properties::temporal::TemporalProperty;
+use gwcheck::internals::modules::report::{CheckReport, Verdict};
+use gwcheck::internals::modules::search::Tuning;
+use gwcheck::internals::modules::space::{Explorer, Purpose};
 
 /// As text, and by state.
 pub fn atoms(random: &mut Rng, model: &Model, naive: &Naive) -> (Vec<String>, Vec<Vec<bool>>) {

@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::fair_loops::{Link, fair_loop};
 use super::naive::Naive;
-use crate::options::Fairness;
+use gwcheck::internals::modules::options::Fairness;
 
 pub enum Tree {
     Atom(usize),

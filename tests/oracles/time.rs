@@ -6,14 +6,15 @@ use fastrand::Rng;
 
 use super::naive::Naive;
 use super::{check_all, load, pool, seeds};
-use crate::dataflow::Sight;
-use crate::model::{Model, SECOND, in_seconds};
-use crate::options::{Check, TokenOrder};
-use crate::read::controller;
-use crate::replay::{self, Script};
-use crate::report::{ModelReport, Verdict};
-use crate::search::Tuning;
-use crate::source::Source;
+use gwcheck::internals::ALL_CHECKS;
+use gwcheck::internals::modules::dataflow::Sight;
+use gwcheck::internals::modules::model::{Model, SECOND, in_seconds};
+use gwcheck::internals::modules::options::{Check, TokenOrder};
+use gwcheck::internals::modules::read::controller;
+use gwcheck::internals::modules::replay::{self, Script};
+use gwcheck::internals::modules::report::{ModelReport, Verdict};
+use gwcheck::internals::modules::search::Tuning;
+use gwcheck::internals::modules::source::Source;
 
 pub fn timed_workflow(random: &mut Rng) -> String {
     let property = |name: &str, value: &str| format!("<property name='check.{name}'>{value}</property>");
@@ -90,7 +91,7 @@ pub fn timed_workflow(random: &mut Rng) -> String {
 /// Whole ticks reach every marking that dense time does, but not every state. So a check of the
 /// form "from every state" may need a finer tick to show its violation.
 fn agrees(model: &Model, report: &ModelReport, ticks: &[Naive], context: &str) {
-    for (&check, result) in Check::ALL.iter().zip(&report.checks) {
+    for (&check, result) in ALL_CHECKS.iter().zip(&report.checks) {
         assert_ne!(result.verdict, Verdict::Unknown, "{check}: {}\n{context}", result.evidence.message);
         let violated = result.verdict == Verdict::Violated;
         for naive in ticks {

@@ -6,15 +6,16 @@ use fastrand::Rng;
 
 use super::time::timed_workflow;
 use super::{budget, check_all, load, random, seeds};
-use crate::check::{Subject, with_subject};
-use crate::dataflow::Sight;
-use crate::engines::{Finding, Portfolio, Question, from_outcome};
-use crate::model::TransitionId;
-use crate::net::runs::{has_more_states_than, min_states};
-use crate::options::{Check, TokenOrder};
-use crate::report::{ModelReport, Verdict};
-use crate::search::Tuning;
-use crate::space::Purpose;
+use gwcheck::internals::ALL_CHECKS;
+use gwcheck::internals::modules::check::{Subject, with_subject};
+use gwcheck::internals::modules::dataflow::Sight;
+use gwcheck::internals::modules::engines::{Finding, Portfolio, Question, from_outcome};
+use gwcheck::internals::modules::model::TransitionId;
+use gwcheck::internals::modules::net::runs::{has_more_states_than, min_states};
+use gwcheck::internals::modules::options::{Check, TokenOrder};
+use gwcheck::internals::modules::report::{ModelReport, Verdict};
+use gwcheck::internals::modules::search::Tuning;
+use gwcheck::internals::modules::space::Purpose;
 
 const MAX_STATES: u64 = 1500;
 
@@ -77,9 +78,9 @@ fn methods_agree(generate: impl Fn(&mut Rng) -> String, quick: u64) -> Tally {
             let space = subject.survey(&net.starts, Vec::new(), Purpose::Count, |_, _| false).space;
             let dead = space.is_complete().then(|| net.unfired(&space.observations).collect::<Vec<_>>());
             // Fewer claims allow more reductions, so each is tried alone, and some together.
-            let some: Vec<Check> = Check::ALL.iter().copied().filter(|_| random.bool()).collect();
-            let alone = Check::ALL.chunks(1).map(|checks| (checks, true));
-            for (checks, reduces) in alone.chain([(&some[..], true), (Check::ALL, false)]) {
+            let some: Vec<Check> = ALL_CHECKS.iter().copied().filter(|_| random.bool()).collect();
+            let alone = ALL_CHECKS.chunks(1).map(|checks| (checks, true));
+            for (checks, reduces) in alone.chain([(&some[..], true), (ALL_CHECKS, false)]) {
                 for method in 0..4 {
                     let agreement = compare(subject, &expected, dead.as_deref(), checks, (method, reduces), &mut tally);
                     agreement.unwrap_or_else(|error| panic!("{error}\nseed {seed}, {order:?}\n{text}"));

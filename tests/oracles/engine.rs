@@ -4,13 +4,14 @@ use fastrand::Rng;
 
 use super::naive::Naive;
 use super::{budget, check_all, load, pool, random, seeds};
-use crate::check;
-use crate::dataflow::Sight;
-use crate::options::{Check, TokenOrder};
-use crate::report::{ModelReport, Verdict};
-use crate::search::Tuning;
-use crate::simd::InstructionSet;
-use crate::write::{Target, convert};
+use gwcheck::internals::ALL_CHECKS;
+use gwcheck::internals::modules::check;
+use gwcheck::internals::modules::dataflow::Sight;
+use gwcheck::internals::modules::options::{Check, TokenOrder};
+use gwcheck::internals::modules::report::{ModelReport, Verdict};
+use gwcheck::internals::modules::search::Tuning;
+use gwcheck::internals::modules::simd::InstructionSet;
+use gwcheck::internals::modules::write::{Target, convert};
 
 const MAX_STATES: usize = 400;
 
@@ -27,7 +28,7 @@ fn as_if_large(random: &mut Rng) -> Tuning {
 }
 
 fn compare(naive: &Naive, report: &ModelReport, is_shortest: bool, context: &str) {
-    for (&check, result) in Check::ALL.iter().zip(&report.checks) {
+    for (&check, result) in ALL_CHECKS.iter().zip(&report.checks) {
         let (expected, evidence) = (naive.violation(check), &result.evidence);
         let verdict = if expected.is_some() { Verdict::Violated } else { Verdict::Holds };
         assert_eq!(result.verdict, verdict, "{check}: {}\n{context}", evidence.message);
@@ -60,7 +61,9 @@ fn engine_agrees(generate: impl Fn(&mut Rng) -> String, quick: u64) {
             compare(&naive, &pool.install(|| check_all(&model, Sight::Conditions, tuning, u64::MAX)), false, &context);
             let counted = pool.install(|| check::explore(&model, tuning, &budget(u64::MAX)));
             let figures = counted.exploration.unwrap();
-            let total = |state: &crate::interpreter::State| state.places.iter().map(|tokens| tokens.len()).sum();
+            let total = |state: &gwcheck::internals::modules::interpreter::State| {
+                state.places.iter().map(|tokens| tokens.len()).sum()
+            };
             assert_eq!(counted.states, naive.states.len() as u64, "{context}");
             assert_eq!(counted.edges, naive.edges.iter().map(|edges| edges.len() as u64).sum::<u64>(), "{context}");
             assert_eq!(
@@ -114,7 +117,7 @@ fn a_search_that_is_cut_short_says_nothing_false() {
         let report = check_all(&model, Sight::Conditions, tuning, random.u64(..naive.states.len() as u64));
         assert!(!report.complete);
         for (&check, result) in
-            Check::ALL.iter().zip(&report.checks).filter(|(_, result)| result.verdict != Verdict::Unknown)
+            ALL_CHECKS.iter().zip(&report.checks).filter(|(_, result)| result.verdict != Verdict::Unknown)
         {
             assert_eq!(
                 result.verdict == Verdict::Violated,
@@ -139,8 +142,10 @@ fn a_pump_really_repeats() {
         check::with_subject(&model, Sight::Conditions, Tuning::new(false), &budget(300), |subject| {
             let Ok(subject) = subject else { return };
             let net = subject.explorer.net;
-            let Some(pump) =
-                subject.survey(&net.starts, Vec::new(), crate::space::Purpose::Count, |_, _| false).space.pump
+            let Some(pump) = subject
+                .survey(&net.starts, Vec::new(), gwcheck::internals::modules::space::Purpose::Count, |_, _| false)
+                .space
+                .pump
             else {
                 return;
             };
@@ -151,7 +156,9 @@ fn a_pump_really_repeats() {
                     .iter()
                     .flat_map(|state| net.hops(hop.rule, state).into_iter().map(move |hop| (state.clone(), hop)));
                 let next: std::collections::BTreeSet<_> = moves
-                    .map(|(start, hop)| net.end_of(&crate::net::Path { start, hops: vec![hop], schedule: None }))
+                    .map(|(start, hop)| {
+                        net.end_of(&gwcheck::internals::modules::net::Path { start, hops: vec![hop], schedule: None })
+                    })
                     .collect();
                 if next.len() > 3000 {
                     return;
