@@ -1,32 +1,20 @@
 //! Decides CTL and LTL. The algorithms ask only for the states that they need, so they run on an
 //! enumerated space and also on one that they make as they go.
 
-mod automaton;
 mod ctl;
-mod emptiness;
-mod fairness;
-mod lasso;
 mod lazy;
-mod loops;
+mod ltl;
 mod memo;
 pub mod on_the_fly;
-mod pace;
-mod product;
 mod region;
-mod run;
 mod states;
 mod stored;
-mod sweep;
-mod witness;
 
-use self::automaton::Automaton;
 use self::ctl::Evaluator;
-pub use self::fairness::fair_pace;
 #[cfg(feature = "internals")]
 pub use self::lazy::decide_on_the_fly;
-pub use self::pace::Pace;
-use self::product::Product;
-pub use self::run::ObservedRun;
+use self::ltl::{Automaton, Product};
+pub use self::ltl::{ObservedRun, Pace, fair_pace};
 use self::states::{Atoms, States};
 pub use self::stored::decide_on_graph;
 use crate::budget::Limit;

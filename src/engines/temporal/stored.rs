@@ -2,8 +2,8 @@
 
 use bitvec::vec::BitVec;
 
+use super::ctl::Sweep;
 use super::states::{Atoms, Letter, Node, States};
-use super::sweep::Sweep;
 use super::{Conclusion, Problem};
 use crate::budget::Limit;
 use crate::model::{Formula, Property, Runs};

@@ -1,6 +1,6 @@
 //! Evaluates LTL on one run, straight from the definitions. It checks what the automata find.
 
-use super::Tail;
+use crate::engines::temporal::Tail;
 use crate::model::{Formula, Query, Steps};
 
 /// In this order, so that "and" is the least and "or" the greatest.

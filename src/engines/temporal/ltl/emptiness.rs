@@ -2,10 +2,10 @@
 //! close, and stops at the first in which no `U` is always put off (Couvreur's method).
 
 use super::automaton::Automaton;
-use super::memo::Memo;
 use super::product::{Cursor, Key, Product};
-use super::states::States;
 use crate::budget::{Lease, Limit};
+use crate::engines::temporal::memo::Memo;
+use crate::engines::temporal::states::States;
 
 const UNSEEN: u32 = 0;
 const CLOSED: u32 = 1;

@@ -1,12 +1,12 @@
 //! Finds a fair run that the automaton accepts, with as short a way into its loop as there is.
 
-use super::Tail;
 use super::automaton::Automaton;
 use super::loops::Loops;
 use super::product::{Key, Product, Stride};
-use super::region::Region;
-use super::states::States;
 use crate::budget::Limit;
+use crate::engines::temporal::Tail;
+use crate::engines::temporal::region::Region;
+use crate::engines::temporal::states::States;
 use crate::net::Path;
 use crate::options::Fairness;
 use crate::search::Edge;

@@ -1,10 +1,10 @@
 //! The run that shows why a CTL formula is true or false, as far as one run can.
 
-use super::ctl::{Evaluator, Operator};
-use super::region::Region;
-use super::states::{Node, States};
-use super::{Conclusion, Tail, Trail};
+use super::evaluator::{Evaluator, Operator};
 use crate::budget::Limit;
+use crate::engines::temporal::region::Region;
+use crate::engines::temporal::states::{Node, States};
+use crate::engines::temporal::{Conclusion, Tail, Trail};
 use crate::model::{Formula, Runs};
 use crate::search::{Components, Edge};
 

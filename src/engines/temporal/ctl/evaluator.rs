@@ -3,9 +3,9 @@
 use fastrand::Rng;
 use hashbrown::HashMap;
 
-use super::memo::Memo;
-use super::states::{Atoms, Node, States};
 use crate::budget::{Lease, Limit};
+use crate::engines::temporal::memo::Memo;
+use crate::engines::temporal::states::{Atoms, Node, States};
 use crate::model::{Formula, Runs};
 use crate::space::Explorer;
 

@@ -3,8 +3,8 @@
 
 use bitvec::vec::BitVec;
 
-use super::states::Atoms;
 use crate::budget::{Budget, Limit};
+use crate::engines::temporal::states::Atoms;
 use crate::model::{Formula, Runs};
 use crate::search::Graph;
 

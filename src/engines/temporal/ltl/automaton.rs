@@ -8,24 +8,24 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::states::{Atoms, Letter};
 use crate::budget::Limit;
+use crate::engines::temporal::states::{Atoms, Letter};
 use crate::model::{Formula, Steps};
 use crate::net::Rule;
 
 const MAX_BRANCHES: usize = 2000;
 
-/// With negations only on atoms. `Next` and `Owed` have the number of a debt, which is a bit of a state.
+/// With negations only on atoms. `Next` and `Now` have the number of an obligation, which is a bit of a state.
 enum Term {
     Constant(bool),
     Atom(usize, bool),
     Step(usize, bool),
     Joined(bool, Vec<Term>),
     Next(usize),
-    Owed(usize),
+    Now(usize),
 }
 
-enum Debt {
+enum Obligation {
     Plain(Term),
     Until(Term, Term),
     /// The second holds up to and including the first moment at which the first does, if there is one.
@@ -34,12 +34,12 @@ enum Debt {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Branch {
-    owed: u64,
+    obligations: u64,
     postponed: u64,
 }
 
 #[derive(Clone, Copy)]
-pub struct Move {
+pub struct Successor {
     pub target: u32,
     pub postponed: u64,
 }
@@ -49,13 +49,13 @@ type Situation = (u32, Letter, u64);
 
 #[derive(Default)]
 pub struct Automaton {
-    debts: Vec<Debt>,
+    obligations: Vec<Obligation>,
     steps: Vec<Steps>,
     /// It accepts the runs with too many of `steps[0]`, and a state is how many are still missing.
     is_counting: bool,
     states: Vec<u64>,
     numbers: HashMap<u64, u32>,
-    moves: Vec<Move>,
+    moves: Vec<Successor>,
     known: HashMap<Situation, Range<usize>>,
     last: Option<(Situation, Range<usize>)>,
 }
@@ -68,8 +68,8 @@ impl Automaton {
     pub fn accepting(formula: &Formula, atoms: &Atoms) -> Result<Self, Limit> {
         let mut this = Self::default();
         let whole = this.term(formula, true, atoms);
-        let start = this.owe(whole);
-        if this.debts.len() > 64 || this.steps.len() > 64 {
+        let start = this.oblige(whole);
+        if this.obligations.len() > 64 || this.steps.len() > 64 {
             return Err(Limit::Formula);
         }
         Ok(this.starting_with(1 << start))
@@ -92,13 +92,13 @@ impl Automaton {
         })
     }
 
-    fn owe(&mut self, term: Term) -> usize {
-        if let Term::Owed(debt) = term { debt } else { self.add(Debt::Plain(term)) }
+    fn oblige(&mut self, term: Term) -> usize {
+        if let Term::Now(obligation) = term { obligation } else { self.add(Obligation::Plain(term)) }
     }
 
-    fn add(&mut self, debt: Debt) -> usize {
-        self.debts.push(debt);
-        self.debts.len() - 1
+    fn add(&mut self, obligation: Obligation) -> usize {
+        self.obligations.push(obligation);
+        self.obligations.len() - 1
     }
 
     fn term(&mut self, formula: &Formula, truth: bool, atoms: &Atoms) -> Term {
@@ -119,11 +119,15 @@ impl Automaton {
             ),
             Formula::Next(_, then) => {
                 let then = self.term(then, truth, atoms);
-                Term::Next(self.owe(then))
+                Term::Next(self.oblige(then))
             }
             Formula::Until(_, holding, goal) => {
                 let (first, second) = (self.term(holding, truth, atoms), self.term(goal, truth, atoms));
-                Term::Owed(self.add(if truth { Debt::Until(first, second) } else { Debt::Release(first, second) }))
+                Term::Now(self.add(if truth {
+                    Obligation::Until(first, second)
+                } else {
+                    Obligation::Release(first, second)
+                }))
             }
         }
     }
@@ -138,7 +142,7 @@ impl Automaton {
     }
 
     #[inline]
-    pub fn moves(&mut self, situation: Situation) -> Result<&[Move], Limit> {
+    pub fn moves(&mut self, situation: Situation) -> Result<&[Successor], Limit> {
         let range = match &self.last {
             Some((last, range)) if *last == situation => range.clone(),
             _ => {
@@ -153,17 +157,18 @@ impl Automaton {
     fn work_out(&mut self, situation: Situation) -> Result<Range<usize>, Limit> {
         let state = self.states[situation.0 as usize];
         let mut branches = match self.is_counting {
-            true => vec![Branch { owed: state.saturating_sub(situation.2), postponed: u64::from(state > 0) }],
+            true => vec![Branch { obligations: state.saturating_sub(situation.2), postponed: u64::from(state > 0) }],
             false => {
-                let debts = (0..self.debts.len()).filter(|debt| state >> debt & 1 == 1).map(Term::Owed);
-                self.branches(&Term::Joined(true, debts.collect()), situation)?
+                let obligations =
+                    (0..self.obligations.len()).filter(|obligation| state >> obligation & 1 == 1).map(Term::Now);
+                self.branches(&Term::Joined(true, obligations.collect()), situation)?
             }
         };
-        branches.sort_by_key(|branch| (branch.postponed.count_ones(), branch.owed.count_ones()));
+        branches.sort_by_key(|branch| (branch.postponed.count_ones(), branch.obligations.count_ones()));
         let first = self.moves.len();
-        for Branch { owed, postponed } in branches {
-            let target = self.number(owed);
-            self.moves.push(Move { target, postponed });
+        for Branch { obligations, postponed } in branches {
+            let target = self.number(obligations);
+            self.moves.push(Successor { target, postponed });
         }
         self.known.insert(situation, first..self.moves.len());
         Ok(first..self.moves.len())
@@ -177,18 +182,19 @@ impl Automaton {
             Term::Constant(truth) => given(*truth),
             Term::Atom(atom, truth) => given((situation.1 >> atom & 1 == 1) == *truth),
             Term::Step(steps, truth) => given((situation.2 >> steps & 1 == 1) == *truth),
-            Term::Next(debt) => Ok(vec![Branch { owed: 1 << debt, postponed: 0 }]),
+            Term::Next(obligation) => Ok(vec![Branch { obligations: 1 << obligation, postponed: 0 }]),
             Term::Joined(true, terms) => {
                 terms.iter().try_fold(vec![Branch::default()], |so_far, term| both(&so_far, &of(term)?))
             }
             Term::Joined(false, terms) => terms.iter().try_fold(Vec::new(), |so_far, term| either(so_far, of(term)?)),
-            Term::Owed(debt) => match &self.debts[*debt] {
-                Debt::Plain(term) => of(term),
-                Debt::Until(holding, goal) => {
-                    either(of(goal)?, both(&of(holding)?, &[Branch { owed: 1 << debt, postponed: 1 << debt }])?)
-                }
-                Debt::Release(end, holding) => {
-                    both(&of(holding)?, &either(of(end)?, [Branch { owed: 1 << debt, postponed: 0 }])?)
+            Term::Now(obligation) => match &self.obligations[*obligation] {
+                Obligation::Plain(term) => of(term),
+                Obligation::Until(holding, goal) => either(
+                    of(goal)?,
+                    both(&of(holding)?, &[Branch { obligations: 1 << obligation, postponed: 1 << obligation }])?,
+                ),
+                Obligation::Release(end, holding) => {
+                    both(&of(holding)?, &either(of(end)?, [Branch { obligations: 1 << obligation, postponed: 0 }])?)
                 }
             },
         }
@@ -196,7 +202,7 @@ impl Automaton {
 }
 
 fn either(mut kept: Vec<Branch>, more: impl IntoIterator<Item = Branch>) -> Result<Vec<Branch>, Limit> {
-    let asks_no_more = |a: &Branch, b: &Branch| a.owed & !b.owed == 0 && a.postponed & !b.postponed == 0;
+    let asks_no_more = |a: &Branch, b: &Branch| a.obligations & !b.obligations == 0 && a.postponed & !b.postponed == 0;
     for branch in more {
         if !kept.iter().any(|other| asks_no_more(other, &branch)) {
             kept.retain(|other| !asks_no_more(&branch, other));
@@ -210,8 +216,10 @@ fn either(mut kept: Vec<Branch>, more: impl IntoIterator<Item = Branch>) -> Resu
 }
 
 fn both(first: &[Branch], second: &[Branch]) -> Result<Vec<Branch>, Limit> {
-    let pairs = first
-        .iter()
-        .flat_map(|a| second.iter().map(|b| Branch { owed: a.owed | b.owed, postponed: a.postponed | b.postponed }));
+    let pairs = first.iter().flat_map(|a| {
+        second
+            .iter()
+            .map(|b| Branch { obligations: a.obligations | b.obligations, postponed: a.postponed | b.postponed })
+    });
     either(Vec::new(), pairs)
 }

@@ -1,8 +1,8 @@
 //! The states and an automaton, stepping together.
 
 use super::automaton::Automaton;
-use super::states::{Letter, Node, States};
 use crate::budget::Limit;
+use crate::engines::temporal::states::{Letter, Node, States};
 use crate::search::Edge;
 use crate::space::Explorer;
 
