@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use self::time::Occurrence;
 use crate::budget::checkpoint;
 use crate::dataflow::{Dataflow, MAX_CHOICES, Obstacle, Outcome, combinations};
-use crate::model::{Language, Model, PlaceId, Query, Time, Tokens, TransitionId, Trigger};
+use crate::model::{CapacityRule, Model, PlaceId, Query, Time, Tokens, TransitionId, Trigger};
 use crate::options::TokenOrder;
 use crate::xpath::{Expression, Scope, Value};
 
@@ -157,10 +157,10 @@ impl<'m> Interpreter<'m> {
                 hindrances.push(Hindrance::Inhibited(place));
             }
             if let Some(capacity) = self.model.places[place].capacity.filter(|_| touch.adds > 0) {
-                let staying = match self.model.language {
-                    Language::GWorkflowDl => self.occupancy(state, place),
-                    Language::Pnml if touch.resets => 0,
-                    Language::Pnml => tokens.saturating_sub(touch.takes),
+                let staying = match self.model.capacity_rule {
+                    CapacityRule::BeforeTaking => self.occupancy(state, place),
+                    CapacityRule::AfterFiring if touch.resets => 0,
+                    CapacityRule::AfterFiring => tokens.saturating_sub(touch.takes),
                 };
                 hindrances.extend((staying + touch.adds > capacity).then_some(Hindrance::Full(place)));
             }

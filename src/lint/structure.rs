@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use hashbrown::HashSet;
 
 use super::Warnings;
-use crate::model::{Language, Model, Transition, Written};
+use crate::model::{CapacityRule, Model, TokenKind, Transition, Written};
 
 pub fn lint(model: &Model, warnings: &mut Warnings) {
     for (place, _) in model.places.iter().zip(model.roles()).filter(|(_, role)| !role.connected) {
@@ -26,8 +26,10 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
                 )
             });
         }
-        if model.language == Language::GWorkflowDl {
+        if model.token_kind == TokenKind::Coloured {
             duplicate_arcs(model, transition, warnings);
+        }
+        if model.capacity_rule == CapacityRule::BeforeTaking {
             loops_on_full_places(model, transition, &can_gain, warnings);
         }
     }

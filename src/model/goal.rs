@@ -1,7 +1,7 @@
 //! What it means for a model to finish, and to finish cleanly.
 
 use super::query::Query;
-use super::{Language, Model, PlaceId, Role};
+use super::{FinishRule, Model, PlaceId, Role};
 
 /// What the author says about the end of a run.
 #[derive(Clone)]
@@ -40,8 +40,8 @@ impl Goal {
         let roles = model.roles();
         let kind = kind_of(model, &roles);
         let places = || 0..model.places.len();
-        let mut strands: Vec<bool> = match (&kind, model.language) {
-            (GoalKind::Markings(_), _) | (GoalKind::Sinks(_), Language::Pnml) => vec![true; roles.len()],
+        let mut strands: Vec<bool> = match (&kind, model.finish_rule) {
+            (GoalKind::Markings(_), _) | (GoalKind::Sinks(_), FinishRule::WorkflowNet) => vec![true; roles.len()],
             _ => places()
                 .map(|id| roles[id].drained && (model.places[id].starts_empty() || !roles[id].produced))
                 .collect(),
@@ -62,7 +62,7 @@ impl Goal {
             }
             GoalKind::Sinks(sinks) => {
                 let some_sink = Query::any(sinks.iter().copied().map(Query::marked));
-                let is_guess = sinks.len() > 1 && model.language == Language::GWorkflowDl;
+                let is_guess = sinks.len() > 1 && model.finish_rule == FinishRule::Dataflow;
                 if is_guess { Query::all([some_sink, none_stranded.clone()]) } else { some_sink }
             }
             GoalKind::NoTokenLeft => !Query::any(places().map(Query::marked)),
@@ -80,7 +80,9 @@ impl Goal {
         let tokens = || model.places.iter().map(|place| u128::from(place.tokens.len())).sum::<u128>();
         match &self.kind {
             GoalKind::Markings(markings) => Some(markings.clone()),
-            GoalKind::Sinks(sinks) if model.language == Language::Pnml && sinks.len() == 1 && tokens() == 1 => {
+            GoalKind::Sinks(sinks)
+                if model.finish_rule == FinishRule::WorkflowNet && sinks.len() == 1 && tokens() == 1 =>
+            {
                 Some(vec![vec![(sinks[0], 1)]])
             }
             _ => None,
@@ -111,15 +113,15 @@ fn kind_of(model: &Model, roles: &[Role]) -> GoalKind {
     let sinks: Vec<_> = places().filter(|&id| roles[id].is_sink()).collect();
     let has_exit = || model.transitions.iter().any(|transition| !transition.arcs().iter().any(|arc| arc.is_output()));
     let starts_at_sources = || places().all(|id| model.places[id].starts_empty() || !roles[id].produced);
-    match (&model.finals, model.language) {
+    match (&model.finals, model.finish_rule) {
         (Finals::None, _) => GoalKind::Cyclic,
         (Finals::NoTokenLeft, _) => GoalKind::NoTokenLeft,
         (Finals::Items(items), _) => GoalKind::Items(items.clone()),
         (Finals::Markings(markings), _) => GoalKind::Markings(markings.clone()),
         _ if !outputs.is_empty() => GoalKind::Items(outputs),
-        (_, Language::GWorkflowDl) if !sinks.is_empty() => GoalKind::Sinks(sinks),
-        (_, Language::GWorkflowDl) if has_exit() => GoalKind::NoTokenLeft,
-        (_, Language::Pnml) if !sinks.is_empty() && starts_at_sources() => GoalKind::Sinks(sinks),
+        (_, FinishRule::Dataflow) if !sinks.is_empty() => GoalKind::Sinks(sinks),
+        (_, FinishRule::Dataflow) if has_exit() => GoalKind::NoTokenLeft,
+        (_, FinishRule::WorkflowNet) if !sinks.is_empty() && starts_at_sources() => GoalKind::Sinks(sinks),
         _ => GoalKind::Cyclic,
     }
 }

@@ -5,6 +5,7 @@ mod goal;
 mod inputs;
 mod names;
 mod query;
+mod semantics;
 mod timing;
 mod tokens;
 mod transition;
@@ -12,6 +13,7 @@ mod transition;
 pub use self::formula::{Comparison, Formula, Happening, MAX_OPERATORS, Pairing, Property, Requirement, Runs, Steps};
 pub use self::goal::{Finals, Goal, GoalKind};
 pub use self::query::Query;
+pub use self::semantics::{CapacityRule, FinishRule, TokenKind};
 pub use self::timing::{Duration, Event, MILLISECOND, SECOND, Time, Trigger, from_seconds, in_seconds};
 pub use self::tokens::Tokens;
 pub use self::transition::{
@@ -28,6 +30,7 @@ pub type TransitionId = usize;
 /// No place holds more tokens than this, and no arc moves more.
 pub const MAX_TOKENS: u64 = i64::MAX as u64;
 
+/// What a model was written in. It matters for wording and for writing files, never for meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     GWorkflowDl,
@@ -41,7 +44,10 @@ pub struct Model {
     pub span: Span,
     pub places: Vec<Place>,
     pub transitions: Vec<Transition>,
+    pub capacity_rule: CapacityRule,
     pub finals: Finals,
+    pub finish_rule: FinishRule,
+    pub token_kind: TokenKind,
     pub token_order: TokenOrder,
     pub continues_after_failure: bool,
     pub buffers_signals: bool,
@@ -135,6 +141,7 @@ impl Place {
 }
 
 impl Model {
+    /// An empty net with the semantics of a textbook place/transition net.
     pub fn new(id: &str, language: Language, span: Span) -> Self {
         Self {
             id: id.into(),
@@ -142,7 +149,10 @@ impl Model {
             span,
             places: Vec::new(),
             transitions: Vec::new(),
+            capacity_rule: CapacityRule::AfterFiring,
             finals: Finals::Unstated,
+            finish_rule: FinishRule::WorkflowNet,
+            token_kind: TokenKind::Black,
             token_order: TokenOrder::Fifo,
             continues_after_failure: false,
             buffers_signals: false,

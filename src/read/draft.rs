@@ -8,7 +8,7 @@ use hashbrown::HashSet;
 use super::settings::properties;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::lint::{Warnings, unquoted};
-use crate::model::{Arc, ArcKind, Language, Model, OperationResult, PlaceId, Transition, TransitionId, Written};
+use crate::model::{Arc, ArcKind, Model, OperationResult, PlaceId, TokenKind, Transition, TransitionId, Written};
 use crate::source::Span;
 use crate::xpath::{Expression, syntax};
 
@@ -85,7 +85,7 @@ fn lint_lists(model: &Model, settings: &[Setting]) -> Vec<Diagnostic> {
         }
     }
     let mut warnings = Warnings::default();
-    if model.language == Language::GWorkflowDl && !lists.is_empty() {
+    if model.token_kind == TokenKind::Coloured && !lists.is_empty() {
         let literals = unquoted::literals(model);
         for items in lists.into_iter().rev() {
             unquoted::lint_list(items, &literals, &mut warnings);

@@ -13,7 +13,10 @@ use super::settings::properties;
 use super::xml::{self, named};
 use crate::diagnostic::{Diagnostic, Fallible, closest};
 use crate::lint::Warnings;
-use crate::model::{ArcKind, Call, Language, Model, Operation, Place, PlaceId, TokenType, Transition, Variable};
+use crate::model::{
+    ArcKind, Call, CapacityRule, FinishRule, Language, Model, Operation, Place, PlaceId, TokenKind, TokenType,
+    Transition, Variable,
+};
 use crate::source::{Source, Span};
 use crate::xpath::{Expression, Value, WORKFLOW_NAMESPACE};
 
@@ -25,7 +28,10 @@ pub fn is_ours(element: Node) -> bool {
 }
 
 pub fn read(source: &Shared<Source>, root: Node) -> Fallible<Draft> {
-    let model = Model::new(root.attribute("ID").unwrap_or(""), Language::GWorkflowDl, xml::tag(source, root));
+    let mut model = Model::new(root.attribute("ID").unwrap_or(""), Language::GWorkflowDl, xml::tag(source, root));
+    model.capacity_rule = CapacityRule::BeforeTaking;
+    model.finish_rule = FinishRule::Dataflow;
+    model.token_kind = TokenKind::Coloured;
     let mut reader = Reader {
         source,
         draft: Draft::new(model),

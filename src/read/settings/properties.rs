@@ -3,7 +3,7 @@
 use super::timing;
 use crate::dataflow::MAX_CHOICES;
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::model::{Finals, Item, Language, Model, PlaceId, Tokens, TransitionId};
+use crate::model::{Finals, Item, Model, PlaceId, TokenKind, Tokens, TransitionId};
 use crate::options::Fairness;
 use crate::read::draft::{Owner, Setting, require_bound};
 use crate::read::{payload, xml};
@@ -55,7 +55,7 @@ pub fn split_list(text: &str, span: &Span) -> Vec<(String, Span)> {
 }
 
 pub fn apply(model: &mut Model, setting: &Setting) -> Fallible<()> {
-    if model.language == Language::Pnml
+    if model.token_kind == TokenKind::Black
         && is_known(&setting.key)
         && !["final", "tokens", "fairness"].contains(&setting.key.as_str())
     {
@@ -69,7 +69,7 @@ pub fn apply(model: &mut Model, setting: &Setting) -> Fallible<()> {
         (Owner::Workflow, "final") => model.finals = finals(model, setting)?,
         (Owner::Place(place), "tokens") => {
             let place = &mut model.places[place];
-            place.tokens = if model.language == Language::Pnml { plain_tokens(setting)? } else { tokens(setting)? };
+            place.tokens = if model.token_kind == TokenKind::Black { plain_tokens(setting)? } else { tokens(setting)? };
             place.is_stated = true;
         }
         (Owner::Transition(transition), _) if states_result(setting) => state_result(model, transition, setting)?,
