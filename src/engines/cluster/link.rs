@@ -36,26 +36,54 @@ const HEARTBEAT: Duration = Duration::from_millis(250);
 /// After a peer fell silent, so that the others notice that too before they lose this process.
 const LINGER: Duration = Duration::from_secs(1);
 
+/// What an exchange is about. Each has one type of payload, and a process that sends another topic
+/// than its peers is out of step.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Topic {
+    // Around a search.
+    Agreement,
+    OpenClaims,
+    BytesSent,
+    Status,
+    // The search.
+    Allocated,
+    Names,
+    States,
+    Admitted,
+    StateCount,
+    Summary,
+    // The analyses of its states.
+    Witness,
+    Parent,
+    Matched,
+    Frontier,
+    Unfired,
+    Budget,
+    Zones,
+    CutOffZone,
+    LateArrival,
+    Arrival,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
-struct Parcel {
+struct Message {
     from: usize,
     to: usize,
     epoch: u64,
-    /// The line of code that sent it. All must be at the same.
-    line: u32,
+    topic: Topic,
     batches: Vec<Batch>,
-    note: Vec<u8>,
+    payload: Vec<u8>,
 }
 
-/// The parcels of an epoch, or the peer that was lost.
-type Arrival = Result<Vec<Parcel>, (usize, io::ErrorKind)>;
+/// The messages of an epoch, or the peer that was lost.
+type Received = Result<Vec<Message>, (usize, io::ErrorKind)>;
 
 pub struct Link {
     pub rank: usize,
     names: Vec<String>,
     patience: Duration,
-    orders: Sender<Vec<Parcel>>,
-    arrivals: Receiver<Arrival>,
+    outgoing: Sender<Vec<Message>>,
+    incoming: Receiver<Received>,
     worker: Thread,
     bytes_sent: Arc<AtomicU64>,
     failure: OnceLock<Diagnostic>,
@@ -64,13 +92,13 @@ pub struct Link {
 
 impl Link {
     pub fn open(hosts: &Hosts, patience: Duration) -> Fallible<Self> {
-        let ((orders, taken), (deliveries, arrivals), bytes_sent) = (unbounded(), unbounded(), Arc::default());
+        let ((outgoing, to_send), (received, incoming), bytes_sent) = (unbounded(), unbounded(), Arc::default());
         let watch = |(peer, socket): (usize, Option<TcpStream>)| {
             let socket = socket.map(|socket| socket.set_read_timeout(Some(patience)).map(|()| socket)).transpose()?;
             Ok(socket.map(|socket| Watched {
                 socket,
                 peer,
-                alarms: deliveries.clone(),
+                failures: received.clone(),
                 bytes_sent: Arc::clone(&bytes_sent),
             }))
         };
@@ -85,7 +113,7 @@ impl Link {
             let work = move || {
                 // Without a timer, the worker spins instead of parking.
                 let worker = Worker::new(Default::default(), Allocator::Tcp(builder.build()), Some(Instant::now()));
-                serve(worker, &taken, &deliveries)
+                serve(worker, &to_send, &received)
             };
             std::thread::Builder::new().spawn(work)
         };
@@ -97,8 +125,8 @@ impl Link {
             rank,
             names,
             patience,
-            orders,
-            arrivals,
+            outgoing,
+            incoming,
             worker,
             bytes_sent,
             failure: OnceLock::new(),
@@ -123,56 +151,63 @@ impl Link {
         self.failure.get_or_init(|| error);
     }
 
-    /// Sends each process, by rank, its batches and a note. Returns the batches and notes for this one.
-    #[track_caller]
-    pub(super) fn trade<T: Serialize + DeserializeOwned>(
+    /// Sends each process, by rank, its batches and a payload. Returns the batches and payloads for this one.
+    pub(super) fn all_to_all<T: Serialize + DeserializeOwned>(
         &self,
+        topic: Topic,
         mut outgoing: Vec<(Vec<Batch>, T)>,
     ) -> Result<(Vec<Batch>, Vec<T>), Stop> {
-        self.failure.get().map_or(Ok(()), |_| Err(Stop::Broken))?;
-        let (line, mut batches) = (std::panic::Location::caller().line(), std::mem::take(&mut outgoing[self.rank].0));
-        let pack = |(to, (batches, note)): (usize, (Vec<Batch>, T))| Parcel {
-            from: self.rank,
-            to,
-            epoch: 0,
-            line,
-            batches,
-            note: bincode::serialize(&note).unwrap_or_default(),
-        };
-        let mut notes = Vec::new();
-        for mut parcel in self.exchange(outgoing.into_iter().enumerate().map(pack).collect())? {
-            batches.append(&mut parcel.batches);
-            notes.push(bincode::deserialize(&parcel.note).ok().filter(|_| parcel.line == line).ok_or_else(|| {
-                self.fail(Diagnostic::error(
-                    "peer-mismatch",
-                    format!("{} is out of step: it is another build, or it has failed", self.name(parcel.from)),
-                ));
-                Stop::Broken
-            })?);
+        if self.failure.get().is_some() {
+            return Err(Stop::Broken);
         }
-        Ok((batches, notes))
+        let mut batches = std::mem::take(&mut outgoing[self.rank].0);
+        let pack = |(to, (batches, payload)): (usize, (Vec<Batch>, T))| {
+            let payload = postcard::to_stdvec(&payload).unwrap_or_default();
+            Message { from: self.rank, to, epoch: 0, topic, batches, payload }
+        };
+        let mut payloads = Vec::new();
+        for mut message in self.exchange(outgoing.into_iter().enumerate().map(pack).collect())? {
+            if message.topic == topic
+                && let Ok(payload) = postcard::from_bytes(&message.payload)
+            {
+                batches.append(&mut message.batches);
+                payloads.push(payload);
+            } else {
+                let text = format!("{} is out of step: it is another build, or it has failed", self.name(message.from));
+                self.fail(Diagnostic::error("peer-mismatch", text));
+                return Err(Stop::Broken);
+            }
+        }
+        Ok((batches, payloads))
     }
 
-    /// What each process has, by rank.
-    #[track_caller]
-    pub(super) fn gather<T: Clone + Serialize + DeserializeOwned>(&self, own: T) -> Result<Vec<T>, Stop> {
-        Ok(self.trade(vec![(Vec::new(), own); self.peers()])?.1)
+    /// An all-gather: what each process has, by rank.
+    pub(super) fn gather<T: Clone + Serialize + DeserializeOwned>(&self, topic: Topic, own: T) -> Result<Vec<T>, Stop> {
+        Ok(self.all_to_all(topic, vec![(Vec::new(), own); self.peers()])?.1)
+    }
+
+    /// What the process of the lowest rank has, of those that have something.
+    pub(super) fn first<T: Clone + Serialize + DeserializeOwned>(
+        &self,
+        topic: Topic,
+        own: Option<T>,
+    ) -> Result<Option<T>, Stop> {
+        Ok(self.gather(topic, own)?.into_iter().flatten().next())
     }
 
     /// A limit that any process has hit stops all.
-    #[track_caller]
-    pub(super) fn together<T>(&self, own: Result<T, Limit>) -> Result<T, Stop> {
-        match self.gather(own.as_ref().err().copied())?.into_iter().flatten().next() {
+    pub(super) fn together<T>(&self, topic: Topic, own: Result<T, Limit>) -> Result<T, Stop> {
+        match self.first(topic, own.as_ref().err().copied())? {
             Some(limit) => Err(Stop::Limit(limit)),
             None => own.map_err(Stop::Limit),
         }
     }
 
     /// In the order of their senders.
-    fn exchange(&self, parcels: Vec<Parcel>) -> Result<Vec<Parcel>, Stop> {
-        let _ = self.orders.send(parcels);
+    fn exchange(&self, messages: Vec<Message>) -> Result<Vec<Message>, Stop> {
+        let _ = self.outgoing.send(messages);
         self.worker.unpark();
-        self.arrivals.recv().unwrap_or(Err((self.rank, io::ErrorKind::Other))).map_err(|(peer, kind)| {
+        self.incoming.recv().unwrap_or(Err((self.rank, io::ErrorKind::Other))).map_err(|(peer, kind)| {
             let is_silent = matches!(kind, io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut);
             let how = if is_silent {
                 format!("it has been silent for {}", words::seconds(self.patience.as_secs_f64()))
@@ -195,36 +230,36 @@ impl Link {
     }
 }
 
-fn serve(mut worker: Worker, orders: &Receiver<Vec<Parcel>>, deliveries: &Sender<Arrival>) {
-    let (mut post, mut pulse, probe) = (InputHandle::new(), InputHandle::new(), ProbeHandle::new());
-    let inbox = Rc::new(RefCell::new(Vec::<Parcel>::new()));
+fn serve(mut worker: Worker, outgoing: &Receiver<Vec<Message>>, received: &Sender<Received>) {
+    let (mut input, mut heartbeats, probe) = (InputHandle::new(), InputHandle::new(), ProbeHandle::new());
+    let pending = Rc::new(RefCell::new(Vec::<Message>::new()));
     worker.dataflow::<u64, _, _>(|scope| {
-        let inbox = Rc::clone(&inbox);
-        let parcels = scope.input_from(&mut post).container::<Vec<Parcel>>().exchange(|parcel| parcel.to as u64);
-        parcels.map(move |parcel| inbox.borrow_mut().push(parcel)).probe_with(&probe);
+        let pending = Rc::clone(&pending);
+        let messages = scope.input_from(&mut input).container::<Vec<Message>>().exchange(|message| message.to as u64);
+        messages.map(move |message| pending.borrow_mut().push(message)).probe_with(&probe);
     });
     worker.dataflow::<u64, _, _>(|scope| {
-        scope.input_from(&mut pulse).container::<Vec<u64>>().exchange(|&peer| peer).probe();
+        scope.input_from(&mut heartbeats).container::<Vec<u64>>().exchange(|&peer| peer).probe();
     });
     let (mut sent, mut delivered, mut next_beat) = (0, 0, Instant::now());
     loop {
-        if let Ok(parcels) = orders.try_recv() {
-            parcels.into_iter().for_each(|parcel| post.send(Parcel { epoch: sent, ..parcel }));
+        if let Ok(messages) = outgoing.try_recv() {
+            messages.into_iter().for_each(|message| input.send(Message { epoch: sent, ..message }));
             sent += 1;
-            post.advance_to(sent);
+            input.advance_to(sent);
         }
         if Instant::now() >= next_beat {
-            (0..worker.peers() as u64).for_each(|peer| pulse.send(peer));
-            pulse.advance_to(pulse.time() + 1);
+            (0..worker.peers() as u64).for_each(|peer| heartbeats.send(peer));
+            heartbeats.advance_to(heartbeats.time() + 1);
             next_beat = Instant::now() + HEARTBEAT;
         }
         worker.step_or_park(Some(HEARTBEAT));
         if delivered < sent && !probe.less_than(&sent) {
             // A quicker peer may be in the next epoch already.
-            let mut parcels: Vec<Parcel> =
-                inbox.borrow_mut().extract_if(.., |parcel| parcel.epoch == delivered).collect();
-            parcels.sort_by_key(|parcel| parcel.from);
-            let _ = deliveries.send(Ok(parcels));
+            let mut messages: Vec<Message> =
+                pending.borrow_mut().extract_if(.., |message| message.epoch == delivered).collect();
+            messages.sort_by_key(|message| message.from);
+            let _ = received.send(Ok(messages));
             delivered += 1;
         }
     }
@@ -234,7 +269,7 @@ fn serve(mut worker: Worker, orders: &Receiver<Vec<Parcel>>, deliveries: &Sender
 struct Watched {
     socket: TcpStream,
     peer: usize,
-    alarms: Sender<Arrival>,
+    failures: Sender<Received>,
     bytes_sent: Arc<AtomicU64>,
 }
 
@@ -248,7 +283,7 @@ impl Watched {
                 Err(kind) => break kind,
             }
         };
-        let _ = self.alarms.send(Err((self.peer, kind)));
+        let _ = self.failures.send(Err((self.peer, kind)));
         loop {
             std::thread::park();
         }
@@ -278,7 +313,7 @@ impl Stream for Watched {
         Ok(Self {
             socket: self.socket.try_clone()?,
             peer: self.peer,
-            alarms: self.alarms.clone(),
+            failures: self.failures.clone(),
             bytes_sent: Arc::clone(&self.bytes_sent),
         })
     }

@@ -4,22 +4,23 @@
 //! takes must be known to all: a limit that one process hits is first told to the others.
 
 mod batch;
-mod clocks;
-mod crew;
+mod expanders;
 mod hosts;
 mod link;
 mod names;
 mod part;
-mod post;
 mod reach;
+mod router;
 mod search;
 mod shared;
+mod timed;
 
 use std::path::Path;
 use std::time::Duration;
 
 pub use self::hosts::Hosts;
 pub use self::link::Link;
+use self::link::Topic;
 pub use self::shared::decide;
 use crate::batch::files::Input;
 use crate::batch::{Job, Venue};
@@ -49,7 +50,7 @@ pub fn run(hosts: &Path, rank: usize, patience: Duration, inputs: &[Input], job:
     };
     let report = crate::batch::run(inputs, Job { venue: Venue::Delegate(&delegate), ..job });
     agree_on_model(&link, None);
-    let status = link.gather(report.status()).map_or(Status::Error, |statuses| statuses[0]);
+    let status = link.gather(Topic::Status, report.status()).map_or(Status::Error, |statuses| statuses[0]);
     link.close().map(|()| (report, status))
 }
 
@@ -59,7 +60,7 @@ fn agree_on_model(link: &Link, model: Option<&Model>) {
 }
 
 fn agree(link: &Link, complaint: &str, own: String) {
-    let others = link.gather(own.clone()).unwrap_or_default();
+    let others = link.gather(Topic::Agreement, own.clone()).unwrap_or_default();
     if let Some(rank) = others.iter().position(|other| *other != own) {
         let error = Diagnostic::error("peer-mismatch", format!("{} {complaint}", link.name(rank)));
         link.fail(error.help("run the same command on the same files everywhere, apart from `--rank`"));

@@ -5,14 +5,15 @@
 //! are what a travelling state holds, and what its owner follows from.
 
 use super::Stop;
-use super::link::Link;
+use super::link::{Link, Topic};
 use crate::net::packed::Layout;
 use crate::net::{Counter, CounterId, Meaning, Net};
 use crate::space::Explorer;
 
 const UNPUBLISHED: u32 = u32::MAX;
 /// Meanings are copied several times on their way, and a zone can be large, so they travel in rounds.
-const ROUND_BYTES: u64 = 1 << 18;
+/// This counts encoded bytes, in which a number may take an eighth of its size.
+const ROUND_BYTES: u64 = 1 << 15;
 
 struct Table {
     counter: CounterId,
@@ -29,7 +30,7 @@ impl Table {
         while *room > 0 && self.told <= net.names_used(self.counter) {
             if self.public.get(self.told as usize).is_none_or(|&public| public == UNPUBLISHED) {
                 let meaning = net.meaning(self.counter, self.told);
-                *room = room.saturating_sub(bincode::serialized_size(&meaning).unwrap_or(0));
+                *room = room.saturating_sub(postcard::to_stdvec(&meaning).map_or(0, |bytes| bytes.len() as u64));
                 news.push(meaning);
             }
             self.told += 1;
@@ -72,7 +73,7 @@ impl Names {
         loop {
             let mut room = ROUND_BYTES;
             let news: Vec<Vec<Meaning>> = self.0.iter_mut().map(|table| table.news(net, &mut room)).collect();
-            let heard = link.gather((news, room == 0, budget.check().err()))?;
+            let heard = link.gather(Topic::Names, (news, room == 0, budget.check().err()))?;
             for (news, ..) in &heard {
                 self.0.iter_mut().zip(news).for_each(|(table, meanings)| table.learn(net, meanings));
             }

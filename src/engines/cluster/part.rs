@@ -4,15 +4,16 @@ use rayon::prelude::*;
 
 use super::Stop;
 use super::batch::Batch;
-use super::crew::Crew;
-use super::post::Post;
+use super::expanders::Expanders;
+use super::link::Topic;
+use super::router::Router;
 use crate::budget::{Lease, Limit};
 use crate::net::Path;
 use crate::net::packed::Witness;
 use crate::search::{Probes, Visited};
 
 pub struct Part<'p> {
-    pub post: Post<'p>,
+    pub router: Router<'p>,
     pub visited: Visited<'p>,
     pub levels: Vec<Vec<Batch>>,
     pub states: u64,
@@ -22,15 +23,15 @@ pub struct Part<'p> {
 }
 
 impl<'p> Part<'p> {
-    pub fn new(post: Post<'p>) -> Result<Self, Limit> {
-        let (layout, explorer) = (post.program.layout, post.explorer);
+    pub fn new(router: Router<'p>) -> Result<Self, Limit> {
+        let (layout, explorer) = (router.program.layout, router.explorer);
         let visited = Visited::new(layout.width, layout.codec.clone(), explorer.tuning.instructions, explorer.budget)?;
-        Ok(Self { post, visited, levels: Vec::new(), states: 0, stored: 0, lease: explorer.budget.empty_lease() })
+        Ok(Self { router, visited, levels: Vec::new(), states: 0, stored: 0, lease: explorer.budget.empty_lease() })
     }
 
     /// Adds to `next` the states that are new.
     pub fn admit(&mut self, mut arrived: Vec<Batch>, next: &mut Vec<Batch>) -> Result<(), Limit> {
-        let (mut was_refused, tuning) = (false, self.post.explorer.tuning);
+        let (mut was_refused, tuning) = (false, self.router.explorer.tuning);
         while !arrived.is_empty() {
             let likely = arrived.iter().map(|batch| batch.rules.len() as u64).sum::<u64>() / 2;
             while std::mem::take(&mut was_refused) || self.states + likely > self.visited.capacity() {
@@ -68,35 +69,38 @@ impl<'p> Part<'p> {
 
     /// Of the states that the processes offer, the one with the least key.
     pub(super) fn elect(&self, own: Option<Witness>, key: fn(usize) -> isize) -> Result<Option<Witness>, Stop> {
-        let offers = self.post.link.gather(own.map(|witness| (witness.depth, self.post.public(&witness.state))))?;
+        let offers = self
+            .router
+            .link
+            .gather(Topic::Witness, own.map(|witness| (witness.depth, self.router.public(&witness.state))))?;
         let best = offers.into_iter().flatten().min_by_key(|offer| key(offer.0));
-        Ok(best.map(|(depth, state)| Witness { state: self.post.local(state), depth }))
+        Ok(best.map(|(depth, state)| Witness { state: self.router.local(state), depth }))
     }
 
     /// A shortest one. Each process looks for a parent among its own states of the level above.
     pub(super) fn path_to(&self, witness: &Witness) -> Result<Path, Stop> {
-        let (post, mut state, mut hops) = (self.post, witness.state.clone(), Vec::new());
-        let crew = Crew::new(post.program, post.explorer, |firing| firing);
+        let (router, mut state, mut hops) = (self.router, witness.state.clone(), Vec::new());
+        let expanders = Expanders::new(router.program, router.explorer, |firing| firing);
         for level in self.levels[..witness.depth].iter().rev() {
             let parent_in = |batch: &Batch| {
                 let mut parent = None;
-                let expanded = crew.expand(batch, 0, |_, block, successors| {
+                let expanded = expanders.expand(batch, 0, |_, block, successors| {
                     if let Some(index) = (0..successors.len()).find(|&index| successors.state(index).iter().eq(&state))
                     {
                         parent.get_or_insert_with(|| {
-                            (post.public(&block.state(successors.lane(index))), successors.rule(index))
+                            (router.public(&block.state(successors.lane(index))), successors.rule(index))
                         });
                     }
                 });
                 expanded.ok().and(parent)
             };
-            let parents = post.link.gather(level.par_iter().find_map_first(parent_in))?;
+            let parents = router.link.gather(Topic::Parent, level.par_iter().find_map_first(parent_in))?;
             let (parent, rule) =
                 parents.into_iter().flatten().next().expect("every state has a parent in the level above");
-            hops.push(post.program.layout.hop_to(post.explorer.net, rule, &state));
-            state = post.local(parent);
+            hops.push(router.program.layout.hop_to(router.explorer.net, rule, &state));
+            state = router.local(parent);
         }
         hops.reverse();
-        Ok(Path { start: post.program.layout.unpack(&state), hops, schedule: None })
+        Ok(Path { start: router.program.layout.unpack(&state), hops, schedule: None })
     }
 }

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 
 use super::Stop;
 use super::batch::Batch;
-use super::crew::Crew;
+use super::expanders::Expanders;
+use super::link::Topic;
 use super::part::Part;
 use crate::budget::{Lease, Limit};
 use crate::model::{Query, TransitionId};
@@ -51,12 +52,12 @@ impl<'r, 'p> Reach<'r, 'p> {
         if let Some(parents) = self.parents.get() {
             return Ok(parents);
         }
-        let (part, post, words) = (self.part, self.part.post, self.part.post.program.layout.width.words());
-        let (crew, lease) =
-            (Crew::new(post.program, post.explorer, |firing| firing), post.explorer.budget.empty_lease());
+        let (part, router, words) = (self.part, self.part.router, self.part.router.program.layout.width.words());
+        let (expanders, lease) =
+            (Expanders::new(router.program, router.explorer, |firing| firing), router.explorer.budget.empty_lease());
         let pairs = |batch: &Batch| {
             let mut made = Batch::default();
-            crew.expand(batch, 0, |_, block, successors| {
+            expanders.expand(batch, 0, |_, block, successors| {
                 for index in 0..successors.len() {
                     made.push(
                         &[successors.state(index), &block.state(successors.lane(index))].concat(),
@@ -84,28 +85,28 @@ impl<'r, 'p> Reach<'r, 'p> {
         };
         part.levels
             .iter()
-            .try_for_each(|level| post.spread(level, pairs, |arrived| arrived.into_iter().try_for_each(&mut keep)))?;
+            .try_for_each(|level| router.spread(level, pairs, |arrived| arrived.into_iter().try_for_each(&mut keep)))?;
         edges.par_sort_unstable();
         Ok(self.parents.get_or_init(|| Parents { edges, sources, words, _lease: lease }))
     }
 
     /// The states of this process that satisfy the query.
     pub(super) fn matching(&self, query: &Query) -> Result<Vec<Batch>, Stop> {
-        let post = self.part.post;
-        let (predicate, crew) = (
-            Predicate::new(query, post.explorer.net, post.program.layout),
-            Crew::new(post.program, post.explorer, |firing| firing.silent()),
+        let router = self.part.router;
+        let (predicate, expanders) = (
+            Predicate::new(query, router.explorer.net, router.program.layout),
+            Expanders::new(router.program, router.explorer, |firing| firing.silent()),
         );
         let select = |batch: &Batch| {
             let mut found = Batch::default();
-            crew.expand(batch, 0, |firing, block, _| {
+            expanders.expand(batch, 0, |firing, block, _| {
                 lanes(firing.select(&predicate, block)).for_each(|lane| found.push(&block.state(lane), Batch::NO_RULE))
             })?;
-            post.explorer.budget.check().map(|()| found)
+            router.explorer.budget.check().map(|()| found)
         };
         let found: Result<Vec<Batch>, Limit> = self.part.levels.par_iter().flatten().map(select).collect();
         let mut states = Vec::new();
-        post.link.together(found)?.iter().for_each(|batch| batch.add_to(&mut states));
+        router.link.together(Topic::Matched, found)?.iter().for_each(|batch| batch.add_to(&mut states));
         Ok(states)
     }
 
@@ -117,8 +118,8 @@ impl<'r, 'p> Reach<'r, 'p> {
         step: impl Fn(&Batch) -> Result<Batch, Limit> + Sync,
         mut enough: impl FnMut() -> Result<bool, Stop>,
     ) -> Result<(), Stop> {
-        let (part, post) = (self.part, self.part.post);
-        let mut lease = post.explorer.budget.empty_lease();
+        let (part, router) = (self.part, self.part.router);
+        let mut lease = router.explorer.budget.empty_lease();
         let mut mark = |arrived: Vec<Batch>, next: &mut Vec<Batch>| {
             let slots: Vec<_> = arrived.par_iter().map(|batch| part.slots(&batch.words)).collect();
             for (batch, mut found) in arrived.iter().zip(slots) {
@@ -129,27 +130,27 @@ impl<'r, 'p> Reach<'r, 'p> {
             Ok(())
         };
         let mut level = Vec::new();
-        post.spread(seeds, |seeds| Ok(seeds.clone()), |arrived| mark(arrived, &mut level))?;
-        while post.link.gather(level.is_empty())?.contains(&false) {
+        router.spread(seeds, |seeds| Ok(seeds.clone()), |arrived| mark(arrived, &mut level))?;
+        while router.link.gather(Topic::Frontier, level.is_empty())?.contains(&false) {
             let mut next = Vec::new();
-            post.spread(&level, &step, |arrived| mark(arrived, &mut next))?;
+            router.spread(&level, &step, |arrived| mark(arrived, &mut next))?;
             level = if enough()? { Vec::new() } else { next };
         }
         Ok(())
     }
 
     fn mark_ancestors(&self, marks: &mut Marks, seeds: &[Batch]) -> Result<(), Stop> {
-        let (post, never) = (self.part.post, || Ok(false));
-        if post.explorer.net.is_plain() {
-            let backward = Program::backward(post.explorer.net, post.program.layout);
-            let crew = Crew::new(&backward, post.explorer, |firing| firing.skipping());
-            return self.closure(marks, seeds, |batch| crew.successors(batch, 0), never);
+        let (router, never) = (self.part.router, || Ok(false));
+        if router.explorer.net.is_plain() {
+            let backward = Program::backward(router.explorer.net, router.program.layout);
+            let expanders = Expanders::new(&backward, router.explorer, |firing| firing.skipping());
+            return self.closure(marks, seeds, |batch| expanders.successors(batch, 0), never);
         }
         let parents = self.parents()?;
         let step = |batch: &Batch| {
             let slots = self.part.slots(&batch.words);
             let sources = slots.iter().flat_map(|&(_, slot)| parents.of(slot)).flat_map(|(source, _)| source);
-            Ok(Batch::of(sources.copied().collect(), post.program.layout.width))
+            Ok(Batch::of(sources.copied().collect(), router.program.layout.width))
         };
         self.closure(marks, seeds, step, never)
     }
@@ -160,7 +161,7 @@ impl<'r, 'p> Reach<'r, 'p> {
         is_farthest: bool,
         is_wanted: impl Fn(&[u64], usize) -> bool + Sync,
     ) -> Result<Option<Witness>, Stop> {
-        let (part, words) = (self.part, self.part.post.program.layout.width.words());
+        let (part, words) = (self.part, self.part.router.program.layout.width.words());
         let in_batch = |batch: &Batch| {
             let mut states = part
                 .slots(&batch.words)
@@ -192,16 +193,20 @@ impl<'r, 'p> Reach<'r, 'p> {
     /// A path after which some transitions never fire again. Every state reaches one of the roots
     /// that are tried, so it is enough to ask what those can do.
     pub(super) fn lost_transitions(&self) -> Result<Option<(Path, Vec<TransitionId>)>, Stop> {
-        let (post, mut ancestors) = (self.part.post, self.no_marks());
+        let (router, mut ancestors) = (self.part.router, self.no_marks());
         while let Some(root) = self.find(true, |_, slot| !ancestors[slot])? {
-            let seeds = [Batch::of(root.state.clone(), post.program.layout.width)];
-            let (crew, mut lost) = (Crew::new(post.program, post.explorer, |firing| firing.skipping()), Vec::new());
+            let seeds = [Batch::of(root.state.clone(), router.program.layout.width)];
+            let (expanders, mut lost) =
+                (Expanders::new(router.program, router.explorer, |firing| firing.skipping()), Vec::new());
             self.closure(
                 &mut self.no_marks(),
                 &seeds,
-                |batch| crew.successors(batch, 0),
+                |batch| expanders.successors(batch, 0),
                 || {
-                    let unfired = post.link.gather(Vec::from_iter(post.explorer.net.unfired(&crew.observations())))?;
+                    let unfired = router.link.gather(
+                        Topic::Unfired,
+                        Vec::from_iter(router.explorer.net.unfired(&expanders.observations())),
+                    )?;
                     lost = unfired[0]
                         .iter()
                         .copied()

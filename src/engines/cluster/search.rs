@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Stop;
 use super::batch::Batch;
-use super::crew::Crew;
-use super::link::Link;
+use super::expanders::Expanders;
+use super::link::{Link, Topic};
 use super::names::Names;
 use super::part::Part;
-use super::post::Post;
+use super::router::Router;
 use crate::budget::{Budget, Limit};
 use crate::check::{Census, Subject};
 use crate::explain::undecided;
@@ -75,15 +75,16 @@ pub(super) fn search(
         let program = Program::forward(explorer.net, &layout);
         let watches: Vec<_> =
             plan.watches.iter().map(|watch| (Predicate::new(&watch.query, explorer.net, &layout), 1)).collect();
-        let crew = Crew::new(&program, explorer, |firing| {
+        let expanders = Expanders::new(&program, explorer, |firing| {
             firing.skipping().observing(&watches, plan.purpose == Purpose::Count)
         });
-        let part = link.together(Part::new(Post { link, explorer, program: &program, names: &names }))?;
+        let part =
+            link.together(Topic::Allocated, Part::new(Router { link, explorer, program: &program, names: &names }))?;
         let mut run = Run {
             subject,
             plan,
             part,
-            crew,
+            expanders,
             census: Census { state_bits: layout.width.bits, ..Census::default() },
             pump,
         };
@@ -110,7 +111,7 @@ struct Run<'r, 'p> {
     subject: Subject<'r>,
     plan: &'r Plan<'r>,
     part: Part<'p>,
-    crew: Crew<'p>,
+    expanders: Expanders<'p>,
     census: Census,
     /// With the number of states that it took to find.
     pump: Option<(Lasso, u64)>,
@@ -118,16 +119,16 @@ struct Run<'r, 'p> {
 
 impl Run<'_, '_> {
     fn until_end(&mut self) -> Result<(), Stop> {
-        let (post, explorer) = (self.part.post, self.subject.explorer);
+        let (router, explorer) = (self.part.router, self.subject.explorer);
         let starts = explorer
             .net
             .starts
             .iter()
-            .filter(|_| post.link.rank == 0)
-            .flat_map(|start| post.program.layout.pack(start));
+            .filter(|_| router.link.rank == 0)
+            .flat_map(|start| router.program.layout.pack(start));
         let (mut level, mut next_review, mut next_pump_search) = (Vec::new(), 0, 64);
-        post.spread(
-            &[Batch::of(starts.collect(), post.program.layout.width)],
+        router.spread(
+            &[Batch::of(starts.collect(), router.program.layout.width)],
             |starts| Ok(starts.clone()),
             |arrived| self.part.admit(arrived, &mut level),
         )?;
@@ -148,9 +149,9 @@ impl Run<'_, '_> {
                 return Ok(());
             }
             let (depth, mut next) = (self.census.depth, Vec::new());
-            let spread = post.spread(
+            let spread = router.spread(
                 &level,
-                |batch| self.crew.successors(batch, depth),
+                |batch| self.expanders.successors(batch, depth),
                 |arrived| self.part.admit(arrived, &mut next),
             );
             self.part.store(if self.keeps_levels() { level } else { Vec::new() }, &next);
@@ -164,8 +165,10 @@ impl Run<'_, '_> {
 
     /// Returns whether there are new ones.
     fn count_states(&mut self) -> Result<bool, Stop> {
-        let (states, budget) =
-            (self.part.post.link.gather(self.part.states)?.into_iter().sum(), self.subject.explorer.budget);
+        let (states, budget) = (
+            self.part.router.link.gather(Topic::StateCount, self.part.states)?.into_iter().sum(),
+            self.subject.explorer.budget,
+        );
         let has_grown = std::mem::replace(&mut self.census.states, states) < states;
         budget.report(states);
         if budget.max_states.is_some_and(|most| states > most) {
@@ -188,7 +191,8 @@ impl Run<'_, '_> {
     }
 
     fn summary(&self) -> Summary {
-        let (Subject { model, interpreter, explorer, .. }, observations) = (self.subject, self.crew.observations());
+        let (Subject { model, interpreter, explorer, .. }, observations) =
+            (self.subject, self.expanders.observations());
         let witnesses = observations
             .sightings
             .iter()
@@ -204,7 +208,7 @@ impl Run<'_, '_> {
             peak_total: observations.peak_total,
             overflow: observations.overflow,
             witnesses: witnesses
-                .map(|witness| witness.map(|witness| (self.part.post.public(&witness.state), witness.depth)))
+                .map(|witness| witness.map(|witness| (self.part.router.public(&witness.state), witness.depth)))
                 .collect(),
             obstacle: observations.obstacle.as_ref().map(|obstacle| json(undecided::obstacle(interpreter, obstacle))),
             runaway: runaway.map(|runaway| json(undecided::runaway(model, &runaway))),
@@ -213,11 +217,11 @@ impl Run<'_, '_> {
 
     /// Shares the findings, and returns whether a value runs away.
     fn review(&mut self, seeks_pump: bool) -> Result<bool, Stop> {
-        let (post, net) = (self.part.post, self.subject.explorer.net);
-        let summaries = post.link.gather(self.summary())?;
+        let (router, net) = (self.part.router, self.subject.explorer.net);
+        let summaries = router.link.gather(Topic::Summary, self.summary())?;
         let observations = |summary: &Summary| {
             let witness =
-                |(state, depth): &(Vec<u64>, usize)| Witness { state: post.local(state.clone()), depth: *depth };
+                |(state, depth): &(Vec<u64>, usize)| Witness { state: router.local(state.clone()), depth: *depth };
             let mut witnesses: Vec<_> = summary.witnesses.iter().map(|found| found.as_ref().map(witness)).collect();
             let Summary { edges, endings, peak_total, overflow, .. } = *summary;
             let mut observations = Observations {

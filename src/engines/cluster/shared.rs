@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::Stop;
 use super::batch::Batch;
-use super::clocks::Clockwork;
-use super::link::Link;
+use super::link::{Link, Topic};
 use super::reach::Reach;
 use super::search::{Plan, encoding, search};
+use super::timed::TimedReach;
 use crate::batch::{Job, Task};
 use crate::budget::Budget;
 use crate::check::{self, Census, Subject};
@@ -45,7 +45,8 @@ pub fn decide(link: &Link, model: &Model, job: Job, tuning: Tuning, budget: &Bud
                 search(link, subject, encoding(subject), &plan, |_, _| Ok(()))
                     .unwrap_or_else(|stop| nothing(subject, stop))
             });
-            let sent = link.gather(link.bytes_sent() - before).ok().map(|sent| sent.into_iter().sum());
+            let sent =
+                link.gather(Topic::BytesSent, link.bytes_sent() - before).ok().map(|sent| sent.into_iter().sum());
             report.exploration.iter_mut().for_each(|figures| figures.bytes_sent = sent);
             report
         }
@@ -79,7 +80,7 @@ fn rule(
     }
     let board = &portfolio.board;
     let open: Vec<usize> = board.open().filter(|&index| index < asked.len()).collect();
-    let open = link.gather(open).map_or(Vec::new(), |mut open| open.swap_remove(0));
+    let open = link.gather(Topic::OpenClaims, open).map_or(Vec::new(), |mut open| open.swap_remove(0));
     let watches: Vec<_> = open
         .iter()
         .map(|&index| Watch { query: board.claims[index].bad_state().unwrap_or(Query::FALSE), keep: 1 })
@@ -137,13 +138,11 @@ fn has_fired(claim: &Claim, observations: &Observations) -> bool {
 
 /// `seen` has the claim's telltales.
 fn find(reach: &Reach, census: &Census, claim: &Claim, seen: &Sightings) -> Result<Option<Finding>, Stop> {
-    let (part, net) = (reach.part, reach.part.post.explorer.net);
-    let clockwork = net.timed().map(|timed| Clockwork { reach, timed });
+    let (part, net) = (reach.part, reach.part.router.explorer.net);
+    let timed = net.timed().map(|timed| TimedReach { reach, timed });
     let cannot_end = |query: &Query| {
         let endings = reach.matching(&Query::all([Query::Ending, query.clone()]))?;
-        clockwork
-            .as_ref()
-            .map_or_else(|| reach.cut_off_from(&endings), |clockwork| clockwork.cut_off_from(&endings, None))
+        timed.as_ref().map_or_else(|| reach.cut_off_from(&endings), |timed| timed.cut_off_from(&endings, None))
     };
     // An initial state that is an ending is no violation of `reversible`.
     let witness = seen.witnesses.first().filter(|witness| witness.depth > 0 || !matches!(claim, Claim::Reversible));
@@ -160,23 +159,23 @@ fn find(reach: &Reach, census: &Census, claim: &Claim, seen: &Sightings) -> Resu
             Some(Finding::Dead(dead.collect(), false))
         }
         Claim::AlwaysEnding(query) => cannot_end(query)?.map(Finding::Doomed),
-        Claim::InTime(query, limit) => match (cannot_end(query)?, &clockwork) {
+        Claim::InTime(query, limit) => match (cannot_end(query)?, &timed) {
             (Some(path), _) => Some(Finding::Doomed(path)),
-            (None, Some(clockwork)) => clockwork.late_run(*limit)?.map(Finding::Late),
+            (None, Some(timed)) => timed.late_run(*limit)?.map(Finding::Late),
             (None, None) => return Ok(None),
         },
         Claim::Reversible => {
-            let layout = part.post.program.layout;
+            let layout = part.router.program.layout;
             reach.cut_off_from(&[Batch::of(layout.pack(&net.starts[0]), layout.width)])?.map(Finding::Doomed)
         }
-        Claim::Live => match (Vec::from_iter(net.unfired(&census.observations)), &clockwork) {
+        Claim::Live => match (Vec::from_iter(net.unfired(&census.observations)), &timed) {
             (dead, _) if !dead.is_empty() => {
                 Some(Finding::Lost(Path { start: net.starts[0].clone(), ..Path::default() }, dead))
             }
             (_, None) => reach.lost_transitions()?.map(|(path, lost)| Finding::Lost(path, lost)),
-            (_, Some(clockwork)) => {
+            (_, Some(timed)) => {
                 let loses = |(id, &rule)| {
-                    Some(clockwork.cut_off_from(&[], Some(rule)).transpose()?.map(|path| Finding::Lost(path, vec![id])))
+                    Some(timed.cut_off_from(&[], Some(rule)).transpose()?.map(|path| Finding::Lost(path, vec![id])))
                 };
                 net.beginnings.iter().enumerate().find_map(loses).transpose()?
             }

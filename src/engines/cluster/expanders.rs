@@ -10,21 +10,21 @@ use crate::simd::LANES;
 use crate::space::Explorer;
 
 /// A successor function for each thread.
-pub struct Crew<'p> {
+pub struct Expanders<'p> {
     width: Width,
-    hands: Vec<Mutex<(Firing<'p>, Block, Successors)>>,
+    by_thread: Vec<Mutex<(Firing<'p>, Block, Successors)>>,
 }
 
-impl<'p> Crew<'p> {
+impl<'p> Expanders<'p> {
     pub fn new(program: &'p Program<'p>, explorer: Explorer<'p>, adjust: impl Fn(Firing<'p>) -> Firing<'p>) -> Self {
         let (width, firing) =
             (program.layout.width, || Firing::new(program, explorer.tuning.instructions, explorer.budget));
-        let hand = |_| Mutex::new((adjust(firing()), Block::new(width), Successors::new(width)));
-        Self { width, hands: (0..rayon::current_num_threads()).map(hand).collect() }
+        let new = |_| Mutex::new((adjust(firing()), Block::new(width), Successors::new(width)));
+        Self { width, by_thread: (0..rayon::current_num_threads()).map(new).collect() }
     }
 
-    fn hand(&self, index: usize) -> MutexGuard<'_, (Firing<'p>, Block, Successors)> {
-        self.hands[index % self.hands.len()].lock().unwrap_or_else(PoisonError::into_inner)
+    fn of_thread(&self, index: usize) -> MutexGuard<'_, (Firing<'p>, Block, Successors)> {
+        self.by_thread[index % self.by_thread.len()].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Shows `visit` each block of the batch, once that is expanded.
@@ -35,7 +35,7 @@ impl<'p> Crew<'p> {
         mut visit: impl FnMut(&Firing, &Block, &Successors),
     ) -> Result<(), Limit> {
         let ((firing, block, successors), words) =
-            (&mut *self.hand(rayon::current_thread_index().unwrap_or(0)), self.width.words());
+            (&mut *self.of_thread(rayon::current_thread_index().unwrap_or(0)), self.width.words());
         for (index, states) in batch.words.chunks(LANES * words).enumerate() {
             (block.len, block.depth) = (states.len() / words, depth);
             for (word, column) in block.columns.iter_mut().enumerate() {
@@ -62,7 +62,7 @@ impl<'p> Crew<'p> {
 
     pub fn observations(&self) -> Observations {
         Observations::merged(
-            Vec::from_iter((0..self.hands.len()).map(|index| self.hand(index).0.observations.clone())).iter(),
+            Vec::from_iter((0..self.by_thread.len()).map(|index| self.of_thread(index).0.observations.clone())).iter(),
         )
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Stop;
 use super::batch::Batch;
+use super::link::Topic;
 use super::reach::Reach;
 use crate::budget::Lease;
 use crate::model::Time;
@@ -32,19 +33,19 @@ struct Arrival {
     origin: Origin,
 }
 
-pub struct Clockwork<'c, 'r, 'p> {
+pub struct TimedReach<'c, 'r, 'p> {
     pub reach: &'c Reach<'r, 'p>,
     pub timed: Timed<'c>,
 }
 
-impl Clockwork<'_, '_, '_> {
+impl TimedReach<'_, '_, '_> {
     fn clocks(&self, state: &[u64]) -> Arc<Clocks> {
-        self.timed.reactive.clocks_named(self.reach.part.post.program.layout.value(state, self.timed.reactive.clocks))
+        self.timed.reactive.clocks_named(self.reach.part.router.program.layout.value(state, self.timed.reactive.clocks))
     }
 
     fn letter(&self, state: &[u64], zone: Zone, origin: Origin) -> Letter {
         Letter {
-            state: self.reach.part.post.public(state),
+            state: self.reach.part.router.public(state),
             values: self.timed.net.export_clocks(&self.clocks(state), zone),
             origin,
         }
@@ -52,14 +53,14 @@ impl Clockwork<'_, '_, '_> {
 
     /// The letters for this process, or `None` if no process has sent any.
     fn mail(&self, letters: Vec<Letter>, lease: &Lease) -> Result<Option<Vec<Arrival>>, Stop> {
-        let (part, post) = (self.reach.part, self.reach.part.post);
-        let mut outgoing = vec![(Vec::new(), (Vec::new(), !letters.is_empty())); post.link.peers()];
-        letters.into_iter().for_each(|letter| outgoing[post.owner(&letter.state)].1.0.push(letter));
-        post.link.together(post.explorer.budget.check())?;
-        let (_, notes) = post.link.trade(outgoing)?;
+        let (part, router) = (self.reach.part, self.reach.part.router);
+        let mut outgoing = vec![(Vec::new(), (Vec::new(), !letters.is_empty())); router.link.peers()];
+        letters.into_iter().for_each(|letter| outgoing[router.owner(&letter.state)].1.0.push(letter));
+        router.link.together(Topic::Budget, router.explorer.budget.check())?;
+        let (_, notes) = router.link.all_to_all(Topic::Zones, outgoing)?;
         let is_busy = notes.iter().any(|note| note.1);
         let open = |Letter { state, values, origin }| {
-            let (state, zone) = (post.local(state), self.timed.net.import_clocks(&values).zone);
+            let (state, zone) = (router.local(state), self.timed.net.import_clocks(&values).zone);
             lease.charge((size_of::<Arrival>() + 8 * zone.size().pow(2)) as u64);
             Some(Arrival { slot: part.slots(&state).first()?.1, state, zone, origin })
         };
@@ -87,7 +88,7 @@ impl Clockwork<'_, '_, '_> {
     /// A timed path after which none of the targets can be reached, nor a step by `goal`.
     pub(super) fn cut_off_from(&self, targets: &[Batch], goal: Option<RuleId>) -> Result<Option<Path>, Stop> {
         let (part, parents) = (self.reach.part, self.reach.parents()?);
-        let (words, lease) = (part.post.program.layout.width.words(), part.post.explorer.budget.empty_lease());
+        let (words, lease) = (part.router.program.layout.width.words(), part.router.explorer.budget.empty_lease());
         let whole = |state: &[u64]| self.clocks(state).zone.clone();
         let mut letters: Vec<Letter> =
             targets.iter().flat_map(Batch::records).map(|(state, _)| self.letter(state, whole(state), None)).collect();
@@ -118,7 +119,8 @@ impl Clockwork<'_, '_, '_> {
             return Ok(None);
         };
         let own = part.slots(&witness.state).first().and_then(|found| unable(&witness.state, found.1));
-        let offers = part.post.link.gather(own.map(|zone| self.letter(&witness.state, zone, None)))?;
+        let offers =
+            part.router.link.gather(Topic::CutOffZone, own.map(|zone| self.letter(&witness.state, zone, None)))?;
         let zone = offers.into_iter().flatten().next().map(|letter| self.timed.net.import_clocks(&letter.values).zone);
         let mut path = part.path_to(&witness)?;
         path.schedule = self.timed.schedule(&path, |arrival| arrival.meeting(&zone?, |clock| clock));
@@ -128,33 +130,33 @@ impl Clockwork<'_, '_, '_> {
     /// The values after a step or the start, and any wait. Nothing if the run has ended there.
     fn entering(&self, counters: &[u64], entry: Zone, origin: Origin) -> Option<Letter> {
         let zone = self.timed.clocks(counters).after_waiting(self.timed.model(), entry)?;
-        let state = self.reach.part.post.program.layout.pack(counters);
+        let state = self.reach.part.router.program.layout.pack(counters);
         (counters[self.timed.reactive.quiescence] < quiescence::ENDED).then(|| self.letter(&state, zone, origin))
     }
 
     fn forwards(&self, arrival: &Arrival, index: usize, letters: &mut Vec<Letter>) {
-        let (net, post) = (self.timed.net, self.reach.part.post);
-        let counters = post.program.layout.unpack(&arrival.state);
+        let (net, router) = (self.timed.net, self.reach.part.router);
+        let counters = router.program.layout.unpack(&arrival.state);
         for hop in (0..net.rules.len()).flat_map(|rule| net.hops(rule, &counters)) {
             let mut next = counters.clone();
             net.apply(&mut next, &hop);
             let transfers = self.timed.transfers(hop.rule, &self.timed.clocks(&counters), &self.timed.clocks(&next));
             let entries = transfers.iter().filter_map(|transfer| transfer.forward(arrival.zone.clone()));
             letters.extend(
-                entries.filter_map(|entry| self.entering(&next, entry, Some((post.link.rank, index, hop.rule)))),
+                entries.filter_map(|entry| self.entering(&next, entry, Some((router.link.rank, index, hop.rule)))),
             );
         }
     }
 
     /// A timed path that has not ended after `limit`. One more clock measures the run.
     pub(super) fn late_run(&self, limit: Time) -> Result<Option<Path>, Stop> {
-        let (net, post) = (self.timed.net, self.reach.part.post);
+        let (net, router) = (self.timed.net, self.reach.part.router);
         let start = |counters: &Vec<u64>| {
             self.entering(counters, Zone::point(&vec![0; self.timed.clocks(counters).zone.size() + 1]), None)
         };
-        let mut letters: Vec<Letter> = net.starts.iter().filter(|_| post.link.rank == 0).filter_map(start).collect();
+        let mut letters: Vec<Letter> = net.starts.iter().filter(|_| router.link.rank == 0).filter_map(start).collect();
         let (mut kept, mut best, lease) =
-            (Vec::<Arrival>::new(), HashMap::<usize, Vec<usize>>::new(), post.explorer.budget.empty_lease());
+            (Vec::<Arrival>::new(), HashMap::<usize, Vec<usize>>::new(), router.explorer.budget.empty_lease());
         let lateness = |zone: &Zone, clock| zone.bound(zone.size() - 1, clock);
         let beats = |a: &Zone, b: &Zone| (0..a.size()).all(|clock| lateness(a, clock) >= lateness(b, clock));
         while let Some(arrivals) = self.mail(std::mem::take(&mut letters), &lease)? {
@@ -167,7 +169,10 @@ impl Clockwork<'_, '_, '_> {
                     kept.push(arrival);
                 }
             }
-            let late = post.link.gather((first..kept.len()).find(|&index| lateness(&kept[index].zone, 0) > limit))?;
+            let late = router.link.gather(
+                Topic::LateArrival,
+                (first..kept.len()).find(|&index| lateness(&kept[index].zone, 0) > limit),
+            )?;
             if let Some(found) = late.into_iter().enumerate().find_map(|(rank, index)| Some((rank, index?))) {
                 let mut path = self.path_to(&kept, found)?;
                 path.schedule = self.timed.schedule_later_than(&path, None, limit);
@@ -181,19 +186,20 @@ impl Clockwork<'_, '_, '_> {
     }
 
     fn path_to(&self, kept: &[Arrival], (mut rank, mut index): (usize, usize)) -> Result<Path, Stop> {
-        let (post, mut hops) = (self.reach.part.post, Vec::new());
+        let (router, mut hops) = (self.reach.part.router, Vec::new());
         loop {
             let own = kept
                 .get(index)
-                .filter(|_| rank == post.link.rank)
-                .map(|arrival| (post.public(&arrival.state), arrival.origin));
-            let (state, origin) = post.link.gather(own)?.swap_remove(rank).expect("its process has the arrival");
-            let state = post.local(state);
+                .filter(|_| rank == router.link.rank)
+                .map(|arrival| (router.public(&arrival.state), arrival.origin));
+            let (state, origin) =
+                router.link.gather(Topic::Arrival, own)?.swap_remove(rank).expect("its process has the arrival");
+            let state = router.local(state);
             let Some((from, earlier, rule)) = origin else {
                 hops.reverse();
-                return Ok(Path { start: post.program.layout.unpack(&state), hops, schedule: None });
+                return Ok(Path { start: router.program.layout.unpack(&state), hops, schedule: None });
             };
-            hops.push(post.program.layout.hop_to(self.timed.net, rule, &state));
+            hops.push(router.program.layout.hop_to(self.timed.net, rule, &state));
             (rank, index) = (from, earlier);
         }
     }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::Stop;
 use super::batch::Batch;
-use super::link::Link;
+use super::link::{Link, Topic};
 use super::names::Names;
 use crate::budget::Limit;
 use crate::net::packed::Program;
@@ -20,14 +20,14 @@ const COPIES: u64 = 6;
 const BYTES_PER_PEER: u64 = 3 << 20;
 
 #[derive(Clone, Copy)]
-pub struct Post<'p> {
+pub struct Router<'p> {
     pub link: &'p Link,
     pub explorer: Explorer<'p>,
     pub program: &'p Program<'p>,
     pub names: &'p RwLock<Names>,
 }
 
-impl<'p> Post<'p> {
+impl<'p> Router<'p> {
     pub fn names(self) -> RwLockReadGuard<'p, Names> {
         self.names.read().unwrap_or_else(PoisonError::into_inner)
     }
@@ -68,7 +68,7 @@ impl<'p> Post<'p> {
             let (arrived, has_more) = self.deliver(made, !batches.is_empty())?;
             admitted = admit(arrived);
             if !has_more {
-                return self.link.together(admitted);
+                return self.link.together(Topic::Admitted, admitted);
             }
         }
     }
@@ -88,7 +88,7 @@ impl<'p> Post<'p> {
                 .filter(|(_, batch)| !batch.rules.is_empty())
                 .for_each(|((batches, _), batch)| batches.push(batch));
         }
-        let (mut arrived, notes) = self.link.trade(outgoing)?;
+        let (mut arrived, notes) = self.link.all_to_all(Topic::States, outgoing)?;
         if let Some(limit) = notes.iter().find_map(|note| note.0) {
             return Err(Stop::Limit(limit));
         }
