@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use super::time::timed_workflow;
-use super::{budget, check_all, load, pool, random, seeds};
+use super::{budget, by_enumeration, check_all, load, pool, random, seeds};
 use gwcheck::internals::ALL_CHECKS;
 use gwcheck::internals::modules::batch::{Job, Task};
 use gwcheck::internals::modules::budget::{Budget, Supervision};
@@ -14,7 +14,7 @@ use gwcheck::internals::modules::check;
 use gwcheck::internals::modules::dataflow::Sight;
 use gwcheck::internals::modules::engines::cluster::{Hosts, Link, decide};
 use gwcheck::internals::modules::model::Model;
-use gwcheck::internals::modules::options::{Check, Options, TokenOrder};
+use gwcheck::internals::modules::options::TokenOrder;
 use gwcheck::internals::modules::replay::{self, Script};
 use gwcheck::internals::modules::report::{ModelReport, Verdict};
 use gwcheck::internals::modules::search::Tuning;
@@ -81,8 +81,7 @@ fn compare(model: &Model, [checked, explored]: &[ModelReport; 2], context: &str)
 fn processes_agree(count: usize) {
     let listeners: Vec<_> = (0..count).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
     let hosts: String = listeners.into_iter().map(|listener| format!("{}\n", listener.local_addr().unwrap())).collect();
-    let (options, supervision) =
-        (Options { checks: ALL_CHECKS.into(), reduce: false, ..Options::default() }, Supervision::default());
+    let (options, supervision) = (by_enumeration(ALL_CHECKS), Supervision::default());
     let own_seeds = || seeds(150).filter(|seed| seed / 5 % 3 == count as u64 % 3);
     let process = |rank: usize| {
         let link =

@@ -10,14 +10,14 @@ use super::formulas::{atoms, verdict};
 use super::logic::Tree;
 use super::naive::{Label, Naive};
 use super::time::timed_workflow;
-use super::{budget, load, load_with, seeds};
+use super::{budget, by_enumeration, load, load_with, seeds, stating};
 use gwcheck::internals::modules::check::{self, with_subject};
 use gwcheck::internals::modules::dataflow::Sight;
 use gwcheck::internals::modules::engines::temporal::decide_on_the_fly;
 use gwcheck::internals::modules::engines::{Claim, Finding, Outcome, Question, from_outcome};
 use gwcheck::internals::modules::interpreter::StepKind;
 use gwcheck::internals::modules::model::{Model, PlaceId, SECOND, TransitionId};
-use gwcheck::internals::modules::options::{Check, Fairness, Options, TokenOrder};
+use gwcheck::internals::modules::options::{Check, Fairness, TokenOrder};
 use gwcheck::internals::modules::properties::temporal::TemporalProperty;
 use gwcheck::internals::modules::report::ModelReport;
 use gwcheck::internals::modules::search::Tuning;
@@ -185,12 +185,12 @@ impl Tally {
 
 /// `terminates` first. The LTL formulas are also decided on the fly.
 fn decide(text: &str, fairness: Fairness, formulas: &[String], tuning: Tuning) -> (ModelReport, bool) {
-    let mut settings = format!("workflow.fairness = '{}'\n", fairness.name());
+    let mut settings = stating(fairness);
     for (index, formula) in formulas.iter().enumerate() {
         let _ = writeln!(settings, "formulas.f{index} = \"{formula}\"");
     }
     let model = load_with(text, &settings, TokenOrder::Fifo);
-    let options = Options { checks: vec![Check::Terminates], reduce: false, ..Options::default() };
+    let options = by_enumeration(&[Check::Terminates]);
     let report = check::check(&model, &options, Sight::Conditions, tuning, &budget(20_000));
     let agrees = with_subject(&model, Sight::Conditions, tuning, &budget(20_000), |subject| {
         let subject = subject.unwrap();

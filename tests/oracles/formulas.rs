@@ -5,13 +5,13 @@ use fastrand::Rng;
 use super::logic::Tree;
 use super::naive::Naive;
 use super::time::timed_workflow;
-use super::{budget, load, load_with, pool, random, seeds};
+use super::{budget, by_enumeration, load, load_with, pool, random, seeds, stating};
 use gwcheck::internals::modules::check::{self, Subject, with_subject};
 use gwcheck::internals::modules::dataflow::{Dataflow, Sight};
 use gwcheck::internals::modules::engines::{Brief, Portfolio, Question, from_outcome, inquire};
 use gwcheck::internals::modules::interpreter::Interpreter;
 use gwcheck::internals::modules::model::{Goal, Model, Query, SECOND};
-use gwcheck::internals::modules::options::{Check, Fairness, Options, TokenOrder};
+use gwcheck::internals::modules::options::{Check, Fairness, TokenOrder};
 use gwcheck::internals::modules::properties::temporal::TemporalProperty;
 use gwcheck::internals::modules::report::{CheckReport, Verdict};
 use gwcheck::internals::modules::search::Tuning;
@@ -38,11 +38,11 @@ pub fn atoms(random: &mut Rng, model: &Model, naive: &Naive) -> (Vec<String>, Ve
 }
 
 fn with_formula(text: &str, formula: &str, fairness: Fairness) -> Model {
-    load_with(text, &format!("workflow.fairness = '{}'\nformulas.f = \"{formula}\"", fairness.name()), TokenOrder::Fifo)
+    load_with(text, &format!("{}formulas.f = \"{formula}\"", stating(fairness)), TokenOrder::Fifo)
 }
 
 fn enumerated(model: &Model, tuning: Tuning) -> CheckReport {
-    let options = Options { checks: vec![Check::Bounded], reduce: false, ..Options::default() };
+    let options = by_enumeration(&[Check::Bounded]);
     check::check(model, &options, Sight::Conditions, tuning, &budget(5000)).checks.remove(1)
 }
 

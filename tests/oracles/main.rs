@@ -20,7 +20,7 @@ use gwcheck::internals::modules::budget::{Budget, Supervision};
 use gwcheck::internals::modules::check;
 use gwcheck::internals::modules::dataflow::Sight;
 use gwcheck::internals::modules::model::Model;
-use gwcheck::internals::modules::options::{Check, Options, TokenOrder};
+use gwcheck::internals::modules::options::{Check, Fairness, Options, TokenOrder};
 use gwcheck::internals::modules::read::{self, Document};
 use gwcheck::internals::modules::report::{ModelReport, Verdict};
 use gwcheck::internals::modules::search::Tuning;
@@ -37,7 +37,8 @@ fn load(text: &str, token_order: TokenOrder) -> Model {
 }
 
 fn load_with(text: &str, settings: &str, token_order: TokenOrder) -> Model {
-    let options = Options { token_order, ..Options::default() };
+    let mut options = Options::default();
+    options.token_order = token_order;
     match read::read(
         &Source::new("random", text),
         || Ok(Some(Source::new("settings", settings))),
@@ -53,17 +54,22 @@ fn budget(max_states: u64) -> Budget {
     Budget::new(None, Some(max_states), u64::MAX, Supervision::default())
 }
 
+/// A line of a settings file.
+fn stating(fairness: Fairness) -> String {
+    format!("workflow.fairness = {}\n", serde_json::json!(fairness))
+}
+
+fn by_enumeration(checks: &[Check]) -> Options {
+    let mut options = Options::default();
+    options.checks = checks.into();
+    options.reduce = false;
+    options
+}
+
 /// Decides every check by enumeration.
 fn check_all(model: &Model, sight: Sight, tuning: Tuning, max_states: u64) -> ModelReport {
-    let options = Options {
-        checks: ALL_CHECKS
-            .iter()
-            .copied()
-            .filter(|&check| check != Check::Deadline || model.deadline.is_some())
-            .collect(),
-        reduce: false,
-        ..Options::default()
-    };
+    let mut options = by_enumeration(ALL_CHECKS);
+    options.checks.retain(|&check| check != Check::Deadline || model.deadline.is_some());
     check::check(model, &options, sight, tuning, &budget(max_states))
 }
 

@@ -282,6 +282,7 @@ impl Naive {
                 let is_late = self.times().1.is_none_or(|most| most > self.deadline);
                 (is_late || self.violation(Check::CanFinish).is_some()).then_some(0)
             }
+            _ => panic!("no definition of {check}"),
         };
         state.map(|state| self.depths[state])
     }
