@@ -168,9 +168,9 @@ impl<'a> Portfolio<'a> {
     /// Proves it with every condition taken as true. If all places are safe, that is the easier proof.
     fn are_one_safe(&self, places: &[PlaceId]) -> bool {
         let Explorer { net, budget, .. } = self.explorer;
-        let Some(rules) = skeleton(net) else { return false };
-        let skeleton = net.derive(rules, net.starts[0].clone(), budget);
-        [Vec::from_iter(0..net.model.places.len()), places.to_vec()].into_iter().any(|places| {
+        let Some(skeleton) = skeleton(net) else { return false };
+        let skeleton = crate::net::Net::plain(skeleton, budget);
+        [Vec::from_iter(0..net.model().places.len()), places.to_vec()].into_iter().any(|places| {
             let mut proof = Portfolio::new(
                 Explorer { net: &skeleton, ..self.explorer },
                 vec![Claim::OneSafe(places)],

@@ -1,40 +1,32 @@
 //! Turns places and transitions into counters and rules.
 
+use super::cache::Caches;
 use super::data::Data;
-use super::packed::Caches;
 use super::timed::Reactive;
-use super::{Cause, Computed, Counter, CounterId, Guard, Net, Rule};
+use super::{Cause, Computed, Counter, CounterId, Guard, Net, PlainNet, Rule, Workflow};
 use crate::budget::{Budget, checkpoint};
 use crate::dataflow::Obstacle;
 use crate::interpreter::{Action, Interpreter, StepKind};
-use crate::model::{Language, Touch};
+use crate::model::{CapacityRule, Touch};
 
 impl<'m> Net<'m> {
     pub fn new(interpreter: Interpreter<'m>, budget: &'m Budget) -> Result<Self, Obstacle> {
         let model = interpreter.model;
         let compiler = Compiler::new(interpreter);
         let mut rules: Vec<Rule> = Action::all(model).map(|action| compiler.rule(action)).collect();
-        let beginnings = Action::all(model)
-            .enumerate()
-            .filter(|(_, action)| action.kind != StepKind::End)
-            .map(|(rule, _)| rule)
-            .collect();
-        let (mut counters, data) = (compiler.counters, Data::new(interpreter, budget));
+        let is_beginning = |&id: &usize| rules[id].action().is_some_and(|action| action.kind != StepKind::End);
+        let beginnings = (0..rules.len()).filter(is_beginning).collect();
+        let Compiler { mut counters, running, .. } = compiler;
         let reactive = model.is_reactive().then(|| Reactive::install(model, &mut counters, &mut rules));
-        let mut net = Self {
-            model,
-            counters,
-            rules,
-            beginnings,
-            starts: Vec::new(),
-            data,
-            reactive,
-            caches: Caches::new(budget),
-        };
+        let workflow = Some(Workflow { data: Data::new(interpreter, budget), running, reactive });
+        let plain = PlainNet { counters, rules, starts: Vec::new() };
+        let mut net = Self { plain, model, beginnings, workflow, caches: Caches::new(budget) };
         for state in interpreter.starts()? {
             let mut start = net.encode(&state);
-            net.timed().into_iter().try_for_each(|timed| timed.start(&mut start))?;
-            net.starts.push(start);
+            if let Some(timed) = net.timed() {
+                timed.start(&mut start)?;
+            }
+            net.plain.starts.push(start);
         }
         Ok(net)
     }
@@ -66,8 +58,10 @@ impl<'m> Compiler<'m> {
         }
         let mut counters: Vec<Counter> = places.clone().map(Counter::Tokens).collect();
         let mut add = |counter: Counter, is_needed: bool| {
-            counters.extend(is_needed.then_some(counter));
-            is_needed.then(|| counters.len() - 1)
+            is_needed.then(|| {
+                counters.push(counter);
+                counters.len() - 1
+            })
         };
         let is_operation = |id: usize| model.transitions[id].is_operation();
         let running = transitions.clone().map(|id| add(Counter::Running(id), is_operation(id))).collect();
@@ -96,7 +90,9 @@ impl<'m> Compiler<'m> {
         }
         if let Some(counter) = self.running[action.transition] {
             let is_end = action.kind == StepKind::End;
-            rule.guards.extend(is_end.then_some(Guard { counter, least: 1, most: Guard::NO_LIMIT }));
+            if is_end {
+                rule.guards.push(Guard::at_least(counter, 1));
+            }
             rule.changes.push((counter, if is_end { -1 } else { 1 }));
         }
         computed.writes.extend(self.instances[action.transition]);
@@ -108,27 +104,33 @@ impl<'m> Compiler<'m> {
 
     fn add_guards(&self, touch: &Touch, guards: &mut Vec<Guard>) {
         let model = self.interpreter.model;
-        let mut tokens = Guard { counter: touch.place, least: touch.needs, most: Guard::NO_LIMIT };
+        let mut tokens = Guard::at_least(touch.place, touch.needs);
         let at_most = |guard: &mut Guard, most: Option<u64>| match most {
             Some(most) => guard.most = guard.most.min(most),
             None => (guard.least, guard.most) = (guard.least.max(1), 0),
         };
-        touch.below.into_iter().for_each(|below| at_most(&mut tokens, below.checked_sub(1)));
+        if let Some(below) = touch.below {
+            at_most(&mut tokens, below.checked_sub(1));
+        }
         if let Some(capacity) = model.places[touch.place].capacity.filter(|_| touch.adds > 0) {
-            match (model.language, self.occupancy[touch.place]) {
-                (Language::Pnml, _) if touch.resets => {
+            match (model.capacity_rule, self.occupancy[touch.place]) {
+                (CapacityRule::AfterFiring, _) if touch.resets => {
                     at_most(&mut tokens, (touch.adds <= capacity).then_some(Guard::NO_LIMIT))
                 }
-                (Language::Pnml, _) => at_most(&mut tokens, (capacity + touch.takes).checked_sub(touch.adds)),
-                (Language::GWorkflowDl, None) => at_most(&mut tokens, capacity.checked_sub(touch.adds)),
-                (Language::GWorkflowDl, Some(counter)) => {
+                (CapacityRule::AfterFiring, _) => {
+                    at_most(&mut tokens, (capacity + touch.takes).checked_sub(touch.adds))
+                }
+                (CapacityRule::BeforeTaking, None) => at_most(&mut tokens, capacity.checked_sub(touch.adds)),
+                (CapacityRule::BeforeTaking, Some(counter)) => {
                     let mut room = Guard { counter, least: 0, most: Guard::NO_LIMIT };
                     at_most(&mut room, capacity.checked_sub(touch.adds));
                     guards.push(room);
                 }
             }
         }
-        guards.extend((tokens.least > 0 || tokens.has_limit()).then_some(tokens));
+        if tokens.least > 0 || tokens.has_limit() {
+            guards.push(tokens);
+        }
     }
 
     fn add_counts(&self, kind: StepKind, touch: &Touch, changes: &mut Vec<(CounterId, i64)>, computed: &mut Computed) {

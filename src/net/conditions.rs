@@ -1,29 +1,15 @@
 //! Queries about one unpacked state, and queries turned into arithmetic on counters.
 
 use super::timed::quiescence;
-use super::{CounterId, Guard, Net, Rule};
+use super::{CounterId, Net, Rule};
 use crate::interpreter::StepKind;
-use crate::model::{Query, TransitionId};
+use crate::model::Query;
 
 pub fn sum(terms: &[(CounterId, i64)], counters: &[u64]) -> i128 {
     terms
         .iter()
         .map(|&(counter, factor)| i128::from(counters[counter]) * i128::from(factor))
         .fold(0, i128::saturating_add)
-}
-
-impl Guard {
-    pub fn query(&self) -> Query {
-        let most = self.has_limit().then(|| Query::sum_at_least([(self.counter, -1)], -i128::from(self.most)));
-        Query::joined(true, most.into_iter().chain([Query::sum_at_least([(self.counter, 1)], self.least.into())]))
-    }
-}
-
-impl Rule {
-    /// That its guards hold.
-    pub fn query(&self) -> Query {
-        Query::joined(true, self.guards.iter().map(Guard::query))
-    }
 }
 
 impl Net<'_> {
@@ -52,17 +38,13 @@ impl Net<'_> {
         admitted.all(|rule| self.outcomes(rule, |counter| counters[counter]).is_ok_and(|outcomes| outcomes.is_empty()))
     }
 
-    fn running(&self, id: TransitionId) -> Option<CounterId> {
-        self.model.transitions[id].is_operation().then(|| self.rules[self.beginnings[id] + 1].guards[0].counter)
-    }
-
-    fn conditional_rules(&self) -> impl Iterator<Item = &Rule> {
+    pub(super) fn conditional_rules(&self) -> impl Iterator<Item = &Rule> {
         self.rules.iter().filter(|rule| self.has_conditions(rule))
     }
 
-    fn has_conditions(&self, rule: &Rule) -> bool {
+    pub(super) fn has_conditions(&self, rule: &Rule) -> bool {
         rule.action().is_some_and(|action| {
-            action.kind != StepKind::End && !self.model.transitions[action.transition].conditions.is_empty()
+            action.kind != StepKind::End && !self.model().transitions[action.transition].conditions.is_empty()
         })
     }
 
@@ -70,14 +52,14 @@ impl Net<'_> {
     /// It says no less than the query, unless conditions or time decide what is enabled.
     pub fn relaxed(&self, query: &Query) -> Query {
         let as_stated = |query: Query, truth| query.rewritten(truth, &|atom, _| atom.clone());
-        let is_timed = self.timed().is_some();
-        let enabled = |rule: &Rule, truth: bool| match truth || !(is_timed || self.has_conditions(rule)) {
-            true => as_stated(rule.query(), truth),
-            false => Query::TRUE,
+        let is_timed = self.is_timed();
+        let enabled = |rule: &Rule, truth: bool| {
+            let guards_decide = !is_timed && !self.has_conditions(rule);
+            if truth || guards_decide { as_stated(rule.query(), truth) } else { Query::TRUE }
         };
         query.rewritten(true, &|atom, truth| match atom {
             Query::Enabled(id) => enabled(&self.rules[self.beginnings[*id]], truth),
-            Query::Ready(id) if truth || self.model.transitions[*id].conditions.is_empty() => {
+            Query::Ready(id) if truth || !self.has_conditions(self.untimed_beginning(*id)) => {
                 as_stated(self.untimed_beginning(*id).query(), truth)
             }
             Query::Ready(_) => Query::TRUE,

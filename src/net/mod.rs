@@ -1,11 +1,17 @@
-//! The compiled form of a model: counters, rules that test and change them, and a way to pack
-//! counters into bits and fire the rules on many packed states at once.
+//! The compiled form of a model, and the ways to run it.
+//!
+//! A [`PlainNet`] is counters and rules. A [`Net`] can also fire them, for which a net that was compiled
+//! from a model keeps that model's values (`data`) and clocks (`timed`). `structure` reasons about a plain
+//! net, `runs` takes one step at a time, and `packed` fires the rules on many states at once.
 
+mod cache;
 mod compile;
 mod conditions;
 pub mod data;
+pub mod independence;
 mod interner;
 pub mod packed;
+mod plain;
 #[cfg(feature = "cluster")]
 mod portable;
 mod pump;
@@ -14,122 +20,22 @@ pub mod runs;
 pub mod structure;
 pub mod timed;
 
+use std::ops::Deref;
+use std::sync::LazyLock;
+
+use self::cache::Caches;
 pub use self::conditions::sum;
-use self::data::{Data, Ids};
-use self::packed::{Observations, cache};
+use self::data::{Data, Ids, Runaway};
+pub use self::plain::{Cause, Computed, Counter, CounterId, Guard, PlainNet, Rule, RuleId};
 #[cfg(feature = "cluster")]
 pub use self::portable::{Meaning, PortableClocks};
 pub use self::results::{ResultId, ResultIds, Results};
-use self::timed::Schedule;
-use self::timed::reactive::{self, Timed};
+use self::timed::{Reactive, Schedule, Timed};
 use crate::budget::{Budget, checkpoint};
 use crate::dataflow::Obstacle;
-use crate::interpreter::{Action, State, StepKind};
-use crate::model::{Event, MAX_TOKENS, Model, PlaceId, Steps, TransitionId};
-
-pub type CounterId = usize;
-pub type RuleId = usize;
-
-/// One number of a state. The first counters are the places' token counts, under their own IDs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Counter {
-    Tokens(PlaceId),
-    Running(TransitionId),
-    /// The tokens, and the room that running operations hold.
-    Occupancy(PlaceId),
-    /// Names the queue of values on a place that conditions can see.
-    Contents(PlaceId),
-    /// Names the values that the running instances of an operation have kept.
-    Instances(TransitionId),
-    /// 1 while the transition is triggered.
-    Triggered(TransitionId),
-    /// The buffered signals of the kind that this transition waits for.
-    Buffered(TransitionId),
-    /// One of the constants in [`quiescence`].
-    Quiescence,
-    /// Names the running clocks and their zone. It is the last counter, where there is one.
-    Clocks,
-}
-
-impl Counter {
-    /// Whether it counts something, rather than naming something.
-    pub fn is_count(self) -> bool {
-        matches!(self, Self::Tokens(_) | Self::Running(_) | Self::Occupancy(_) | Self::Buffered(_))
-    }
-}
-
-/// Requires `least <= counter <= most`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Guard {
-    pub counter: CounterId,
-    pub least: u64,
-    pub most: u64,
-}
-
-impl Guard {
-    pub const NO_LIMIT: u64 = u64::MAX;
-
-    pub fn has_limit(&self) -> bool {
-        self.most != Self::NO_LIMIT
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    Step(Action),
-    Event(Event),
-    /// An operation with no upper bound has taken its least time, and needs no clock any more.
-    LowerBoundExpiry(TransitionId),
-    /// In a reduced net: some steps of the original.
-    Composite,
-}
-
-#[derive(Clone, Debug)]
-pub struct Rule {
-    pub cause: Cause,
-    /// At most one for each counter.
-    pub guards: Vec<Guard>,
-    /// Never zero, and at most one for each counter.
-    pub changes: Vec<(CounterId, i64)>,
-    pub computed: Option<Computed>,
-}
-
-/// The part of a rule that is more than arithmetic. It has any number of outcomes, each of which
-/// gives the `writes` new values, and they depend on `writes` and `reads` alone.
-#[derive(Clone, Debug, Default)]
-pub struct Computed {
-    pub writes: Vec<CounterId>,
-    pub reads: Vec<CounterId>,
-}
-
-impl Rule {
-    pub fn action(&self) -> Option<Action> {
-        if let Cause::Step(action) = self.cause { Some(action) } else { None }
-    }
-
-    /// Whether transitions do something, as opposed to an event or the passing of time.
-    pub fn is_step(&self) -> bool {
-        matches!(self.cause, Cause::Step(_) | Cause::Composite)
-    }
-
-    pub fn is_among(&self, steps: &Steps) -> bool {
-        let other = if steps.are_ends { StepKind::Start } else { StepKind::End };
-        self.action().is_some_and(|action| action.kind != other && steps.transitions.contains(&action.transition))
-    }
-
-    /// The counters whose values the computed part depends on.
-    pub fn inputs(&self) -> impl Iterator<Item = CounterId> {
-        self.computed.iter().flat_map(|computed| computed.reads.iter().chain(&computed.writes)).copied()
-    }
-
-    pub fn writes(&self) -> &[CounterId] {
-        self.computed.as_ref().map_or(&[], |computed| &computed.writes)
-    }
-
-    pub fn admits(&self, counters: &[u64]) -> bool {
-        self.guards.iter().all(|guard| (guard.least..=guard.most).contains(&counters[guard.counter]))
-    }
-}
+use crate::diagnostic::Diagnostic;
+use crate::interpreter::State;
+use crate::model::{MAX_TOKENS, Model, TransitionId};
 
 /// One step of a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -148,46 +54,68 @@ pub struct Path {
 }
 
 pub struct Net<'m> {
+    plain: PlainNet,
+    /// For the writers. All else asks [`Net::model`].
     pub model: &'m Model,
-    pub counters: Vec<Counter>,
-    pub rules: Vec<Rule>,
-    /// For each transition, the rule by which it fires or starts.
+    /// For each transition, the rule by which it fires or starts. Without a model, each rule is a transition.
     pub beginnings: Vec<RuleId>,
-    /// More than one where unknown inputs have cases.
-    pub starts: Vec<Vec<u64>>,
+    workflow: Option<Workflow<'m>>,
+    caches: Caches,
+}
+
+/// What ties a net to the model that it was compiled from.
+struct Workflow<'m> {
     data: Data<'m>,
-    reactive: Option<reactive::Reactive>,
-    caches: cache::Caches,
+    /// By transition: the counter of its running instances, if it is an operation.
+    running: Vec<Option<CounterId>>,
+    reactive: Option<Reactive>,
+}
+
+impl Deref for Net<'_> {
+    type Target = PlainNet;
+
+    fn deref(&self) -> &PlainNet {
+        &self.plain
+    }
 }
 
 impl<'m> Net<'m> {
-    /// A plain net that stands in for this one. Its counters and rules are not the model's.
-    pub fn derive(&self, rules: Vec<Rule>, start: Vec<u64>, budget: &'m Budget) -> Self {
+    /// A net with no model, and so with no computed rules.
+    pub fn plain(plain: PlainNet, budget: &Budget) -> Self {
+        static EMPTY: LazyLock<Model> =
+            LazyLock::new(|| Model::new("", crate::model::Language::Pnml, crate::source::Span::detached("", "")));
+        debug_assert!(plain.is_plain());
         Self {
-            model: self.model,
-            counters: (0..start.len()).map(Counter::Tokens).collect(),
-            beginnings: (0..rules.len()).collect(),
-            rules,
-            starts: vec![start],
-            data: self.data.blank(budget),
-            reactive: None,
-            caches: cache::Caches::new(budget),
+            model: &EMPTY,
+            beginnings: (0..plain.rules.len()).collect(),
+            plain,
+            workflow: None,
+            caches: Caches::new(budget),
         }
+    }
+
+    fn data(&self) -> &Data<'m> {
+        &self.workflow.as_ref().expect("nothing in a plain net refers to a model").data
+    }
+
+    /// Panics for a [plain](Self::plain) net.
+    pub fn model(&self) -> &'m Model {
+        self.data().interpreter.model
+    }
+
+    /// The counter of an operation's running instances.
+    pub fn running(&self, transition: TransitionId) -> Option<CounterId> {
+        self.workflow.as_ref()?.running[transition]
     }
 
     /// The interned values that a `Contents` or `Instances` counter names.
     pub fn list(&self, counter: CounterId, name: u64) -> Ids {
-        self.data.list(self.counters[counter], name)
+        self.data().list(self.counters[counter], name)
     }
 
     /// The name of the list that holds just this value.
     pub fn singleton(&self, counter: CounterId, value: u32) -> u64 {
-        self.data.singleton(self.counters[counter], value)
-    }
-
-    /// Whether every rule only adds constants, and so can be run backwards.
-    pub fn is_plain(&self) -> bool {
-        self.reactive.is_none() && self.rules.iter().all(|rule| rule.computed.is_none())
+        self.data().name(self.counters[counter], Ids::from_slice(&[value]))
     }
 
     /// The distinct outcomes of a rule whose guards hold.
@@ -202,7 +130,7 @@ impl<'m> Net<'m> {
     fn untimed_outcomes(&self, rule: &Rule, value: impl Fn(CounterId) -> u64) -> Result<Vec<Box<[u64]>>, Obstacle> {
         match rule.action().zip(rule.computed.as_ref()) {
             None => Ok(vec![Box::default()]),
-            Some((action, computed)) => self.data.outcomes(action, computed, &self.counters, value),
+            Some((action, computed)) => self.data().outcomes(action, computed, &self.counters, value),
         }
     }
 
@@ -212,11 +140,11 @@ impl<'m> Net<'m> {
     }
 
     fn untimed_beginning(&self, transition: TransitionId) -> &Rule {
-        &self.reactive.as_ref().map_or(&self.rules, |reactive| &reactive.untimed)[self.beginnings[transition]]
+        &self.timed().map_or(&self.rules, |timed| &timed.reactive.untimed)[self.beginnings[transition]]
     }
 
     pub fn timed(&self) -> Option<Timed<'_>> {
-        self.reactive.as_ref().map(|reactive| Timed { net: self, reactive })
+        Some(Timed { net: self, reactive: self.workflow.as_ref()?.reactive.as_ref()? })
     }
 
     /// The state in which a path arrives, as the start of another.
@@ -249,18 +177,15 @@ impl<'m> Net<'m> {
         if self.rules[rule].computed.is_none() {
             return vec![Hop { rule, written: Box::default() }];
         }
-        self.outcomes(rule, |counter| counters[counter])
-            .into_iter()
-            .flatten()
-            .map(|written| Hop { rule, written })
-            .collect()
+        let outcomes = self.outcomes(rule, |counter| counters[counter]).unwrap_or_default();
+        outcomes.into_iter().map(|written| Hop { rule, written }).collect()
     }
 
     pub fn apply(&self, counters: &mut [u64], hop: &Hop) {
         let rule = &self.rules[hop.rule];
-        rule.changes
-            .iter()
-            .for_each(|&(counter, change)| counters[counter] = counters[counter].wrapping_add_signed(change));
+        for &(counter, change) in &rule.changes {
+            counters[counter] = counters[counter].wrapping_add_signed(change);
+        }
         rule.writes().iter().zip(&hop.written).for_each(|(&counter, &value)| counters[counter] = value);
     }
 
@@ -270,27 +195,44 @@ impl<'m> Net<'m> {
         counters
     }
 
-    /// The transitions that were not seen to fire or start.
-    pub fn unfired(&self, observations: &Observations) -> impl Iterator<Item = TransitionId> {
-        (0..self.beginnings.len()).filter(|&transition| !observations.fired[self.beginnings[transition]])
-    }
-
     /// The highest name given so far by a counter that names lists.
     pub fn names_used(&self, counter: CounterId) -> u64 {
-        match (self.counters[counter], &self.reactive) {
-            (Counter::Clocks, Some(reactive)) => reactive.names_used(),
-            (counter, _) => self.data.lists_of(counter).map_or(0, |lists| lists.last_id().into()),
+        match (self.counters[counter], self.timed()) {
+            (Counter::Clocks, Some(timed)) => timed.reactive.names_used(),
+            (counter, _) if counter.is_count() => 0,
+            (counter, _) => self.data().lists_of(counter).map_or(0, |lists| lists.last_id().into()),
         }
+    }
+
+    /// About a condition that GWES would judge differently, among those judged so far.
+    pub fn rounding_warning(&self) -> Option<&Diagnostic> {
+        self.workflow.as_ref()?.data.rounding.warning()
+    }
+
+    /// The source of the most outsized values, if there are enough to matter.
+    pub fn suspect(&self) -> Option<Runaway> {
+        self.workflow.as_ref()?.data.growth.suspect()
+    }
+
+    /// Whether a few more values like the latest would make a suspect.
+    pub fn is_near_suspicion(&self) -> bool {
+        self.workflow.as_ref().is_some_and(|workflow| workflow.data.growth.is_near_suspicion())
+    }
+
+    /// A suspect that the search has followed for long enough.
+    pub fn runaway(&self, states: u64) -> Option<Runaway> {
+        let Data { growth, lease, .. } = &self.workflow.as_ref()?.data;
+        growth.runaway(states, lease.bytes())
     }
 
     /// Whether the interpreter's state has these values. It has concrete clocks where the net has zones.
     pub fn agrees(&self, state: &State, values: impl IntoIterator<Item = (CounterId, u64)>) -> bool {
-        values
-            .into_iter()
-            .all(|(counter, value)| self.data.encode(state, self.counters[counter]).is_none_or(|found| found == value))
+        values.into_iter().all(|(counter, value)| {
+            self.data().encode(state, self.counters[counter]).is_none_or(|found| found == value)
+        })
     }
 
     pub fn encode(&self, state: &State) -> Vec<u64> {
-        self.counters.iter().map(|&counter| self.data.encode(state, counter).unwrap_or(0)).collect()
+        self.counters.iter().map(|&counter| self.data().encode(state, counter).unwrap_or(0)).collect()
     }
 }

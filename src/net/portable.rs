@@ -40,12 +40,12 @@ impl Net<'_> {
 
     /// The name here, which may be a new one.
     pub fn name_for(&self, counter: CounterId, meaning: &Meaning) -> u64 {
-        let (list, is_ordered) = match meaning {
+        let list = match meaning {
             Meaning::Clocks(clocks) => return self.timed().map_or(0, |timed| timed.name(self.import_clocks(clocks))),
-            Meaning::Queue(values) => (self.ids(values), !self.data.is_any_order()),
-            Meaning::Instances(instances) => (instances.iter().map(|values| self.kept_id(values)).collect(), false),
+            Meaning::Queue(values) => self.ids(values),
+            Meaning::Instances(instances) => instances.iter().map(|values| self.kept_id(values)).collect(),
         };
-        self.data.lists_of(self.counters[counter]).map_or(0, |lists| self.data.list_id(lists, list, is_ordered).into())
+        self.data().name(self.counters[counter], list)
     }
 
     /// The zone is over those clocks, and may have more after them.
@@ -68,18 +68,18 @@ impl Net<'_> {
     }
 
     fn values(&self, ids: &[u32]) -> Vec<Value> {
-        ids.iter().map(|&id| self.data.values.get(id)).collect()
+        ids.iter().map(|&id| self.data().values.get(id)).collect()
     }
 
     fn ids(&self, values: &[Value]) -> Ids {
-        values.iter().map(|value| self.data.value_id(value).0).collect()
+        values.iter().map(|value| self.data().value_id(value).0).collect()
     }
 
     fn kept_values(&self, kept: u32) -> Vec<Value> {
-        self.values(&self.data.kept_ids(kept))
+        self.values(&self.data().kept_ids(kept))
     }
 
     fn kept_id(&self, values: &[Value]) -> u32 {
-        self.data.list_id(&self.data.kept, self.ids(values), true)
+        self.data().kept_id(self.ids(values))
     }
 }

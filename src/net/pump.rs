@@ -1,4 +1,6 @@
-//! Proves a net unbounded: a *pump* is a loop that adds tokens and is sure to repeat for ever.
+//! Self-covering sequences, as in Karp and Miller's tree: a *pump* is a loop that adds tokens and is sure
+//! to repeat for ever, which proves the net unbounded. It applies to any net, but a loop counts only if
+//! no limit, condition or clock can notice what it adds.
 
 use super::{Counter, CounterId, Hop, Net, Path};
 use crate::options::TokenOrder;
@@ -11,12 +13,8 @@ impl Net<'_> {
     pub fn find_pump(&self, path: &Path) -> Option<std::ops::Range<usize>> {
         let states = self.states_along(&path.start, &path.hops);
         let size = |state: &Vec<u64>| {
-            state
-                .iter()
-                .zip(&self.counters)
-                .filter(|(_, counter)| counter.is_count())
-                .map(|(&value, _)| u128::from(value))
-                .sum()
+            let counts = state.iter().zip(&self.counters).filter(|(_, counter)| counter.is_count());
+            counts.map(|(&value, _)| u128::from(value)).sum()
         };
         let sizes: Vec<u128> = states.iter().map(size).collect();
         let last = path.hops.len();
@@ -75,7 +73,7 @@ impl Net<'_> {
             })
         };
         changed().all(|id| !self.counters[id].is_count() || first[id] < last[id])
-            && (self.reactive.is_none() || changed().all(|id| self.goes_unnoticed(id, states)))
+            && (!self.is_timed() || changed().all(|id| self.goes_unnoticed(id, states)))
             && changed().all(|id| {
                 if self.counters[id].is_count() { is_unhindered(id) } else { self.only_gains(id, states, hops) }
             })
@@ -84,7 +82,7 @@ impl Net<'_> {
     /// With urgency, one more token can stop time. So no transition at all may tell the next round from this one.
     fn goes_unnoticed(&self, id: CounterId, states: &[Vec<u64>]) -> bool {
         let lowest = states.iter().map(|state| state[id]).min().unwrap_or(0);
-        let list = |state: &Vec<u64>| self.data.list(self.counters[id], state[id]);
+        let list = |state: &Vec<u64>| self.list(id, state[id]);
         let mut guards = self.rules.iter().flat_map(|rule| &rule.guards).filter(|guard| guard.counter == id);
         match self.counters[id] {
             Counter::Triggered(_) | Counter::Quiescence | Counter::Clocks | Counter::Instances(_) => false,
@@ -95,15 +93,15 @@ impl Net<'_> {
 
     /// Whether the values that a list has gained cannot change what the loop does.
     fn only_gains(&self, id: CounterId, states: &[Vec<u64>], hops: &[Hop]) -> bool {
-        let list = |state: &Vec<u64>| self.data.list(self.counters[id], state[id]);
+        let list = |state: &Vec<u64>| self.list(id, state[id]);
         let (first, last) = (list(&states[0]), list(&states[hops.len()]));
-        let mut transitions = hops
+        let transitions = hops
             .iter()
             .filter_map(|hop| self.rules[hop.rule].action())
-            .map(|action| &self.model.transitions[action.transition]);
+            .map(|action| &self.model().transitions[action.transition]);
         match self.counters[id] {
-            Counter::Contents(place) if self.model.token_order == TokenOrder::Fifo => {
-                let touches: Vec<_> = transitions.by_ref().filter_map(|transition| transition.touch(place)).collect();
+            Counter::Contents(place) if self.model().token_order == TokenOrder::Fifo => {
+                let touches: Vec<_> = transitions.filter_map(|transition| transition.touch(place)).collect();
                 let is_ignored = touches.iter().all(|touch| touch.needs == 0);
                 let is_uniform =
                     || states.iter().all(|state| list(state).iter().all(|value| Some(value) == last.first()));

@@ -57,7 +57,7 @@ impl<'n> Results<'n> {
     }
 
     fn has_results(&self, action: Action) -> bool {
-        let model = self.net.model;
+        let model = self.net.model();
         let can_fail = action.kind == StepKind::End && model.continues_after_failure;
         can_fail || (action.kind != StepKind::Start && !model.transitions[action.transition].results.is_empty())
     }
@@ -65,7 +65,7 @@ impl<'n> Results<'n> {
     fn is_list_of(&self, cause: Cause, counter: CounterId) -> bool {
         match (cause, self.net.counters[counter]) {
             (Cause::Step(action), Counter::Contents(place)) => {
-                self.net.model.transitions[action.transition].touch(place).is_some()
+                self.net.model().transitions[action.transition].touch(place).is_some()
             }
             (Cause::Step(action), Counter::Instances(id)) => id == action.transition,
             (Cause::Event(Event::Change(changed)), Counter::Contents(place)) => place == changed,
@@ -75,12 +75,12 @@ impl<'n> Results<'n> {
 
     /// The results of a step, by what they make of the counters in `written`.
     fn effects(&mut self, action: Action, before: &Lists, written: &Lists) -> HashMap<Lists, ResultIds> {
-        let (net, interpreter) = (self.net, self.net.data.interpreter);
+        let (net, interpreter) = (self.net, self.net.data().interpreter);
         let mut state = self.surroundings(action, before);
         let mut effects = HashMap::<Lists, ResultIds>::new();
         for step in interpreter.moves(&state, action).unwrap_or_default() {
             let after = interpreter.preview(&mut state, &step, |after| {
-                let name = |counter: CounterId| net.data.encode(after, net.counters[counter]).unwrap_or(0);
+                let name = |counter: CounterId| net.data().encode(after, net.counters[counter]).unwrap_or(0);
                 written.iter().map(|&(counter, _)| (counter, name(counter))).collect()
             });
             // An unseen result is given some value, which may vary with the tokens.
@@ -95,7 +95,7 @@ impl<'n> Results<'n> {
 
     /// A state with these lists, and with just what else the step needs.
     fn surroundings(&self, action: Action, lists: &Lists) -> State {
-        let (net, model, id) = (self.net, self.net.model, action.transition);
+        let (net, model, id) = (self.net, self.net.model(), action.transition);
         let transition = &model.transitions[id];
         let places = vec![Tokens::default(); model.places.len()];
         let mut state = State { places, running: BTreeMap::new(), pending: Default::default() };
@@ -107,8 +107,8 @@ impl<'n> Results<'n> {
             state.pending.buffered.insert(signal.into(), 1);
         }
         let instance = |kept: &[u32]| {
-            let variables = net.data.interpreter.dataflow.kept(id).iter().map(|&index| &transition.variables[index]);
-            let known = variables.zip(kept).map(|(variable, &value)| (variable.place, net.data.values.get(value)));
+            let variables = net.data().interpreter.dataflow.kept(id).iter().map(|&index| &transition.variables[index]);
+            let known = variables.zip(kept).map(|(variable, &value)| (variable.place, net.data().values.get(value)));
             let others = transition.variables.iter().map(|variable| (variable.place, Value::Unknown));
             Instance { binding: known.chain(others).collect(), age: model.duration(id).least }
         };
@@ -117,9 +117,9 @@ impl<'n> Results<'n> {
             let list = net.list(counter, name);
             match net.counters[counter] {
                 Counter::Contents(place) => {
-                    state.places[place] = list.iter().map(|&value| net.data.values.get(value)).collect();
+                    state.places[place] = list.iter().map(|&value| net.data().values.get(value)).collect();
                 }
-                _ => instances = list.iter().map(|&kept| instance(&net.data.kept_ids(kept))).collect(),
+                _ => instances = list.iter().map(|&kept| instance(&net.data().kept_ids(kept))).collect(),
             }
         }
         if action.kind == StepKind::End {

@@ -1,10 +1,11 @@
-//! Chooses, at each free choice, the way that leads out.
+//! An allocation, as in the theory of free-choice nets: at each free choice, only the way that leads out.
+//! It preserves endings, so if the chosen rules alone terminate, every state can reach an ending.
 
 use crate::net::structure::possible_rules;
-use crate::net::{Guard, Net, Rule, RuleId};
+use crate::net::{Guard, PlainNet, Rule, RuleId};
 
 /// By rule. Wherever any rule is enabled, so is one of those that are chosen.
-pub fn exit_rules(net: &Net) -> Vec<bool> {
+pub fn exit_rules(net: &PlainNet) -> Vec<bool> {
     let (rules, is_possible) = (&net.rules, possible_rules(&net.rules, &net.starts));
     let (mut waiters, mut raisers) = (vec![Vec::new(); net.counters.len()], vec![Vec::new(); net.counters.len()]);
     for (id, rule) in rules.iter().enumerate().filter(|&(id, _)| is_possible[id]) {
@@ -31,7 +32,9 @@ pub fn exit_rules(net: &Net) -> Vec<bool> {
                 open_waiters[counter] -= 1;
                 for &raiser in raisers[counter].iter().filter(|_| open_waiters[counter] == 0) {
                     open_outputs[raiser] -= 1;
-                    pending.extend((open_outputs[raiser] == 0).then_some(raiser));
+                    if open_outputs[raiser] == 0 {
+                        pending.push(raiser);
+                    }
                 }
             }
         }
@@ -49,11 +52,7 @@ fn raised(rule: &Rule) -> impl Iterator<Item = usize> {
 
 /// Whether the first is enabled wherever the second is.
 fn stands_in_for(first: &Rule, second: &Rule) -> bool {
-    let is_implied = |own: &Guard| {
-        second
-            .guards
-            .iter()
-            .any(|other| other.counter == own.counter && other.least >= own.least && other.most <= own.most)
-    };
-    first.computed.is_none() && first.guards.iter().all(is_implied)
+    let implies =
+        |other: &Guard, own: &Guard| other.counter == own.counter && other.least >= own.least && other.most <= own.most;
+    first.computed.is_none() && first.guards.iter().all(|own| second.guards.iter().any(|other| implies(other, own)))
 }

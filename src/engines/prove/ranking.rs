@@ -1,29 +1,30 @@
-//! Looks for weights under which no rule raises the sum of the counts. A count with a ceiling may
-//! have a negative weight, since that cannot lower the sum without limit.
+//! Linear ranking functions, which show structural boundedness and termination: weights under which no
+//! rule raises the sum of the counts. A count with a ceiling may have a negative weight, since that cannot
+//! lower the sum without limit. Finding none proves nothing.
 
 use microlp::{ComparisonOp, OptimizationDirection, Problem};
 
 use super::exits::exit_rules;
 use crate::budget::Budget;
-use crate::net::Net;
 use crate::net::structure::{Linear, effect, possible_rules, proportions};
+use crate::net::{PlainNet, Rule};
 
 /// True only if proven: every count without a ceiling has a positive weight.
-pub fn is_bounded(net: &Net, budget: &Budget) -> bool {
+pub fn is_bounded(net: &PlainNet, budget: &Budget) -> bool {
     has_ranking(net, &possible_rules(&net.rules, &net.starts), 1, 0, budget).is_some()
 }
 
 /// True only if proven: every step lowers the sum.
-pub fn terminates(net: &Net, budget: &Budget) -> bool {
+pub fn terminates(net: &PlainNet, budget: &Budget) -> bool {
     has_ranking(net, &possible_rules(&net.rules, &net.starts), 0, 1, budget).is_some()
 }
 
 /// True only if proven: every step lowers the sum, if each free choice goes towards the exit.
-pub fn can_always_end(net: &Net, budget: &Budget) -> bool {
-    net.timed().is_none() && has_ranking(net, &exit_rules(net), 0, 1, budget).is_some()
+pub fn can_always_end(net: &PlainNet, budget: &Budget) -> bool {
+    !net.is_timed() && has_ranking(net, &exit_rules(net), 0, 1, budget).is_some()
 }
 
-fn has_ranking(net: &Net, is_counted: &[bool], min_weight: i128, min_fall: i128, budget: &Budget) -> Option<()> {
+fn has_ranking(net: &PlainNet, is_counted: &[bool], min_weight: i128, min_fall: i128, budget: &Budget) -> Option<()> {
     let Linear { rows, ceilings } = Linear::of(net)?;
     let ranges = (0..rows.len()).map(|id| match (&rows[id], ceilings[id]) {
         (None, _) => (min_weight == 0 || !net.counters[id].is_count()).then_some((0.0, 0.0)),
@@ -48,7 +49,7 @@ fn has_ranking(net: &Net, is_counted: &[bool], min_weight: i128, min_fall: i128,
         (Some(_), None) => weights[id] >= min_weight,
         (Some(_), Some(_)) => true,
     };
-    let falls = |rule: &crate::net::Rule| {
+    let falls = |rule: &Rule| {
         effect(&rule.changes, &weights).is_some_and(|effect| effect <= -min_fall * i128::from(rule.is_step()))
     };
     ((0..weights.len()).all(is_allowed) && rules().all(falls)).then_some(())

@@ -1,4 +1,5 @@
-//! Removes places that no transition changes, and the transitions that they block. Preserves everything.
+//! Constant places: removes places that no transition changes, and the transitions that they block.
+//! Preserves everything.
 
 use super::mutable_net::{Fate, MutableNet};
 

@@ -1,4 +1,4 @@
-//! Smaller nets that give the same answers.
+//! Structural reductions: smaller nets that give the same answers.
 //!
 //! Each file holds one rule, and says what that preserves. All of them keep one thing true: a state
 //! of the reduced net stands for a reachable state of the original, and a rule for a run between
@@ -59,16 +59,16 @@ pub struct Reduction<'a> {
 
 impl<'a> Reduction<'a> {
     /// `solver` is the time for the rules that need one.
-    pub fn new(original: &Net<'a>, unfolding: &Unfolding, needs: Needs, solver: &Budget, budget: &'a Budget) -> Self {
+    pub fn new(_original: &Net<'a>, unfolding: &Unfolding, needs: Needs, solver: &Budget, budget: &'a Budget) -> Self {
         let mut net = MutableNet::new(&unfolding.rules, &unfolding.start, needs);
         dead_parts::apply(&mut net);
         while budget.check().is_ok() {
             let changes = RULES.iter().filter(|apply| apply(&mut net)).count();
-            if changes == 0 && !redundant_places::apply(&mut net, original, solver) {
+            if changes == 0 && !redundant_places::apply(&mut net, solver) {
                 break;
             }
         }
-        let (rules, start, counter_of) = net.compile();
+        let (plain, counter_of) = net.compile();
         let mut values: Vec<_> = counter_of.iter().map(|&counter| (counter, 0)).collect();
         for &(place, fate) in net.fates.iter().rev() {
             values[place] = match fate {
@@ -77,7 +77,7 @@ impl<'a> Reduction<'a> {
             };
         }
         Self {
-            net: original.derive(rules, start, budget),
+            net: Net::plain(plain, budget),
             one_safe: net.places().filter(|&id| net.places[id].is_one_safe).filter_map(|id| counter_of[id]).collect(),
             is_smaller: net.has_fewer_states,
             recipe_of: net.transitions.iter().flatten().map(|transition| transition.recipe).collect(),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::recipe::{Recipe, RecipeId, Recipes};
-use crate::net::{Cause, CounterId, Guard, Rule};
+use crate::net::{Cause, CounterId, Guard, PlainNet, Rule};
 
 /// Counts and weights above this are left alone, so that no sum of two overflows.
 pub const LARGE: u64 = 1 << 30;
@@ -33,15 +33,15 @@ pub struct Needs {
     pub interests: Vec<(CounterId, Interest)>,
 }
 
-/// What a transition does to one place.
+/// All the arcs between a transition and one place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Arc {
+pub struct Link {
     pub least: u64,
     pub most: u64,
     pub change: i64,
 }
 
-impl Arc {
+impl Link {
     pub const NONE: Self = Self { least: 0, most: Guard::NO_LIMIT, change: 0 };
     pub const TAKES_ONE: Self = Self { least: 1, change: -1, ..Self::NONE };
 
@@ -68,7 +68,7 @@ impl Arc {
 
 #[derive(Clone)]
 pub struct Transition {
-    pub arcs: BTreeMap<usize, Arc>,
+    pub arcs: BTreeMap<usize, Link>,
     pub recipe: RecipeId,
 }
 
@@ -116,9 +116,9 @@ impl MutableNet {
         let mut net = Self { places, needs, ..Self::default() };
         for (id, rule) in rules.iter().enumerate() {
             let guards =
-                rule.guards.iter().map(|&Guard { counter, least, most }| (counter, Arc { least, most, change: 0 }));
+                rule.guards.iter().map(|&Guard { counter, least, most }| (counter, Link { least, most, change: 0 }));
             let mut arcs: BTreeMap<_, _> = guards.collect();
-            rule.changes.iter().for_each(|&(place, change)| arcs.entry(place).or_insert(Arc::NONE).change = change);
+            rule.changes.iter().for_each(|&(place, change)| arcs.entry(place).or_insert(Link::NONE).change = change);
             let recipe = net.recipes.add(Recipe::Rule(id));
             net.add_transition(Transition { arcs, recipe });
         }
@@ -137,22 +137,22 @@ impl MutableNet {
         self.transitions[id].as_ref().expect("a removed transition is not used")
     }
 
-    pub fn arc(&self, id: usize, place: usize) -> Arc {
-        self.transition(id).arcs.get(&place).copied().unwrap_or(Arc::NONE)
+    pub fn arc(&self, id: usize, place: usize) -> Link {
+        self.transition(id).arcs.get(&place).copied().unwrap_or(Link::NONE)
     }
 
     /// With their transitions.
-    pub fn arcs_of(&self, place: usize) -> impl Iterator<Item = (usize, Arc)> {
+    pub fn arcs_of(&self, place: usize) -> impl Iterator<Item = (usize, Link)> {
         self.places[place].users.iter().map(move |&id| (id, self.arc(id, place)))
     }
 
-    pub fn set_arc(&mut self, id: usize, place: usize, arc: Arc) {
+    pub fn set_arc(&mut self, id: usize, place: usize, arc: Link) {
         let Some(transition) = &mut self.transitions[id] else { return };
-        let old = if arc == Arc::NONE { transition.arcs.remove(&place) } else { transition.arcs.insert(place, arc) };
-        let (old, place) = (old.unwrap_or(Arc::NONE), &mut self.places[place]);
+        let old = if arc == Link::NONE { transition.arcs.remove(&place) } else { transition.arcs.insert(place, arc) };
+        let (old, place) = (old.unwrap_or(Link::NONE), &mut self.places[place]);
         place.testers = place.testers + usize::from(arc.tests()) - usize::from(old.tests());
         place.limiters = place.limiters + usize::from(arc.has_limit()) - usize::from(old.has_limit());
-        if arc == Arc::NONE {
+        if arc == Link::NONE {
             place.users.remove(&id);
         } else {
             place.users.insert(id);
@@ -175,20 +175,20 @@ impl MutableNet {
 
     pub fn remove_transition(&mut self, id: usize) -> Transition {
         let transition = self.transition(id).clone();
-        transition.arcs.keys().for_each(|&place| self.set_arc(id, place, Arc::NONE));
+        transition.arcs.keys().for_each(|&place| self.set_arc(id, place, Link::NONE));
         self.transitions[id] = None;
         transition
     }
 
     /// `fate` matters only if there is an interest in the place.
     pub fn remove_place(&mut self, place: usize, fate: Fate) {
-        self.places[place].users.clone().into_iter().for_each(|id| self.set_arc(id, place, Arc::NONE));
+        self.places[place].users.clone().into_iter().for_each(|id| self.set_arc(id, place, Link::NONE));
         self.places[place].is_removed = true;
         self.fates.push((place, fate));
     }
 
-    /// Rules, the initial state, and for each place that is left its counter.
-    pub fn compile(&self) -> (Vec<Rule>, Vec<u64>, Vec<Option<CounterId>>) {
+    /// The net as it is now, and for each place that is left its counter.
+    pub fn compile(&self) -> (PlainNet, Vec<Option<CounterId>>) {
         let mut counter_of = vec![None; self.places.len()];
         self.places().enumerate().for_each(|(counter, place)| counter_of[place] = Some(counter));
         let rule = |(_, transition): (usize, &Transition)| {
@@ -196,11 +196,12 @@ impl MutableNet {
             let tests = arcs().filter(|(_, arc)| arc.tests());
             Rule {
                 cause: Cause::Composite,
-                guards: tests.map(|(counter, Arc { least, most, .. })| Guard { counter, least, most }).collect(),
+                guards: tests.map(|(counter, Link { least, most, .. })| Guard { counter, least, most }).collect(),
                 changes: arcs().map(|(counter, arc)| (counter, arc.change)).filter(|change| change.1 != 0).collect(),
                 computed: None,
             }
         };
-        (self.transitions().map(rule).collect(), self.places().map(|id| self.places[id].tokens).collect(), counter_of)
+        let start = self.places().map(|id| self.places[id].tokens).collect();
+        (PlainNet::new(self.transitions().map(rule).collect(), start), counter_of)
     }
 }

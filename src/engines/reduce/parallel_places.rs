@@ -1,9 +1,9 @@
-//! Merges places that every transition changes alike, so that they differ by a constant. The one
-//! with the fewest tokens takes over the tests of the others. Preserves everything.
+//! Fusion of parallel places: merges places that every transition changes alike, so that they differ by a
+//! constant. The one with the fewest tokens takes over the tests of the others. Preserves everything.
 
 use hashbrown::HashMap;
 
-use super::mutable_net::{Arc, Fate, MutableNet};
+use super::mutable_net::{Fate, Link, MutableNet};
 
 pub fn apply(net: &mut MutableNet) -> bool {
     let before = net.fates.len();
@@ -26,8 +26,8 @@ fn merge(net: &mut MutableNet, place: usize, leader: usize, more: u64) {
         let own = net.arc(id, leader);
         let least = own.least.max(arc.least.saturating_sub(more));
         let merged = match if arc.has_limit() { arc.most.checked_sub(more) } else { Some(arc.most) } {
-            Some(most) => Arc { least, most: own.most.min(most), ..own },
-            None => Arc { least: least.max(1), most: 0, ..own },
+            Some(most) => Link { least, most: own.most.min(most), ..own },
+            None => Link { least: least.max(1), most: 0, ..own },
         };
         net.set_arc(id, leader, merged);
     }

@@ -1,4 +1,4 @@
-//! Merges transitions with the same arcs. Preserves everything.
+//! Fusion of parallel transitions: merges transitions with the same arcs. Preserves everything.
 
 use hashbrown::HashMap;
 

@@ -1,11 +1,11 @@
-//! Fires at once the transitions that wait for nothing but a token on one place, and so removes that
-//! place. Sequences and choices collapse by this rule.
+//! Post-agglomeration (Berthelot): fires at once the transitions that wait for nothing but a token on one
+//! place, and so removes that place. Sequences and choices collapse by this rule.
 //!
 //! Preserves endings, firings and endless runs, and the markings of places that those transitions
 //! do not touch. It preserves bounds if one of them passes the token on: whatever could pile up
 //! on the place can then pile up on the next.
 
-use super::mutable_net::{Arc, Fate, Interest, LARGE, MutableNet, Transition};
+use super::mutable_net::{Fate, Interest, LARGE, Link, MutableNet, Transition};
 use super::recipe::Recipe;
 
 /// A producer with more arcs is not copied for each way of a choice.
@@ -36,7 +36,7 @@ fn neighbours(net: &MutableNet, id: usize) -> Option<(Vec<usize>, Vec<usize>)> {
         if arc.only_adds() && arc.change <= MAX_MOVED_TOKENS as i64 {
             producers.push(user);
             is_weighted |= arc.change > 1;
-        } else if arc == Arc::TAKES_ONE && outputs(net.transition(user), id).all(|output| is_harmless(net, output)) {
+        } else if arc == Link::TAKES_ONE && outputs(net.transition(user), id).all(|output| is_harmless(net, output)) {
             consumers.push(user);
         } else {
             return None;
@@ -61,12 +61,12 @@ fn neighbours(net: &MutableNet, id: usize) -> Option<(Vec<usize>, Vec<usize>)> {
         .then_some((producers, consumers))
 }
 
-fn outputs(consumer: &Transition, input: usize) -> impl Iterator<Item = (usize, Arc)> {
+fn outputs(consumer: &Transition, input: usize) -> impl Iterator<Item = (usize, Link)> {
     consumer.arcs.iter().filter(move |(place, _)| **place != input).map(|(&place, &arc)| (place, arc))
 }
 
 /// Whether adding these tokens early can neither disable anything nor be seen.
-fn is_harmless(net: &MutableNet, (id, arc): (usize, Arc)) -> bool {
+fn is_harmless(net: &MutableNet, (id, arc): (usize, Link)) -> bool {
     let place = &net.places[id];
     arc.only_adds()
         && arc.is_small()
@@ -91,7 +91,7 @@ fn agglomerate(net: &mut MutableNet, place: usize, producers: &[usize], consumer
             let id = if index == 0 { producer } else { net.add_transition(net.transition(producer).clone()) };
             for (target, arc) in outputs(consumer, place) {
                 let own = net.arc(id, target);
-                net.set_arc(id, target, Arc { change: own.change + times * arc.change, ..own });
+                net.set_arc(id, target, Link { change: own.change + times * arc.change, ..own });
             }
             let rest = net.recipes.add(Recipe::Times(consumer.recipe, times as u64));
             net.revise(id, |first| Recipe::Then(first, rest));

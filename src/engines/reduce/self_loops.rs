@@ -1,5 +1,5 @@
-//! Removes transitions that change nothing. Where endings or firings matter, another transition
-//! must have the same tests, and then stands for both. Preserves everything but endless runs.
+//! Elimination of self-loop transitions: removes those that change nothing. Where endings or firings matter,
+//! another transition must have the same tests, and then stands for both. Preserves everything but endless runs.
 
 use hashbrown::HashMap;
 
@@ -13,12 +13,8 @@ pub fn apply(net: &mut MutableNet) -> bool {
         return false;
     }
     let tests = |transition: &Transition| -> Vec<_> {
-        transition
-            .arcs
-            .iter()
-            .filter(|(_, arc)| arc.tests())
-            .map(|(&place, arc)| (place, arc.least, arc.most))
-            .collect()
+        let tests = transition.arcs.iter().filter(|(_, arc)| arc.tests());
+        tests.map(|(&place, arc)| (place, arc.least, arc.most)).collect()
     };
     let others = net.transitions().filter(|(_, transition)| !is_loop(transition));
     let rivals: HashMap<_, _> = others.map(|(id, transition)| (tests(transition), id)).collect();
@@ -27,7 +23,9 @@ pub fn apply(net: &mut MutableNet) -> bool {
         let rival = rivals.get(&tests(net.transition(id)));
         if rival.is_some() || !(net.needs.endings || net.needs.firings) {
             let recipe = net.remove_transition(id).recipe;
-            rival.into_iter().for_each(|&rival| net.revise(rival, |own| Recipe::Either(own, recipe)));
+            if let Some(&rival) = rival {
+                net.revise(rival, |own| Recipe::Either(own, recipe));
+            }
             has_changed = true;
         }
     }

@@ -3,12 +3,8 @@
 //! A net is written as `a=1 b | a > b, b !a >`: its places with their tokens, then its transitions.
 //! A place that is named twice has an arc of weight two, and `!a` is an inhibitor arc.
 
-use super::mutable_net::{Arc, Fate, Interest, MutableNet, Needs, Transition};
+use super::mutable_net::{Fate, Interest, Link, MutableNet, Needs, Transition};
 use super::*;
-use crate::dataflow::{Dataflow, Sight};
-use crate::interpreter::Interpreter;
-use crate::model::{Language, Model};
-use crate::source::Span;
 
 /// Places are single letters, from `a` on.
 fn id(name: &str) -> usize {
@@ -27,7 +23,7 @@ fn parse(text: &str, needs: Needs) -> MutableNet {
         let (inputs, outputs) = text.split_once('>').unwrap();
         let mut transition = Transition { arcs: [].into(), recipe: net.recipes.add(recipe::Recipe::Rule(rule)) };
         for input in inputs.split_whitespace() {
-            let arc = transition.arcs.entry(id(input.trim_start_matches('!'))).or_insert(Arc::NONE);
+            let arc = transition.arcs.entry(id(input.trim_start_matches('!'))).or_insert(Link::NONE);
             if input.starts_with('!') {
                 arc.most = 0;
             } else {
@@ -35,7 +31,7 @@ fn parse(text: &str, needs: Needs) -> MutableNet {
             }
         }
         for output in outputs.split_whitespace() {
-            transition.arcs.entry(id(output)).or_insert(Arc::NONE).change += 1;
+            transition.arcs.entry(id(output)).or_insert(Link::NONE).change += 1;
         }
         net.add_transition(transition);
     }
@@ -191,10 +187,7 @@ fn pre_agglomeration_stops_at_a_rival_a_second_output_or_a_watched_place() {
 }
 
 fn remove_redundant_places(net: &mut MutableNet) -> bool {
-    let (model, budget) = (Model::new("empty", Language::Pnml, Span::detached("", "")), Budget::unlimited());
-    let dataflow = Dataflow::of(&model, Sight::Conditions);
-    let Ok(original) = Net::new(Interpreter::new(&model, &dataflow), &budget) else { panic!("it does not compile") };
-    redundant_places::apply(net, &original, &budget)
+    redundant_places::apply(net, &Budget::unlimited())
 }
 
 const SHORTCUT: &str = "a=1 b c d | a > b d, b > c, c d > a";

@@ -1,4 +1,5 @@
-//! Turns a net with data into a plain one, with a place for each value that a place can hold.
+//! Unfolding, as of a coloured net: turns an untimed net with data into a plain one, with a place for each
+//! value that a place can hold.
 //!
 //! That forgets the order of a queue. It is exact where there is no order to forget: a place has
 //! one possible value, or at most one token, or its arcs bind any token.
@@ -10,8 +11,8 @@ use hashbrown::HashMap;
 use crate::budget::Budget;
 use crate::dataflow::combinations;
 use crate::interpreter::StepKind;
-use crate::model::{PlaceId, Query};
-use crate::net::{Cause, Counter, CounterId, Guard, Hop, Net, Path, Rule, RuleId};
+use crate::model::{Model, PlaceId, Query};
+use crate::net::{Cause, Counter, CounterId, Guard, Hop, Net, Path, PlainNet, Rule, RuleId};
 use crate::options::TokenOrder;
 
 const MAX_VALUES: usize = 256;
@@ -29,7 +30,7 @@ struct Variant {
     changes: BTreeMap<Colour, i64>,
 }
 
-enum Origin {
+enum Source {
     Rule(RuleId, Variant),
     /// The choice of one of the initial states.
     Start(usize),
@@ -39,7 +40,7 @@ enum Origin {
 pub struct Unfolding {
     pub rules: Vec<Rule>,
     pub start: Vec<u64>,
-    origins: Vec<Origin>,
+    sources: Vec<Source>,
     /// The counts that are left out, each with the counters that add up to it.
     sums: HashMap<CounterId, Vec<CounterId>>,
     /// Holds a token until the initial state is chosen.
@@ -47,34 +48,39 @@ pub struct Unfolding {
 }
 
 /// The net's rules as if every condition were true. It can do all that the net can.
-pub fn skeleton(net: &Net) -> Option<Vec<Rule>> {
+pub fn skeleton(net: &PlainNet) -> Option<PlainNet> {
     let computes_counts = net.rules.iter().flat_map(Rule::writes).any(|&counter| net.counters[counter].is_count());
     let bare = |rule: &Rule| Rule { cause: Cause::Composite, computed: None, ..rule.clone() };
-    (net.timed().is_none() && !computes_counts).then(|| net.rules.iter().map(bare).collect())
+    (!net.is_timed() && !computes_counts)
+        .then(|| PlainNet::new(net.rules.iter().map(bare).collect(), net.starts[0].clone()))
+}
+
+/// By place: whether it can matter in which order its tokens came.
+fn ordered_places(model: &Model) -> Vec<bool> {
+    let mut has_order = vec![model.token_order == TokenOrder::Fifo; model.places.len()];
+    for touch in model.transitions.iter().flat_map(|transition| transition.touches()) {
+        has_order[touch.place] |= touch.replaces;
+    }
+    has_order
 }
 
 impl Unfolding {
     /// `are_one_safe` tries to prove that none of these places ever holds two tokens.
     pub fn new(net: &Net, budget: &Budget, are_one_safe: impl FnOnce(&[PlaceId]) -> bool) -> Option<Self> {
-        let bare = skeleton(net)?;
+        let bare = skeleton(net)?.rules;
         let (mut values, variants) = discover(net, budget)?;
         values.retain(|_, values| values.len() > 1);
         let place_of =
             |list: &CounterId| if let Counter::Contents(place) = net.counters[*list] { Some(place) } else { None };
-        let mut has_order = vec![net.model.token_order == TokenOrder::Fifo; net.model.places.len()];
-        for touch in net.model.transitions.iter().flat_map(|transition| transition.touches()) {
-            has_order[touch.place] |= touch.replaces;
-        }
+        // A net without lists may have no model to ask.
+        let has_order = if values.is_empty() { Vec::new() } else { ordered_places(net.model()) };
         let one_safe: Vec<PlaceId> = values.keys().filter_map(place_of).filter(|&place| has_order[place]).collect();
         if !one_safe.is_empty() && !are_one_safe(&one_safe) {
             return None;
         }
 
-        let mut start: Vec<u64> = net.starts[0]
-            .iter()
-            .zip(&net.counters)
-            .map(|(&value, counter)| value * u64::from(counter.is_count()))
-            .collect();
+        let initial = net.starts[0].iter().zip(&net.counters);
+        let mut start: Vec<u64> = initial.map(|(&value, counter)| if counter.is_count() { value } else { 0 }).collect();
         let colours = values.iter().flat_map(|(&list, values)| values.iter().map(move |&value| (list, value)));
         let counter_of: BTreeMap<Colour, CounterId> = colours.zip(start.len()..).collect();
         start.resize(start.len() + counter_of.len(), 0);
@@ -92,7 +98,7 @@ impl Unfolding {
         let sums: HashMap<_, _> = lists_of_counts.into_iter().map(|(count, list)| (count, parts(list))).collect();
         sums.keys().for_each(|&count| start[count] = 0);
 
-        let mut this = Self { rules: Vec::new(), start, origins: Vec::new(), sums, unchosen: None };
+        let mut this = Self { rules: Vec::new(), start, sources: Vec::new(), sums, unchosen: None };
         for (id, variants) in variants.into_iter().enumerate() {
             variants.into_iter().for_each(|variant| this.add_rule(id, &bare[id], variant, &counter_of));
         }
@@ -105,11 +111,11 @@ impl Unfolding {
         rule.guards.retain(|guard| !self.sums.contains_key(&guard.counter));
         rule.changes.retain(|change| !self.sums.contains_key(&change.0));
         let picks = variant.picks.iter().filter_map(|colour| counter_of.get(colour));
-        rule.guards.extend(picks.map(|&counter| Guard { counter, least: 1, most: Guard::NO_LIMIT }));
+        rule.guards.extend(picks.map(|&counter| Guard::at_least(counter, 1)));
         rule.changes
             .extend(variant.changes.iter().filter_map(|(colour, &change)| Some((*counter_of.get(colour)?, change))));
         self.rules.push(rule);
-        self.origins.push(Origin::Rule(id, variant));
+        self.sources.push(Source::Rule(id, variant));
     }
 
     /// Of several initial states, a rule chooses one.
@@ -130,29 +136,27 @@ impl Unfolding {
         let counter = *self.unchosen.insert(self.start.len());
         self.start.push(1);
         for (index, marking) in markings.into_iter().enumerate() {
-            let guards = vec![Guard { counter, least: 1, most: Guard::NO_LIMIT }];
+            let guards = vec![Guard::at_least(counter, 1)];
             let changes = marking.into_iter().chain([(counter, -1)]).collect();
             self.rules.push(Rule { cause: Cause::Composite, guards, changes, computed: None });
-            self.origins.push(Origin::Start(index));
+            self.sources.push(Source::Start(index));
         }
     }
 
     pub fn original_rule(&self, rule: RuleId) -> Option<RuleId> {
-        if let Origin::Rule(original, _) = self.origins[rule] { Some(original) } else { None }
+        if let Source::Rule(original, _) = self.sources[rule] { Some(original) } else { None }
     }
 
     /// The same question about a state of the unfolding, in sums of counters and `Ending`.
     pub fn translate(&self, net: &Net, query: &Query) -> Query {
         let as_stated = |query: Query, truth| query.rewritten(truth, &|atom, _| atom.clone());
+        let with_truth = |atom: &Query, truth| if truth { atom.clone() } else { !atom.clone() };
         let in_colours = |query: Query| {
             query.rewritten(true, &|atom, _| {
                 let Query::AtLeast(terms, least) = atom else { return atom.clone() };
                 let terms = terms.iter().flat_map(|(counter, factor)| {
-                    self.sums
-                        .get(counter)
-                        .map_or(std::slice::from_ref(counter), Vec::as_slice)
-                        .iter()
-                        .map(|&part| (part, *factor))
+                    let parts = self.sums.get(counter).map_or(std::slice::from_ref(counter), Vec::as_slice);
+                    parts.iter().map(|&part| (part, *factor))
                 });
                 Query::sum_at_least(terms, *least)
             })
@@ -162,14 +166,8 @@ impl Unfolding {
                 let own = (0..self.rules.len()).filter(|&rule| self.original_rule(rule) == Some(net.beginnings[*id]));
                 as_stated(Query::any(own.map(|rule| self.rules[rule].query())), truth)
             }
-            _ if *atom == Query::Ending => {
-                if truth {
-                    Query::Ending
-                } else {
-                    !Query::Ending
-                }
-            }
-            _ => in_colours(net.relaxed(&if truth { atom.clone() } else { !atom.clone() })),
+            Query::Ending => with_truth(atom, truth),
+            _ => in_colours(net.relaxed(&with_truth(atom, truth))),
         });
         let is_chosen = self.unchosen.map(|counter| as_stated(Query::marked(counter), false));
         Query::joined(true, is_chosen.into_iter().chain([translated]))
@@ -179,11 +177,11 @@ impl Unfolding {
     pub fn fold(&self, net: &Net, rules: &[RuleId], split: usize) -> Option<(Path, usize)> {
         let chosen = rules
             .iter()
-            .find_map(|&rule| if let Origin::Start(index) = self.origins[rule] { Some(index) } else { None });
+            .find_map(|&rule| if let Source::Start(index) = self.sources[rule] { Some(index) } else { None });
         let mut path = Path { start: net.starts[chosen.unwrap_or(0)].clone(), ..Path::default() };
         let mut counters = path.start.clone();
         for &rule in rules {
-            let Origin::Rule(id, variant) = &self.origins[rule] else { continue };
+            let Source::Rule(id, variant) = &self.sources[rule] else { continue };
             let matches = |hop: &Hop| changes(net, *id, |list| counters[list], &hop.written) == variant.changes;
             let hop = net.hops(*id, &counters).into_iter().find(matches)?;
             net.apply(&mut counters, &hop);
@@ -199,7 +197,7 @@ type Values = BTreeMap<CounterId, BTreeSet<u32>>;
 /// The counter for the length of a list.
 fn count_of(net: &Net, list: CounterId) -> CounterId {
     match net.counters[list] {
-        Counter::Instances(id) => net.rules[net.beginnings[id] + 1].guards[0].counter,
+        Counter::Instances(id) => net.running(id).expect("only an operation has instances"),
         Counter::Contents(place) => place,
         _ => list,
     }
@@ -210,7 +208,7 @@ fn picked_lists<'n>(net: &'n Net, rule: RuleId) -> impl Iterator<Item = CounterI
     let action = net.rules[rule].action();
     net.rules[rule].inputs().filter(move |&list| match (net.counters[list], action) {
         (Counter::Contents(place), Some(action)) => {
-            let touch = net.model.transitions[action.transition].touch(place);
+            let touch = net.model().transitions[action.transition].touch(place);
             touch.is_some_and(|touch| if action.kind == StepKind::End { touch.replaces } else { touch.needs > 0 })
         }
         (_, action) => action.is_some_and(|action| action.kind == StepKind::End),

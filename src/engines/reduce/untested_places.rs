@@ -1,4 +1,4 @@
-//! Removes places that no transition tests and no question mentions. Preserves everything but bounds.
+//! Sink places: removes places that no transition tests and no question mentions. Preserves everything but bounds.
 
 use super::mutable_net::{Fate, Interest, MutableNet};
 

@@ -1,5 +1,5 @@
-//! A state space that is made as a search asks for it. It needs no end, and often only a sliver of
-//! it decides a formula.
+//! On-the-fly model checking: a state space that is made as a search asks for it. It needs no end, and
+//! often only a sliver of it decides a formula.
 
 use std::hash::BuildHasher;
 use std::ops::Range;

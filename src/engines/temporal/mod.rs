@@ -1,6 +1,7 @@
 //! Decides CTL and LTL. The algorithms ask only for the states that they need, so they run on an
 //! enumerated space and also on one that they make as they go.
 
+mod components;
 mod ctl;
 mod lazy;
 mod ltl;

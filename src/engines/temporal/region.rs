@@ -12,7 +12,7 @@ const BYTES_PER_NODE: u64 = 128;
 const BYTES_PER_ARC: u64 = 96;
 
 #[derive(Clone, Copy)]
-pub struct Arc<L> {
+pub struct LabelledArc<L> {
     pub source: usize,
     pub target: usize,
     pub label: L,
@@ -22,11 +22,11 @@ pub struct Region<K, L> {
     /// The nearest first.
     pub nodes: Vec<K>,
     /// By their sources.
-    pub arcs: Vec<Arc<L>>,
+    pub arcs: Vec<LabelledArc<L>>,
     /// The node at which the copying stopped.
     pub goal: Option<usize>,
     /// By node: how it was first reached.
-    arrivals: Vec<Option<Arc<L>>>,
+    arrivals: Vec<Option<LabelledArc<L>>>,
 }
 
 impl<K: Copy + Eq + Hash, L: Copy> Region<K, L> {
@@ -43,7 +43,7 @@ impl<K: Copy + Eq + Hash, L: Copy> Region<K, L> {
         while let Some(&node) = this.nodes.get(source) {
             let Some(arcs) = arcs_of(node)? else { return Ok(Self { goal: Some(source), ..this }) };
             for (next, label) in arcs {
-                let arc = Arc { source, target: *numbers.entry(next).or_insert(this.nodes.len()), label };
+                let arc = LabelledArc { source, target: *numbers.entry(next).or_insert(this.nodes.len()), label };
                 if arc.target == this.nodes.len() {
                     this.nodes.push(next);
                     this.arrivals.push(Some(arc));

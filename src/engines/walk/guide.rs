@@ -1,4 +1,5 @@
-//! Ways to choose a run's next step. Each finds what the others are unlikely to.
+//! Guided random simulation: ways to choose a run's next step. Each finds what the others are unlikely to.
+//! They apply to any net, and every run that they make is a real one.
 
 use crate::model::Query;
 use crate::net::runs::Walker;
@@ -96,7 +97,7 @@ fn work_back(walker: &mut Walker, goal: &Query, changers: &[[Vec<RuleId>; 2]]) -
         let guards = &walker.net.rules[*helpers.get(first)?].guards;
         let first = walker.random.usize(..guards.len());
         let mut in_turn = guards[first..].iter().chain(&guards[..first]);
-        let guard = in_turn.find(|guard| !(guard.least..=guard.most).contains(&walker.counters[guard.counter]))?;
+        let guard = in_turn.find(|guard| !guard.admits(walker.counters[guard.counter]))?;
         (counter, is_raise) = (guard.counter, walker.counters[guard.counter] < guard.least);
     }
     None

@@ -2,12 +2,11 @@
 //! it is the sign of a search that will never end, and it names the cause.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use xpath_eval::PrimaryExpr;
 
 use crate::model::{Item, Model, PlaceId, TransitionId};
-use crate::net::Net;
 use crate::xpath::{Value, syntax};
 
 /// Outsized values from one arc before it is suspected.
@@ -50,14 +49,8 @@ impl<'m> Growth<'m> {
             let mut note = |number: f64| largest = largest.max(number.abs());
             for place in &self.model.places {
                 note(place.tokens.len().max(place.capacity.unwrap_or(0)) as f64);
-                place
-                    .tokens
-                    .runs()
-                    .map(|(value, _)| value)
-                    .chain(&place.choices)
-                    .chain(&place.values)
-                    .flat_map(numbers_in)
-                    .for_each(&mut note);
+                let tokens = place.tokens.runs().map(|(value, _)| value);
+                tokens.chain(&place.choices).chain(&place.values).flat_map(numbers_in).for_each(&mut note);
             }
             for transition in &self.model.transitions {
                 for item in transition.results.iter().flat_map(|result| result.stated.iter().flatten()) {
@@ -82,15 +75,12 @@ impl<'m> Growth<'m> {
     }
 
     fn update(&self, place: PlaceId, transition: TransitionId, arc: Option<usize>, change: impl FnOnce(&mut Runaway)) {
-        let mut sources = self.sources.lock().unwrap_or_else(PoisonError::into_inner);
-        change(sources.entry((place, transition, arc)).or_insert(Runaway {
-            place,
-            transition,
-            value: None,
-            count: 0,
-            beyond: 0,
-            far_beyond: 0,
-        }));
+        let blank = Runaway { place, transition, value: None, count: 0, beyond: 0, far_beyond: 0 };
+        change(self.sources().entry((place, transition, arc)).or_insert(blank));
+    }
+
+    fn sources(&self) -> MutexGuard<'_, BTreeMap<Source, Runaway>> {
+        self.sources.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Notes a value that has not been seen before.
@@ -115,6 +105,21 @@ impl<'m> Growth<'m> {
             });
         }
     }
+
+    pub fn suspect(&self) -> Option<Runaway> {
+        let is_suspect = |source: &&Runaway| source.far_beyond >= SUSPICIOUS || source.beyond >= PATIENCE_IN_VALUES;
+        self.sources().values().filter(is_suspect).max_by_key(|source| (source.far_beyond, source.beyond)).cloned()
+    }
+
+    pub fn is_near_suspicion(&self) -> bool {
+        self.sources().values().any(|source| source.far_beyond >= SUSPICIOUS / 4)
+    }
+
+    /// The suspect, if a search with so many states, and so many bytes of values, has gone on long enough.
+    pub fn runaway(&self, states: u64, bytes: u64) -> Option<Runaway> {
+        let is_long = states >= PATIENCE_IN_STATES || bytes >= PATIENCE_IN_BYTES;
+        self.suspect().filter(|suspect| is_long || suspect.beyond >= PATIENCE_IN_VALUES)
+    }
 }
 
 /// Its length, and every number written anywhere in it.
@@ -123,26 +128,4 @@ fn numbers_in(value: &Value) -> impl Iterator<Item = f64> {
     let numbers: Vec<f64> =
         text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect();
     numbers.into_iter().chain([text.len().isqrt() as f64])
-}
-
-impl Net<'_> {
-    /// The source of the most outsized values, if there are enough to matter.
-    pub fn suspect(&self) -> Option<Runaway> {
-        let sources = self.data.growth.sources.lock().unwrap_or_else(PoisonError::into_inner);
-        let suspects =
-            sources.values().filter(|source| source.far_beyond >= SUSPICIOUS || source.beyond >= PATIENCE_IN_VALUES);
-        suspects.max_by_key(|source| (source.far_beyond, source.beyond)).cloned()
-    }
-
-    /// Whether a few more values like the latest would make a suspect.
-    pub fn is_near_suspicion(&self) -> bool {
-        let sources = self.data.growth.sources.lock().unwrap_or_else(PoisonError::into_inner);
-        sources.values().any(|source| source.far_beyond >= SUSPICIOUS / 4)
-    }
-
-    /// A suspect that the search has followed for long enough.
-    pub fn runaway(&self, states: u64) -> Option<Runaway> {
-        let is_long = states >= PATIENCE_IN_STATES || self.data.lease.bytes() >= PATIENCE_IN_BYTES;
-        self.suspect().filter(|suspect| is_long || suspect.beyond >= PATIENCE_IN_VALUES)
-    }
 }

@@ -13,10 +13,9 @@ pub use self::growth::Runaway;
 pub use self::queue::Ids;
 use self::queue::{Forest, List};
 use super::interner::Interner;
-use super::{Computed, Counter, CounterId, Net, Rule};
+use super::plain::{Computed, Counter, CounterId, Rule};
 use crate::budget::{Budget, Lease, checkpoint};
 use crate::dataflow::{MAX_CHOICES, Obstacle, Rounding, combinations};
-use crate::diagnostic::Diagnostic;
 use crate::interpreter::{Action, Interpreter, State, StepKind};
 use crate::model::{PlaceId, Transition, TransitionId};
 use crate::options::TokenOrder;
@@ -51,14 +50,14 @@ pub struct Data<'m> {
     pub interpreter: Interpreter<'m>,
     pub values: Interner<Value>,
     /// The values that one running instance has kept.
-    pub kept: Interner<List>,
+    kept: Interner<List>,
     /// Each place and operation numbers its own lists, which keeps their fields narrow.
     queues: HashMap<PlaceId, Interner<List>>,
     instances: HashMap<TransitionId, Interner<List>>,
     forest: Forest<'m>,
     evaluations: Vec<Mutex<Memory>>,
     pub growth: Growth<'m>,
-    rounding: Rounding,
+    pub rounding: Rounding,
     pub lease: Lease<'m>,
 }
 
@@ -75,10 +74,6 @@ impl Lists {
     }
 }
 
-fn remove(list: &mut Ids, id: u32) {
-    list.iter().position(|&found| found == id).map(|index| list.remove(index));
-}
-
 pub fn without_repeats(mut rows: Vec<Box<[u64]>>) -> Vec<Box<[u64]>> {
     if rows.len() > 1 {
         let mut seen = hashbrown::HashSet::new();
@@ -91,13 +86,6 @@ fn distinct(mut ids: Ids) -> Ids {
     ids.sort_unstable();
     ids.dedup();
     ids
-}
-
-impl Net<'_> {
-    /// About a condition that GWES would judge differently, among those judged so far.
-    pub fn rounding_warning(&self) -> Option<&Diagnostic> {
-        self.data.rounding.warning()
-    }
 }
 
 impl<'m> Data<'m> {
@@ -118,31 +106,11 @@ impl<'m> Data<'m> {
         }
     }
 
-    /// For a net in which nothing is computed.
-    pub fn blank(&self, budget: &'m Budget) -> Self {
-        Self {
-            interpreter: self.interpreter,
-            values: Interner::new(Value::Unknown),
-            kept: Interner::new(List::default()),
-            queues: HashMap::new(),
-            instances: HashMap::new(),
-            evaluations: Vec::new(),
-            forest: Forest::new(budget),
-            growth: Growth::new(self.interpreter.model),
-            rounding: Rounding::default(),
-            lease: budget.empty_lease(),
-        }
-    }
-
-    pub fn singleton(&self, counter: Counter, value: u32) -> u64 {
-        self.lists_of(counter).map_or(0, |lists| self.list_id(lists, smallvec![value], true).into())
-    }
-
     fn transition(&self, action: Action) -> &'m Transition {
         &self.interpreter.model.transitions[action.transition]
     }
 
-    pub fn is_any_order(&self) -> bool {
+    fn is_any_order(&self) -> bool {
         self.interpreter.model.token_order == TokenOrder::Any
     }
 
@@ -154,13 +122,25 @@ impl<'m> Data<'m> {
         (id, is_new)
     }
 
-    pub fn list_id(&self, interner: &Interner<List>, ids: Ids, is_ordered: bool) -> u32 {
-        self.intern(interner, List::Flat(ids), is_ordered)
+    /// The name that a `Contents` or `Instances` counter has for this list.
+    pub fn name(&self, counter: Counter, ids: Ids) -> u64 {
+        self.name_list(counter, List::Flat(ids))
     }
 
-    fn intern(&self, interner: &Interner<List>, mut list: List, is_ordered: bool) -> u32 {
+    fn name_list(&self, counter: Counter, list: List) -> u64 {
+        let order =
+            if let Counter::Contents(_) = counter { self.interpreter.model.token_order } else { TokenOrder::Any };
+        self.lists_of(counter).map_or(0, |lists| self.intern(lists, list, order).into())
+    }
+
+    /// The name for the values that one running instance has kept.
+    pub fn kept_id(&self, ids: Ids) -> u32 {
+        self.intern(&self.kept, List::Flat(ids), TokenOrder::Fifo)
+    }
+
+    fn intern(&self, interner: &Interner<List>, mut list: List, order: TokenOrder) -> u32 {
         match &mut list {
-            List::Flat(ids) if !is_ordered => ids.sort_unstable(),
+            List::Flat(ids) if order == TokenOrder::Any => ids.sort_unstable(),
             _ => list = self.forest.canonical(list),
         }
         let bytes = OVERHEAD + if let List::Flat(ids) = &list { 5 * ids.len() as u64 } else { 0 };
@@ -201,16 +181,16 @@ impl<'m> Data<'m> {
             Counter::Occupancy(place) => self.interpreter.occupancy(state, place),
             Counter::Contents(place) => {
                 let ids = state.places[place].iter().map(|value| self.value_id(value).0).collect();
-                self.list_id(&self.queues[&place], ids, !self.is_any_order()).into()
+                self.name(counter, ids)
             }
             Counter::Instances(id) => {
                 let instances = state.instances(id).iter().map(|instance| {
                     let scope = self.interpreter.scope(id, &instance.binding);
                     let kept =
                         self.interpreter.dataflow.kept(id).iter().map(|&variable| self.value_id(scope[variable].1).0);
-                    self.list_id(&self.kept, kept.collect(), true)
+                    self.kept_id(kept.collect())
                 });
-                self.list_id(&self.instances[&id], instances.collect(), false).into()
+                self.name(counter, instances.collect())
             }
         })
     }
@@ -229,11 +209,9 @@ impl<'m> Data<'m> {
             Counter::Contents(place) => {
                 let queue = lists.queue(place).map(std::mem::take).unwrap_or_default();
                 self.growth.note_queue(place, action.transition, queue.len());
-                self.intern(&self.queues[&place], queue, !self.is_any_order()).into()
+                self.name_list(counters[id], queue)
             }
-            Counter::Instances(id) => {
-                self.list_id(&self.instances[&id], std::mem::take(&mut lists.instances), false).into()
-            }
+            Counter::Instances(_) => self.name(counters[id], std::mem::take(&mut lists.instances)),
             Counter::Tokens(place) | Counter::Occupancy(place) => {
                 self.new_count(action, counters[id], value(place), value(id))
             }
@@ -279,15 +257,12 @@ impl<'m> Data<'m> {
     pub fn changed(&self, place: PlaceId, contents: u64) -> Vec<u64> {
         let queue = self.list(Counter::Contents(place), contents);
         let mut changed = Vec::new();
-        for position in self
-            .candidates(&List::Flat(queue.clone()))
-            .into_iter()
-            .filter_map(|old| queue.iter().position(|&id| id == old))
-        {
+        for old in self.candidates(&List::Flat(queue.clone())) {
+            let Some(position) = queue.iter().position(|&id| id == old) else { continue };
             for value in &self.interpreter.model.places[place].values {
                 let mut queue = queue.clone();
                 queue[position] = self.value_id(value).0;
-                changed.push(self.list_id(&self.queues[&place], queue, !self.is_any_order()).into());
+                changed.push(self.name(Counter::Contents(place), queue));
             }
         }
         changed.retain(|&other| other != contents);
@@ -310,9 +285,10 @@ impl<'m> Data<'m> {
 
     /// The tokens that an arc may pick.
     fn candidates(&self, queue: &List) -> Ids {
-        match self.is_any_order() {
-            true => distinct(self.forest.items(queue.clone())),
-            false => self.forest.first(queue).into_iter().collect(),
+        if self.is_any_order() {
+            distinct(self.forest.items(queue.clone()))
+        } else {
+            self.forest.first(queue).into_iter().collect()
         }
     }
 
@@ -347,7 +323,7 @@ impl<'m> Data<'m> {
             if action.kind == StepKind::Start {
                 let kept =
                     self.interpreter.dataflow.kept(action.transition).iter().map(|&variable| variables[variable]);
-                lists.instances.push(self.list_id(&self.kept, kept.collect(), true));
+                lists.instances.push(self.kept_id(kept.collect()));
                 after.push(lists);
             } else {
                 outcomes
@@ -365,7 +341,9 @@ impl<'m> Data<'m> {
             let mut variables: Ids = smallvec![0; self.transition(action).variables.len()];
             kept.iter().zip(self.kept_ids(instance).iter()).for_each(|(&variable, &id)| variables[variable] = id);
             let mut lists = before.clone();
-            remove(&mut lists.instances, instance);
+            if let Some(index) = lists.instances.iter().position(|&found| found == instance) {
+                lists.instances.remove(index);
+            }
             for tokens in self.evaluate(action, variables)?.iter().flat_map(|outcomes| outcomes.iter()) {
                 after.extend(self.write(action, lists.clone(), tokens, Vec::new()));
             }
@@ -387,7 +365,9 @@ impl<'m> Data<'m> {
                     );
                     let mut variants = vec![lists; victims.len().max(1)];
                     for (lists, victim) in variants.iter_mut().zip(victims) {
-                        lists.queue(arc.place).into_iter().for_each(|queue| self.forest.remove(queue, victim));
+                        if let Some(queue) = lists.queue(arc.place) {
+                            self.forest.remove(queue, victim);
+                        }
                     }
                     variants
                 };

@@ -3,12 +3,12 @@
 //! Each test yields a mask with one bit for each state, so a rule is enabled on 64 states by a few
 //! ANDs, and the edges are counted without being visited.
 
-use super::cache::Cache;
 use super::observations::{Observations, Observer, Witness};
 use super::predicate::{Activity, Predicate};
 use super::program::{PackedRule, Program};
 use super::stubborn::{StubbornFilter, StubbornSets};
 use crate::budget::{Budget, Limit, checkpoint};
+use crate::net::cache::Cache;
 use crate::net::{CounterId, RuleId};
 use crate::search::{Block, Expander, Successors};
 use crate::simd::{Column, InstructionSet, Interval, LANES, Simd, lanes, vectorised};
@@ -48,7 +48,7 @@ impl<'p> Firing<'p> {
             passed: vec![0; program.tests.len()],
             asleep: (Column([0; LANES]), usize::MAX),
             activity: Activity { fires: vec![0; program.rules.len()], ..Activity::default() },
-            cache: program.net.caches.take(program.layout),
+            cache: program.net.caches.take(program.layout.id),
             misses: 0,
             budget,
             observer: None,
@@ -255,14 +255,13 @@ impl<'p> Firing<'p> {
                     delta[word].wrapping_add(value.wrapping_sub(layout.value(&state, counter)).wrapping_mul(unit));
             }
         }
-        Ok(Some(self.cache.insert(id, mask, block, lane, &deltas, &net.data.lease)))
+        Ok(Some(self.cache.insert(id, mask, block, lane, &deltas, &net.data().lease)))
     }
 
     #[cold]
     fn overflow(&mut self, id: RuleId, counter: CounterId, value: Option<u64>, block: &Block, lanes: u64) -> Limit {
         let witness = Witness::new(block, lanes.trailing_zeros() as usize);
-        let change =
-            self.program.net.rules[id].changes.iter().find(|change| change.0 == counter).map_or(0, |change| change.1);
+        let change = self.program.net.rules[id].change(counter);
         let needed =
             value.unwrap_or_else(|| self.program.layout.value(&witness.state, counter).saturating_add_signed(change));
         self.observations.overflow = Some((counter, needed));

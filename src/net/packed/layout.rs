@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 use super::pools;
 use crate::budget::checkpoint;
 use crate::model::MAX_TOKENS;
-use crate::net::structure::{Formula, Structure, bits_for};
+use crate::net::structure::{Affine, Structure, bits_for};
 use crate::net::{CounterId, Hop, Net, RuleId};
 use crate::search::{Codec, Width};
 
@@ -46,7 +46,7 @@ pub enum Storage {
     Plain(Field),
     /// A member of a group: it is 1 when the field holds its code, and 0 otherwise.
     Coded(Field, u64),
-    Derived(Formula),
+    Derived(Affine),
 }
 
 pub struct Layout {
@@ -105,7 +105,9 @@ impl Layout {
                     storage[counter] =
                         if request.members.len() == 1 { Storage::Plain(field) } else { Storage::Coded(field, code) };
                 }
-                group_sizes.extend((request.members.len() > 1).then_some((field, request.members.len())));
+                if request.members.len() > 1 {
+                    group_sizes.insert(field, request.members.len());
+                }
                 shift += request.bits;
             }
             bits = 64 * word + shift as usize;

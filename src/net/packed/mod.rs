@@ -1,6 +1,5 @@
 //! States packed into bits, and rules that fire on 64 of them at once.
 
-pub mod cache;
 mod expander;
 mod layout;
 mod linear;
@@ -11,7 +10,6 @@ mod program;
 mod sleep;
 mod stubborn;
 
-pub use self::cache::Caches;
 pub use self::expander::Firing;
 pub use self::layout::Layout;
 pub use self::observations::{Observations, Sightings, Witness};

@@ -6,7 +6,8 @@ use super::linear::{Sum, Test};
 use super::predicate::{Activity, Predicate};
 use super::program::Program;
 use crate::dataflow::Obstacle;
-use crate::net::CounterId;
+use crate::model::TransitionId;
+use crate::net::{Counter, CounterId, Net};
 use crate::search::Block;
 use crate::simd::{InstructionSet, Simd, lanes};
 
@@ -83,6 +84,13 @@ impl Observations {
     }
 }
 
+impl Net<'_> {
+    /// The transitions that were not seen to fire or start.
+    pub fn unfired(&self, observations: &Observations) -> impl Iterator<Item = TransitionId> {
+        (0..self.beginnings.len()).filter(|&transition| !observations.fired[self.beginnings[transition]])
+    }
+}
+
 pub(super) struct Observer<'p> {
     program: &'p Program<'p>,
     watches: &'p [(Predicate, usize)],
@@ -107,7 +115,8 @@ impl<'p> Observer<'p> {
         let rising = (0..net.counters.len())
             .filter(can_rise)
             .map(|counter| (counter, above(program, counter, observations.peaks[counter])));
-        let places = || (0..net.model.places.len()).map(|place| (place, 1)).collect::<Vec<_>>();
+        let is_place = |&id: &CounterId| matches!(net.counters[id], Counter::Tokens(_));
+        let places = || Vec::from_iter((0..net.counters.len()).filter(is_place).map(|place| (place, 1)));
         let total = tracks_total.then(|| (Sum::new(layout, &places()), Test::Constant(true)));
         Self { program, watches, rising: rising.collect(), total }
     }

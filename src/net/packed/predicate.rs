@@ -5,7 +5,7 @@ use super::linear::{Sum, Test};
 use super::program::Program;
 use crate::model::Query;
 use crate::net::timed::quiescence;
-use crate::net::{Guard, Net, RuleId};
+use crate::net::{Guard, Net, Rule, RuleId};
 use crate::search::Block;
 use crate::simd::{self, InstructionSet, vectorised};
 
@@ -48,8 +48,8 @@ impl Predicate {
         match query {
             Query::AtLeast(terms, least) => Self::Test(Sum::new(layout, terms).within(*least, i128::MAX)),
             Query::Enabled(transition) => Self::Fires(net.beginnings[*transition]),
-            Query::Ready(id) if !net.model.transitions[*id].conditions.is_empty() => {
-                Self::join(true, vec![Self::new(&net.relaxed(query), net, layout), Self::Unpacked(query.clone())])
+            Query::Ready(id) if net.has_conditions(net.untimed_beginning(*id)) => {
+                Self::all(vec![Self::new(&net.relaxed(query), net, layout), Self::Unpacked(query.clone())])
             }
             Query::Ready(_) | Query::Running(_) => Self::new(&net.relaxed(query), net, layout),
             Query::Ending => in_quiescence(quiescence::ENDED, quiescence::HELD_BACK).unwrap_or(Self::Ending),
@@ -58,36 +58,33 @@ impl Predicate {
             Query::HeldBack => in_quiescence(quiescence::HELD_BACK, quiescence::HELD_BACK).unwrap_or_else(|| {
                 let passes =
                     |guard: &Guard| Self::Test(layout.test(guard.counter, guard.least.into(), guard.most.into()));
-                let conditional = net
-                    .model
-                    .transitions
-                    .iter()
-                    .zip(&net.beginnings)
-                    .filter(|(transition, _)| !transition.conditions.is_empty());
-                Self::join(
-                    false,
-                    conditional
-                        .map(|(_, &rule)| Self::join(true, net.rules[rule].guards.iter().map(passes).collect()))
-                        .collect(),
-                )
+                let admits = |rule: &Rule| Self::all(rule.guards.iter().map(passes).collect());
+                Self::any(net.conditional_rules().map(admits).collect())
             }),
             Query::Not(inner) => match Self::new(inner, net, layout) {
                 Self::Test(Test::Constant(truth)) => Self::Test(Test::Constant(!truth)),
                 inner => Self::Not(Box::new(inner)),
             },
-            Query::All(parts) => Self::join(true, compile(parts)),
-            Query::Any(parts) => Self::join(false, compile(parts)),
+            Query::All(parts) => Self::all(compile(parts)),
+            Query::Any(parts) => Self::any(compile(parts)),
         }
     }
 
-    fn join(is_all: bool, mut parts: Vec<Self>) -> Self {
-        parts.retain(|part| !part.is_constant(is_all));
+    fn all(parts: Vec<Self>) -> Self {
+        Self::join(parts, Self::All, true)
+    }
+
+    fn any(parts: Vec<Self>) -> Self {
+        Self::join(parts, Self::Any, false)
+    }
+
+    fn join(mut parts: Vec<Self>, junction: fn(Vec<Self>) -> Self, neutral: bool) -> Self {
+        parts.retain(|part| !part.is_constant(neutral));
         match parts.len() {
-            _ if parts.iter().any(|part| part.is_constant(!is_all)) => Self::Test(Test::Constant(!is_all)),
-            0 => Self::Test(Test::Constant(is_all)),
+            _ if parts.iter().any(|part| part.is_constant(!neutral)) => Self::Test(Test::Constant(!neutral)),
+            0 => Self::Test(Test::Constant(neutral)),
             1 => parts.remove(0),
-            _ if is_all => Self::All(parts),
-            _ => Self::Any(parts),
+            _ => junction(parts),
         }
     }
 

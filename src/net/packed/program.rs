@@ -36,18 +36,21 @@ pub(super) struct PackedRule {
 
 impl<'n> Program<'n> {
     pub fn forward(net: &'n Net<'n>, layout: &'n Layout) -> Self {
-        Self::new(net, layout, &net.rules, false)
+        Self::new(net, layout, &net.rules)
     }
 
     /// Gives the predecessors of a state, reachable or not. The net must be plain.
     pub fn backward(net: &'n Net<'n>, layout: &'n Layout) -> Self {
-        Self::new(net, layout, &net.rules.iter().map(reversed).collect::<Vec<_>>(), true)
+        let rules: Vec<Rule> = net.rules.iter().map(reversed).collect();
+        let mut program = Self { is_backward: true, ..Self::new(net, layout, &rules) };
+        program.require_empty_groups(&rules);
+        program
     }
 
-    fn new(net: &'n Net<'n>, layout: &'n Layout, rules: &[Rule], is_backward: bool) -> Self {
+    fn new(net: &'n Net<'n>, layout: &'n Layout, rules: &[Rule]) -> Self {
         let sleep = Sleep::new(rules, net.counters.len());
         let mut program =
-            Self { net, layout, is_backward, tests: Vec::new(), rules: Vec::new(), guards: Vec::new(), sleep };
+            Self { net, layout, is_backward: false, tests: Vec::new(), rules: Vec::new(), guards: Vec::new(), sleep };
         let mut known = HashMap::new();
         let mut test = |counter: CounterId, least: u64, most: i128| {
             let largest = i128::from(layout.largest[counter]);
@@ -85,16 +88,13 @@ impl<'n> Program<'n> {
                     None => delta.push((word, unit.wrapping_mul(change as u64))),
                 }
             }
-            let key = rule.computed.as_ref().map(|computed| {
+            let key = rule.computed.is_some().then(|| {
                 let mut mask = vec![0; layout.width.words()];
-                computed.reads.iter().chain(&computed.writes).for_each(|&counter| layout.cover(counter, &mut mask));
+                rule.inputs().for_each(|counter| layout.cover(counter, &mut mask));
                 mask
             });
             let sleeps = program.sleep.ever_skips(id);
             program.rules.push(PackedRule { guards: start..program.guards.len(), fits, delta, key, sleeps });
-        }
-        if is_backward {
-            program.require_empty_groups(rules);
         }
         program
     }
@@ -105,20 +105,14 @@ impl<'n> Program<'n> {
             if let Storage::Coded(field, _) = self.layout.storage[counter] { Some(field) } else { None }
         };
         for (rule, packed) in rules.iter().zip(&mut self.rules) {
-            for (counter, field) in rule
-                .changes
-                .iter()
-                .filter(|change| change.1 > 0)
-                .filter_map(|change| Some((change.0, group(change.0)?)))
-            {
-                let in_group = || rule.changes.iter().filter(|change| group(change.0) == Some(field));
-                let test = match (
-                    in_group().filter(|change| change.1 > 0).map(|change| change.1).fold(0, i64::saturating_add),
-                    in_group().any(|change| change.1 < 0),
-                ) {
-                    (2.., _) => Test::Constant(false),
-                    (_, false) => Test::Word(field.word, Interval { mask: field.mask(), low: 0, span: 0 }),
-                    (_, true) => continue,
+            for &(counter, _) in rule.changes.iter().filter(|change| change.1 > 0) {
+                let Some(field) = group(counter) else { continue };
+                let changes =
+                    || rule.changes.iter().filter(|change| group(change.0) == Some(field)).map(|change| change.1);
+                let test = match changes().filter(|&change| change > 0).fold(0, i64::saturating_add) {
+                    2.. => Test::Constant(false),
+                    _ if changes().any(|change| change < 0) => continue,
+                    _ => Test::Word(field.word, Interval { mask: field.mask(), low: 0, span: 0 }),
                 };
                 packed.fits.push((self.tests.len() as u32, counter));
                 self.tests.push(test);

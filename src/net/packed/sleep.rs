@@ -1,4 +1,5 @@
-//! Spares the visited set most of its probes, without losing a state or changing its depth.
+//! Sleep sets, one step deep, for a breadth-first search of any net. They spare the visited set most of
+//! its probes, and preserve every state and its depth.
 //!
 //! Say a state was first reached by rule `t`, and a rule `u < t` can fire in it. If the two can
 //! always be swapped, then `u` followed by `t` reaches the same successor at the same depth, so this
@@ -6,9 +7,9 @@
 //! higher rule, so by induction some edge into that successor is followed.
 
 use bitvec::prelude::*;
-use hashbrown::HashMap;
 
-use crate::net::{CounterId, Rule};
+use crate::net::Rule;
+use crate::net::independence::Access;
 use crate::search::Block;
 use crate::simd::Column;
 
@@ -25,27 +26,6 @@ pub struct Sleep {
     sleepers: Vec<u64>,
 }
 
-/// What a rule does to one counter.
-#[derive(Clone, Copy, Default)]
-struct Use {
-    rule: usize,
-    needs: bool,
-    /// It needs more than it takes.
-    reads: bool,
-    limits: bool,
-    raises: bool,
-    lowers: bool,
-}
-
-impl Use {
-    /// Whether "`first`, then `self`" may be possible where "`self`, then `first`" is not.
-    fn must_follow(&self, first: &Self) -> bool {
-        let enables = (first.raises && self.needs) || (first.lowers && self.limits);
-        let disables = (self.lowers && first.reads) || (self.raises && first.limits);
-        enables || disables
-    }
-}
-
 impl Sleep {
     pub fn new(rules: &[Rule], counters: usize) -> Self {
         let mut users = vec![0usize; counters];
@@ -60,13 +40,9 @@ impl Sleep {
         for (rule, row) in rows.chunks_exact_mut(stride).enumerate() {
             row.view_bits_mut::<Lsb0>()[..rule].fill(true);
         }
-        let mut uses = vec![Vec::<Use>::new(); counters];
-        for (id, rule) in rules.iter().enumerate() {
-            note_uses(id, rule, &mut uses);
-        }
-        for uses in &uses {
-            for (index, second) in uses.iter().enumerate() {
-                for first in uses[index + 1..].iter().filter(|first| second.must_follow(first)) {
+        for accesses in Access::by_counter(rules, counters) {
+            for (index, second) in accesses.iter().enumerate() {
+                for first in accesses[index + 1..].iter().filter(|first| second.must_follow(first)) {
                     rows[first.rule * stride + second.rule / 64] &= !(1 << (second.rule % 64));
                 }
             }
@@ -85,33 +61,6 @@ impl Sleep {
     pub fn gather(&self, group: usize, block: &Block, column: &mut Column) {
         for (word, &last) in column.0.iter_mut().zip(&block.last_rules[..block.len]) {
             *word = self.rows.get(usize::from(last) * self.stride + group).copied().unwrap_or(0);
-        }
-    }
-}
-
-fn note_uses(id: usize, rule: &Rule, uses: &mut [Vec<Use>]) {
-    let mut note = |counter: CounterId, update: &dyn Fn(&mut Use)| {
-        if uses[counter].last().is_none_or(|last| last.rule != id) {
-            uses[counter].push(Use { rule: id, ..Use::default() });
-        }
-        uses[counter].last_mut().into_iter().for_each(update);
-    };
-    for &(counter, change) in &rule.changes {
-        note(counter, &|usage| (usage.raises, usage.lowers) = (change > 0, change < 0));
-    }
-    let changes: HashMap<CounterId, i64> = rule.changes.iter().copied().collect();
-    for guard in &rule.guards {
-        let taken = changes.get(&guard.counter).map_or(0, |change| (-change).max(0) as u64);
-        note(guard.counter, &|usage| {
-            (usage.needs, usage.reads, usage.limits) = (guard.least > 0, guard.least > taken, guard.has_limit())
-        });
-    }
-    if let Some(computed) = &rule.computed {
-        let reads = computed.reads.iter().map(|&counter| (counter, false));
-        for (counter, writes) in reads.chain(computed.writes.iter().map(|&counter| (counter, true))) {
-            note(counter, &|usage| {
-                *usage = Use { rule: id, needs: true, reads: true, limits: true, raises: writes, lowers: writes }
-            });
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Stubborn sets: in each state, only some of the enabled rules are followed.
+//! Stubborn sets (Valmari): in each state of an untimed net, only some of the enabled rules are followed.
+//! The [`Aim`] says what that preserves.
 //!
 //! A set is closed under two demands. With an enabled rule it has all that could disable it, or be
 //! disabled by it, or that share computed counters with it. With a disabled rule it has all that
@@ -9,7 +10,8 @@ use hashbrown::HashSet;
 use super::program::Program;
 use crate::model::Query;
 use crate::net::conditions::sum;
-use crate::net::{CounterId, Net, RuleId};
+use crate::net::independence::Use;
+use crate::net::{CounterId, Guard, PlainNet, RuleId};
 use crate::search::{Block, Successors};
 use crate::simd::{LANES, lanes};
 
@@ -23,34 +25,13 @@ pub enum Aim {
     Endings,
     /// The same, and then also the most tokens on these counters.
     Peaks(Vec<CounterId>),
-    /// Whether this can become true. It must be [relaxed](Net::relaxed).
+    /// Whether this can become true. It must be [relaxed](crate::net::Net::relaxed).
     Towards(Query),
 }
 
-/// How a rule uses a counter. Each counter has one list of rules for each.
-#[derive(Clone, Copy)]
-enum Use {
-    Raises,
-    Lowers,
-    Needs,
-    Limits,
-}
-
-impl Use {
-    const ALL: [Self; 4] = [Self::Raises, Self::Lowers, Self::Needs, Self::Limits];
-
-    fn list(self, counter: CounterId) -> usize {
-        4 * counter + self as usize
-    }
-
-    fn rival(self) -> Self {
-        match self {
-            Self::Raises => Self::Limits,
-            Self::Limits => Self::Raises,
-            Self::Lowers => Self::Needs,
-            Self::Needs => Self::Lowers,
-        }
-    }
+/// Each counter has one list of rules for each use.
+fn list(counter: CounterId, usage: Use) -> usize {
+    4 * counter + usage as usize
 }
 
 pub struct StubbornSets {
@@ -63,7 +44,7 @@ pub struct StubbornSets {
 }
 
 impl StubbornSets {
-    pub fn new(net: &Net, aim: Aim) -> Self {
+    pub fn new(net: &PlainNet, aim: Aim) -> Self {
         let mut is_watched = vec![false; net.counters.len()];
         if let Aim::Peaks(counters) = &aim {
             counters.iter().for_each(|&counter| is_watched[counter] = true);
@@ -71,21 +52,11 @@ impl StubbornSets {
         let mut lists = vec![Vec::new(); 4 * net.counters.len()];
         let mut rivals = Vec::new();
         for (id, rule) in net.rules.iter().enumerate() {
-            let mut uses = Vec::new();
-            for &(counter, change) in &rule.changes {
-                uses.push((counter, if change > 0 { Use::Raises } else { Use::Lowers }));
-            }
-            for guard in &rule.guards {
-                uses.extend((guard.least > 0).then_some((guard.counter, Use::Needs)));
-                uses.extend(guard.has_limit().then_some((guard.counter, Use::Limits)));
-            }
-            uses.extend(rule.inputs().flat_map(|counter| [(counter, Use::Needs), (counter, Use::Limits)]));
-            uses.extend(rule.writes().iter().flat_map(|&counter| Use::ALL.map(|usage| (counter, usage))));
-            uses.iter().for_each(|&(counter, usage)| lists[usage.list(counter)].push(id));
+            rule.uses().for_each(|(counter, usage)| lists[list(counter, usage)].push(id));
             // Taking a token first would hide the peak that a later one makes.
-            let peaks = uses.iter().filter(|&&(counter, usage)| is_watched[counter] && matches!(usage, Use::Lowers));
-            let peaks = peaks.map(|&(counter, _)| Use::Raises.list(counter));
-            rivals.push(uses.iter().map(|&(counter, usage)| usage.rival().list(counter)).chain(peaks).collect());
+            let peaks = rule.uses().filter(|&(counter, usage)| is_watched[counter] && usage == Use::Lowers);
+            let peaks = peaks.map(|(counter, _)| list(counter, Use::Raises));
+            rivals.push(rule.uses().map(|(counter, usage)| list(counter, usage.rival())).chain(peaks).collect());
         }
         Self { aim, lists, rivals, in_full: HashSet::new() }
     }
@@ -188,12 +159,13 @@ impl<'p> StubbornFilter<'p> {
         match goal {
             Query::AtLeast(terms, least) if sum(terms, &self.counters) < *least => {
                 for &(counter, factor) in terms {
-                    self.add_list(if factor > 0 { Use::Raises } else { Use::Lowers }.list(counter));
+                    self.add_list(list(counter, Use::towards(factor)));
                 }
             }
             Query::All(parts) => {
-                let unmet = parts.iter().find(|part| !self.program.net.satisfies(&self.counters, part));
-                unmet.into_iter().for_each(|part| self.add_ways_to(part));
+                if let Some(unmet) = parts.iter().find(|part| !self.program.net.satisfies(&self.counters, part)) {
+                    self.add_ways_to(unmet);
+                }
             }
             Query::Any(parts) => parts.iter().for_each(|part| self.add_ways_to(part)),
             _ => {}
@@ -219,19 +191,15 @@ impl<'p> StubbornFilter<'p> {
 
     fn add_enablers(&mut self, rule: RuleId) {
         let rule = &self.program.net.rules[rule];
-        let remedies = rule.guards.iter().filter_map(|guard| match self.counters[guard.counter] {
-            value if value < guard.least => Some(Use::Raises.list(guard.counter)),
-            value if value > guard.most => Some(Use::Lowers.list(guard.counter)),
-            _ => None,
-        });
+        let remedy = |guard: &Guard| Some(list(guard.counter, guard.remedy(self.counters[guard.counter])?));
         let cost =
             |&list: &usize| if self.list_stamps[list] == self.stamp { 0 } else { self.stubborn_sets.lists[list].len() };
-        match remedies.min_by_key(cost) {
+        match rule.guards.iter().filter_map(remedy).min_by_key(cost) {
             Some(list) => self.add_list(list),
             // A condition is false, until something that it reads changes.
             None => rule.inputs().for_each(|counter| {
-                self.add_list(Use::Raises.list(counter));
-                self.add_list(Use::Lowers.list(counter));
+                self.add_list(list(counter, Use::Raises));
+                self.add_list(list(counter, Use::Lowers));
             }),
         }
     }

@@ -40,8 +40,7 @@ pub fn sample_peaks(net: &Net, peaks: &mut [u64]) {
             };
             let hop = &hops[random.usize(..hops.len())];
             net.apply(&mut counters, hop);
-            let rule = &net.rules[hop.rule];
-            for &counter in rule.changes.iter().map(|change| &change.0).chain(rule.writes()) {
+            for counter in net.rules[hop.rule].changed() {
                 peaks[counter] = peaks[counter].max(counters[counter]);
                 candidates.extend(
                     readers[counter].iter().filter(|&&reader| !std::mem::replace(&mut is_candidate[reader], true)),

@@ -13,8 +13,7 @@ fn fingerprints(net: &Net, path: &Path) -> Vec<u128> {
     for hop in &path.hops {
         let rule = &net.rules[hop.rule];
         let part = |counters: &[u64]| {
-            let touched = rule.changes.iter().map(|change| &change.0).chain(rule.writes());
-            touched.fold(0u128, |sum, &id| sum.wrapping_add(weights[id].wrapping_mul(counters[id].into())))
+            rule.changed().map(|id| weights[id].wrapping_mul(counters[id].into())).fold(0, u128::wrapping_add)
         };
         let rest = fingerprints[fingerprints.len() - 1].wrapping_sub(part(&counters));
         net.apply(&mut counters, hop);

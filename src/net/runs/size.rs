@@ -47,18 +47,15 @@ fn combinations(walker: &Walker) -> f64 {
 
 /// Enabled rules that each take something, and of which none changes what another tests.
 fn independent_rules<'w>(Walker { net, counters, ready, .. }: &'w Walker) -> impl Iterator<Item = RuleId> + 'w {
-    let (mut is_changed, mut is_tested) = (vec![false; counters.len()], vec![false; counters.len()]);
+    // By counter: whether a chosen rule tests it, and whether one changes it.
+    let mut is_used = vec![[false; 2]; counters.len()];
     ready.iter().copied().filter(move |&id| {
         let rule = &net.rules[id];
-        let changed = || rule.changes.iter().map(|change| change.0).chain(rule.writes().iter().copied());
-        let tested = || rule.guards.iter().map(|guard| guard.counter).chain(rule.inputs());
-        let is_independent = changed().all(|counter| !is_tested[counter])
-            && tested().all(|counter| !is_changed[counter])
+        let is_independent = rule.uses().all(|(counter, usage)| !is_used[counter][usize::from(!usage.is_change())])
             && rule.changes.iter().any(|change| change.1 < 0)
             && (rule.computed.is_none() || !net.hops(id, counters).is_empty());
         if is_independent {
-            changed().for_each(|counter| is_changed[counter] = true);
-            tested().for_each(|counter| is_tested[counter] = true);
+            rule.uses().for_each(|(counter, usage)| is_used[counter][usize::from(usage.is_change())] = true);
         }
         is_independent
     })

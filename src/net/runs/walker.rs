@@ -24,7 +24,7 @@ impl<'n> Walker<'n> {
         for (id, rule) in net.rules.iter().enumerate() {
             rule.guards.iter().for_each(|&guard| guards[guard.counter].push((id, guard)));
         }
-        let fails = |guard: &&Guard| !(guard.least..=guard.most).contains(&start[guard.counter]);
+        let fails = |guard: &&Guard| !guard.admits(start[guard.counter]);
         let failing: Vec<usize> = net.rules.iter().map(|rule| rule.guards.iter().filter(fails).count()).collect();
         let ready: Vec<RuleId> = (0..failing.len()).filter(|&rule| failing[rule] == 0).collect();
         let mut positions = vec![0; failing.len()];
@@ -47,14 +47,16 @@ impl<'n> Walker<'n> {
 
     fn set(&mut self, counter: CounterId, value: u64) {
         let old = std::mem::replace(&mut self.counters[counter], value);
-        for &(rule, Guard { least, most, .. }) in self.guards[counter].iter().take_while(|_| old != value) {
-            match ((least..=most).contains(&old), (least..=most).contains(&value)) {
+        for &(rule, guard) in self.guards[counter].iter().take_while(|_| old != value) {
+            match (guard.admits(old), guard.admits(value)) {
                 (true, false) => {
                     self.failing[rule] += 1;
                     if self.failing[rule] == 1 {
                         let position = self.positions[rule];
                         self.ready.swap_remove(position);
-                        self.ready.get(position).into_iter().for_each(|&moved| self.positions[moved] = position);
+                        if let Some(&moved) = self.ready.get(position) {
+                            self.positions[moved] = position;
+                        }
                     }
                 }
                 (false, true) => {
@@ -90,11 +92,9 @@ impl<'n> Walker<'n> {
         let mut hops = in_turn.map(|&rule| self.net.hops(rule, &self.counters)).find(|hops| !hops.is_empty())?;
         let hop: Hop = hops.swap_remove(self.random.usize(..hops.len()));
         self.add_changes(hop.rule, 1);
-        self.net.rules[hop.rule]
-            .writes()
-            .iter()
-            .zip(&hop.written)
-            .for_each(|(&counter, &value)| self.set(counter, value));
+        for (&counter, &value) in self.net.rules[hop.rule].writes().iter().zip(&hop.written) {
+            self.set(counter, value);
+        }
         self.path.hops.push(hop);
         self.path.hops.last().map(|hop| hop.rule)
     }

@@ -1,4 +1,5 @@
-//! The state equation: a reachable state is the initial one plus what some firings add.
+//! The state equation: a reachable state is the initial one plus what some firings add. It
+//! over-approximates any net, so it can prove a query unreachable, and never reachable.
 //!
 //! To rule out a query, it takes the solver's solution, adds an inequality that this violates, and
 //! solves again; where the query offers alternatives it tries each. The inequalities come from the
@@ -14,7 +15,7 @@ use super::siphons::possible_rules;
 use super::traps::Traps;
 use crate::budget::Budget;
 use crate::model::Query;
-use crate::net::{CounterId, Net};
+use crate::net::{CounterId, PlainNet};
 
 const TOLERANCE: f64 = 1e-6;
 /// Inequalities at one time. Each holds a copy of the solver.
@@ -40,7 +41,7 @@ struct Inequality {
 }
 
 pub struct Equation<'n> {
-    net: &'n Net<'n>,
+    net: &'n PlainNet,
     budget: &'n Budget,
     linear: Linear,
     traps: Traps<'n>,
@@ -56,7 +57,7 @@ pub struct Equation<'n> {
 }
 
 impl<'n> Equation<'n> {
-    pub fn new(net: &'n Net<'n>, budget: &'n Budget) -> Option<Self> {
+    pub fn new(net: &'n PlainNet, budget: &'n Budget) -> Option<Self> {
         let (linear, is_possible) = (Linear::of(net)?, possible_rules(&net.rules, &net.starts));
         let mut problem = Problem::new(OptimizationDirection::Minimize);
         problem.set_time_limit(budget.time_left());
@@ -84,7 +85,7 @@ impl<'n> Equation<'n> {
         })
     }
 
-    /// The query must be [relaxed](Net::relaxed).
+    /// The query must be [relaxed](crate::net::Net::relaxed).
     pub fn solve(&mut self, query: &Query) -> Solution {
         (self.assumptions, self.inequalities) = (vec![query.clone()], Vec::new());
         self.refute(self.unconstrained.clone()).err().unwrap_or(Solution::None)

@@ -1,14 +1,14 @@
-//! Finds groups of places that share at most one token, where that token may also vanish, so that
-//! no invariant covers them.
+//! Sub-invariants: groups of places that share at most one token, where that token may also vanish, so
+//! that no invariant covers them. They are grown greedily; each holds in every reachable state.
 
-use crate::net::{CounterId, Net, RuleId};
+use crate::net::{CounterId, PlainNet, RuleId};
 
 /// Changes to look at, for all groups together.
 const WORK: usize = 400_000;
 
 /// A set that starts with at most one token, and to which no rule adds more than it takes.
 struct Group<'n> {
-    net: &'n Net<'n>,
+    net: &'n PlainNet,
     /// By counter: the rules that change it.
     changers: Vec<Vec<(RuleId, i64)>>,
     is_free: Vec<bool>,
@@ -19,13 +19,9 @@ struct Group<'n> {
     work: usize,
 }
 
-/// Disjoint groups among the counters that `is_free` allows.
-pub fn leaky_groups(net: &Net, mut is_free: Vec<bool>) -> Vec<Vec<CounterId>> {
-    let mut changers = vec![Vec::new(); net.counters.len()];
-    for (id, rule) in net.rules.iter().enumerate() {
-        rule.changes.iter().for_each(|&(counter, change)| changers[counter].push((id, change)));
-        rule.writes().iter().for_each(|&counter| is_free[counter] = false);
-    }
+/// Disjoint groups among the linear counters that `is_free` allows.
+pub fn leaky_groups(net: &PlainNet, is_free: Vec<bool>) -> Vec<Vec<CounterId>> {
+    let changers = net.incidence();
     let mut group =
         Group { net, changers, is_free, members: Vec::new(), gains: vec![0; net.rules.len()], tokens: 0, work: WORK };
     let mut groups = Vec::new();

@@ -1,6 +1,6 @@
-//! The part of a net that is linear.
+//! The rows of the incidence matrix that a linear solver can be trusted with.
 
-use crate::net::{CounterId, Net, RuleId};
+use crate::net::{CounterId, PlainNet, RuleId};
 
 /// Past this, a floating-point solver no longer tells one token from none.
 const LARGEST: u64 = 1 << 36;
@@ -15,21 +15,22 @@ pub struct Linear {
 }
 
 impl Linear {
-    pub fn of(net: &Net) -> Option<Self> {
+    pub fn of(net: &PlainNet) -> Option<Self> {
         let start = &net.starts[0];
-        let is_linear = |id: CounterId| {
-            net.counters[id].is_count() && start[id] <= LARGEST && net.starts.iter().all(|other| other[id] == start[id])
-        };
-        let mut rows: Vec<_> = (0..start.len()).map(|id| is_linear(id).then(Vec::new)).collect();
+        let is_linear = net.linear_counters();
+        let has_one_start =
+            |id: CounterId| start[id] <= LARGEST && net.starts.iter().all(|other| other[id] == start[id]);
+        let mut rows: Vec<_> = (0..start.len()).map(|id| (is_linear[id] && has_one_start(id)).then(Vec::new)).collect();
         let mut ceilings: Vec<_> = start.iter().copied().map(Some).collect();
         if net.rules.iter().map(|rule| rule.changes.len()).sum::<usize>() > MAX_ENTRIES {
             return None;
         }
         for (id, rule) in net.rules.iter().enumerate() {
-            rule.writes().iter().for_each(|&counter| rows[counter] = None);
             for &(counter, change) in &rule.changes {
                 rows[counter].take_if(|_| change.unsigned_abs() > LARGEST);
-                rows[counter].iter_mut().for_each(|row| row.push((id, change)));
+                if let Some(row) = &mut rows[counter] {
+                    row.push((id, change));
+                }
                 if change > 0 {
                     let most = rule.guards.iter().find(|guard| guard.counter == counter && guard.most <= LARGEST);
                     ceilings[counter] =

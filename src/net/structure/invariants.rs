@@ -1,10 +1,10 @@
-//! Finds weighted sums of counters that no rule changes, by Farkas's elimination. There can be
-//! exponentially many, so the work is capped; each one that is returned is exact.
+//! Place invariants (P-semiflows), by Farkas's elimination: weighted sums of linear counters that no rule
+//! changes. There can be exponentially many, so the work is capped; each one that is returned is exact.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::net::{CounterId, Net};
+use crate::net::{CounterId, PlainNet};
 
 /// New rows from eliminating one rule.
 const MAX_COMBINATIONS: usize = 2000;
@@ -34,7 +34,9 @@ pub fn combine(a: i64, left: &Sparse, b: i64, right: &Sparse) -> Option<Sparse> 
         let x = left.next_if(|entry| entry.0 == index).map_or(0, |entry| entry.1);
         let y = right.next_if(|entry| entry.0 == index).map_or(0, |entry| entry.1);
         let value = a.checked_mul(x)?.checked_add(b.checked_mul(y)?).filter(|&value| value != i64::MIN)?;
-        sum.extend((value != 0).then_some((index, value)));
+        if value != 0 {
+            sum.push((index, value));
+        }
     }
     Some(sum)
 }
@@ -48,13 +50,8 @@ pub fn gcd(a: i64, b: i64) -> i64 {
 }
 
 /// `work` is roughly the number of entries to touch before giving up.
-pub fn invariants(net: &Net, mut work: usize) -> Vec<Invariant> {
-    let mut effects = vec![Sparse::new(); net.counters.len()];
-    let mut is_linear: Vec<bool> = net.counters.iter().map(|counter| counter.is_count()).collect();
-    for (id, rule) in net.rules.iter().enumerate() {
-        rule.changes.iter().for_each(|&(counter, change)| effects[counter].push((id, change)));
-        rule.writes().iter().for_each(|&counter| is_linear[counter] = false);
-    }
+pub fn invariants(net: &PlainNet, mut work: usize) -> Vec<Invariant> {
+    let (effects, is_linear) = (net.incidence(), net.linear_counters());
     let mut matrix = Matrix {
         rows: Vec::new(),
         columns: vec![Vec::new(); net.rules.len()],

@@ -17,7 +17,7 @@ use self::exclusion::leaky_groups;
 pub use self::incidence::{Linear, effect};
 use self::invariants::{Invariant, Sparse, coefficient, combine, gcd, invariants};
 pub use self::siphons::possible_rules;
-use super::{CounterId, Net};
+use super::{CounterId, PlainNet, Rule};
 
 const WORK: usize = 6_000_000;
 /// A derived counter costs time in every state, so none is derived once a state is this small.
@@ -26,7 +26,7 @@ const LONGEST_FORMULA: usize = 96;
 
 /// `constant + Σ factor * counter`.
 #[derive(Clone, Debug)]
-pub struct Formula {
+pub struct Affine {
     pub constant: i64,
     pub terms: Sparse,
 }
@@ -37,7 +37,7 @@ pub struct Structure {
     /// At most one member of each holds a token, and then only one.
     pub groups: Vec<Vec<CounterId>>,
     /// Formulas mention no derived counter.
-    pub derived: Vec<Option<Formula>>,
+    pub derived: Vec<Option<Affine>>,
     /// All the invariants that were found.
     pub pools: Vec<Invariant>,
 }
@@ -48,28 +48,22 @@ pub fn bits_for(value: u64) -> u32 {
 
 impl Structure {
     /// Only what costs nothing to see: the counters that never change.
-    pub fn plain(net: &Net) -> Self {
+    pub fn plain(net: &PlainNet) -> Self {
         let first = &net.starts[0];
         let mut is_constant: Vec<bool> =
             (0..first.len()).map(|id| net.starts.iter().all(|start| start[id] == first[id])).collect();
-        for rule in &net.rules {
-            rule.changes
-                .iter()
-                .map(|change| &change.0)
-                .chain(rule.writes())
-                .for_each(|&counter| is_constant[counter] = false);
-        }
+        net.rules.iter().flat_map(Rule::changed).for_each(|counter| is_constant[counter] = false);
         let bounds: Vec<_> =
             first.iter().zip(is_constant).map(|(&value, is_constant)| is_constant.then_some(value)).collect();
         let derived = bounds
             .iter()
-            .map(|bound| bound.map(|value| Formula { constant: value as i64, terms: Vec::new() }))
+            .map(|bound| bound.map(|value| Affine { constant: value as i64, terms: Vec::new() }))
             .collect();
         Self { bounds, groups: Vec::new(), derived, pools: Vec::new() }
     }
 
     /// `peaks` are the largest values seen so far.
-    pub fn from_invariants(net: &Net, peaks: &[u64]) -> Self {
+    pub fn from_invariants(net: &PlainNet, peaks: &[u64]) -> Self {
         let mut structure = Self::plain(net);
         let mut invariants = invariants(net, WORK);
         invariants.sort_by_key(|invariant| invariant.weights.len());
@@ -81,15 +75,11 @@ impl Structure {
         }
         for (derived, _) in structure.derived.iter_mut().zip(&structure.bounds).filter(|(_, bound)| **bound == Some(0))
         {
-            *derived = Some(Formula { constant: 0, terms: Vec::new() });
+            *derived = Some(Affine { constant: 0, terms: Vec::new() });
         }
         structure.choose_groups(&invariants);
-        let mut is_free: Vec<bool> = net
-            .counters
-            .iter()
-            .zip(&structure.bounds)
-            .map(|(counter, bound)| counter.is_count() && bound.is_none())
-            .collect();
+        let mut is_free = net.linear_counters();
+        is_free.iter_mut().zip(&structure.bounds).for_each(|(is_free, bound)| *is_free &= bound.is_none());
         is_free.iter_mut().zip(peaks).for_each(|(is_free, &peak)| *is_free &= peak <= 1);
         for group in leaky_groups(net, is_free) {
             group.iter().for_each(|&member| structure.bounds[member] = Some(1));
@@ -104,12 +94,8 @@ impl Structure {
     fn choose_groups(&mut self, invariants: &[Invariant]) {
         let mut is_free: Vec<bool> = self.derived.iter().map(Option::is_none).collect();
         let members = |invariant: &Invariant, is_free: &[bool]| -> Vec<CounterId> {
-            invariant
-                .weights
-                .iter()
-                .filter(|&&(counter, weight)| is_free[counter] && weight > invariant.total / 2)
-                .map(|entry| entry.0)
-                .collect()
+            let heavy = invariant.weights.iter().filter(|entry| entry.1 > invariant.total / 2);
+            heavy.map(|entry| entry.0).filter(|&counter| is_free[counter]).collect()
         };
         let mut queue: BinaryHeap<_> = invariants
             .iter()
@@ -130,10 +116,9 @@ impl Structure {
     fn derive(&mut self, invariants: &[Invariant], peaks: &[u64]) {
         let mut group_of = vec![None; self.bounds.len()];
         let mut sizes: Vec<u64> = self.groups.iter().map(|group| group.len() as u64).collect();
-        self.groups
-            .iter()
-            .enumerate()
-            .for_each(|(index, group)| group.iter().for_each(|&counter| group_of[counter] = Some(index)));
+        for (index, group) in self.groups.iter().enumerate() {
+            group.iter().for_each(|&counter| group_of[counter] = Some(index));
+        }
         let widths: Vec<u32> =
             self.bounds.iter().zip(peaks).map(|(bound, &peak)| bits_for(bound.unwrap_or(peak)).max(1)).collect();
         let alone = (0..widths.len()).filter(|&counter| group_of[counter].is_none() && self.derived[counter].is_none());
@@ -150,7 +135,7 @@ impl Structure {
             if index >= free.len() && bits <= SMALL_ENOUGH {
                 break;
             }
-            let Some(zero) = self.substituted(Formula { constant: -invariant.total, terms: invariant.weights.clone() })
+            let Some(zero) = self.substituted(Affine { constant: -invariant.total, terms: invariant.weights.clone() })
             else {
                 continue;
             };
@@ -166,10 +151,8 @@ impl Structure {
             }
             let terms =
                 zero.terms.iter().filter(|term| term.0 != pivot).map(|&(counter, weight)| (counter, -weight / factor));
-            if self
-                .define(pivot, Formula { constant: -zero.constant / factor, terms: terms.collect() }, &mut users)
-                .is_some()
-            {
+            let definition = Affine { constant: -zero.constant / factor, terms: terms.collect() };
+            if self.define(pivot, definition, &mut users).is_some() {
                 bits -= match group_of[pivot] {
                     None => widths[pivot],
                     Some(group) => {
@@ -184,14 +167,14 @@ impl Structure {
     }
 
     /// The same formula, in stored counters only.
-    pub fn substituted(&self, formula: Formula) -> Option<Formula> {
+    fn substituted(&self, formula: Affine) -> Option<Affine> {
         let derived: Vec<_> =
             formula.terms.iter().filter_map(|&(counter, _)| Some((counter, self.derived[counter].as_ref()?))).collect();
         derived.into_iter().try_fold(formula, |formula, (counter, definition)| replace(&formula, counter, definition))
     }
 
     /// `users` has, for each counter, the derived ones whose formulas may mention it.
-    fn define(&mut self, pivot: CounterId, definition: Formula, users: &mut [Vec<CounterId>]) -> Option<()> {
+    fn define(&mut self, pivot: CounterId, definition: Affine, users: &mut [Vec<CounterId>]) -> Option<()> {
         let rewrite = |&user: &CounterId| Some((user, replace(self.derived[user].as_ref()?, pivot, &definition)?));
         let rewritten = users[pivot].iter().map(rewrite).collect::<Option<Vec<_>>>()?;
         for (counter, formula) in rewritten.into_iter().chain([(pivot, definition.clone())]) {
@@ -206,15 +189,10 @@ impl Structure {
     }
 }
 
-fn replace(formula: &Formula, counter: CounterId, definition: &Formula) -> Option<Formula> {
+fn replace(formula: &Affine, counter: CounterId, definition: &Affine) -> Option<Affine> {
     let factor = coefficient(&formula.terms, counter);
     let mut terms = combine(1, &formula.terms, factor, &definition.terms)?;
     terms.retain(|term| term.0 != counter);
-    Some(Formula {
-        constant: formula
-            .constant
-            .checked_add(factor.checked_mul(definition.constant)?)
-            .filter(|&sum| sum != i64::MIN)?,
-        terms,
-    })
+    let constant = formula.constant.checked_add(factor.checked_mul(definition.constant)?)?;
+    (constant != i64::MIN).then_some(Affine { constant, terms })
 }

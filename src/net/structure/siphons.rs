@@ -1,7 +1,8 @@
 //! A *siphon* is a set of places that only its own tokens can refill. Once it has too few, the rules
-//! that wait for it never fire again.
+//! that wait for it never fire again. This applies to any net, and errs only towards "possible".
 
 use crate::net::Rule;
+use crate::net::independence::Use;
 
 /// By rule: false if it can never fire in a run from one of the states.
 pub fn possible_rules(rules: &[Rule], states: &[Vec<u64>]) -> Vec<bool> {
@@ -22,11 +23,12 @@ pub fn possible_rules(rules: &[Rule], states: &[Vec<u64>]) -> Vec<bool> {
     }
     let mut pending: Vec<_> = (0..rules.len()).filter(|&id| hindrances[id] == 0).collect();
     while let Some(id) = pending.pop() {
-        let computed = rules[id].writes().iter().flat_map(|&counter| [(counter, -1), (counter, 1)]);
-        for (counter, change) in rules[id].changes.iter().copied().chain(computed) {
-            for waiter in std::mem::take(&mut waiting[counter][usize::from(change > 0)]) {
+        for (counter, usage) in rules[id].uses().filter(|(_, usage)| usage.is_change()) {
+            for waiter in std::mem::take(&mut waiting[counter][usize::from(usage == Use::Raises)]) {
                 hindrances[waiter] -= 1;
-                pending.extend((hindrances[waiter] == 0).then_some(waiter));
+                if hindrances[waiter] == 0 {
+                    pending.push(waiter);
+                }
             }
         }
     }

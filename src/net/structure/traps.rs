@@ -1,22 +1,24 @@
-//! A *trap* is a set of places that no rule empties. One that starts with a token always has one.
+//! A *trap* is a set of places that no rule empties. One that starts with a token always has one,
+//! which rules out solutions of the state equation that no run reaches.
 
 use super::incidence::Linear;
-use crate::net::{CounterId, Net, RuleId};
+use crate::net::{CounterId, PlainNet, RuleId};
 
 pub struct Traps<'n> {
-    net: &'n Net<'n>,
+    net: &'n PlainNet,
     /// By counter: the rules after which it surely has a token.
     fillers: Vec<Vec<RuleId>>,
     is_linear: Vec<bool>,
 }
 
 impl<'n> Traps<'n> {
-    pub fn new(net: &'n Net<'n>, linear: &Linear) -> Self {
+    pub fn new(net: &'n PlainNet, linear: &Linear) -> Self {
         let mut fillers = vec![Vec::new(); net.counters.len()];
         for (id, rule) in net.rules.iter().enumerate() {
-            let change = |counter| rule.changes.iter().find(|change| change.0 == counter).map_or(0, |change| change.1);
-            let kept =
-                rule.guards.iter().filter(|guard| guard.least.saturating_add_signed(change(guard.counter).min(0)) > 0);
+            let kept = rule
+                .guards
+                .iter()
+                .filter(|guard| guard.least.saturating_add_signed(rule.change(guard.counter).min(0)) > 0);
             let raised = rule.changes.iter().filter(|change| change.1 > 0).map(|change| change.0);
             kept.map(|guard| guard.counter).chain(raised).for_each(|counter| fillers[counter].push(id));
         }
@@ -28,17 +30,18 @@ impl<'n> Traps<'n> {
         let mut is_member: Vec<bool> =
             (0..self.fillers.len()).map(|id| self.is_linear[id] && is_candidate(id)).collect();
         let mut refills = vec![0usize; self.net.rules.len()];
-        (0..is_member.len())
-            .filter(|&id| is_member[id])
-            .flat_map(|id| &self.fillers[id])
-            .for_each(|&rule| refills[rule] += 1);
+        for id in (0..is_member.len()).filter(|&id| is_member[id]) {
+            self.fillers[id].iter().for_each(|&rule| refills[rule] += 1);
+        }
         let mut leaks: Vec<RuleId> = (0..refills.len()).filter(|&rule| refills[rule] == 0).collect();
         while let Some(leak) = leaks.pop() {
             for &(counter, _) in self.net.rules[leak].changes.iter().filter(|change| change.1 < 0) {
                 if std::mem::take(&mut is_member[counter]) {
                     for &rule in &self.fillers[counter] {
                         refills[rule] -= 1;
-                        leaks.extend((refills[rule] == 0).then_some(rule));
+                        if refills[rule] == 0 {
+                            leaks.push(rule);
+                        }
                     }
                 }
             }

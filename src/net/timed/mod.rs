@@ -1,10 +1,10 @@
-//! Dense time: sets of clock values, how steps change them, and concrete times for a path.
+//! Dense time, as a zone graph: sets of clock values, how steps change them, and concrete times for a path.
 //!
 //! Every clock has an upper bound that time cannot pass, so zones are exact and finite in number
 //! with no widening, and every path between them is a real run.
 
 mod clocks;
-pub mod reactive;
+mod reactive;
 mod schedule;
 mod timetable;
 mod zone;

@@ -9,6 +9,7 @@ use crate::budget::checkpoint;
 use crate::dataflow::{MAX_CHOICES, Obstacle, combinations};
 use crate::interpreter::{Action, StepKind};
 use crate::model::{Duration, Event, Model, TransitionId, Trigger};
+use crate::net::data::without_repeats;
 use crate::net::interner::Interner;
 use crate::net::{Cause, Computed, Counter, CounterId, Guard, Hop, Net, Rule, RuleId};
 
@@ -55,19 +56,16 @@ impl Reactive {
         for rule in rules.iter_mut() {
             let Some(Action { transition: id, kind }) = rule.action() else { continue };
             if let Some(counter) = triggers[id].filter(|_| kind != StepKind::End) {
-                rule.guards.push(Guard { counter, least: 1, most: Guard::NO_LIMIT });
-                model.buffered_signal(id).into_iter().for_each(|_| add_change(rule, counter, -1));
+                rule.guards.push(Guard::at_least(counter, 1));
+                if model.buffered_signal(id).is_some() {
+                    add_change(rule, counter, -1);
+                }
             }
             let receivers = sent(model, rule.cause).filter_map(receiver);
             receivers.filter_map(|receiver| triggers[receiver]).for_each(|counter| add_change(rule, counter, 1));
         }
-        let at_least_one = |wanted: Counter| {
-            counters.iter().position(|&known| known == wanted).map(|counter| Guard {
-                counter,
-                least: 1,
-                most: Guard::NO_LIMIT,
-            })
-        };
+        let at_least_one =
+            |wanted: Counter| Some(Guard::at_least(counters.iter().position(|&known| known == wanted)?, 1));
         let new_rule = |cause, guard: Option<Guard>, writes| Rule {
             cause,
             guards: Vec::from_iter(guard),
@@ -87,14 +85,12 @@ impl Reactive {
         rules.extend(
             expiring.map(|id| new_rule(Cause::LowerBoundExpiry(id), at_least_one(Counter::Running(id)), Vec::new())),
         );
+        let is_own =
+            |&id: &CounterId| matches!(counters[id], Counter::Triggered(_) | Counter::Quiescence | Counter::Clocks);
         for rule in rules.iter_mut() {
             checkpoint();
             let computed = rule.computed.get_or_insert_default();
-            computed.writes.extend(
-                (0..counters.len()).filter(|&id| {
-                    matches!(counters[id], Counter::Triggered(_) | Counter::Quiescence | Counter::Clocks)
-                }),
-            );
+            computed.writes.extend((0..counters.len()).filter(is_own));
             computed.reads = (0..counters.len()).filter(|id| !computed.writes.contains(id)).collect();
         }
         let interned =
@@ -112,16 +108,17 @@ impl Reactive {
 }
 
 fn add_change(rule: &mut Rule, counter: CounterId, change: i64) {
-    let before =
-        rule.changes.iter().position(|known| known.0 == counter).map_or(0, |index| rule.changes.remove(index).1);
-    rule.changes.extend((before + change != 0).then_some((counter, before + change)));
+    let sum = rule.change(counter) + change;
+    rule.changes.retain(|known| known.0 != counter);
+    if sum != 0 {
+        rule.changes.push((counter, sum));
+    }
 }
 
 fn sent(model: &Model, cause: Cause) -> impl Iterator<Item = &str> {
-    let sender = if let Cause::Step(Action { transition, kind: StepKind::Fire | StepKind::End }) = cause {
-        Some(transition)
-    } else {
-        None
+    let sender = match cause {
+        Cause::Step(action) if action.kind != StepKind::Start => Some(action.transition),
+        _ => None,
     };
     sender.into_iter().flat_map(|id| &model.transitions[id].timing.sends).map(|(name, _)| name.as_str())
 }
@@ -138,7 +135,7 @@ pub struct Timed<'n> {
 
 impl<'n> Timed<'n> {
     pub fn model(self) -> &'n Model {
-        self.net.model
+        self.net.model()
     }
 
     pub fn clocks(self, counters: &[u64]) -> Arc<Clocks> {
@@ -149,14 +146,14 @@ impl<'n> Timed<'n> {
         let bytes = 320 + 8 * clocks.zone.size().pow(2) + 24 * clocks.running.len();
         let (name, is_new) = self.reactive.interned.intern(Arc::new(clocks));
         if is_new {
-            self.net.data.lease.charge(bytes as u64);
+            self.net.data().lease.charge(bytes as u64);
         }
         name.into()
     }
 
     /// Fills in the counters that this module owns.
     pub fn start(self, counters: &mut [u64]) -> Result<(), Obstacle> {
-        let model = self.net.model;
+        let model = self.model();
         let whens = (0..model.transitions.len()).filter(|&id| matches!(model.trigger(id), Some(Trigger::When { .. })));
         let mut running = whens.map(Clock::Timer).collect();
         let is_stable = self.settle(counters, &mut running, |_| false)?;
@@ -167,7 +164,7 @@ impl<'n> Timed<'n> {
     }
 
     pub fn outcomes(self, rule: RuleId, counters: &[u64]) -> Result<Vec<Box<[u64]>>, Obstacle> {
-        let (net, model, cause) = (self.net, self.net.model, self.net.rules[rule].cause);
+        let (net, model, cause) = (self.net, self.model(), self.net.rules[rule].cause);
         let before = self.clocks(counters);
         let mut rows = Vec::new();
         for (mut next, mut running) in self.effects(rule, counters, &before)? {
@@ -182,17 +179,13 @@ impl<'n> Timed<'n> {
                 continue;
             }
             for transfer in before.transfers(model, due(cause, &before.running, &running), &running) {
-                let Some(after) = transfer
-                    .forward(before.zone.clone())
-                    .and_then(|entry| Clocks::new(model, running.clone(), is_stable, entry))
-                else {
-                    continue;
-                };
+                let Some(entry) = transfer.forward(before.zone.clone()) else { continue };
+                let Some(after) = Clocks::new(model, running.clone(), is_stable, entry) else { continue };
                 next[self.reactive.clocks] = self.name(after);
                 rows.push(net.rules[rule].writes().iter().map(|&counter| next[counter]).collect());
             }
         }
-        Ok(crate::net::data::without_repeats(rows))
+        Ok(without_repeats(rows))
     }
 
     /// The counters after a rule, and the clocks that it leaves running, before anything reacts.
@@ -201,7 +194,7 @@ impl<'n> Timed<'n> {
         let without = |clock: Clock| {
             let index = before.running.iter().position(|&found| found == clock)?;
             Some([&before.running[..index], &before.running[index + 1..]].concat())
-                .filter(|_| before.zone.bound(index + 1, 0) >= clock.window(net.model).0)
+                .filter(|_| before.zone.bound(index + 1, 0) >= clock.window(self.model()).0)
         };
         let unchanged = |running| (counters.to_vec(), running);
         let action = match rule.cause {
@@ -210,7 +203,7 @@ impl<'n> Timed<'n> {
             Cause::Event(_) if !before.is_stable => return Ok(Vec::new()),
             Cause::Event(Event::External(_)) => return Ok(vec![unchanged(before.running.clone())]),
             Cause::Event(Event::Timer(id)) => {
-                let repeats = matches!(net.model.trigger(id), Some(Trigger::When { repeats: true, .. }));
+                let repeats = matches!(self.model().trigger(id), Some(Trigger::When { repeats: true, .. }));
                 return Ok(Vec::from_iter(
                     without(Clock::Timer(id))
                         .map(|rest| unchanged(if repeats { before.running.clone() } else { rest })),
@@ -221,7 +214,7 @@ impl<'n> Timed<'n> {
                 let changed = |contents| {
                     ([&counters[..counter], &[contents], &counters[counter + 1..]].concat(), before.running.clone())
                 };
-                return Ok(net.data.changed(place, counters[counter]).into_iter().map(changed).collect());
+                return Ok(net.data().changed(place, counters[counter]).into_iter().map(changed).collect());
             }
             Cause::LowerBoundExpiry(id) => {
                 let own =
@@ -232,9 +225,7 @@ impl<'n> Timed<'n> {
         let untimed = &self.reactive.untimed[id];
         let instances =
             untimed.writes().iter().copied().find(|&counter| matches!(net.counters[counter], Counter::Instances(_)));
-        let kept = |counters: &[u64]| {
-            instances.map(|counter| net.data.list(net.counters[counter], counters[counter])).unwrap_or_default()
-        };
+        let kept = |counters: &[u64]| instances.map(|counter| net.list(counter, counters[counter])).unwrap_or_default();
         let mut effects = Vec::new();
         for written in net.untimed_outcomes(untimed, |counter| counters[counter])? {
             let mut next = counters.to_vec();
@@ -250,18 +241,19 @@ impl<'n> Timed<'n> {
             let mut running = before.running.clone();
             if action.kind == StepKind::End {
                 effects.extend(without(clock).map(|rest| (next.clone(), rest)));
-                let count = untimed.guards.first().map_or(0, |guard| counters[guard.counter]) as usize;
+                let count = net.running(action.transition).map_or(0, |counter| counters[counter]) as usize;
                 let alike =
                     if instances.is_some() { old.iter().filter(|&&other| other == values).count() } else { count };
                 if alike == running.iter().filter(|&&other| other == clock).count() {
                     continue;
                 }
             } else {
-                self.own_trigger(action.transition).into_iter().for_each(|counter| next[counter] = 0);
-                running.extend(
-                    (action.kind == StepKind::Start && net.model.duration(action.transition) != Duration::default())
-                        .then_some(clock),
-                );
+                if let Some(flag) = self.own_trigger(action.transition) {
+                    next[flag] = 0;
+                }
+                if action.kind == StepKind::Start && self.model().duration(action.transition) != Duration::default() {
+                    running.push(clock);
+                }
             }
             effects.push((next, running));
         }
@@ -274,8 +266,9 @@ impl<'n> Timed<'n> {
     }
 
     pub fn is_enabled(self, id: TransitionId, counters: &[u64]) -> Result<bool, Obstacle> {
-        let rule = &self.reactive.untimed[self.net.beginnings[id]];
-        Ok(rule.admits(counters) && self.net.data.accepts(id, rule, &self.net.counters, |counter| counters[counter])?)
+        let rule = self.net.untimed_beginning(id);
+        Ok(rule.admits(counters)
+            && self.net.data().accepts(id, rule, &self.net.counters, |counter| counters[counter])?)
     }
 
     fn has_trigger(self, id: TransitionId, counters: &[u64]) -> bool {
@@ -289,7 +282,7 @@ impl<'n> Timed<'n> {
         running: &mut Vec<Clock>,
         raises: impl Fn(TransitionId) -> bool,
     ) -> Result<bool, Obstacle> {
-        let model = self.net.model;
+        let model = self.model();
         let (mut is_stable, mut has_timer) = (true, false);
         for id in 0..model.transitions.len() {
             let is_enabled = self.is_enabled(id, counters)?;
@@ -298,7 +291,9 @@ impl<'n> Timed<'n> {
             }
             if let Some(Trigger::After(_)) = model.trigger(id) {
                 running.retain(|&clock| clock != Clock::Timer(id));
-                running.extend((is_enabled && !self.has_trigger(id, counters)).then_some(Clock::Timer(id)));
+                if is_enabled && !self.has_trigger(id, counters) {
+                    running.push(Clock::Timer(id));
+                }
             }
             is_stable &= !(is_enabled && self.has_trigger(id, counters));
             has_timer |= is_enabled && running.contains(&Clock::Timer(id));
@@ -307,13 +302,8 @@ impl<'n> Timed<'n> {
             return Err(Obstacle::TooManyClocks(model.span.clone()));
         }
         running.sort();
-        let is_running = || {
-            self.net
-                .counters
-                .iter()
-                .zip(&*counters)
-                .any(|(counter, &value)| matches!(counter, Counter::Running(_)) && value > 0)
-        };
+        let is_running =
+            || (0..model.transitions.len()).filter_map(|id| self.net.running(id)).any(|id| counters[id] > 0);
         counters[self.reactive.quiescence] = if !is_stable || has_timer || is_running() {
             quiescence::ACTIVE
         } else {
@@ -324,37 +314,25 @@ impl<'n> Timed<'n> {
 
     fn idle_quiescence(self, counters: &[u64], running: &[Clock]) -> Result<u64, Obstacle> {
         let (net, mut outlook) = (self.net, quiescence::ENDED);
-        for id in 0..net.model.transitions.len() {
-            let rule = &self.reactive.untimed[net.beginnings[id]];
+        for id in 0..self.model().transitions.len() {
+            let rule = net.untimed_beginning(id);
             if !rule.admits(counters) {
                 continue;
             }
             outlook = if self.is_enabled(id, counters)? { outlook } else { quiescence::HELD_BACK };
-            let comes = matches!(net.model.trigger(id), Some(Trigger::Event(_) | Trigger::After(_)));
+            let comes = matches!(self.model().trigger(id), Some(Trigger::Event(_) | Trigger::After(_)));
             if !(comes || self.has_trigger(id, counters) || running.contains(&Clock::Timer(id))) {
                 continue;
             }
-            let variants = |&counter: &CounterId| match net.counters[counter] {
-                Counter::Contents(place) => Some(
-                    net.data
-                        .changed(place, counters[counter])
-                        .into_iter()
-                        .chain([counters[counter]])
-                        .map(|contents| (counter, contents))
-                        .collect(),
-                ),
-                _ => None,
+            let variants = |counter: CounterId| {
+                let Counter::Contents(place) = net.counters[counter] else { return None };
+                let queues = net.data().changed(place, counters[counter]).into_iter().chain([counters[counter]]);
+                Some(queues.map(|contents| (counter, contents)).collect())
             };
-            let lists: Vec<Vec<_>> = rule
-                .computed
-                .iter()
-                .flat_map(|computed| computed.reads.iter().chain(&computed.writes))
-                .filter_map(variants)
-                .collect();
+            let lists: Vec<Vec<_>> = rule.inputs().filter_map(variants).collect();
+            let too_many = || Obstacle::TooManyChoices(self.model().transitions[id].span.clone());
             let mut changed = counters.to_vec();
-            for choice in combinations(&lists, MAX_CHOICES)
-                .ok_or_else(|| Obstacle::TooManyChoices(net.model.transitions[id].span.clone()))?
-            {
+            for choice in combinations(&lists, MAX_CHOICES).ok_or_else(too_many)? {
                 choice.into_iter().for_each(|(counter, contents)| changed[counter] = contents);
                 if self.is_enabled(id, &changed)? {
                     return Ok(quiescence::NEEDS_ENVIRONMENT);

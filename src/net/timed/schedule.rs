@@ -41,7 +41,9 @@ impl Schedule {
             times.push(now + wait);
             if let Some(step) = steps.get(index) {
                 values = (0..=states[index + 1].zone.size()).map(|clock| values[step.source(clock)]).collect();
-                values.last_mut().filter(|_| restart == Some(index)).into_iter().for_each(|last| *last = 0);
+                if restart == Some(index) {
+                    values[states[index + 1].zone.size()] = 0;
+                }
             }
         }
         values.pop();

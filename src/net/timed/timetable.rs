@@ -14,7 +14,7 @@ use crate::net::{Hop, Path, RuleId};
 impl Timed<'_> {
     /// What the step between two neighbouring states does to their clocks.
     pub fn transfers(self, rule: RuleId, from: &Clocks, to: &Clocks) -> SmallVec<[Transfer; 1]> {
-        let model = self.net.model;
+        let model = self.model();
         let mut transfers =
             from.transfers(model, due(self.net.rules[rule].cause, &from.running, &to.running), &to.running);
         if transfers.len() > 1 {
@@ -75,7 +75,7 @@ impl Timed<'_> {
     pub fn resume(self, mut counters: Vec<u64>, schedule: &Schedule) -> Vec<u64> {
         let clocks = self.clocks(&counters);
         if let Some(narrow) =
-            Clocks::new(self.net.model, clocks.running.clone(), clocks.is_stable, Zone::point(&schedule.clocks))
+            Clocks::new(self.model(), clocks.running.clone(), clocks.is_stable, Zone::point(&schedule.clocks))
         {
             counters[self.reactive.clocks] = self.name(narrow);
         }

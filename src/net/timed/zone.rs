@@ -1,4 +1,4 @@
-//! A convex set of clock values, as a matrix of bounds on their differences.
+//! A zone is a convex set of clock values. It is kept as a difference bound matrix (DBM), in canonical form.
 
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};

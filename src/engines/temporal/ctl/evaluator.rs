@@ -1,9 +1,11 @@
-//! Evaluates CTL from the outside in, so each part only in the states where it matters.
+//! Local model checking of CTL: it works from the outside in, and so evaluates each part only in the states
+//! where it matters. It is exact, on a stored graph or one that is made on the fly.
 
 use fastrand::Rng;
 use hashbrown::HashMap;
 
 use crate::budget::{Lease, Limit};
+use crate::engines::temporal::components::{OPEN, OpenComponents};
 use crate::engines::temporal::memo::Memo;
 use crate::engines::temporal::states::{Atoms, Node, States};
 use crate::model::{Formula, Runs};
@@ -12,8 +14,6 @@ use crate::space::Explorer;
 const UNKNOWN: u32 = 0;
 const FALSE: u32 = 1;
 const TRUE: u32 = 2;
-/// From here on, the places of nodes on the stack of the search that is under way.
-const OPEN: u32 = 3;
 
 /// A part of the formula, whose own parts are given by their numbers.
 #[derive(Clone)]
@@ -132,25 +132,22 @@ impl<'e, S: States> Evaluator<'e, S> {
     /// Depth first. A component that is left without success is false. On success, all nodes whose
     /// components are still open can reach the path, and so are true.
     fn some_until(&mut self, part: usize, holding: usize, goal: usize, from: Node) -> Result<bool, Limit> {
-        let (mut open, mut roots, mut path) = (Vec::new(), Vec::<u32>::new(), Vec::<(Node, u32)>::new());
-        let mut node = from;
+        let (mut open, mut path, mut node) = (OpenComponents::new(), Vec::<(Node, u32)>::new(), from);
         loop {
             match self.memos[part].get(node) {
                 FALSE => {}
                 TRUE => break,
                 UNKNOWN if self.holds(goal, node)? => {
-                    open.push(node);
+                    self.note(part, node, TRUE);
                     break;
                 }
                 UNKNOWN if !self.holds(holding, node)? => self.note(part, node, FALSE),
                 UNKNOWN => {
                     self.states.visit(node)?;
-                    roots.push(OPEN + open.len() as u32);
-                    self.note(part, node, OPEN + open.len() as u32);
-                    open.push(node);
+                    self.note(part, node, open.enter(node, ()));
                     path.push((node, 0));
                 }
-                place => while roots.pop_if(|root| *root > place).is_some() {},
+                position => _ = open.merge(position, drop),
             }
             node = loop {
                 let Some((last, next)) = path.last_mut() else { return Ok(false) };
@@ -158,13 +155,13 @@ impl<'e, S: States> Evaluator<'e, S> {
                     *next += 1;
                     break edge.target;
                 }
-                if let Some(root) = roots.pop_if(|root| *root == self.memos[part].get(*last)) {
-                    open.drain((root - OPEN) as usize..).for_each(|member| self.note(part, member, FALSE));
+                if let Some(component) = open.leave(self.memos[part].get(*last)) {
+                    component.for_each(|member| self.note(part, member, FALSE));
                 }
                 path.pop();
             };
         }
-        open.into_iter().for_each(|member| self.note(part, member, TRUE));
+        open.members.into_iter().for_each(|member| self.note(part, member, TRUE));
         Ok(true)
     }
 

@@ -1,5 +1,6 @@
-//! CTL on a large stored graph, from the inside out. Reading all edges in order, from the last node
-//! to the first, is many times faster than following some of them through memory.
+//! Global model checking of CTL, by fixpoint labelling of a large stored graph. It is exact, and gives no
+//! witness. Reading all edges in order, from the last node to the first, is many times faster than
+//! following some of them through memory.
 
 use bitvec::vec::BitVec;
 

@@ -105,7 +105,9 @@ impl<S: States> Evaluator<'_, S> {
             for edge in self.states.edges(node).to_vec() {
                 let value =
                     if is_thorough { Some(self.holds(part, edge.target)?) } else { self.recall(part, edge.target) };
-                arcs.extend((value == Some(truth)).then_some((edge.target, edge)));
+                if value == Some(truth) {
+                    arcs.push((edge.target, edge));
+                }
             }
             Ok(Some(arcs))
         })

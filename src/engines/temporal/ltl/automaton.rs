@@ -1,4 +1,5 @@
-//! An automaton that accepts the runs which satisfy an LTL formula.
+//! The tableau construction: a transition-based generalised Büchi automaton, built on demand, that accepts
+//! exactly the runs which satisfy an LTL formula.
 //!
 //! A state is the set of parts that the rest of the run still owes. Its moves are worked out for
 //! each letter that occurs, so they need no labels, and most are the only one. A run is accepted if
@@ -156,13 +157,12 @@ impl Automaton {
     #[cold]
     fn work_out(&mut self, situation: Situation) -> Result<Range<usize>, Limit> {
         let state = self.states[situation.0 as usize];
-        let mut branches = match self.is_counting {
-            true => vec![Branch { obligations: state.saturating_sub(situation.2), postponed: u64::from(state > 0) }],
-            false => {
-                let obligations =
-                    (0..self.obligations.len()).filter(|obligation| state >> obligation & 1 == 1).map(Term::Now);
-                self.branches(&Term::Joined(true, obligations.collect()), situation)?
-            }
+        let mut branches = if self.is_counting {
+            vec![Branch { obligations: state.saturating_sub(situation.2), postponed: u64::from(state > 0) }]
+        } else {
+            let obligations =
+                (0..self.obligations.len()).filter(|obligation| state >> obligation & 1 == 1).map(Term::Now);
+            self.branches(&Term::Joined(true, obligations.collect()), situation)?
         };
         branches.sort_by_key(|branch| (branch.postponed.count_ones(), branch.obligations.count_ones()));
         let first = self.moves.len();

@@ -1,21 +1,20 @@
-//! Whether the automaton accepts any run: one depth-first search that merges components as cycles
-//! close, and stops at the first in which no `U` is always put off (Couvreur's method).
+//! Couvreur's emptiness check: whether the automaton accepts any run. One depth-first search merges
+//! components as cycles close, and stops at the first in which no `U` is always put off. It ignores
+//! fairness, so only "none" is final where that is asked for.
 
 use super::automaton::Automaton;
 use super::product::{Cursor, Key, Product};
 use crate::budget::{Lease, Limit};
+use crate::engines::temporal::components::{OPEN, OpenComponents};
 use crate::engines::temporal::memo::Memo;
 use crate::engines::temporal::states::States;
 
 const UNSEEN: u32 = 0;
 const CLOSED: u32 = 1;
-/// From here on, places on the stack.
-const OPEN: u32 = 2;
 
 /// The keys whose components are not finished. An accepted run lies among them.
 pub struct Open<'b> {
     memos: Vec<Memo>,
-    stack: Vec<Key>,
     lease: Lease<'b>,
 }
 
@@ -36,30 +35,21 @@ impl Open<'_> {
         self.memos[Self::row(key)].set(key.node, value, &self.lease);
     }
 
-    fn push(&mut self, key: Key) -> u32 {
-        let place = OPEN + self.stack.len() as u32;
-        self.set(key, place);
-        self.stack.push(key);
-        place
-    }
-
     pub fn contains(&self, key: Key) -> bool {
         self.get(key) >= OPEN
     }
 }
 
-/// The first key of a component.
-struct Root {
-    place: u32,
-    /// What the arc into it puts off, and what all arcs inside it do.
+/// What the arc into a component puts off, and what all arcs inside it do.
+struct Postponed {
     on_entry: u64,
     inside: u64,
 }
 
 impl<'p, S: States> Product<'p, S> {
     pub fn find_accepting_part(&mut self) -> Result<Option<Open<'p>>, Limit> {
-        let mut open = Open { memos: Vec::new(), stack: Vec::new(), lease: self.explorer.budget.empty_lease() };
-        let (mut roots, mut path, mut starts) = (Vec::<Root>::new(), Vec::<Cursor>::new(), self.starts());
+        let mut open = Open { memos: Vec::new(), lease: self.explorer.budget.empty_lease() };
+        let (mut components, mut path, mut starts) = (OpenComponents::new(), Vec::<Cursor>::new(), self.starts());
         let mut stacks = self.explorer.budget.empty_lease();
         loop {
             let arc = path.last_mut().map(|cursor| self.next(cursor)).transpose()?.flatten();
@@ -68,10 +58,8 @@ impl<'p, S: States> Product<'p, S> {
                 None => return Ok(None),
                 Some(_) if let Some((key, stride)) = arc => (key, stride.postponed),
                 Some(cursor) => {
-                    if let Some(root) = roots.pop_if(|root| root.place == open.get(cursor.from)) {
-                        for member in open.stack.split_off((root.place - OPEN) as usize) {
-                            open.set(member, CLOSED);
-                        }
+                    if let Some(component) = components.leave(open.get(cursor.from)) {
+                        component.for_each(|member| open.set(member, CLOSED));
                     }
                     path.pop();
                     continue;
@@ -80,22 +68,19 @@ impl<'p, S: States> Product<'p, S> {
             match open.get(key) {
                 CLOSED => {}
                 UNSEEN if key.state == Automaton::SATISFIED => {
-                    open.push(key);
+                    open.set(key, OPEN);
                     return Ok(Some(open));
                 }
                 UNSEEN if let Some(cursor) = self.open(key)? => {
-                    roots.push(Root { place: open.push(key), on_entry: postponed, inside: u64::MAX });
+                    open.set(key, components.enter(key, Postponed { on_entry: postponed, inside: u64::MAX }));
                     path.push(cursor);
-                    stacks.set((path.capacity() * (size_of::<Cursor>() + size_of::<Root>())) as u64);
+                    stacks.set((path.capacity() * (size_of::<Cursor>() + size_of::<(u32, Postponed)>())) as u64);
                 }
                 UNSEEN => open.set(key, CLOSED),
-                place => {
-                    while let Some(root) = roots.pop_if(|root| root.place > place) {
-                        postponed &= root.on_entry & root.inside;
-                    }
-                    let root = roots.last_mut().expect("an open key has a root");
-                    root.inside &= postponed;
-                    if root.inside == 0 {
+                position => {
+                    let merged = components.merge(position, |later| postponed &= later.on_entry & later.inside);
+                    merged.inside &= postponed;
+                    if merged.inside == 0 {
                         return Ok(Some(open));
                     }
                 }

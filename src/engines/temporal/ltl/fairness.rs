@@ -5,27 +5,11 @@
 
 use hashbrown::HashSet;
 
-use super::pace::{Moment, Offer, Pace};
+use super::pace::{Alternative, Moment, Offer, Outlook, Pace};
 use crate::model::Query;
 use crate::net::timed::Clock;
-use crate::net::{Hop, Net, Path, ResultId, Results, RuleId};
+use crate::net::{Hop, Net, Path, Results, RuleId};
 use crate::options::Fairness;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Step {
-    pub rule: RuleId,
-    pub result: ResultId,
-}
-
-/// What a node asks of a loop through it.
-#[derive(Default)]
-pub struct Outlook {
-    pub possible: Vec<Step>,
-    /// The clocks that cannot stay as they are for ever.
-    pub pressing: Vec<Clock>,
-    /// Time has to pass somewhere in the loop, and here it cannot.
-    pub lacks_time: bool,
-}
 
 /// One moment of a loop.
 #[derive(Clone, Copy)]
@@ -40,7 +24,7 @@ pub enum Neglect {
     Rule(RuleId),
     Clock(Clock),
     Time,
-    Step(Step),
+    Step(Alternative),
 }
 
 impl Choice<'_> {
@@ -60,12 +44,12 @@ impl Choice<'_> {
     }
 
     /// A step that strong fairness demands because of this moment, and that is not among `taken`.
-    pub fn demand(self, taken: &HashSet<Step>) -> Option<Step> {
+    pub fn demand(self, taken: &HashSet<Alternative>) -> Option<Alternative> {
         self.outlook.possible.iter().copied().find(|step| !taken.contains(step))
     }
 }
 
-pub fn taken(choices: &[Choice]) -> HashSet<Step> {
+pub fn taken(choices: &[Choice]) -> HashSet<Alternative> {
     choices.iter().filter_map(|choice| choice.taken).flat_map(Offer::steps).collect()
 }
 
@@ -120,7 +104,7 @@ pub fn fair_pace(net: &Net, fairness: Fairness, path: &Path, loop_from: usize) -
         let outlooks: Option<Vec<_>> = moments.iter().map(|(moment, _)| pace.outlook(net, moment)).collect();
         let Some(outlooks) = outlooks else { return false };
         let choices: Vec<_> = outlooks.iter().zip(&offers).map(|(outlook, &taken)| Choice { outlook, taken }).collect();
-        offers.iter().flatten().all(|offer| pace.admits(net.model, offer)) && neglect(fairness, &choices).is_none()
+        offers.iter().flatten().all(|offer| pace.admits(net.model(), offer)) && neglect(fairness, &choices).is_none()
     };
-    Pace::candidates(net.model, fairness, moments.iter().map(|(moment, _)| moment)).into_iter().find(is_fair)
+    Pace::candidates(net.model(), fairness, moments.iter().map(|(moment, _)| moment)).into_iter().find(is_fair)
 }

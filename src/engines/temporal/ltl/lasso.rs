@@ -26,7 +26,9 @@ impl<S: States> Product<'_, S> {
             while let Some(cursor) = &mut cursor
                 && let Some(arc) = self.next(cursor)?
             {
-                arcs.extend(is_allowed(arc.0).then_some(arc));
+                if is_allowed(arc.0) {
+                    arcs.push(arc);
+                }
             }
             Ok(Some(arcs))
         })?;

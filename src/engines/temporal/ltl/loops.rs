@@ -1,12 +1,13 @@
-//! The loops of a product that are fair, and that the automaton accepts.
+//! Streett emptiness, by refining strongly connected components (Emerson and Lei): arcs that can lie on no
+//! fair and accepting loop of a product are removed until none is left. Every such loop is preserved.
 
 use hashbrown::HashMap;
 
-use super::fairness::{Choice, Outlook, constant_neglect, neglect, taken};
-use super::pace::{Moment, Offer, Pace};
+use super::fairness::{Choice, constant_neglect, neglect, taken};
+use super::pace::{Moment, Offer, Outlook, Pace};
 use super::product::{Key, Stride};
 use crate::budget::Limit;
-use crate::engines::temporal::region::{Arc, Region};
+use crate::engines::temporal::region::{LabelledArc, Region};
 use crate::engines::temporal::states::{Node, States};
 use crate::net::Results;
 use crate::options::Fairness;
@@ -61,13 +62,13 @@ impl<'l> Loops<'l> {
     fn keep_fair(&mut self) -> Result<(), Limit> {
         let net = self.explorer.net;
         let accepting = std::mem::take(&mut self.region.arcs);
-        let (mut best, mut best_outlooks) = (Vec::<Arc<Stride>>::new(), HashMap::new());
-        for pace in Pace::candidates(net.model, self.fairness, self.moments.values().map(|(_, moment)| moment)) {
+        let (mut best, mut best_outlooks) = (Vec::<LabelledArc<Stride>>::new(), HashMap::new());
+        for pace in Pace::candidates(net.model(), self.fairness, self.moments.values().map(|(_, moment)| moment)) {
             let outlook = |(&node, (_, moment)): (&Node, &(_, Moment))| Some((node, pace.outlook(net, moment)?));
             self.outlooks = self.moments.iter().filter_map(outlook).collect();
-            let is_admitted = |arc: &Arc<Stride>| {
+            let is_admitted = |arc: &LabelledArc<Stride>| {
                 self.outlooks.contains_key(&self.region.nodes[arc.source].node)
-                    && self.offer(arc).is_none_or(|offer| pace.admits(net.model, offer))
+                    && self.offer(arc).is_none_or(|offer| pace.admits(net.model(), offer))
             };
             self.region.arcs = accepting.iter().copied().filter(is_admitted).collect();
             while self.keep_accepting()? {}
@@ -79,7 +80,7 @@ impl<'l> Loops<'l> {
         Ok(())
     }
 
-    fn offer(&self, arc: &Arc<Stride>) -> Option<&Offer> {
+    fn offer(&self, arc: &LabelledArc<Stride>) -> Option<&Offer> {
         let (edges, moment) = self.moments.get(&self.region.nodes[arc.source].node)?;
         edges.iter().position(|&edge| Some(edge) == arc.label.edge).map(|index| &moment.offers[index])
     }

@@ -7,10 +7,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::fairness::{Outlook, Step};
 use crate::model::{Model, Time, TransitionId};
 use crate::net::timed::{Clock, Clocks};
-use crate::net::{Cause, CounterId, Hop, Net, ResultIds, Results, RuleId};
+use crate::net::{Cause, CounterId, Hop, Net, ResultId, ResultIds, Results, RuleId};
 use crate::options::Fairness;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,6 +22,23 @@ pub enum Pace {
     Urgent,
     /// This transition's timer is due, and urgent steps keep getting in before it.
     Held(TransitionId),
+}
+
+/// A rule, with one of its results.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Alternative {
+    pub rule: RuleId,
+    pub result: ResultId,
+}
+
+/// What a node asks of a loop through it.
+#[derive(Default)]
+pub struct Outlook {
+    pub possible: Vec<Alternative>,
+    /// The clocks that cannot stay as they are for ever.
+    pub pressing: Vec<Clock>,
+    /// Time has to pass somewhere in the loop, and here it cannot.
+    pub lacks_time: bool,
 }
 
 /// An edge, as fairness sees it.
@@ -40,8 +56,8 @@ pub struct Moment {
 }
 
 impl Offer {
-    pub fn steps(&self) -> impl Iterator<Item = Step> {
-        self.results.iter().map(|&result| Step { rule: self.rule, result })
+    pub fn steps(&self) -> impl Iterator<Item = Alternative> {
+        self.results.iter().map(|&result| Alternative { rule: self.rule, result })
     }
 
     fn min_time(&self, model: &Model) -> Time {
@@ -108,7 +124,7 @@ impl Pace {
 
     /// `None` if no loop at this pace has the node.
     pub fn outlook(self, net: &Net, moment: &Moment) -> Option<Outlook> {
-        let model = net.model;
+        let model = net.model();
         let steps = |is_possible: &dyn Fn(&Offer) -> bool| {
             moment.offers.iter().filter(|offer| is_possible(offer)).flat_map(Offer::steps).collect()
         };

@@ -1,4 +1,4 @@
-//! The states and an automaton, stepping together.
+//! The synchronous product: the states and an automaton, stepping together. A run that ends stutters for ever.
 
 use super::automaton::Automaton;
 use crate::budget::Limit;

@@ -43,12 +43,8 @@ impl ObservedRun<'_> {
         let inner: Vec<Vec<Truth>> = formula.parts().into_iter().map(|part| self.values(part)).collect();
         let mut values = vec![Truth::No; positions.len()];
         // An `U` takes a second pass to carry what it learns round the loop.
-        for position in positions
-            .clone()
-            .rev()
-            .cycle()
-            .take(positions.len() * if matches!(formula, Formula::Until(..)) { 2 } else { 1 })
-        {
+        let passes = if matches!(formula, Formula::Until(..)) { 2 } else { 1 };
+        for position in (0..passes).flat_map(|_| positions.clone().rev()) {
             let here = || inner.iter().map(|values| values[position]);
             values[position] = match formula {
                 Formula::State(query) => (self.state)(query, position).into(),

@@ -2,9 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::layout::Layout;
+use super::plain::RuleId;
 use crate::budget::{Budget, Lease};
-use crate::net::RuleId;
 use crate::search::Block;
 use crate::simd::prefetch;
 
@@ -37,12 +36,13 @@ impl Caches {
         }
     }
 
-    pub fn take(&self, layout: &Layout) -> Cache {
+    /// A cache is good for one layout, which is given by its ID.
+    pub fn take(&self, layout: u64) -> Cache {
         let mut cache = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default();
-        if cache.layout != layout.id {
+        if cache.layout != layout {
             cache.clear();
         }
-        Cache { largest: self.largest, layout: layout.id, ..cache }
+        Cache { largest: self.largest, layout, ..cache }
     }
 
     pub fn give_back(&self, cache: Cache) {
@@ -70,18 +70,25 @@ impl Cache {
         self.len = 0;
     }
 
+    #[inline(always)]
+    fn slot(&self, index: usize) -> Option<&(u32, u32)> {
+        self.slots.get(index & self.slots.len().wrapping_sub(1))
+    }
+
     /// Starts to fetch the slot for a key, and returns the key's hash.
     #[inline(always)]
     pub fn announce(&self, rule: RuleId, mask: &[u64], block: &Block, lane: usize) -> u32 {
         let hash = hash(rule, key(mask, block, lane));
-        self.slots.get(hash as usize & self.slots.len().wrapping_sub(1)).into_iter().for_each(prefetch);
+        if let Some(slot) = self.slot(hash as usize) {
+            prefetch(slot);
+        }
         hash
     }
 
     /// Starts to fetch the entry that an announced slot points to.
     #[inline(always)]
     pub fn fetch_entry(&self, hash: u32) {
-        if let Some(&(_, end)) = self.slots.get(hash as usize & self.slots.len().wrapping_sub(1)) {
+        if let Some(&(_, end)) = self.slot(hash as usize) {
             [1, 8]
                 .into_iter()
                 .filter_map(|back| self.entries.get((end as usize).saturating_sub(back)))
@@ -94,7 +101,7 @@ impl Cache {
     pub fn find(&self, hash: u32, rule: RuleId, mask: &[u64], block: &Block, lane: usize) -> Option<usize> {
         let mut index = hash as usize;
         loop {
-            let &(stored, end) = self.slots.get(index & self.slots.len().wrapping_sub(1)).filter(|slot| slot.1 != 0)?;
+            let &(stored, end) = self.slot(index).filter(|slot| slot.1 != 0)?;
             if stored == hash {
                 let start = end as usize - mask.len() - 1;
                 let entry = &self.entries[start..end as usize];
