@@ -1,19 +1,39 @@
 //! Marks the visited states that can be reached from some seeds, or, given a successor function
 //! that runs backwards, that can reach them. It costs one bit a slot, and stores no edges.
 
-use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bitvec::vec::BitVec;
 
 use super::Tuning;
-use super::block::{Block, Expander};
+use super::block::Expander;
 use super::frontier::{Frontier, Sieve};
 use super::history::History;
 use super::visited::{Probes, Visited};
 use crate::budget::{Budget, Lease, Limit};
 use crate::simd::prefetch;
+
+/// Which of several states is wanted, by its distance from the start.
+#[derive(Clone, Copy)]
+pub enum Pick {
+    Nearest,
+    Farthest,
+}
+
+impl Pick {
+    /// The items are in the order of their distances.
+    pub fn find_map<T, U>(
+        self,
+        mut items: impl DoubleEndedIterator<Item = T>,
+        find: impl FnMut(T) -> Option<U>,
+    ) -> Option<U> {
+        match self {
+            Self::Nearest => items.find_map(find),
+            Self::Farthest => items.rev().find_map(find),
+        }
+    }
+}
 
 pub struct Closure<'a> {
     visited: &'a Visited<'a>,
@@ -88,30 +108,17 @@ impl<'a> Closure<'a> {
         Ok(())
     }
 
-    pub fn covers_all(&self) -> bool {
-        self.marked == self.history.len() as u64
-    }
-
-    /// The first position, or the last, of a state that is not marked.
-    pub fn find_unmarked(&self, last: bool) -> Option<usize> {
-        const CHUNK: usize = 1024;
-        if self.covers_all() {
+    /// The position of a state that is not marked.
+    pub fn find_unmarked(&self, pick: Pick) -> Option<usize> {
+        if self.marked == self.history.len() as u64 {
             return None;
         }
-        let (mut block, mut probes, mut states) = (Block::new(self.history.width()), Probes::default(), Vec::new());
-        let in_chunk = |chunk: Range<usize>| {
-            states.clear();
-            self.history.find(chunk.clone(), &mut block, |_, block| {
-                block.append_to(&mut states);
-                None::<()>
-            });
-            self.visited.find_all(&states, &mut probes);
-            let mut unmarked =
-                probes.found.iter().filter(|found| !self.marks[found.1]).map(|found| chunk.start + found.0 as usize);
-            if last { unmarked.next_back() } else { unmarked.next() }
-        };
-        let mut chunks =
-            (0..self.history.len()).step_by(CHUNK).map(|start| start..self.history.len().min(start + CHUNK));
-        if last { chunks.rev().find_map(in_chunk) } else { chunks.find_map(in_chunk) }
+        let mut probes = Probes::default();
+        pick.find_map(self.history.chunks(1024), |chunk| {
+            self.visited.find_all(&self.history.states(chunk.clone()), &mut probes);
+            pick.find_map(probes.found.iter(), |&(index, slot)| {
+                (!self.marks[slot]).then_some(chunk.start + index as usize)
+            })
+        })
     }
 }

@@ -71,11 +71,9 @@ impl<'b> Graph<'b> {
                 let mut states = Vec::new();
                 block.append_to(&mut states);
                 visited.find_all(&states, &mut scratch.probes);
-                scratch
-                    .probes
-                    .found
-                    .iter()
-                    .for_each(|&(lane, slot)| positions[slot].store(first as u32 + lane, Relaxed));
+                for &(lane, slot) in &scratch.probes.found {
+                    positions[slot].store(first as u32 + lane, Relaxed);
+                }
                 None::<()>
             });
             budget.check()
@@ -85,8 +83,7 @@ impl<'b> Graph<'b> {
             lease.charge((size_of_val(&chunk.starts[..]) + size_of_val(&chunk.edges[..])) as u64);
             budget.check().map(|()| chunk)
         };
-        let ranges: Vec<_> =
-            (0..history.len()).step_by(CHUNK).map(|start| start..history.len().min(start + CHUNK)).collect();
+        let ranges: Vec<_> = history.chunks(CHUNK).collect();
         let chunks = if tuning.parallel && ranges.len() > 4 {
             let batch = ranges.len().div_ceil(8 * rayon::current_num_threads());
             ranges.par_iter().cloned().with_min_len(batch).try_for_each_init(scratch, number)?;

@@ -100,10 +100,23 @@ impl History {
         self.level_ends.partition_point(|&end| end <= position)
     }
 
+    /// All positions, in ranges of this size.
+    pub(super) fn chunks(&self, size: usize) -> impl DoubleEndedIterator<Item = Range<usize>> {
+        (0..self.len).step_by(size).map(move |start| start..self.len.min(start + size))
+    }
+
     pub fn state(&self, position: usize) -> Vec<u64> {
-        let mut block = Block::new(self.width);
-        self.load(position..position + 1, &mut block);
-        block.state(0)
+        self.states(position..position + 1)
+    }
+
+    /// One after another.
+    pub(super) fn states(&self, positions: Range<usize>) -> Vec<u64> {
+        let mut states = Vec::with_capacity(positions.len() * self.width.words());
+        self.find(positions, &mut Block::new(self.width), |_, block| {
+            block.append_to(&mut states);
+            None::<()>
+        });
+        states
     }
 
     /// Fills the block with the first of these states.

@@ -15,7 +15,7 @@ mod visited;
 
 pub use self::block::{Block, Expander, Successors, Width};
 pub use self::breadth_first::Search;
-pub use self::closure::Closure;
+pub use self::closure::{Closure, Pick};
 pub use self::codec::{Codec, Part, Piece};
 pub use self::components::Components;
 pub use self::graph::{Edge, Graph};

@@ -1,11 +1,15 @@
 //! The state space of a net: enumerates it, finds the way to its states, and says which of them
 //! can reach which.
 
+pub mod arrivals;
 mod durations;
 mod encoding;
 mod enumerate;
+pub mod federation;
+mod graph;
 mod labels;
-mod paths;
+pub mod liveness;
+pub mod paths;
 mod reach;
 mod timed;
 
@@ -15,7 +19,7 @@ pub use self::durations::{Ending, Extreme};
 pub use self::encoding::Encoding;
 #[cfg(feature = "cluster")]
 pub use self::enumerate::{FURTHER_STATES, FURTHER_STEPS};
-pub use self::timed::Federation;
+pub use self::federation::Federation;
 use crate::budget::{Budget, Lease, Limit};
 use crate::net::data::Runaway;
 use crate::net::packed::{Layout, Observations, StubbornSets, Watch};

@@ -1,4 +1,5 @@
-//! Rebuilds shortest paths from the history: a state's parent is somewhere in the level above it.
+//! Trace reconstruction without parent pointers: a state's parent is somewhere in the breadth-first
+//! level above it, so that level is searched again. The paths are shortest ones.
 
 use std::cell::OnceCell;
 
@@ -6,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::{Explorer, Lasso, Space, Spot};
 use crate::budget::Limit;
-use crate::net::packed::{Firing, Program, Witness};
+use crate::net::packed::{Program, Witness};
 use crate::net::{Hop, Path, RuleId};
 use crate::search::{Block, Edge, Expander, History, Successors};
 
@@ -19,6 +20,27 @@ const EARLIER_STATES: usize = 2000;
 
 /// A state, and the rule that leads on from it.
 type Parent = (Vec<u64>, RuleId);
+
+/// The first state of an expanded block that leads to `state`.
+pub fn parent_in(block: &Block, successors: &Successors, state: &[u64]) -> Option<Parent> {
+    let index = (0..successors.len()).find(|&index| successors.state(index) == state)?;
+    Some((block.state(successors.lane(index)), successors.rule(index)))
+}
+
+/// The path to `state` from its earliest ancestor, which `state` then is.
+pub fn trace_back<E>(
+    &Program { net, layout, .. }: &Program,
+    state: &mut Vec<u64>,
+    mut parent_of: impl FnMut(&[u64]) -> Result<Option<Parent>, E>,
+) -> Result<Path, E> {
+    let mut hops = Vec::new();
+    while let Some((parent, rule)) = parent_of(state)? {
+        hops.push(layout.hop_to(net, rule, state));
+        *state = parent;
+    }
+    hops.reverse();
+    Ok(Path { start: layout.unpack(state), hops, schedule: None })
+}
 
 pub(super) struct Tracer<'t> {
     explorer: Explorer<'t>,
@@ -33,42 +55,31 @@ impl<'t> Tracer<'t> {
     }
 
     /// The last steps, at most `most`, of a shortest path to the witness, and the state before them.
-    fn trace_back(&self, witness: &Witness, most: usize) -> Result<(Witness, Path), Limit> {
-        let Program { net, layout, .. } = *self.forward;
-        let mut firing = Firing::new(self.forward, self.explorer.tuning.instructions, self.explorer.budget);
-        let (mut block, mut successors) = (Block::new(layout.width), Successors::new(layout.width));
-        let mut at = witness.clone();
-        let mut hops = Vec::new();
-        while at.depth > 0 && hops.len() < most {
-            let level = self.history.level(at.depth - 1);
-            let found = if net.is_plain() && level.len() > WIDE_LEVEL.min(self.explorer.tuning.page) {
-                let predecessors = self.predecessors(&at.state)?;
-                self.history.find(level, &mut block, |_, block| {
-                    let mut lanes =
-                        (0..block.len).filter_map(|lane| Some((lane, predecessors.get(&block.columns[0].0[lane])?)));
-                    lanes
-                        .find_map(|(lane, candidates)| {
-                            candidates.iter().find(|(state, _)| *state == block.state(lane)).cloned()
-                        })
-                        .map(Ok)
-                })
+    fn last_steps(&self, witness: &Witness, most: usize) -> Result<(Witness, Path), Limit> {
+        let (width, mut firing) = (self.history.width(), self.explorer.firing(self.forward));
+        let (mut block, mut successors) = (Block::new(width), Successors::new(width));
+        let mut entry = Witness { state: witness.state.clone(), depth: witness.depth.saturating_sub(most) };
+        let mut levels = (entry.depth..witness.depth).map(|depth| self.history.level(depth));
+        let path = trace_back(self.forward, &mut entry.state, |state| {
+            let Some(level) = levels.next_back() else { return Ok(None) };
+            let found = if self.forward.net.is_plain() && level.len() > WIDE_LEVEL.min(self.explorer.tuning.page) {
+                let predecessors = self.predecessors(state)?;
+                let in_lane = |block: &Block, lane: usize| {
+                    predecessors.get(&block.columns[0].0[lane])?.iter().find(|(state, _)| *state == block.state(lane))
+                };
+                self.history
+                    .find(level, &mut block, |_, block| (0..block.len).find_map(|lane| in_lane(block, lane)))
+                    .cloned()
+                    .map(Ok)
             } else {
                 self.history.find(level, &mut block, |_, block| {
                     successors.clear();
-                    if let Err(limit) = firing.expand(block, &mut successors) {
-                        return Some(Err(limit));
-                    }
-                    let index = (0..successors.len()).find(|&index| successors.state(index) == at.state)?;
-                    Some(Ok((block.state(successors.lane(index)), successors.rule(index))))
+                    firing.expand(block, &mut successors).map(|()| parent_in(block, &successors, state)).transpose()
                 })
             };
-            let (parent, rule) = found.expect("every state has a parent in the level above")?;
-            hops.push(layout.hop_to(net, rule, &at.state));
-            at = Witness { state: parent, depth: at.depth - 1 };
-        }
-        hops.reverse();
-        let start = layout.unpack(&at.state);
-        Ok((at, Path { start, hops, schedule: None }))
+            found.expect("every state has a parent in the level above").map(Some)
+        })?;
+        Ok((entry, path))
     }
 
     /// By their first words.
@@ -77,26 +88,24 @@ impl<'t> Tracer<'t> {
         let (mut block, mut found) = (Block::new(layout.width), Successors::new(layout.width));
         block.set_to(state);
         let backward = self.backward.get_or_init(|| Program::backward(net, layout));
-        Firing::new(backward, self.explorer.tuning.instructions, self.explorer.budget).expand(&block, &mut found)?;
+        self.explorer.firing(backward).expand(&block, &mut found)?;
         let mut predecessors = HashMap::<_, Vec<_>>::new();
         for index in 0..found.len() {
-            predecessors
-                .entry(found.state(index)[0])
-                .or_default()
-                .push((found.state(index).to_vec(), found.rule(index)));
+            let parent = found.state(index);
+            predecessors.entry(parent[0]).or_default().push((parent.to_vec(), found.rule(index)));
         }
         Ok(predecessors)
     }
 
     pub fn path_to(&self, witness: &Witness) -> Result<Path, Limit> {
-        Ok(self.trace_back(witness, usize::MAX)?.1)
+        Ok(self.last_steps(witness, usize::MAX)?.1)
     }
 
     /// A pump on the way to the witness, entered as early as can be found.
     pub fn pump_before(&self, witness: &Witness) -> Option<Lasso> {
         let Program { net, layout, .. } = *self.forward;
         let (mut entry, tail) =
-            self.trace_back(witness, (PUMP_SEARCH_SIZE / (net.counters.len() + 8)).clamp(64, 4096)).ok()?;
+            self.last_steps(witness, (PUMP_SEARCH_SIZE / (net.counters.len() + 8)).clamp(64, 4096)).ok()?;
         let steps = net.find_pump(&tail)?;
         let (mut lead_in, mut repeated) = (&tail.hops[..steps.start], tail.hops[steps.clone()].to_vec());
         let is_earlier = |position: &usize| self.history.depth_of(*position) < entry.depth + steps.start;

@@ -1,17 +1,20 @@
-//! "From every state" in a timed net. A node of the graph stands for many clock values, and only
-//! some of them may be able to reach a goal, so sets of values are propagated backwards.
+//! Backward reachability on the zone graph, as a least fixpoint over federations. A node stands for
+//! many clock values, and only some of them may be able to reach a goal, so sets of values are
+//! propagated backwards. It answers "from every state" in a timed net, exactly.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use bitvec::vec::BitVec;
 
+use super::federation::{Federation, TimedEdge};
 use super::{Space, Spot};
 use crate::budget::{Budget, Lease, Limit};
 use crate::model::TransitionId;
 use crate::net::RuleId;
-use crate::net::timed::{Clocks, Timed, Zone};
-use crate::search::{Components, Graph};
+use crate::net::timed::{Clocks, Timed, quiescence};
+use crate::search::{Components, Edge, Graph};
 
 /// The graph of a timed net, with the clocks of each node.
 pub struct ZoneGraph<'s> {
@@ -19,17 +22,10 @@ pub struct ZoneGraph<'s> {
     pub graph: &'s Graph<'s>,
     pub components: &'s Components<'s>,
     pub clocks: Vec<Arc<Clocks>>,
-    pub quiescences: Vec<u8>,
+    pub has_ended: Vec<bool>,
     pub budget: &'s Budget,
     frontier: BitVec<u64>,
     _lease: Lease<'s>,
-}
-
-/// The clock values of a node that can reach the goal.
-#[derive(Clone)]
-pub enum Federation {
-    All,
-    Some(Vec<Zone>),
 }
 
 impl Space<'_> {
@@ -39,26 +35,24 @@ impl Space<'_> {
         let lease = self.explorer.budget.lease(96 * graph.len() as u64)?;
         let read = |node| {
             let state = history.state(node);
+            let value = |counter| self.layout.value(&state, counter);
             (
-                timed.reactive.clocks_named(self.layout.value(&state, timed.reactive.clocks)),
-                self.layout.value(&state, timed.reactive.quiescence) as u8,
+                timed.reactive.clocks_named(value(timed.reactive.clocks)),
+                value(timed.reactive.quiescence) >= quiescence::ENDED,
             )
         };
-        let (clocks, quiescences) = (0..graph.len()).map(read).unzip();
-        Ok(ZoneGraph {
-            timed,
-            graph,
-            components,
-            clocks,
-            quiescences,
-            budget: self.explorer.budget,
-            frontier: self.unexpanded()?,
-            _lease: lease,
-        })
+        let (clocks, has_ended) = (0..graph.len()).map(read).unzip();
+        let (budget, frontier) = (self.explorer.budget, self.unexpanded()?);
+        Ok(ZoneGraph { timed, graph, components, clocks, has_ended, budget, frontier, _lease: lease })
     }
 }
 
 impl ZoneGraph<'_> {
+    pub(super) fn edge(&self, node: usize, edge: &Edge) -> TimedEdge<'_> {
+        let (from, to) = (&self.clocks[node], &self.clocks[edge.target as usize]);
+        TimedEdge { timed: self.timed, rule: edge.rule as usize, from, to }
+    }
+
     /// The nearest of `among` with clock values from which nothing in `seeds` can be reached, nor a
     /// step by `goal`.
     pub fn first_cut_off(
@@ -79,61 +73,41 @@ impl ZoneGraph<'_> {
                 self.graph.edges(node).iter().filter(|edge| self.components.are_joined(node, edge.target as usize));
             inside.for_each(|edge| parents[edge.target as usize].push(node as u32));
         }
-        let entry = |node: usize| (std::cmp::Reverse(self.components.of_node(node)), node);
+        let entry = |node: usize| (Reverse(self.components.of_node(node)), node);
         let mut queue: BinaryHeap<_> = nodes.clone().map(entry).collect();
         let mut is_queued = vec![true; nodes.len()];
         while let Some((_, node)) = queue.pop() {
             self.budget.check()?;
             is_queued[node] = false;
             if self.update(node, goal, &mut able, &lease) {
-                queue.extend(
-                    parents[node]
-                        .iter()
-                        .map(|&parent| parent as usize)
-                        .filter(|&parent| !std::mem::replace(&mut is_queued[parent], true))
-                        .map(entry),
-                );
+                let parents = parents[node].iter().map(|&parent| parent as usize);
+                queue.extend(parents.filter(|&parent| !std::mem::replace(&mut is_queued[parent], true)).map(entry));
             }
         }
-        Ok(among.find_map(|position| match &able[position] {
-            Federation::All => None,
-            Federation::Some(zones) => {
-                self.clocks[position].zone.outside(zones).map(|zone| Spot { position, clocks: Some(zone) })
-            }
+        Ok(among.find_map(|position| {
+            Some(Spot { position, clocks: Some(able[position].lacks(&self.clocks[position].zone)?) })
         }))
     }
 
     /// Returns whether the node has gained values.
     fn update(&self, node: usize, goal: Option<RuleId>, able: &mut [Federation], lease: &Lease) -> bool {
-        let Federation::Some(mut zones) = able[node].clone() else { return false };
-        let (from, mut grew) = (&self.clocks[node], false);
+        let mut own @ Federation::Some(_) = able[node].clone() else { return false };
+        let (whole, mut grew) = (&self.clocks[node].zone, false);
         for edge in self.graph.edges(node) {
-            let (rule, to) = (edge.rule as usize, &self.clocks[edge.target as usize]);
+            let step = self.edge(node, edge);
             let targets = match &able[edge.target as usize] {
-                Federation::Some(targets) if Some(rule) != goal => &targets[..],
-                _ => std::slice::from_ref(&to.zone),
+                Federation::Some(targets) if Some(step.rule) != goal => &targets[..],
+                _ => std::slice::from_ref(&step.to.zone),
             };
-            for transfer in self.timed.transfers(rule, from, to) {
-                for found in targets
-                    .iter()
-                    .filter_map(|target| from.before_waiting(transfer.backward(from.zone.clone(), target)?))
-                {
-                    if !zones.iter().any(|zone| zone.includes(&found)) {
-                        zones.retain(|zone| !found.includes(zone));
-                        zones.push(found);
-                        grew = true;
-                    }
-                }
-            }
+            step.preimage(targets, |zone| grew |= own.add(zone));
         }
-        if from.zone.outside(&zones).is_none() {
-            able[node] = Federation::All;
-            return true;
+        if own.lacks(whole).is_none() {
+            (own, grew) = (Federation::All, true);
         }
-        if grew {
-            lease.charge((zones.len() * (160 + 8 * from.zone.size().pow(2))) as u64);
+        if grew && let Federation::Some(zones) = &own {
+            lease.charge((zones.len() * (160 + 8 * whole.size().pow(2))) as u64);
         }
-        able[node] = Federation::Some(zones);
+        able[node] = own;
         grew
     }
 
@@ -142,7 +116,7 @@ impl ZoneGraph<'_> {
         let mut first: Option<(Spot, Vec<TransitionId>)> = None;
         for (id, &rule) in self.timed.net.beginnings.iter().enumerate() {
             let among = 0..first.as_ref().map_or(self.graph.len(), |(spot, _)| spot.position + 1);
-            let Some(spot) = self.first_cut_off(|_| Federation::Some(Vec::new()), Some(rule), among)? else { continue };
+            let Some(spot) = self.first_cut_off(|_| Federation::EMPTY, Some(rule), among)? else { continue };
             match first.as_mut().filter(|(known, _)| known.position == spot.position) {
                 None => first = Some((spot, vec![id])),
                 Some((known, lost)) => {

@@ -17,9 +17,8 @@ pub struct Expanders<'p> {
 
 impl<'p> Expanders<'p> {
     pub fn new(program: &'p Program<'p>, explorer: Explorer<'p>, adjust: impl Fn(Firing<'p>) -> Firing<'p>) -> Self {
-        let (width, firing) =
-            (program.layout.width, || Firing::new(program, explorer.tuning.instructions, explorer.budget));
-        let new = |_| Mutex::new((adjust(firing()), Block::new(width), Successors::new(width)));
+        let width = program.layout.width;
+        let new = |_| Mutex::new((adjust(explorer.firing(program)), Block::new(width), Successors::new(width)));
         Self { width, by_thread: (0..rayon::current_num_threads()).map(new).collect() }
     }
 
@@ -61,8 +60,7 @@ impl<'p> Expanders<'p> {
     }
 
     pub fn observations(&self) -> Observations {
-        Observations::merged(
-            Vec::from_iter((0..self.by_thread.len()).map(|index| self.of_thread(index).0.observations.clone())).iter(),
-        )
+        let all = Vec::from_iter((0..self.by_thread.len()).map(|index| self.of_thread(index).0.observations.clone()));
+        Observations::merged(all.iter())
     }
 }

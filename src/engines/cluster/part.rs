@@ -1,5 +1,7 @@
 //! The states that this process owns, level by level, and the ways to any state of any process.
 
+use std::cmp::Reverse;
+
 use rayon::prelude::*;
 
 use super::Stop;
@@ -10,7 +12,8 @@ use super::router::Router;
 use crate::budget::{Lease, Limit};
 use crate::net::Path;
 use crate::net::packed::Witness;
-use crate::search::{Probes, Visited};
+use crate::search::{Pick, Probes, Visited};
+use crate::space::paths::{parent_in, trace_back};
 
 pub struct Part<'p> {
     pub router: Router<'p>,
@@ -67,40 +70,47 @@ impl<'p> Part<'p> {
         probes.found
     }
 
-    /// Of the states that the processes offer, the one with the least key.
-    pub(super) fn elect(&self, own: Option<Witness>, key: fn(usize) -> isize) -> Result<Option<Witness>, Stop> {
-        let offers = self
-            .router
-            .link
-            .gather(Topic::Witness, own.map(|witness| (witness.depth, self.router.public(&witness.state))))?;
-        let best = offers.into_iter().flatten().min_by_key(|offer| key(offer.0));
+    /// The states of a batch that this process owns, each with its slot.
+    pub fn owned<'b>(&self, batch: &'b Batch) -> impl Iterator<Item = (&'b [u64], usize)> + use<'b> {
+        let words = self.router.program.layout.width.words();
+        let slots = self.slots(&batch.words).into_iter();
+        slots.map(move |(index, slot)| (&batch.words[index as usize * words..][..words], slot))
+    }
+
+    /// A state of any process that is wanted, given its slot.
+    pub(super) fn find(
+        &self,
+        pick: Pick,
+        is_wanted: impl Fn(&[u64], usize) -> bool + Sync,
+    ) -> Result<Option<Witness>, Stop> {
+        let in_batch = |batch| self.owned(batch).find(|&(state, slot)| is_wanted(state, slot));
+        let own = pick.find_map(self.levels.iter().enumerate(), |(depth, level)| {
+            Some((depth, self.router.public(level.par_iter().find_map_first(in_batch)?.0)))
+        });
+        let offers = self.router.link.gather(Topic::Witness, own)?.into_iter().flatten();
+        let best = match pick {
+            Pick::Nearest => offers.min_by_key(|offer| offer.0),
+            Pick::Farthest => offers.min_by_key(|offer| Reverse(offer.0)),
+        };
         Ok(best.map(|(depth, state)| Witness { state: self.router.local(state), depth }))
     }
 
     /// A shortest one. Each process looks for a parent among its own states of the level above.
     pub(super) fn path_to(&self, witness: &Witness) -> Result<Path, Stop> {
-        let (router, mut state, mut hops) = (self.router, witness.state.clone(), Vec::new());
+        let (router, mut levels) = (self.router, self.levels[..witness.depth].iter());
         let expanders = Expanders::new(router.program, router.explorer, |firing| firing);
-        for level in self.levels[..witness.depth].iter().rev() {
-            let parent_in = |batch: &Batch| {
+        trace_back(router.program, &mut witness.state.clone(), |state| {
+            let Some(level) = levels.next_back() else { return Ok(None) };
+            let in_batch = |batch: &Batch| {
                 let mut parent = None;
                 let expanded = expanders.expand(batch, 0, |_, block, successors| {
-                    if let Some(index) = (0..successors.len()).find(|&index| successors.state(index).iter().eq(&state))
-                    {
-                        parent.get_or_insert_with(|| {
-                            (router.public(&block.state(successors.lane(index))), successors.rule(index))
-                        });
-                    }
+                    parent = parent.take().or_else(|| parent_in(block, successors, state));
                 });
-                expanded.ok().and(parent)
+                expanded.ok().and(parent).map(|(parent, rule)| (router.public(&parent), rule))
             };
-            let parents = router.link.gather(Topic::Parent, level.par_iter().find_map_first(parent_in))?;
-            let (parent, rule) =
-                parents.into_iter().flatten().next().expect("every state has a parent in the level above");
-            hops.push(router.program.layout.hop_to(router.explorer.net, rule, &state));
-            state = router.local(parent);
-        }
-        hops.reverse();
-        Ok(Path { start: router.program.layout.unpack(&state), hops, schedule: None })
+            let found = router.link.first(Topic::Parent, level.par_iter().find_map_first(in_batch))?;
+            let (parent, rule) = found.expect("every state has a parent in the level above");
+            Ok(Some((router.local(parent), rule)))
+        })
     }
 }

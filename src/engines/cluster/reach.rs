@@ -1,5 +1,5 @@
-//! Which states can reach which, in a space that is complete. Marks spread from process to process
-//! as the search did. A plain net fires backwards; any other keeps each edge where it arrives.
+//! Forward and backward closures across processes, in a space that is complete. Marks spread as the
+//! search did. A plain net fires backwards; any other keeps each edge where it arrives.
 
 use std::sync::OnceLock;
 
@@ -11,11 +11,14 @@ use super::batch::Batch;
 use super::expanders::Expanders;
 use super::link::Topic;
 use super::part::Part;
+use super::router::Router;
 use crate::budget::{Lease, Limit};
 use crate::model::{Query, TransitionId};
-use crate::net::packed::{Predicate, Program, Witness};
+use crate::net::packed::{Firing, Predicate, Program, Witness};
 use crate::net::{Path, RuleId};
+use crate::search::Pick;
 use crate::simd::lanes;
+use crate::space::liveness::{Liveness, RootCover};
 
 /// The edges into the states of this process.
 pub struct Parents<'p> {
@@ -155,30 +158,6 @@ impl<'r, 'p> Reach<'r, 'p> {
         self.closure(marks, seeds, step, never)
     }
 
-    /// The nearest state of any process whose slot is wanted, or the farthest.
-    pub(super) fn find(
-        &self,
-        is_farthest: bool,
-        is_wanted: impl Fn(&[u64], usize) -> bool + Sync,
-    ) -> Result<Option<Witness>, Stop> {
-        let (part, words) = (self.part, self.part.router.program.layout.width.words());
-        let in_batch = |batch: &Batch| {
-            let mut states = part
-                .slots(&batch.words)
-                .into_iter()
-                .map(|(index, slot)| (&batch.words[index as usize * words..][..words], slot));
-            states.find(|&(state, slot)| is_wanted(state, slot)).map(|(state, _)| state.to_vec())
-        };
-        let in_level = |(depth, level): (usize, &Vec<Batch>)| {
-            Some(Witness { state: level.par_iter().find_map_first(in_batch)?, depth })
-        };
-        let mut levels = part.levels.iter().enumerate();
-        match is_farthest {
-            true => part.elect(levels.rev().find_map(in_level), |depth| -(depth as isize)),
-            false => part.elect(levels.find_map(in_level), |depth| depth as isize),
-        }
-    }
-
     fn no_marks(&self) -> Marks {
         Marks::repeat(false, self.part.visited.slots())
     }
@@ -187,39 +166,50 @@ impl<'r, 'p> Reach<'r, 'p> {
     pub(super) fn cut_off_from(&self, targets: &[Batch]) -> Result<Option<Path>, Stop> {
         let mut marks = self.no_marks();
         self.mark_ancestors(&mut marks, targets)?;
-        self.find(false, |_, slot| !marks[slot])?.map(|witness| self.part.path_to(&witness)).transpose()
+        self.part.find(Pick::Nearest, |_, slot| !marks[slot])?.map(|witness| self.part.path_to(&witness)).transpose()
     }
 
-    /// A path after which some transitions never fire again. Every state reaches one of the roots
-    /// that are tried, so it is enough to ask what those can do.
+    /// A path after which some transitions never fire again.
     pub(super) fn lost_transitions(&self) -> Result<Option<(Path, Vec<TransitionId>)>, Stop> {
-        let (router, mut ancestors) = (self.part.router, self.no_marks());
-        while let Some(root) = self.find(true, |_, slot| !ancestors[slot])? {
-            let seeds = [Batch::of(root.state.clone(), router.program.layout.width)];
-            let (expanders, mut lost) =
-                (Expanders::new(router.program, router.explorer, |firing| firing.skipping()), Vec::new());
-            self.closure(
-                &mut self.no_marks(),
-                &seeds,
-                |batch| expanders.successors(batch, 0),
-                || {
-                    let unfired = router.link.gather(
-                        Topic::Unfired,
-                        Vec::from_iter(router.explorer.net.unfired(&expanders.observations())),
-                    )?;
-                    lost = unfired[0]
-                        .iter()
-                        .copied()
-                        .filter(|id| unfired.iter().all(|others| others.binary_search(id).is_ok()))
-                        .collect();
-                    Ok(lost.is_empty())
-                },
-            )?;
-            if !lost.is_empty() {
-                return Ok(Some((self.part.path_to(&root)?, lost)));
+        let mut cover = SharedCover { reach: self, marks: self.no_marks() };
+        let Liveness::Lost(root, lost) = cover.liveness(usize::MAX)? else { return Ok(None) };
+        Ok(Some((self.part.path_to(&root)?, lost)))
+    }
+
+    fn seed(&self, root: &Witness) -> [Batch; 1] {
+        [Batch::of(root.state.clone(), self.part.router.program.layout.width)]
+    }
+}
+
+struct SharedCover<'c, 'r, 'p> {
+    reach: &'c Reach<'r, 'p>,
+    marks: Marks,
+}
+
+impl RootCover for SharedCover<'_, '_, '_> {
+    type Root = Witness;
+    type Error = Stop;
+
+    fn farthest_unmarked(&self) -> Result<Option<Witness>, Stop> {
+        self.reach.part.find(Pick::Farthest, |_, slot| !self.marks[slot])
+    }
+
+    fn unfired_from(&self, root: &Witness) -> Result<Vec<TransitionId>, Stop> {
+        let (Router { link, explorer, program, .. }, mut lost) = (self.reach.part.router, Vec::new());
+        let expanders = Expanders::new(program, explorer, Firing::skipping);
+        let have_all_fired = || {
+            lost = explorer.net.unfired(&expanders.observations()).collect();
+            for unfired in link.gather(Topic::Unfired, lost.clone())? {
+                lost.retain(|id| unfired.binary_search(id).is_ok());
             }
-            self.mark_ancestors(&mut ancestors, &seeds)?;
-        }
-        Ok(None)
+            Ok(lost.is_empty())
+        };
+        let step = |batch: &Batch| expanders.successors(batch, 0);
+        self.reach.closure(&mut self.reach.no_marks(), &self.reach.seed(root), step, have_all_fired)?;
+        Ok(lost)
+    }
+
+    fn mark_ancestors(&mut self, root: &Witness) -> Result<(), Stop> {
+        self.reach.mark_ancestors(&mut self.marks, &self.reach.seed(root))
     }
 }
