@@ -2,8 +2,6 @@
 
 use std::fmt::Display;
 
-use crate::model::{SECOND, from_seconds, in_seconds};
-
 const LISTED: usize = 6;
 
 /// `1234567` as "1,234,567".
@@ -70,12 +68,17 @@ pub fn bytes(bytes: u64) -> String {
 
 /// `8100.0` as "2 h 15 min".
 pub fn duration(seconds: f64) -> String {
-    let mut left = from_seconds(seconds);
+    const SECOND: i64 = 1_000_000;
+    let mut left = (seconds * SECOND as f64).round() as i64;
     let mut parts = Vec::new();
     for (unit, length) in [("d", 86_400 * SECOND), ("h", 3600 * SECOND), ("min", 60 * SECOND)] {
-        parts.extend((left >= length).then(|| format!("{} {unit}", left / length)));
+        if left >= length {
+            parts.push(format!("{} {unit}", left / length));
+        }
         left %= length;
     }
-    parts.extend((left > 0 || parts.is_empty()).then(|| format!("{} s", in_seconds(left))));
+    if left > 0 || parts.is_empty() {
+        parts.push(format!("{} s", left as f64 / SECOND as f64));
+    }
     parts.join(" ")
 }

@@ -3,18 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::cases::{CaseFinder, Cases, Refusal};
+use super::choices::{MAX_CHOICES, Obstacle, Origin, combinations};
 use super::constants::Constants;
 use super::flow::{Flow, Holder};
-use super::outcome::{MAX_CHOICES, Obstacle, combinations};
 use crate::model::{Model, PlaceId, Tokens, TransitionId};
 use crate::xpath::Value;
-
-/// Where an unknown value comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Origin {
-    Input(PlaceId),
-    Result(TransitionId, usize),
-}
 
 /// Which values tell states apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -141,17 +134,4 @@ fn find_cases(model: &Model, flow: &Flow, seen: &[bool]) -> BTreeMap<Origin, Res
         None => finder.cases(holder),
     };
     origins.into_iter().map(|(origin, holder)| (origin, cases(holder))).collect()
-}
-
-impl Origin {
-    pub fn describe(self, model: &Model) -> String {
-        match self {
-            Self::Input(place) => format!("the input `{}`", model.places[place].name()),
-            Self::Result(id, index) => format!(
-                "the result `{}` of `{}`",
-                model.transitions[id].results[index].name,
-                model.transitions[id].name()
-            ),
-        }
-    }
 }

@@ -3,15 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use xpath_eval::{Expr, Node, Value as XPath};
-
+use super::choices::{MAX_CHOICES, combinations};
 use super::comparisons::{Comparisons, Constant};
 use super::constants::Constants;
 use super::flow::{Field, Flow, Holder, Path, Site, Use};
-use super::outcome::{MAX_CHOICES, combinations};
 use crate::model::{Model, TokenType};
 use crate::source::Span;
-use crate::xpath::{Child, Content, Uses, Value};
+use crate::xpath::{Child, Content, Term, Type, Value};
 
 pub const MAX_PATH_STEPS: usize = 32;
 pub const MAX_COPIES: usize = 100_000;
@@ -25,12 +23,12 @@ pub struct Cases {
 
 /// Why cases cannot stand for a value, and an expression that makes it so.
 pub struct Refusal {
-    pub cause: Cause,
+    pub cause: Impediment,
     pub span: Span,
 }
 
 #[derive(Clone, Copy)]
-pub enum Cause {
+pub enum Impediment {
     Computed,
     /// It is compared with something that has too many values, or unknown ones.
     NotConstant,
@@ -54,7 +52,7 @@ pub(super) struct Usage {
 }
 
 impl Usage {
-    fn refuse(&mut self, cause: Cause, span: &Span) {
+    fn refuse(&mut self, cause: Impediment, span: &Span) {
         self.refusal.get_or_insert_with(|| Refusal { cause, span: span.clone() });
     }
 }
@@ -86,13 +84,13 @@ impl CaseFinder<'_> {
         let refusal = |cause| Refusal { cause, span: span.clone() };
         let paths: Vec<&Path> = parts.keys().collect();
         if !are_independent(&paths) {
-            return Err(refusal(Cause::Overlap));
+            return Err(refusal(Impediment::Overlap));
         }
         let mut lists = Vec::new();
         let mut assumptions = Vec::new();
         for (path, comparisons) in &parts {
             let declared = self.declared_type(path.is_empty().then_some(origin), comparisons);
-            lists.push(comparisons.representatives(declared).ok_or_else(|| refusal(Cause::HugeNumber))?);
+            lists.push(comparisons.representatives(declared).ok_or_else(|| refusal(Impediment::HugeNumber))?);
             if !path.is_empty() {
                 assumptions.push((show(path), "selects one node".into()));
             }
@@ -101,7 +99,7 @@ impl CaseFinder<'_> {
             }
         }
         let choices =
-            combinations(&lists, MAX_CHOICES).ok_or_else(|| refusal(Cause::ManyCases { parts: paths.len() }))?;
+            combinations(&lists, MAX_CHOICES).ok_or_else(|| refusal(Impediment::ManyCases { parts: paths.len() }))?;
         Ok(Cases { values: choices.iter().map(|texts| assemble(&paths, texts)).collect(), assumptions })
     }
 
@@ -122,11 +120,11 @@ impl CaseFinder<'_> {
                 for found in names.flat_map(|(name, _)| site.uses_of(name)) {
                     match found {
                         _ if visited.len() > MAX_COPIES => {
-                            usage.refuse(Cause::ManyCopies, span);
+                            usage.refuse(Impediment::ManyCopies, span);
                             return usage;
                         }
-                        _ if prefix.len() > MAX_PATH_STEPS => usage.refuse(Cause::LongPath, span),
-                        Use::Computed => usage.refuse(Cause::Computed, span),
+                        _ if prefix.len() > MAX_PATH_STEPS => usage.refuse(Impediment::LongPath, span),
+                        Use::Computed => usage.refuse(Impediment::Computed, span),
                         Use::Copied(path) => {
                             pending.extend(site.target.map(|target| (target, [&prefix[..], &path].concat())))
                         }
@@ -140,7 +138,7 @@ impl CaseFinder<'_> {
                                 }
                                 usage.last_comparison = Some(span.clone());
                             }
-                            None => usage.refuse(Cause::NotConstant, span),
+                            None => usage.refuse(Impediment::NotConstant, span),
                         },
                     }
                     if until == Until::FirstRefusal && usage.refusal.is_some() {
@@ -153,21 +151,19 @@ impl CaseFinder<'_> {
     }
 
     /// The values of `with`, which the part at `path` is compared with, if it is constant.
-    fn constants_in(&self, site: &Site, with: &Expr, path: &Path) -> Option<Vec<Constant>> {
-        let uses = Uses::of(with);
+    fn constants_in(&self, site: &Site, with: Term, path: &Path) -> Option<Vec<Constant>> {
+        let uses = with.uses();
         let variables: Vec<_> = site.variables.iter().copied().filter(|(name, _)| uses.includes(name)).collect();
         let found = self.constants.map_scopes(&variables, |scope| {
-            let constants = site.expression.evaluate(with, scope, |result| match result {
+            let texts = site.expression.texts(with, scope).ok()?.into_iter();
+            match with.result_type() {
                 // Against a boolean, a path only tests whether it selects anything.
-                XPath::Boolean(_) => path.is_empty().then(Vec::new),
-                XPath::Number(number) if !number.is_finite() => number.is_nan().then(Vec::new),
-                XPath::Number(_) => Some(vec![Constant::Number(result.to_xpath_string())]),
-                XPath::String(text) => Some(vec![Constant::String(text)]),
-                XPath::NodeSet(nodes) => {
-                    Some(nodes.into_iter().map(|node| Constant::Node(node.string_value())).collect())
-                }
-            });
-            constants.ok().flatten()
+                Type::Boolean => path.is_empty().then(Vec::new),
+                Type::Number if texts.as_slice()[0].ends_with("Infinity") => None,
+                Type::Number => Some(texts.filter(|text| text != "NaN").map(Constant::Number).collect()),
+                Type::String => Some(texts.map(Constant::String).collect()),
+                Type::NodeSet => Some(texts.map(Constant::Node).collect()),
+            }
         })?;
         Some(found.into_iter().flatten().collect())
     }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::flow::Relation;
 use crate::model::TokenType;
-use crate::xpath::{Value, parse_number};
+use crate::xpath::{Relation, Value, parse_number};
 
 /// The other side of a comparison, as text.
 pub enum Constant {

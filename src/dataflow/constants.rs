@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use super::choices::combinations;
 use super::flow::{Flow, Holder, Site};
-use super::outcome::combinations;
 use crate::model::{Item, Model, Written};
 use crate::xpath::{Scope, Value};
 

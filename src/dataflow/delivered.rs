@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::outcome::combinations;
+use super::choices::combinations;
 use crate::model::{Model, Transition, Written};
 use crate::xpath::{Expression, Scope, Value};
 

@@ -1,12 +1,9 @@
 //! The graph along which values travel: from places and results, through expressions, to other
 //! places and to conditions.
 
-use xpath_eval::{Axis, Expr, NodeTest, PrimaryExpr, RelationalOp, Step};
-
 use crate::budget::checkpoint;
 use crate::model::{Item, Model, PlaceId, TransitionId, Written};
-use crate::xpath::syntax::{self, Uses};
-use crate::xpath::{Expression, Name};
+use crate::xpath::{Expression, Name, PathStep, Relation, Shape, Term};
 
 /// Somewhere a value can be: a place, under its own number, or a result.
 pub type Holder = usize;
@@ -34,20 +31,10 @@ pub enum Use<'m> {
     Copied(Path),
     Compared {
         path: Path,
-        with: &'m Expr,
+        with: Term<'m>,
         relation: Relation,
     },
     Computed,
-}
-
-/// How a comparison divides the values. Its negation divides numbers in the same way.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Relation {
-    Equal,
-    /// `<` or `>=`.
-    Below,
-    /// `<=` or `>`.
-    AtMost,
 }
 
 pub struct Flow<'m> {
@@ -135,66 +122,57 @@ impl<'m> Flow<'m> {
     }
 }
 
+/// What the surroundings of a term take from it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wanted {
+    Truth,
+    Value,
+}
+
 impl<'m> Site<'m> {
     pub fn uses_of(&self, name: &str) -> Vec<Use<'m>> {
         checkpoint();
-        let expr = &self.expression.syntax;
+        let term = self.expression.term();
         let mut uses = Vec::new();
-        match self.path_into(expr, name) {
+        match (self.target, self.path_into(term, name)) {
             _ if self.expression.uses.everything => uses.push(Use::Computed),
-            Some(path) if self.target.is_some() => uses.push(Use::Copied(path)),
-            _ => self.collect(expr, name, self.target.is_none(), &mut uses),
+            (Some(_), Some(path)) => uses.push(Use::Copied(path)),
+            (Some(_), None) => self.collect(term, name, Wanted::Value, &mut uses),
+            (None, _) => self.collect(term, name, Wanted::Truth, &mut uses),
         }
         uses
     }
 
-    fn collect(&self, expr: &'m Expr, name: &str, as_truth: bool, uses: &mut Vec<Use<'m>>) {
-        let expr = syntax::unwrapped(expr);
-        if let Some(path) = self.path_into(expr, name) {
+    fn collect(&self, term: Term<'m>, name: &str, wanted: Wanted, uses: &mut Vec<Use<'m>>) {
+        let term = term.unwrapped();
+        match (self.path_into(term, name), term.shape()) {
             // A bare variable is true whatever it holds.
-            return uses.extend((!as_truth || !path.is_empty()).then_some(Use::Computed));
-        }
-        if let Expr::Equality(left, _, right) | Expr::Relational(left, _, right) = expr {
-            let (forwards, backwards) = match expr {
-                Expr::Relational(_, RelationalOp::Lt | RelationalOp::Ge, _) => (Relation::Below, Relation::AtMost),
-                Expr::Relational(..) => (Relation::AtMost, Relation::Below),
-                _ => (Relation::Equal, Relation::Equal),
-            };
-            for (side, with, relation) in [(left, right, forwards), (right, left, backwards)] {
-                match self.path_into(side, name) {
-                    Some(path) => uses.push(Use::Compared { path, with, relation }),
-                    None => self.collect(side, name, false, uses),
+            (Some(path), _) if path.is_empty() && wanted == Wanted::Truth => {}
+            (Some(_), _) => uses.push(Use::Computed),
+            (_, Shape::Comparison(left, relation, right)) => {
+                for (side, with, relation) in [(left, right, relation), (right, left, relation.mirrored())] {
+                    match self.path_into(side, name) {
+                        Some(path) => uses.push(Use::Compared { path, with, relation }),
+                        None => self.collect(side, name, Wanted::Value, uses),
+                    }
                 }
             }
-            return;
-        }
-        let is_logic = match syntax::primary(expr) {
-            Some(PrimaryExpr::Function(call)) => ["not", "boolean"].contains(&call.name.local.as_str()),
-            None if matches!(expr, Expr::Path(_)) => {
-                return uses.extend(Uses::of(expr).includes(name).then_some(Use::Computed));
-            }
-            _ => matches!(expr, Expr::And(..) | Expr::Or(..)),
-        };
-        for operand in syntax::operands(expr) {
-            self.collect(operand, name, is_logic, uses);
+            (_, Shape::Path) if term.uses().includes(name) => uses.push(Use::Computed),
+            (_, Shape::Path) => {}
+            (_, Shape::Logic) => term.operands().for_each(|operand| self.collect(operand, name, Wanted::Truth, uses)),
+            _ => term.operands().for_each(|operand| self.collect(operand, name, Wanted::Value, uses)),
         }
     }
 
-    /// The path, if `expr` only steps down from the variable `name` by plain names.
-    fn path_into(&self, expr: &Expr, name: &str) -> Option<Path> {
-        let (_, steps) = syntax::variable_path(expr).filter(|&(variable, _)| variable == name)?;
-        steps.iter().map(|step| self.field(step)).collect()
+    /// The path, if `term` only steps down from the variable `name` by plain names.
+    fn path_into(&self, term: Term, name: &str) -> Option<Path> {
+        let (_, steps) = term.variable_path().filter(|&(variable, _)| variable == name)?;
+        steps.map(|step| self.field(step)).collect()
     }
 
-    fn field(&self, step: &Step) -> Option<Field> {
-        let NodeTest::QName(name) = &step.node_test else { return None };
-        let namespace = name.prefix.as_ref().and_then(|prefix| self.expression.namespace(prefix));
-        let name = Name { namespace, local: name.local.clone(), prefix: None };
-        match step.axis {
-            _ if !step.predicates.is_empty() => None,
-            Axis::Child => Some(Field::Element(name)),
-            Axis::Attribute => Some(Field::Attribute(name)),
-            _ => None,
-        }
+    fn field(&self, step: PathStep) -> Option<Field> {
+        let namespace = step.prefix().and_then(|prefix| self.expression.namespace(prefix));
+        let name = Name { namespace, local: step.field_name()?.into(), prefix: None };
+        Some(if step.is_to_attribute() { Field::Attribute(name) } else { Field::Element(name) })
     }
 }

@@ -1,8 +1,8 @@
-//! XPath and the values that it works on: which values conditions can see, and the cases that
-//! stand for values known only at run time.
+//! Which values conditions can see, and the cases that stand for values known only at run time.
 
 mod analysis;
 mod cases;
+mod choices;
 mod comparisons;
 mod constants;
 mod delivered;
@@ -11,11 +11,12 @@ mod outcome;
 mod rounding;
 mod stated;
 
-pub use self::analysis::{Dataflow, Origin, Sight};
-pub use self::cases::{Cases, Cause, MAX_COPIES, MAX_PATH_STEPS};
+pub use self::analysis::{Dataflow, Sight};
+pub use self::cases::{Cases, Impediment, Impediment as Cause, MAX_COPIES, MAX_PATH_STEPS};
+pub use self::choices::{MAX_CHOICES, Obstacle, Origin, combinations};
 pub use self::constants::MAX_CONSTANTS;
 pub use self::delivered::known_values;
 pub use self::flow::{Flow, Holder, Site};
-pub use self::outcome::{MAX_CHOICES, Obstacle, Outcome, combinations};
+pub use self::outcome::Outcome;
 pub use self::rounding::Rounding;
 pub use self::stated::{List, MissedCase, StatedList, stated_lists};

@@ -1,27 +1,9 @@
 //! What a transition returns and writes, given the values of its variables.
 
-use super::analysis::{Dataflow, Origin};
-use crate::budget::checkpoint;
+use super::analysis::Dataflow;
+use super::choices::{MAX_CHOICES, Obstacle, Origin, combinations};
 use crate::model::{Item, Model, TransitionId, Written};
-use crate::source::Span;
 use crate::xpath::{Scope, Value};
-
-/// Outcomes of one step, or combinations of inputs, beyond which a model is not explored.
-pub const MAX_CHOICES: usize = 1 << 16;
-
-/// Why the steps from a state cannot all be worked out.
-#[derive(Clone)]
-pub enum Obstacle {
-    /// Cases cannot stand for this value, and nobody has stated it.
-    Unstated(Origin),
-    TooManyChoices(Span),
-    TooManyClocks(Span),
-    /// An expression makes too large a value.
-    TooLarge(Span),
-    /// An expression is given too large values.
-    TooMuchInput(Span),
-    TooCostly(Span),
-}
 
 /// One way for a firing, or an operation, to turn out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,33 +11,6 @@ pub struct Outcome {
     pub failed: bool,
     /// One for each of the transition's results.
     pub results: Vec<Value>,
-}
-
-impl Item {
-    pub fn values(&self, scope: &Scope) -> Result<Vec<Value>, Obstacle> {
-        Ok(match self {
-            Self::Range(range) => range.clone().map(|number| Value::text(&number.to_string())).collect(),
-            Self::Expression(expression) => vec![expression.value(scope)?],
-            Self::Payload(value) => vec![value.clone()],
-        })
-    }
-}
-
-/// Every way to pick one item from each list, or `None` if there are too many.
-pub fn combinations<T: Clone>(lists: &[Vec<T>], most: usize) -> Option<Vec<Vec<T>>> {
-    let total =
-        lists.iter().try_fold(1usize, |total, list| total.checked_mul(list.len())).filter(|&total| total <= most)?;
-    let pick = |mut index: usize| {
-        checkpoint();
-        let mut picks = Vec::with_capacity(lists.len());
-        for list in lists.iter().rev() {
-            picks.push(list[index % list.len()].clone());
-            index /= list.len();
-        }
-        picks.reverse();
-        picks
-    };
-    Some((0..total).map(pick).collect())
 }
 
 impl Dataflow {
@@ -101,7 +56,7 @@ impl Outcome {
                 let is_free = |name: &str| scope.iter().all(|&(bound, _)| bound != name);
                 let is_mentioned = |name: &str| expression.uses.variables.iter().any(|used| used == name);
                 let results = names.zip(&self.results).filter(|&(name, _)| is_free(name) && is_mentioned(name));
-                expression.value(&scope.iter().copied().chain(results).collect::<Vec<_>>())
+                Ok(expression.value(&scope.iter().copied().chain(results).collect::<Vec<_>>())?)
             }
         }
     }

@@ -41,7 +41,7 @@ impl Rounding {
         {
             twin = expression.value(&with_values(scope, &twins)).ok();
         }
-        if (twin.is_some() || text.len() > DIGITS) && Type::of(&expression.syntax) == Type::Number {
+        if (twin.is_some() || text.len() > DIGITS) && expression.term().result_type() == Type::Number {
             twin = twin.as_ref().unwrap_or(value).as_number().map(rounded);
         }
         if let Some(twin) = twin.filter(|twin| twin != value && text.len() <= MAX_NUMBER_BYTES) {

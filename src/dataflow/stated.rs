@@ -2,12 +2,12 @@
 
 use hashbrown::HashSet;
 
-use super::analysis::{Dataflow, Origin};
+use super::analysis::Dataflow;
 use super::cases::{CaseFinder, Until, show};
+use super::choices::{Origin, combinations};
 use super::comparisons::Class;
 use super::constants::Constants;
 use super::flow::{Field, Flow, Holder};
-use super::outcome::combinations;
 use crate::model::{Model, PlaceId};
 use crate::xpath::{Child, Content, Value, WORKFLOW_NAMESPACE};
 

@@ -1,11 +1,9 @@
 //! Warnings about XPath that does not do what it seems to, here or in GWES.
 
-use xpath_eval::{Axis, Expr, PathExpr, PrimaryExpr, Step};
-
 use super::Warnings;
 use crate::diagnostic::closest;
 use crate::model::{Model, PlaceId, Transition};
-use crate::xpath::{Child, Expression, Value, WORKFLOW_NAMESPACE, syntax};
+use crate::xpath::{Anchor, Child, Expression, PathStep, Shape, Term, Value, WORKFLOW_NAMESPACE};
 
 pub fn lint(model: &Model, warnings: &mut Warnings) {
     if model.transitions.iter().all(|transition| transition.expressions().next().is_none()) {
@@ -14,51 +12,48 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
     let inheriting = places_that_inherit_the_namespace(model);
     for transition in &model.transitions {
         for condition in &transition.conditions {
-            bare_variables(&condition.syntax, condition, warnings);
+            bare_variables(condition.term(), condition, warnings);
         }
         for expression in transition.expressions() {
-            syntax::walk(&expression.syntax, false, &mut |part, in_predicate| {
-                paths(transition, expression, part, in_predicate, warnings);
+            for part in expression.term().parts() {
+                paths(transition, expression, part, warnings);
                 // Parentheses are visited twice: around the path, and as the path.
-                if let Some((name, [step, ..])) = syntax::variable_path(part)
-                    && let Some(variable) =
-                        transition.variable(name).filter(|_| !in_predicate || syntax::filter(part).is_some())
+                if let Some((name, mut steps)) = part.variable_path()
+                    && let (Some(step), Some(variable)) = (steps.next(), transition.variable(name))
+                    && (!part.in_predicate || part.starts_with_primary())
                 {
-                    first_step(expression, name, step, inheriting[variable.place], warnings);
+                    if step.is_to_attribute() {
+                        root_attribute(expression, name, warnings);
+                    } else if let Some(child) = step.child_name().filter(|_| inheriting[variable.place]) {
+                        inherited_namespace(expression, name, child, warnings);
+                    }
                 }
-            });
+            }
         }
     }
 }
 
-fn bare_variables(truth: &Expr, condition: &Expression, warnings: &mut Warnings) {
-    let truth = syntax::unwrapped(truth);
-    let is_logic = match syntax::primary(truth) {
-        Some(PrimaryExpr::Variable(name)) => {
-            return warnings.add("bare-boolean", &condition.span, || {
-                let name = &name.local;
-                (
-                    format!("`${name}` on its own is always true, even when it holds `false`"),
-                    format!("write `${name} = 'true'`"),
-                )
-            });
-        }
-        Some(PrimaryExpr::Function(call)) => ["not", "boolean"].contains(&call.name.local.as_str()),
-        _ => matches!(truth, Expr::And(..) | Expr::Or(..)),
+fn bare_variables(truth: Term, condition: &Expression, warnings: &mut Warnings) {
+    let truth = truth.unwrapped();
+    match truth.shape() {
+        Shape::Variable(name) => warnings.add("bare-boolean", &condition.span, || {
+            let message = format!("`${name}` on its own is always true, even when it holds `false`");
+            (message, format!("write `${name} = 'true'`"))
+        }),
+        Shape::Logic => truth.operands().for_each(|operand| bare_variables(operand, condition, warnings)),
+        _ => {}
+    }
+}
+
+fn paths(transition: &Transition, expression: &Expression, part: Term, warnings: &mut Warnings) {
+    let (Some(anchor), Some(name)) = (part.anchor(), part.steps().next().and_then(PathStep::child_name)) else {
+        return;
     };
-    if is_logic {
-        syntax::operands(truth).into_iter().for_each(|operand| bare_variables(operand, condition, warnings));
-    }
-}
-
-fn paths(transition: &Transition, expression: &Expression, part: &Expr, in_predicate: bool, warnings: &mut Warnings) {
-    let Expr::Path(PathExpr::Location(path)) = part else { return };
-    let Some(name) = path.steps.first().and_then(syntax::child_name) else { return };
     let span = &expression.span;
     let is_variable = transition.variable(name).is_some();
     match name {
-        "data" if path.is_absolute => {}
-        _ if path.is_absolute => warnings.add("empty-path", span, || {
+        "data" if anchor == Anchor::Root => {}
+        _ if anchor == Anchor::Root => warnings.add("empty-path", span, || {
             let fix = if is_variable {
                 format!("write `${name}`")
             } else {
@@ -66,7 +61,7 @@ fn paths(transition: &Transition, expression: &Expression, part: &Expr, in_predi
             };
             (format!("the path from `/{name}` selects nothing"), fix)
         }),
-        _ if in_predicate => {}
+        _ if part.in_predicate => {}
         _ if is_variable => warnings.add("missing-dollar", span, || {
             (
                 format!("the variable `{name}` is written without `$`, and GWES makes a fault token of that"),
@@ -89,19 +84,19 @@ fn paths(transition: &Transition, expression: &Expression, part: &Expr, in_predi
     }
 }
 
-fn first_step(expression: &Expression, variable: &str, step: &Step, inherits: bool, warnings: &mut Warnings) {
-    if step.axis == Axis::Attribute {
-        warnings.add("root-attribute", &expression.span, || {
-            let message = format!("GWES drops the attributes of a payload's root, so it finds none on `${variable}`");
-            (message, "carry the value in a child element".into())
-        });
-    } else if let Some(child) = syntax::child_name(step).filter(|_| inherits) {
-        warnings.add("inherited-namespace", &expression.span, || {
-            let message =
-                format!("the payload inherits the workflow's namespace, so GWES does not find `${variable}/{child}`");
-            (message, "add `xmlns=\"\"` to the payload's root element".into())
-        });
-    }
+fn root_attribute(expression: &Expression, variable: &str, warnings: &mut Warnings) {
+    warnings.add("root-attribute", &expression.span, || {
+        let message = format!("GWES drops the attributes of a payload's root, so it finds none on `${variable}`");
+        (message, "carry the value in a child element".into())
+    });
+}
+
+fn inherited_namespace(expression: &Expression, variable: &str, child: &str, warnings: &mut Warnings) {
+    warnings.add("inherited-namespace", &expression.span, || {
+        let message =
+            format!("the payload inherits the workflow's namespace, so GWES does not find `${variable}/{child}`");
+        (message, "add `xmlns=\"\"` to the payload's root element".into())
+    });
 }
 
 /// The places that start with such a payload, and those that it is copied to.
@@ -115,7 +110,7 @@ fn places_that_inherit_the_namespace(model: &Model) -> Vec<bool> {
     let mut copies = vec![Vec::new(); model.places.len()];
     for transition in &model.transitions {
         for (target, written) in transition.writes() {
-            let source = written.expression().and_then(|expression| syntax::variable_path(&expression.syntax));
+            let source = written.expression().and_then(|expression| expression.term().variable_path());
             if let Some(variable) = source.and_then(|(name, _)| transition.variable(name)) {
                 copies[variable.place].push(target);
             }

@@ -1,12 +1,9 @@
 //! Warnings about correct XPath that GWES does not run as XPath says. It never sees stated values.
 
-use xpath_eval::PrimaryExpr;
-
 use super::Warnings;
 use crate::model::{Arc, Model};
 use crate::words;
-use crate::xpath::syntax::{self, Type};
-use crate::xpath::{BUILT_IN_PREFIXES, Expression, WORKFLOW_NAMESPACE};
+use crate::xpath::{BUILT_IN_PREFIXES, Expression, PathStep, Shape, Term, Type, WORKFLOW_NAMESPACE};
 
 pub fn lint(model: &Model, warnings: &mut Warnings) {
     for transition in &model.transitions {
@@ -29,8 +26,8 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
 }
 
 fn numeric_condition(condition: &Expression, warnings: &mut Warnings) {
-    let is_zero = matches!(syntax::primary(syntax::unwrapped(&condition.syntax)), Some(PrimaryExpr::Number(0.0)));
-    if Type::of(&condition.syntax) == Type::Number && !is_zero {
+    let is_zero = matches!(condition.term().unwrapped().shape(), Shape::Number(0.0));
+    if condition.term().result_type() == Type::Number && !is_zero {
         warnings.add("numeric-condition", &condition.span, || {
             (
                 "the value of this condition is a number, and GWES takes that as false".into(),
@@ -55,8 +52,8 @@ fn literal_output(arc: &Arc, expression: &Expression, warnings: &mut Warnings) {
 }
 
 fn dollar_in_literal(expression: &Expression, warnings: &mut Warnings) {
-    syntax::walk(&expression.syntax, false, &mut |part, _| {
-        if let Some(PrimaryExpr::Literal(text)) = syntax::primary(part)
+    for part in expression.term().parts() {
+        if let Shape::Literal(text) = part.shape()
             && text.contains('$')
         {
             warnings.add("dollar-in-literal", &expression.span, || {
@@ -67,23 +64,21 @@ fn dollar_in_literal(expression: &Expression, warnings: &mut Warnings) {
                 )
             });
         }
-    });
+    }
 }
 
 fn foreign_prefix(expression: &Expression, effect: &str, warnings: &mut Warnings) {
-    syntax::walk(&expression.syntax, false, &mut |part, _| {
-        for prefix in syntax::steps(part).iter().filter_map(syntax::prefix) {
-            let uri = expression.namespace(prefix).unwrap_or_default();
-            let message = match BUILT_IN_PREFIXES.iter().find(|known| known.0 == prefix) {
-                Some(&(_, known)) if known == uri => continue,
-                Some((_, known)) => format!("GWES binds the prefix `{prefix}` to {known}, whatever is declared"),
-                None => format!("GWES does not know the prefix `{prefix}`, and {effect}"),
-            };
-            let fix = match uri.as_str() {
-                WORKFLOW_NAMESPACE => format!("write `gwdl:` for `{prefix}:`"),
-                _ => format!("write `*[local-name() = 'NAME']` for `{prefix}:NAME`"),
-            };
-            warnings.add("foreign-prefix", &expression.span, || (message, fix));
-        }
-    });
+    for prefix in expression.term().parts().into_iter().flat_map(Term::steps).filter_map(PathStep::prefix) {
+        let uri = expression.namespace(prefix).unwrap_or_default();
+        let message = match BUILT_IN_PREFIXES.iter().find(|known| known.0 == prefix) {
+            Some(&(_, known)) if known == uri => continue,
+            Some((_, known)) => format!("GWES binds the prefix `{prefix}` to {known}, whatever is declared"),
+            None => format!("GWES does not know the prefix `{prefix}`, and {effect}"),
+        };
+        let fix = match uri.as_str() {
+            WORKFLOW_NAMESPACE => format!("write `gwdl:` for `{prefix}:`"),
+            _ => format!("write `*[local-name() = 'NAME']` for `{prefix}:NAME`"),
+        };
+        warnings.add("foreign-prefix", &expression.span, || (message, fix));
+    }
 }

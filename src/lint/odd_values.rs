@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 
 use crate::dataflow::{Flow, Holder, Site};
 use crate::model::{Item, Model};
-use crate::xpath::syntax::{self, Type};
-use crate::xpath::{Child, Content, Value, parse_number};
+use crate::xpath::{Child, Content, Type, Value, parse_number};
 
 /// For each holder, and each kind of value. One example is enough for a warning.
 const MAX_EXAMPLES: usize = 16;
@@ -66,7 +65,7 @@ impl OddValues {
                 };
                 match &example {
                     Some((_, value)) if !is_copy(site) => {
-                        let passes_text = matches!(Type::of(&site.expression.syntax), Type::NodeSet | Type::String);
+                        let passes_text = matches!(site.expression.term().result_type(), Type::NodeSet | Type::String);
                         let made = if passes_text { site.expression.value(&[(name, value)]).ok() } else { None };
                         odd.add(target, made);
                     }
@@ -144,5 +143,5 @@ impl OddValues {
 
 /// Whether a site only passes a whole token on.
 pub fn is_copy(site: &Site) -> bool {
-    site.target.is_some() && matches!(syntax::variable_path(&site.expression.syntax), Some((_, [])))
+    site.target.is_some() && site.expression.term().is_variable()
 }

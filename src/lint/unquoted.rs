@@ -3,27 +3,25 @@
 use std::sync::Arc;
 
 use hashbrown::HashSet;
-use xpath_eval::{AdditiveOp, Expr, PrimaryExpr};
 
 use super::Warnings;
 use crate::model::Model;
 use crate::source::Span;
 use crate::words;
-use crate::xpath::syntax::{self, Type};
-use crate::xpath::{Expression, parse_number};
+use crate::xpath::{Expression, Shape, Term, Type, parse_number};
 
 /// For what is compared with such text, as in `$day = 2026-06-14`.
 pub fn lint(model: &Model, warnings: &mut Warnings) {
     for expression in model.transitions.iter().flat_map(|transition| transition.expressions()) {
-        syntax::walk(&expression.syntax, false, &mut |part, _| {
-            let (Expr::Equality(left, _, right) | Expr::Relational(left, _, right)) = part else { return };
-            if (is_dashed(left) || is_dashed(right))
+        for part in expression.term().parts() {
+            if let Shape::Comparison(left, _, right) = part.shape()
+                && (is_dashed(left) || is_dashed(right))
                 && let Some(word) = dashed_word(&expression.text)
                 && let Some(value) = constant(word, &expression.span)
             {
                 warn(word, &value, &expression.span, warnings);
             }
-        });
+        }
     }
 }
 
@@ -31,11 +29,11 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
 pub fn literals(model: &Model) -> HashSet<&str> {
     let mut literals = HashSet::new();
     for condition in model.transitions.iter().flat_map(|transition| &transition.conditions) {
-        syntax::walk(&condition.syntax, false, &mut |part, _| {
-            if let Some(PrimaryExpr::Literal(text)) = syntax::primary(part) {
-                literals.insert(text.as_str());
+        for part in condition.term().parts() {
+            if let Shape::Literal(text) = part.shape() {
+                literals.insert(text);
             }
-        });
+        }
     }
     literals
 }
@@ -69,19 +67,19 @@ fn warn(text: &str, value: &str, span: &Span, warnings: &mut Warnings) {
 /// The value of `text`, if it is XPath that could be taken for plain text.
 fn constant(text: &str, span: &Span) -> Option<String> {
     let expression = Expression::parse(text, span, &Arc::default()).ok()?;
-    let Expression { syntax, uses, .. } = &expression;
-    let is_path = Type::of(syntax) == Type::NodeSet && !text.starts_with("/data/");
+    let (term, uses) = (expression.term(), &expression.uses);
+    let is_path = term.result_type() == Type::NodeSet && !text.starts_with("/data/");
     let is_tight_sum = text.chars().all(|c| c.is_ascii_digit() || ".+-".contains(c));
-    if !uses.variables.is_empty() || !uses.children.is_empty() || !(is_path || is_tight_sum || is_dashed(syntax)) {
+    if !uses.variables.is_empty() || !uses.children.is_empty() || !(is_path || is_tight_sum || is_dashed(term)) {
         return None;
     }
     Some(expression.value(&[]).ok()?.to_string())
 }
 
 /// Numbers with minus signs between them.
-fn is_dashed(expr: &Expr) -> bool {
-    let is_number = |expr| matches!(syntax::primary(syntax::unwrapped(expr)), Some(PrimaryExpr::Number(_)));
-    matches!(expr, Expr::Additive(left, AdditiveOp::Sub, right) if is_number(right) && (is_number(left) || is_dashed(left)))
+fn is_dashed(term: Term) -> bool {
+    let is_number = |term: Term| matches!(term.unwrapped().shape(), Shape::Number(_));
+    matches!(term.shape(), Shape::Difference(left, right) if is_number(right) && (is_number(left) || is_dashed(left)))
 }
 
 /// The first word outside quotes that looks like `2026-06-14`.

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Fallible};
 use crate::lint::{Warnings, unquoted};
 use crate::model::{Arc, ArcKind, Model, OperationResult, PlaceId, TokenKind, Transition, TransitionId, Written};
 use crate::source::Span;
-use crate::xpath::{Expression, syntax};
+use crate::xpath::Expression;
 
 /// XML prefixes and their URIs.
 pub type Namespaces = Shared<[(String, String)]>;
@@ -114,7 +114,7 @@ fn written(transition: &mut Transition, (text, span, namespaces): &(String, Span
     };
     if !has_results {
         require_bound(transition, &expression)?;
-    } else if let Some(name) = syntax::plain_name(&expression.syntax).filter(|name| name == text) {
+    } else if let Some(name) = expression.term().plain_name().filter(|name| name == text) {
         return Ok(Written::Result(result(transition, name, span)));
     }
     for name in &expression.uses.variables {

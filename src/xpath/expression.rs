@@ -5,11 +5,11 @@ use std::sync::Arc;
 use xpath_eval::{EvaluationContext, Expr, Node, QName, Value as XPath};
 
 use super::syntax::Uses;
+use super::term::Term;
 use super::tree::{Cursor, Tree};
 use super::validate;
-use super::value::{Value, WORKFLOW_NAMESPACE};
+use super::value::{BUILT_IN_PREFIXES, Value};
 use crate::budget::checkpoint;
-use crate::dataflow::Obstacle;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::source::Span;
 use crate::words;
@@ -17,9 +17,6 @@ use crate::words;
 pub const MAX_VALUE_BYTES: usize = 16 << 20;
 /// For the size of an expression's variables times its length.
 pub const MAX_WORKING_BYTES: usize = 1 << 30;
-
-/// Prefixes that need no declaration.
-pub const BUILT_IN_PREFIXES: [(&str, &str); 2] = [("gwdl", WORKFLOW_NAMESPACE), ("xml", roxmltree::NS_XML_URI)];
 
 /// What people write who come from other languages.
 const HABITS: [(&str, &str); 5] = [
@@ -32,6 +29,15 @@ const HABITS: [(&str, &str); 5] = [
 
 /// The values of variables, by name.
 pub type Scope<'a> = [(&'a str, &'a Value)];
+
+/// The limit that the expression at a position ran into.
+pub enum Overrun {
+    /// It makes too large a value.
+    TooLarge(Span),
+    /// It is given too large values.
+    TooMuchInput(Span),
+    TooCostly(Span),
+}
 
 #[derive(Clone)]
 pub struct Expression {
@@ -77,25 +83,29 @@ impl Expression {
         })
     }
 
+    pub fn term(&self) -> Term<'_> {
+        Term::new(&self.syntax)
+    }
+
     pub fn namespace(&self, prefix: &str) -> Option<String> {
         let declared = self.namespaces.iter().map(|(known, uri)| (known.as_str(), uri.as_str()));
         declared.chain(BUILT_IN_PREFIXES).find(|&(known, _)| known == prefix).map(|(_, uri)| uri.into())
     }
 
     /// The text of each node that `part` selects, or else of its value.
-    pub fn texts(&self, part: &Expr, scope: &Scope) -> Result<Vec<String>, Obstacle> {
-        self.evaluate(part, scope, |result| match result {
+    pub fn texts(&self, part: Term, scope: &Scope) -> Result<Vec<String>, Overrun> {
+        self.evaluate(part.expr, scope, |result| match result {
             XPath::NodeSet(nodes) => nodes.into_iter().map(Node::string_value).collect(),
             other => vec![other.to_xpath_string()],
         })
     }
 
-    pub fn holds(&self, scope: &Scope) -> Result<bool, Obstacle> {
+    pub fn holds(&self, scope: &Scope) -> Result<bool, Overrun> {
         self.evaluate(&self.syntax, scope, |result| result.to_boolean())
     }
 
     /// The token that the expression makes.
-    pub fn value(&self, scope: &Scope) -> Result<Value, Obstacle> {
+    pub fn value(&self, scope: &Scope) -> Result<Value, Overrun> {
         if scope.iter().any(|&(name, value)| *value == Value::Unknown && self.uses.includes(name)) {
             return Ok(Value::Unknown);
         }
@@ -106,21 +116,16 @@ impl Expression {
             }
             other => Value::text(&other.to_xpath_string()),
         })?;
-        if value.size() > MAX_VALUE_BYTES { Err(Obstacle::TooLarge(self.span.clone())) } else { Ok(value) }
+        if value.size() > MAX_VALUE_BYTES { Err(Overrun::TooLarge(self.span.clone())) } else { Ok(value) }
     }
 
     /// Evaluates `part`, which is this expression or one of its operands.
-    pub fn evaluate<T>(
-        &self,
-        part: &Expr,
-        scope: &Scope,
-        convert: impl FnOnce(XPath<Cursor>) -> T,
-    ) -> Result<T, Obstacle> {
+    fn evaluate<T>(&self, part: &Expr, scope: &Scope, convert: impl FnOnce(XPath<Cursor>) -> T) -> Result<T, Overrun> {
         checkpoint();
         let used = || scope.iter().copied().filter(|(name, _)| self.uses.includes(name));
         // Each mention of a variable can copy it, so this bounds the memory of the result.
         if used().map(|(_, value)| value.size()).sum::<usize>().saturating_mul(self.text.len()) > MAX_WORKING_BYTES {
-            return Err(Obstacle::TooMuchInput(self.span.clone()));
+            return Err(Overrun::TooMuchInput(self.span.clone()));
         }
         let tree = Tree::new(used());
         let variables = |name: &QName| tree.variable(&name.local).map(|node| XPath::NodeSet(vec![node]));
@@ -129,7 +134,7 @@ impl Expression {
         context.variables = Some(&variables);
         context.namespaces = Some(&namespaces);
         let result = xpath_eval::evaluate(part, &context).map(convert);
-        result.ok().filter(|_| !tree.is_exhausted()).ok_or_else(|| Obstacle::TooCostly(self.span.clone()))
+        result.ok().filter(|_| !tree.is_exhausted()).ok_or_else(|| Overrun::TooCostly(self.span.clone()))
     }
 }
 

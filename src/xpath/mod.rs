@@ -1,12 +1,16 @@
-//! XPath 1.0 on the values of tokens. It knows nothing of nets.
+//! XPath 1.0 on the values of tokens. It knows nothing of nets, and keeps the parser's syntax tree to itself.
 
+mod coercion;
 mod expression;
 pub mod syntax;
+mod term;
 mod tree;
 mod validate;
 mod value;
 
-pub use self::expression::{BUILT_IN_PREFIXES, Expression, MAX_VALUE_BYTES, MAX_WORKING_BYTES, Scope};
-pub use self::syntax::{Type, Uses};
+pub use self::coercion::NumericOperand;
+pub use self::expression::{Expression, MAX_VALUE_BYTES, MAX_WORKING_BYTES, Overrun, Scope};
+pub use self::syntax::Type;
+pub use self::term::{Anchor, PathStep, Relation, Shape, Term};
 pub use self::tree::{MAX_VISITS, parse_number};
-pub use self::value::{Child, Content, Name, Value, WORKFLOW_NAMESPACE};
+pub use self::value::{BUILT_IN_PREFIXES, Child, Content, Name, Value, WORKFLOW_NAMESPACE};

@@ -116,17 +116,6 @@ pub fn child_name(step: &Step) -> Option<&str> {
     }
 }
 
-/// The name in an expression such as `amount`.
-pub fn plain_name(expr: &Expr) -> Option<&str> {
-    match expr {
-        Expr::Path(PathExpr::Location(path)) if !path.is_absolute => match &path.steps[..] {
-            [step] if step.predicates.is_empty() => child_name(step),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
 /// Splits `$x/a/b` or `x/a/b`, outside a predicate, into the variable and the steps from it.
 pub fn variable_path(expr: &Expr) -> Option<(&str, &[Step])> {
     match unwrapped(expr) {

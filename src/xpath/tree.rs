@@ -208,3 +208,13 @@ impl<'t> Node<'t> for Cursor<'t> {
 pub fn parse_number(text: &str) -> Option<f64> {
     Some(xpath_eval::Value::<Cursor>::String(text.into()).to_number()).filter(|number| !number.is_nan())
 }
+
+impl Value {
+    /// The number that XPath reads in this value, if it reads one.
+    pub fn as_number(&self) -> Option<f64> {
+        match self {
+            Self::Text(text) => parse_number(text),
+            _ => None,
+        }
+    }
+}

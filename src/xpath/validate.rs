@@ -3,8 +3,8 @@
 
 use xpath_eval::{Axis, Expr, FunctionCall, NodeTest, PathExpr, PrimaryExpr};
 
-use super::expression::BUILT_IN_PREFIXES;
 use super::syntax::{self, Type};
+use super::value::BUILT_IN_PREFIXES;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::words;
 

@@ -9,6 +9,9 @@ use crate::budget::checkpoint;
 
 pub const WORKFLOW_NAMESPACE: &str = "http://www.gridworkflow.org/gworkflowdl";
 
+/// Prefixes that need no declaration.
+pub const BUILT_IN_PREFIXES: [(&str, &str); 2] = [("gwdl", WORKFLOW_NAMESPACE), ("xml", roxmltree::NS_XML_URI)];
+
 /// XML cannot contain this character, so no literal equals it.
 const FAULT: &str = "\u{FFFF}";
 
@@ -60,14 +63,6 @@ impl Value {
 
     pub fn is_fault(&self) -> bool {
         matches!(self, Self::Text(text) if &**text == FAULT)
-    }
-
-    /// The number that XPath reads in this value, if it reads one.
-    pub fn as_number(&self) -> Option<f64> {
-        match self {
-            Self::Text(text) => super::tree::parse_number(text),
-            _ => None,
-        }
     }
 
     /// Roughly the bytes that it occupies.

@@ -1,0 +1,80 @@
+//! The choices that values leave open, and what can keep them from being listed.
+
+use crate::budget::checkpoint;
+use crate::model::{Item, Model, PlaceId, TransitionId};
+use crate::source::Span;
+use crate::xpath::{Overrun, Scope, Value};
+
+/// Outcomes of one step, or combinations of inputs, beyond which a model is not explored.
+pub const MAX_CHOICES: usize = 1 << 16;
+
+/// Where an unknown value comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    Input(PlaceId),
+    Result(TransitionId, usize),
+}
+
+/// Why the steps from a state cannot all be worked out.
+#[derive(Clone)]
+pub enum Obstacle {
+    /// Cases cannot stand for this value, and nobody has stated it.
+    Unstated(Origin),
+    TooManyChoices(Span),
+    TooManyClocks(Span),
+    /// An expression makes too large a value.
+    TooLarge(Span),
+    /// An expression is given too large values.
+    TooMuchInput(Span),
+    TooCostly(Span),
+}
+
+impl Origin {
+    pub fn describe(self, model: &Model) -> String {
+        match self {
+            Self::Input(place) => format!("the input `{}`", model.places[place].name()),
+            Self::Result(id, index) => format!(
+                "the result `{}` of `{}`",
+                model.transitions[id].results[index].name,
+                model.transitions[id].name()
+            ),
+        }
+    }
+}
+
+impl From<Overrun> for Obstacle {
+    fn from(overrun: Overrun) -> Self {
+        match overrun {
+            Overrun::TooLarge(span) => Self::TooLarge(span),
+            Overrun::TooMuchInput(span) => Self::TooMuchInput(span),
+            Overrun::TooCostly(span) => Self::TooCostly(span),
+        }
+    }
+}
+
+impl Item {
+    pub fn values(&self, scope: &Scope) -> Result<Vec<Value>, Obstacle> {
+        Ok(match self {
+            Self::Range(range) => range.clone().map(|number| Value::text(&number.to_string())).collect(),
+            Self::Expression(expression) => vec![expression.value(scope)?],
+            Self::Payload(value) => vec![value.clone()],
+        })
+    }
+}
+
+/// Every way to pick one item from each list, or `None` if there are too many.
+pub fn combinations<T: Clone>(lists: &[Vec<T>], most: usize) -> Option<Vec<Vec<T>>> {
+    let total =
+        lists.iter().try_fold(1usize, |total, list| total.checked_mul(list.len())).filter(|&total| total <= most)?;
+    let pick = |mut index: usize| {
+        checkpoint();
+        let mut picks = Vec::with_capacity(lists.len());
+        for list in lists.iter().rev() {
+            picks.push(list[index % list.len()].clone());
+            index /= list.len();
+        }
+        picks.reverse();
+        picks
+    };
+    Some((0..total).map(pick).collect())
+}
