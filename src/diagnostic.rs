@@ -1,5 +1,7 @@
 //! Errors, warnings and notes about an input.
 
+use std::fmt::Display;
+
 use serde::{Deserialize, Serialize};
 
 use crate::budget::checkpoint;
@@ -59,6 +61,10 @@ impl Diagnostic {
 
     pub(crate) fn note(code: &str, message: impl Into<String>) -> Self {
         Self::new(Severity::Note, code, message.into())
+    }
+
+    pub(crate) fn unreadable(name: impl Display, cause: impl Display) -> Self {
+        Self::error("unreadable", format!("cannot read {name}: {cause}"))
     }
 
     pub(crate) fn at(self, span: &Span) -> Self {

@@ -1,12 +1,35 @@
 //! What a batch is asked to do with each model.
 
+use std::str::FromStr;
+
 use super::journal::Journal;
-use super::shard::Portion;
 use crate::budget::{Budget, Supervision};
 use crate::model::Model;
 use crate::options::{Options, TokenOrder};
 use crate::report::{ModelReport, Status};
 use crate::search::Tuning;
+use crate::source::digest;
+
+pub const MAX_SHARDS: usize = 1_000_000;
+
+/// Every `count`th file, beginning with the `number`th.
+#[derive(Clone, Copy)]
+pub struct Portion {
+    pub number: usize,
+    pub count: usize,
+}
+
+impl FromStr for Portion {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parsed = text.split_once('/').and_then(|(number, count)| {
+            Some(Self { number: number.trim().parse().ok()?, count: count.trim().parse().ok()? })
+        });
+        let is_valid = |portion: &Self| (1..=portion.count).contains(&portion.number) && portion.count <= MAX_SHARDS;
+        parsed.filter(is_valid).ok_or("expected K/N, with K from 1 to N, such as 2/7")
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Task {
@@ -42,6 +65,14 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn new(task: Task, options: &'a Options, supervision: &'a Supervision) -> Self {
         Self { task, options, supervision, venue: Venue::ThisProcess, journal: None, portion: None, pictures: None }
+    }
+
+    /// Covers all that a result depends on. A sub-workflow has a key of its own.
+    pub fn journal_key(self, model: &Model) -> String {
+        let Options { timeout, max_states, max_memory, .. } = self.options;
+        let limits = serde_json::json!([timeout.map(|timeout| timeout.as_secs_f64()), max_states, max_memory]);
+        let settings = model.settings_file.as_deref().unwrap_or("");
+        digest([&model.digest(), model.span.file(), settings, &self.question(), &limits.to_string()])
     }
 
     /// What is asked, apart from the limits. The wording is part of a journal's keys.

@@ -13,11 +13,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::job::Job;
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::model::Model;
 use crate::report::ModelReport;
-use crate::source::digest;
 
 const HEADER: &str = "{\"gwcheck_journal\":1}\n";
 
@@ -56,23 +53,6 @@ impl Journal {
         }
         file.write_all(if is_cut_short { b"\n" } else { missing }).map_err(unusable)?;
         Ok(Self { known, file: Mutex::new(file), recalled: 0.into(), failure: OnceLock::new() })
-    }
-
-    /// Covers all that a result depends on. A sub-workflow has a key of its own.
-    pub fn key(model: &Model, job: Job) -> String {
-        let options = job.options;
-        let limits = serde_json::json!([
-            options.timeout.map(|timeout| timeout.as_secs_f64()),
-            options.max_states,
-            options.max_memory
-        ]);
-        digest([
-            &model.digest(),
-            model.span.file(),
-            model.settings_file.as_deref().unwrap_or(""),
-            &job.question(),
-            &limits.to_string(),
-        ])
     }
 
     pub fn recall(&self, key: &str) -> Option<ModelReport> {

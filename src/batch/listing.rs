@@ -93,14 +93,10 @@ impl<'f> Lister<'f> {
         let mut pending = Vec::new();
         for (index, model) in manifest.models.iter().enumerate() {
             pending.push(entry(self.report(visit.id, manifest, index)));
-            for (call, (id, name)) in model.calls.iter().zip(&links.calls[index]).filter_map(found) {
-                pending.push(Pending::File(Visit {
-                    id: *id,
-                    name,
-                    parent: Some(visit.name),
-                    caller: Some(&call.caller),
-                    location: Some(&call.location),
-                }));
+            for (call, target) in model.calls.iter().zip(&links.calls[index]) {
+                let Some((id, name)) = target else { continue };
+                let (caller, location) = (Some(&call.caller), Some(&call.location));
+                pending.push(Pending::File(Visit { id: *id, name, parent: Some(visit.name), caller, location }));
             }
         }
         let parent = (!manifest.models.is_empty()).then_some(visit.name);
@@ -138,10 +134,6 @@ impl<'f> Lister<'f> {
         }
         report
     }
-}
-
-fn found<A, B>((first, second): (A, &Option<B>)) -> Option<(A, &B)> {
-    Some((first, second.as_ref()?))
 }
 
 /// A file is read once for all calls with the same names, so an error in the call gets its position only here.

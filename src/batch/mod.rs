@@ -12,13 +12,13 @@ mod shard;
 
 use self::calls::Library;
 use self::execution::Round;
-use self::files::{Content, Entry, Input, folder, strays};
-pub use self::job::{Job, Task, Venue};
+use self::files::{Content, Entry, Input, folder, without_own_settings};
+pub use self::job::{Job, Portion, Task, Venue};
 pub use self::journal::Journal;
 use self::listing::Listed;
 pub use self::machine::{Share, thread_pool};
 use self::schedule::Scheduler;
-pub use self::shard::{Portion, merge};
+pub use self::shard::merge;
 use crate::report::{Folder, ModelReport, Report, Status};
 
 /// In a larger batch, only the models that are not `ok` get a picture.
@@ -27,7 +27,7 @@ const MAX_FILES_WITH_PICTURES: usize = 200;
 pub fn run(inputs: &[Input], job: Job) -> Report {
     let (options, whole) = (job.options, Share::whole(job.options));
     let settings = options.settings.as_ref().map(|path| Content::of(path, &whole.budget(job.supervision)));
-    let inputs = strays::without_own_settings(inputs, options);
+    let inputs = without_own_settings(inputs, options);
     let entries: Vec<Entry> = inputs.iter().flat_map(|input| input.entries(&whole.budget(job.supervision))).collect();
     let best_status = if entries.len() > MAX_FILES_WITH_PICTURES { Status::Unknown } else { Status::Ok };
     let job = Job { pictures: job.pictures.map(|_| best_status), ..job };

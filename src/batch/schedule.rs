@@ -53,7 +53,9 @@ impl Scheduler<'_> {
     /// `last` is the kind of the round with the whole machine.
     pub fn run(&self, entries: Vec<Entry>, last: Round) -> Vec<File> {
         let mut agenda = Agenda::default();
-        entries.into_iter().for_each(|entry| _ = agenda.add(entry));
+        for entry in entries {
+            agenda.add(entry);
+        }
         let whole = Lane::new(self.job, self.settings, self.whole, last);
         let lanes = whole.lanes().min(agenda.files.len());
         let agenda = Mutex::new(agenda);

@@ -1,38 +1,16 @@
 //! Splits a batch among machines, and joins their reports.
 
-use std::str::FromStr;
-
 use hashbrown::HashMap;
 
 use super::execution::Round;
 use super::files::Entry;
+use super::job::{MAX_SHARDS, Portion};
 use super::schedule::{File, Scheduler};
 use super::{assemble, decide};
 use crate::diagnostic::Diagnostic;
 use crate::report::{Folder, ModelReport, Report, Shard};
 use crate::source::digest;
 use crate::words;
-
-const MAX_SHARDS: usize = 1_000_000;
-
-/// Every `count`th file, beginning with the `number`th.
-#[derive(Clone, Copy)]
-pub struct Portion {
-    number: usize,
-    count: usize,
-}
-
-impl FromStr for Portion {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = text.split_once('/').and_then(|(number, count)| {
-            Some(Self { number: number.trim().parse().ok()?, count: count.trim().parse().ok()? })
-        });
-        let is_valid = |portion: &Self| (1..=portion.count).contains(&portion.number) && portion.count <= MAX_SHARDS;
-        parsed.filter(is_valid).ok_or("expected K/N, with K from 1 to N, such as 2/7")
-    }
-}
 
 impl Portion {
     pub(super) fn report(self, entries: Vec<Entry>, folders: Vec<Folder>, scheduler: &Scheduler) -> Report {
@@ -79,24 +57,22 @@ pub fn merge(reports: Vec<(String, Report)>) -> Report {
     else {
         return Report::new(reports.into_iter().flat_map(|(_, report)| report.models).collect());
     };
-    let error = |file: &str, message: String| ModelReport::failed(file, Diagnostic::error("bad-shards", message));
-    let (mut files, mut placed, mut errors) =
-        (vec![None::<String>; first.count.min(MAX_SHARDS)], Vec::new(), Vec::new());
+    let mut files = vec![None::<String>; first.count.min(MAX_SHARDS)];
+    let (mut placed, mut errors) = (Vec::new(), Vec::new());
+    let mut refuse =
+        |file: &str, why: String| errors.push(ModelReport::failed(file, Diagnostic::error("bad-shards", why)));
     for (file, Report { shard, models, .. }) in reports {
         let fits = |shard: &Shard| {
             (&shard.batch, shard.count, shard.positions.len()) == (&first.batch, first.count, models.len())
         };
         match shard.filter(fits).and_then(|shard| Some((files.get_mut(shard.number.checked_sub(1)?)?, shard))) {
-            None => errors.push(error(
-                &file,
-                format!(
-                    "this is no shard of the same batch as {first_file}: the files, the options or the version differ"
-                ),
-            )),
-            Some((Some(earlier), shard)) => errors.push(error(
-                &file,
-                format!("shard {} of {} is repeated: {earlier} has it too", shard.number, shard.count),
-            )),
+            None => {
+                let cause = "the files, the options or the version differ";
+                refuse(&file, format!("this is no shard of the same batch as {first_file}: {cause}"));
+            }
+            Some((Some(earlier), Shard { number, count, .. })) => {
+                refuse(&file, format!("shard {number} of {count} is repeated: {earlier} has it too"));
+            }
             Some((slot, shard)) => {
                 *slot = Some(file);
                 let links = shard.links.into_iter().chain(std::iter::repeat(String::new()));
@@ -107,10 +83,7 @@ pub fn merge(reports: Vec<(String, Report)>) -> Report {
     let missing: Vec<usize> = (1..=files.len()).filter(|number| files[number - 1].is_none()).collect();
     if !missing.is_empty() {
         let (noun, verb) = if missing.len() == 1 { ("shard", "is") } else { ("shards", "are") };
-        errors.push(error(
-            "gwcheck",
-            format!("{noun} {} of {} {verb} missing", words::list(&missing, "and"), first.count),
-        ));
+        refuse("gwcheck", format!("{noun} {} of {} {verb} missing", words::list(&missing, "and"), first.count));
     }
     placed.sort_by_key(|&(position, _)| position);
     // Several shards may have come upon the same call.

@@ -190,14 +190,14 @@ pub struct Reading {
     finals: Option<Vec<String>>,
     /// Which token of a place an arc binds
     #[arg(long, value_name = "ORDER", default_value = "fifo")]
-    token_order: Order,
+    token_order: TokenOrderName,
     /// Use this settings file instead of the NAME.check.toml beside each model
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Order {
+enum TokenOrderName {
     Fifo,
     Any,
 }
@@ -251,8 +251,8 @@ impl CheckArguments {
 impl Reading {
     pub fn apply(&self, options: Options) -> Options {
         let token_order = match self.token_order {
-            Order::Fifo => TokenOrder::Fifo,
-            Order::Any => TokenOrder::Any,
+            TokenOrderName::Fifo => TokenOrder::Fifo,
+            TokenOrderName::Any => TokenOrder::Any,
         };
         let finals =
             self.finals.as_ref().map(|items| items.iter().flat_map(|item| item.split(';')).map(String::from).collect());
@@ -287,12 +287,9 @@ fn folder(text: &str) -> Result<PathBuf, &'static str> {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse()
-        .ok()
-        .and_then(|seconds| {
-            Duration::try_from_secs_f64(if seconds > 0.0 { f64::max(seconds, 1e-6) } else { seconds }).ok()
-        })
-        .ok_or("expected a number of seconds, 0 or more")
+    const EXPECTED: &str = "expected a number of seconds, 0 or more";
+    let seconds: f64 = text.parse().map_err(|_| EXPECTED)?;
+    Duration::try_from_secs_f64(if seconds > 0.0 { seconds.max(1e-6) } else { seconds }).map_err(|_| EXPECTED)
 }
 
 /// A lone `K`, `M` or `G` is binary, as it is for `ulimit` and Docker.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::arguments::Cluster;
-use super::formats::{Destinations, Writing};
+use super::formats::Writing;
 use super::input;
 use super::output::unwritable;
 use super::progress::{catch_signals, with_display, with_progress};
@@ -57,26 +57,18 @@ pub fn run(order: &Order) -> Fallible<Status> {
         });
         return match shared {
             _ if rank > 0 => shared.map(|(_, status)| status),
-            Ok((report, _)) => publish(report, &destinations),
+            Ok((report, _)) => destinations.publish(report),
             Err(error) => {
-                publish(Report::new(vec![ModelReport::failed(&paths[0].display().to_string(), *error)]), &destinations)
+                destinations.publish(Report::new(vec![ModelReport::failed(&paths[0].display().to_string(), *error)]))
             }
         };
     }
     let report = with_progress(|supervision| {
         catch_signals(supervision);
-        batch::run(
-            &inputs,
-            Job {
-                venue: Venue::Workers,
-                journal: journal.as_ref(),
-                portion,
-                pictures,
-                ..Job::new(task, options, supervision)
-            },
-        )
+        let job = Job::new(task, options, supervision);
+        batch::run(&inputs, Job { venue: Venue::Workers, journal: journal.as_ref(), portion, pictures, ..job })
     });
-    let status = publish(report, &destinations)?;
+    let status = destinations.publish(report)?;
     let Some(journal) = journal else { return Ok(status) };
     if let recalled @ 1.. = journal.recalled.load(Relaxed) {
         let _ = writeln!(std::io::stderr(), "{} came from the journal", words::count(recalled, "result"));
@@ -94,20 +86,13 @@ pub fn merge(files: &[PathBuf], writing: &Writing) -> Fallible<Status> {
     let destinations = writing.destinations(&Vec::from_iter(files.iter().map(PathBuf::as_path)))?;
     let (mut reports, mut errors) = (Vec::new(), Vec::new());
     for path in files {
-        let (name, source) =
-            (path.display().to_string(), if path == "-" { read::standard_input() } else { read::open(path) });
-        match source.and_then(|source| read_json(&source, "bad-report")) {
+        let name = path.display().to_string();
+        match read::open_argument(path).and_then(|source| read_json(&source, "bad-report")) {
             Ok(report) => reports.push((name, report)),
             Err(error) => errors.push(ModelReport::failed(&name, *error)),
         }
     }
     let mut report = batch::merge(reports);
     report.models.extend(errors);
-    publish(report, &destinations)
-}
-
-fn publish(report: Report, destinations: &Destinations) -> Fallible<Status> {
-    let status = report.status();
-    destinations.write(report)?;
-    Ok(status)
+    destinations.publish(report)
 }

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, TypedValueParser};
 use clap::{Args, ValueEnum};
 
-use super::output::{self, Sink, unwritable};
+use super::output::{self, Sink};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::report::html::write_html;
 use crate::report::text::write_text;
-use crate::report::{Report, write_json, write_junit, write_sarif};
+use crate::report::{Report, Status, write_json, write_junit, write_sarif};
 
 #[derive(Args)]
 #[command(next_help_heading = "Report")]
@@ -52,11 +52,8 @@ impl TypedValueParser for DestinationParser {
         value: &OsStr,
     ) -> Result<Destination, clap::Error> {
         let parts = value.to_str().and_then(|text| text.split_once('=')).filter(|(_, file)| !file.is_empty());
-        let format = clap::value_parser!(Format).parse_ref(
-            command,
-            argument,
-            parts.map_or(value, |(format, _)| format.as_ref()),
-        )?;
+        let name = parts.map_or(value, |(format, _)| format.as_ref());
+        let format = clap::value_parser!(Format).parse_ref(command, argument, name)?;
         Ok(Destination { format, file: parts.map(|(_, file)| file.into()) })
     }
 
@@ -83,9 +80,9 @@ impl Writing {
                 .help("give each format its file, as in `--format junit=junit.xml --format html=report.html`")
                 .fail();
         }
-        all.iter_mut().for_each(|destination| {
-            destination.file = destination.file.take().or_else(|| outputs.next()).filter(|file| file != "-")
-        });
+        for destination in &mut all {
+            destination.file = destination.file.take().or_else(|| outputs.next()).filter(|file| file != "-");
+        }
         let place = |file: &Option<PathBuf>| file.as_ref().map(|file| std::path::absolute(file).ok());
         let same_place = || Diagnostic::error("usage", "two reports cannot go to the same place");
         let mut sinks = Vec::new();
@@ -114,36 +111,35 @@ impl Destinations {
     }
 
     /// One that cannot be written does not keep the others from it.
-    pub fn write(&self, mut report: Report) -> Fallible<()> {
+    pub fn publish(&self, mut report: Report) -> Fallible<Status> {
         let mut outcome = Ok(());
         // A shard keeps its pictures, for whichever format it is merged into.
         let mut pictures = Vec::new();
         if report.shard.is_none() {
             pictures.extend(report.models.iter_mut().map(|model| model.picture.take()));
         }
-        for Destination { format, file } in &self.0 {
-            if *format == Format::Html {
+        for destination in &self.0 {
+            if destination.format == Format::Html {
                 for (model, picture) in report.models.iter_mut().zip(pictures.drain(..)) {
                     model.picture = picture;
                 }
             }
-            let written = output::write_to(file.as_deref(), |out| format.write(&report, file.is_none(), out));
-            outcome = outcome.and(written.map_err(|error| unwritable(file.as_deref(), &error).into()));
+            outcome = outcome.and(output::write_to(destination.file.as_deref(), |out| destination.write(&report, out)));
         }
-        outcome
+        outcome.map(|()| report.status())
     }
 }
 
-impl Format {
-    fn write(self, report: &Report, is_standard_output: bool, out: &mut dyn Write) -> io::Result<()> {
-        match self {
-            Self::Html => write_html(report, out),
-            Self::Json => write_json(report, out),
-            Self::Junit => write_junit(report, out),
-            Self::Sarif => write_sarif(report, out),
-            Self::Text => {
+impl Destination {
+    fn write(&self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+        match self.format {
+            Format::Html => write_html(report, out),
+            Format::Json => write_json(report, out),
+            Format::Junit => write_junit(report, out),
+            Format::Sarif => write_sarif(report, out),
+            Format::Text => {
                 let coloured =
-                    is_standard_output && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+                    self.file.is_none() && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
                 write!(out, "{}", std::fmt::from_fn(|text| write_text(report, coloured, text)))
             }
         }

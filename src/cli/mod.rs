@@ -15,7 +15,7 @@ use clap::{CommandFactory, Parser};
 
 use self::arguments::{Arguments, Command};
 use self::batch::Order;
-use self::output::{protect_inputs, unwritable};
+use self::output::protect_inputs;
 use self::progress::{catch_signals, with_progress};
 use crate::batch::files::{Input, load_models};
 use crate::batch::{Share, Task, thread_pool};
@@ -44,19 +44,16 @@ pub fn run_command_line() -> ExitCode {
             cluster: &arguments.cluster,
             worker,
         }),
-        Command::Explore { file, reading, writing, limits, cluster } => {
-            let options = &reading.apply(limits.options(None));
-            batch::run(&Order {
-                paths: &[file],
-                task: Task::Explore,
-                options,
-                writing: &writing,
-                journal: None,
-                portion: None,
-                cluster: &cluster,
-                worker,
-            })
-        }
+        Command::Explore { file, reading, writing, limits, cluster } => batch::run(&Order {
+            paths: &[file],
+            task: Task::Explore,
+            options: &reading.apply(limits.options(None)),
+            writing: &writing,
+            journal: None,
+            portion: None,
+            cluster: &cluster,
+            worker,
+        }),
         Command::Merge { reports, writing } => batch::merge(&reports, &writing),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -85,7 +82,7 @@ fn input(path: &Path) -> Input {
 }
 
 fn write_text(text: &str, file: Option<&Path>) -> Fallible<Status> {
-    output::write_to(file, |out| out.write_all(text.as_bytes())).map_err(|error| unwritable(file, &error))?;
+    output::write_to(file, |out| out.write_all(text.as_bytes()))?;
     Ok(Status::Ok)
 }
 
@@ -95,7 +92,9 @@ fn convert(file: &Path, target: Target, output: Option<&Path>, options: &Options
         let model = load(file, options)?;
         Ok((write::convert(&model, target)?, write::caveat(&model, target)))
     })?;
-    caveat.iter().for_each(warn);
+    if let Some(caveat) = &caveat {
+        warn(caveat);
+    }
     write_text(&text, output)
 }
 
@@ -108,14 +107,11 @@ fn warn(diagnostic: &Diagnostic) {
 /// The one model of a file.
 fn load(path: &Path, options: &Options) -> Fallible<Model> {
     let models = if path.is_dir() { Vec::new() } else { load_models(&input(path), options)? };
-    match <[Model; 1]>::try_from(models) {
-        Ok([model]) => Ok(model),
-        Err(_) => Diagnostic::error(
-            "usage",
-            format!("this command needs a file with exactly one model, which {} is not", path.display()),
-        )
-        .fail(),
-    }
+    let Ok([model]) = <[Model; 1]>::try_from(models) else {
+        let message = format!("this command needs a file with exactly one model, which {} is not", path.display());
+        return Diagnostic::error("usage", message).fail();
+    };
+    Ok(model)
 }
 
 fn run_contest(folder: &Path, examination: Examination, options: &Options) -> Fallible<Status> {
@@ -145,7 +141,6 @@ fn run_contest(folder: &Path, examination: Examination, options: &Options) -> Fa
         let outcome = watchdog.watch(budget, || pool.install(|| budget.required(examine)));
         outcome.unwrap_or_else(|_| Ok((vec![CANNOT_COMPUTE.into()], false)))
     })?;
-    output::write_to(None, |out| lines.iter().try_for_each(|line| writeln!(out, "{line}")))
-        .map_err(|error| unwritable(None, &error))?;
+    output::write_to(None, |out| lines.iter().try_for_each(|line| writeln!(out, "{line}")))?;
     Ok(if is_complete { Status::Ok } else { Status::Unknown })
 }

@@ -112,12 +112,19 @@ pub fn probe(file: Option<&Path>) -> Fallible<Sink> {
 }
 
 /// A file is replaced whole or not at all. A reader that has closed its pipe has seen enough, which is no error.
-pub fn write_to(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+pub fn write_to(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Fallible<()> {
+    match Sink::of(file).and_then(|sink| write_to_sink(sink, write)) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => unwritable(file, &error).fail(),
+        _ => Ok(()),
+    }
+}
+
+fn write_to_sink(sink: Sink, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let buffered = |target: &mut dyn Write| {
         let mut out = BufWriter::with_capacity(1 << 16, target);
         write(&mut out).and_then(|()| out.flush())
     };
-    let result = match Sink::of(file)? {
+    match sink {
         Sink::StandardOutput => buffered(&mut io::stdout().lock()),
         Sink::StandardError => buffered(&mut io::stderr().lock()),
         Sink::Stream(path) => buffered(&mut File::options().append(true).open(path)?),
@@ -127,6 +134,5 @@ pub fn write_to(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::R
             temporary.as_file().sync_data()?;
             temporary.persist(path).map(drop).map_err(io::Error::from)
         }
-    };
-    result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    }
 }

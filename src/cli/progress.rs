@@ -22,7 +22,8 @@ pub fn catch_signals(supervision: &Supervision) {
     let interrupted = || Arc::clone(&supervision.interrupted);
     // Where a signal cannot be caught, it ends the process as usual.
     let _ = flag::register_conditional_default(SIGINT, interrupted());
-    [SIGINT, SIGTERM].into_iter().for_each(|signal| _ = flag::register(signal, interrupted()));
+    let _ = flag::register(SIGINT, interrupted());
+    let _ = flag::register(SIGTERM, interrupted());
 }
 
 pub fn with_progress<T>(work: impl FnOnce(&Supervision) -> T) -> T {

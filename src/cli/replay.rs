@@ -19,7 +19,7 @@ pub fn run(arguments: &ReplayArguments) -> Fallible<Status> {
         let model = load(&arguments.file, &options)?;
         Ok(replay::play(&model, &script(arguments, &model)?))
     })?;
-    output::write_to(None, |out| write!(out, "{playback}")).map_err(|error| unwritable(None, &error))?;
+    output::write_to(None, |out| write!(out, "{playback}"))?;
     if playback.outcome.is_err() {
         return Ok(Status::Violated);
     }
@@ -33,7 +33,7 @@ fn script(arguments: &ReplayArguments, model: &Model) -> Fallible<Script> {
     let mut events = Vec::new();
     for path in &arguments.trace {
         for file in if path.is_dir() { xml_files(path)? } else { vec![path.clone()] } {
-            let source = if file == Path::new("-") { read::standard_input()? } else { read::open(&file)? };
+            let source = read::open_argument(&file)?;
             if arguments.trace.len() == 1 && source.text.trim_start().starts_with('{') {
                 return replay::from_report(&source, &arguments.file, arguments.check.as_deref());
             }
@@ -45,9 +45,7 @@ fn script(arguments: &ReplayArguments, model: &Model) -> Fallible<Script> {
 
 /// Sorted so that `2.xml` comes before `10.xml`.
 fn xml_files(folder: &Path) -> Fallible<Vec<PathBuf>> {
-    let listing = folder
-        .read_dir()
-        .map_err(|error| Diagnostic::error("unreadable", format!("cannot read {}: {error}", folder.display())))?;
+    let listing = folder.read_dir().map_err(|error| Diagnostic::unreadable(folder.display(), error))?;
     let mut files: Vec<_> = listing
         .flatten()
         .map(|entry| entry.path())
@@ -67,7 +65,8 @@ fn export(playback: &Playback, folder: &Path) -> std::io::Result<()> {
     }
     let documents = replay::export(playback);
     let digits = documents.len().to_string().len().max(3);
-    (1..)
-        .zip(documents)
-        .try_for_each(|(number, document)| std::fs::write(folder.join(format!("{number:0digits$}.xml")), document))
+    for (number, document) in (1..).zip(documents) {
+        std::fs::write(folder.join(format!("{number:0digits$}.xml")), document)?;
+    }
+    Ok(())
 }

@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
-use super::{Model, PlaceId, TransitionId};
+use super::{Model, PlaceId, Transition, TransitionId};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::source::Span;
+use crate::xpath::Expression;
 
 /// Built at the first look-up, so that must come after all nodes of its kind are read.
 #[derive(Clone, Default)]
@@ -58,4 +59,23 @@ fn index<'a>(nodes: impl Iterator<Item = Spellings<'a>>) -> HashMap<String, usiz
 fn unknown<'a>(kind: &str, name: &str, span: &Span, nodes: impl Iterator<Item = Spellings<'a>>) -> Diagnostic {
     let error = Diagnostic::error(&format!("unknown-{kind}"), format!("there is no {kind} `{name}`"));
     error.at(span).suggest(name, nodes.flat_map(|(id, label)| [id, label]))
+}
+
+impl Transition {
+    /// Every variable that the expression mentions must be on one of its arcs.
+    pub fn require_bound(&self, expression: &Expression) -> Fallible<()> {
+        let Some(name) = expression.uses.variables.iter().find(|name| self.variable(name).is_none()) else {
+            return Ok(());
+        };
+        if let Some(variable) = self.variable(&format!("${name}")) {
+            let message = format!("this arc names its variable `${name}`, so nothing binds `{name}`");
+            let help = format!("an incoming arc gives the name without `$`: `edgeExpression=\"{name}\"`");
+            return Diagnostic::error("unbound-variable", message).at(&variable.span).help(help).fail();
+        }
+        Diagnostic::error("unbound-variable", format!("no arc of `{}` binds the variable `${name}`", self.id))
+            .at(&expression.span)
+            .help(format!("add `edgeExpression=\"{name}\"` to a read or input arc"))
+            .suggest(name, self.variables.iter().map(|variable| variable.name.as_str()))
+            .fail()
+    }
 }

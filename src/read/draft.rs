@@ -1,19 +1,14 @@
 //! A model whose settings are not applied yet. What an arc's expression means depends on them:
 //! a plain name is a result only on a transition that has results.
 
-use std::sync::Arc as Shared;
-
 use hashbrown::HashSet;
 
-use super::settings::properties;
+use super::settings::{Setting, properties};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::lint::{Warnings, unquoted};
 use crate::model::{Arc, ArcKind, Model, OperationResult, PlaceId, TokenKind, Transition, TransitionId, Written};
 use crate::source::Span;
-use crate::xpath::Expression;
-
-/// XML prefixes and their URIs.
-pub type Namespaces = Shared<[(String, String)]>;
+use crate::xpath::{Expression, Namespaces};
 
 pub struct Draft {
     pub model: Model,
@@ -29,23 +24,6 @@ pub struct DraftArc {
     pub span: Span,
     /// The expression of an output or write arc.
     pub value: Option<(String, Span, Namespaces)>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Owner {
-    Workflow,
-    Place(PlaceId),
-    Transition(TransitionId),
-}
-
-/// A `check.*` property, or its twin from a settings file or a flag.
-pub struct Setting {
-    pub owner: Owner,
-    /// Without the `check.`.
-    pub key: String,
-    pub key_span: Span,
-    pub items: Vec<(String, Span)>,
-    pub namespaces: Namespaces,
 }
 
 impl Draft {
@@ -64,7 +42,7 @@ impl Draft {
             transition.set_arcs(arcs);
         }
         for transition in &model.transitions {
-            transition.conditions.iter().try_for_each(|condition| require_bound(transition, condition))?;
+            transition.conditions.iter().try_for_each(|condition| transition.require_bound(condition))?;
         }
         results.into_iter().try_for_each(|setting| properties::apply(&mut model, setting))?;
         let warnings = lint_lists(&model, &settings);
@@ -113,7 +91,7 @@ fn written(transition: &mut Transition, (text, span, namespaces): &(String, Span
         parsed => parsed?,
     };
     if !has_results {
-        require_bound(transition, &expression)?;
+        transition.require_bound(&expression)?;
     } else if let Some(name) = expression.term().plain_name().filter(|name| name == text) {
         return Ok(Written::Result(result(transition, name, span)));
     }
@@ -135,25 +113,4 @@ fn result(transition: &mut Transition, name: &str, span: &Span) -> usize {
         transition.results.push(OperationResult { name: name.into(), span: span.clone(), stated: None });
         transition.results.len() - 1
     })
-}
-
-pub fn require_bound(transition: &Transition, expression: &Expression) -> Fallible<()> {
-    let Some(name) = expression.uses.variables.iter().find(|name| transition.variable(name).is_none()) else {
-        return Ok(());
-    };
-    if let Some(variable) = transition.variable(&format!("${name}")) {
-        let error = Diagnostic::error(
-            "unbound-variable",
-            format!("this arc names its variable `${name}`, so nothing binds `{name}`"),
-        );
-        return error
-            .at(&variable.span)
-            .help(format!("an incoming arc gives the name without `$`: `edgeExpression=\"{name}\"`"))
-            .fail();
-    }
-    Diagnostic::error("unbound-variable", format!("no arc of `{}` binds the variable `${name}`", transition.id))
-        .at(&expression.span)
-        .help(format!("add `edgeExpression=\"{name}\"` to a read or input arc"))
-        .suggest(name, transition.variables.iter().map(|variable| variable.name.as_str()))
-        .fail()
 }

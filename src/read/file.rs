@@ -12,18 +12,18 @@ const LARGEST_FILE: u64 = 256 << 20;
 
 pub fn open(path: &Path) -> Fallible<Arc<Source>> {
     let name = path.display().to_string();
-    let unreadable = |error: io::Error| Diagnostic::error("unreadable", format!("cannot read {name}: {error}"));
+    let unreadable = |error: io::Error| Diagnostic::unreadable(&name, error);
     let file = File::open(path).map_err(unreadable)?;
     limit_size(&name, file.metadata().map_err(unreadable)?.len())?;
     decode(&name, &read_bytes(file).map_err(unreadable)?)
 }
 
-pub fn standard_input() -> Fallible<Arc<Source>> {
-    decode(
-        "-",
-        &read_bytes(io::stdin())
-            .map_err(|error| Diagnostic::error("unreadable", format!("cannot read standard input: {error}")))?,
-    )
+/// As on a command line, `-` is standard input.
+pub fn open_argument(path: &Path) -> Fallible<Arc<Source>> {
+    if path != "-" {
+        return open(path);
+    }
+    decode("-", &read_bytes(io::stdin()).map_err(|error| Diagnostic::unreadable("standard input", error))?)
 }
 
 /// Stops just past the limit, so that an endless stream is refused too.

@@ -20,10 +20,10 @@ use serde::{Deserialize, Serialize};
 pub use self::contest::Task;
 use self::controller::Activity;
 pub use self::controller::{CONTROLLER_NAMESPACE, EventDocument, NamedValue, Reference, refuse_repeats};
-use self::draft::{Draft, Owner, Setting};
-pub use self::file::{decode, open, read_bytes, standard_input};
+use self::draft::Draft;
+pub use self::file::{decode, open, open_argument, read_bytes};
 pub use self::referenced::open_referenced;
-use self::settings::{requirement, toml_file};
+use self::settings::{Owner, Setting, requirement, toml_file};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::{Finals, Model, Tokens};
 use crate::options::Options;
@@ -93,8 +93,7 @@ pub fn settings_beside(model: &Path) -> Fallible<Option<Arc<Source>>> {
         return Ok(None);
     }
     if path.exists() && !path.is_file() {
-        return Diagnostic::error("unreadable", format!("cannot read {}: it is not a regular file", path.display()))
-            .fail();
+        return Diagnostic::unreadable(path.display(), "it is not a regular file").fail();
     }
     open(&path).map(Some)
 }
@@ -137,14 +136,8 @@ fn finish(mut draft: Draft, settings: Option<&Arc<Source>>, start: Start, option
     }
     if let Some(finals) = options.finals.as_ref().filter(|_| !matches!(start, Start::Called(_))) {
         let items = finals.iter().map(|item| (item.trim().into(), Span::detached("--final", item))).collect();
-        let key_span = Span::detached("--final", "");
-        draft.settings.push(Setting {
-            owner: Owner::Workflow,
-            key: "final".into(),
-            key_span,
-            items,
-            namespaces: Arc::default(),
-        });
+        let (key, key_span) = ("final".into(), Span::detached("--final", ""));
+        draft.settings.push(Setting { owner: Owner::Workflow, key, key_span, items, namespaces: Arc::default() });
     }
     let stated: Vec<Setting> =
         draft.settings.extract_if(.., |setting| requirement::name_in(setting).is_some()).collect();

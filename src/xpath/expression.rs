@@ -27,6 +27,9 @@ const HABITS: [(&str, &str); 5] = [
     (",", "the items of a list are separated by `;`"),
 ];
 
+/// The prefixes in scope, with their URIs.
+pub type Namespaces = Arc<[(String, String)]>;
+
 /// The values of variables, by name.
 pub type Scope<'a> = [(&'a str, &'a Value)];
 
@@ -46,12 +49,11 @@ pub struct Expression {
     pub span: Span,
     pub syntax: Expr,
     pub uses: Uses,
-    namespaces: Arc<[(String, String)]>,
+    namespaces: Namespaces,
 }
 
 impl Expression {
-    /// `namespaces` are the prefixes in scope, with their URIs.
-    pub fn parse(text: &str, span: &Span, namespaces: &Arc<[(String, String)]>) -> Fallible<Self> {
+    pub fn parse(text: &str, span: &Span, namespaces: &Namespaces) -> Fallible<Self> {
         checkpoint();
         let one_line = text.lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned();
         let parse = || -> Fallible<Expr> {

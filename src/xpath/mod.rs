@@ -9,7 +9,7 @@ mod validate;
 mod value;
 
 pub use self::coercion::NumericOperand;
-pub use self::expression::{Expression, MAX_VALUE_BYTES, MAX_WORKING_BYTES, Overrun, Scope};
+pub use self::expression::{Expression, MAX_VALUE_BYTES, MAX_WORKING_BYTES, Namespaces, Overrun, Scope};
 pub use self::syntax::Type;
 pub use self::term::{Anchor, PathStep, Relation, Shape, Term};
 pub use self::tree::{MAX_VISITS, parse_number};

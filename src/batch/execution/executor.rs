@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use crate::batch::calls::{Call, Results};
 use crate::batch::files::{Content, Entry, Reason, load};
 use crate::batch::job::{Job, Task, Venue};
-use crate::batch::journal::Journal;
 use crate::batch::machine::Share;
 use crate::budget::{Budget, Limit};
 use crate::dataflow::{Sight, known_values};
@@ -117,7 +116,7 @@ impl<'a> Executor<'a> {
             let results = values.filter(|(place, _)| caller.results.contains(&place.id));
             delivered = results.map(|(place, values)| (place.id.clone(), Vec::from_iter(values))).collect();
         }
-        let digests = (digests == Digests::Wanted).then(|| (model.digest(), Journal::key(model, self.job)));
+        let digests = (digests == Digests::Wanted).then(|| (model.digest(), self.job.journal_key(model)));
         Synopsis { id: model.id.clone(), digests, blank: blank.into(), calls, delivered }
     }
 

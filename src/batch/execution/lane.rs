@@ -174,9 +174,10 @@ impl<'a> Lane<'a> {
         synopsis: &Synopsis,
         spent: Duration,
     ) -> (Box<ModelReport>, bool) {
-        let reply = match self.job.supervision.is_interrupted() {
-            true => Reply::Stopped(Limit::Interrupted),
-            false => self.ask_about(entry, Request::Decide(index), spent),
+        let reply = if self.job.supervision.is_interrupted() {
+            Reply::Stopped(Limit::Interrupted)
+        } else {
+            self.ask_about(entry, Request::Decide(index), spent)
         };
         match reply {
             Reply::Decided(report, ran_out) => (report, ran_out),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 use walkdir::{DirEntry, WalkDir};
 
-use super::input::{Content, Entry, Reason};
+use super::entry::{Content, Entry, Reason};
 use super::strays;
 use crate::budget::Budget;
 use crate::diagnostic::Diagnostic;
@@ -60,8 +60,7 @@ pub fn search(root: &Path, budget: &Budget) -> Vec<Entry> {
                     settings.push(path.into());
                 } else if !is_hidden(path) && (is_model(path) || path.is_dir() || may_name_a_folder(path)) {
                     let cause = error.io_error().map_or(error.to_string(), ToString::to_string);
-                    let message = format!("cannot read {}: {cause}", path.display());
-                    entries.push(missing(path, Diagnostic::error("unreadable", message)));
+                    entries.push(missing(path, Diagnostic::unreadable(path.display(), cause)));
                 }
             }
         }

@@ -1,17 +1,15 @@
 //! What the caller names, and the files that this comes to.
 
-use std::ffi::OsString;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use hashbrown::HashSet;
 
+use super::entry::{Content, Entry, Reason};
 use super::{folder, pipe};
 use crate::budget::Budget;
-use crate::diagnostic::{Diagnostic, Fallible};
-use crate::read::{self, Caller};
-use crate::source::Source;
+use crate::options::Options;
+use crate::read::{self, settings_of};
 
 /// Where models come from.
 #[derive(Clone, Debug)]
@@ -22,36 +20,6 @@ enum Given {
     Path(PathBuf),
     Bytes { name: String, bytes: Arc<[u8]> },
     StandardInput,
-}
-
-/// What can be read any number of times, by any process.
-#[derive(Clone, Serialize, Deserialize)]
-pub enum Content {
-    /// Unlike a path, this can be serialised even if it is not UTF-8.
-    File(OsString),
-    Text(Arc<str>),
-    /// Why there is none. A warning means that a limit ran out first.
-    Missing(Diagnostic),
-}
-
-/// Why a file is in the batch.
-#[derive(Clone, Serialize, Deserialize)]
-pub enum Reason {
-    Named,
-    InFolder(Arc<str>),
-    Called(Caller),
-    /// A controller document refers to it.
-    Referenced,
-}
-
-/// One file to read.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Entry {
-    pub name: String,
-    pub content: Content,
-    pub reason: Reason,
-    /// Settings files near it that belong to no model, and were probably meant for this one.
-    pub strays: Vec<String>,
 }
 
 impl Input {
@@ -69,7 +37,7 @@ impl Input {
         Self(Given::StandardInput)
     }
 
-    pub(super) fn as_path(&self) -> Option<&Path> {
+    fn as_path(&self) -> Option<&Path> {
         if let Given::Path(path) = &self.0 { Some(path) } else { None }
     }
 
@@ -87,48 +55,11 @@ impl Input {
     }
 }
 
-impl Content {
-    /// A pipe is read now, because a model may be read twice and a pipe cannot.
-    pub fn of(path: &Path, budget: &Budget) -> Self {
-        // A name such as `/dev/stdin` would mean another file in another process.
-        let is_descriptor = path.starts_with("/dev/stdin") || path.starts_with("/dev/fd") || path.starts_with("/proc");
-        if !path.exists() || (path.is_file() && !is_descriptor) {
-            return Self::File(path.into());
-        }
-        let owned = path.to_owned();
-        pipe::read(&path.display().to_string(), move || File::open(owned), budget).into()
-    }
-
-    pub fn open(&self, name: &str) -> Fallible<Arc<Source>> {
-        match self {
-            Self::File(path) => read::open(path.as_ref()),
-            Self::Text(text) => Ok(Source::new(name, &**text)),
-            Self::Missing(reason) => reason.clone().fail(),
-        }
-    }
-}
-
-impl From<Fallible<Arc<Source>>> for Content {
-    fn from(read: Fallible<Arc<Source>>) -> Self {
-        read.map_or_else(|error| Self::Missing(*error), |source| Self::Text(source.text.as_str().into()))
-    }
-}
-
-impl Entry {
-    pub fn file(path: &Path, reason: Reason) -> Self {
-        Self { name: path.display().to_string(), content: Content::File(path.into()), reason, strays: Vec::new() }
-    }
-
-    pub fn path(&self) -> Option<&Path> {
-        if let Content::File(path) = &self.content { Some(path.as_ref()) } else { None }
-    }
-
-    pub fn folder(&self) -> Option<&str> {
-        if let Reason::InFolder(folder) = &self.reason { Some(folder) } else { None }
-    }
-
-    /// The same for every path that leads to the file.
-    pub fn identity(&self) -> PathBuf {
-        self.path().and_then(|path| path.canonicalize().ok()).unwrap_or_else(|| self.name.clone().into())
-    }
+/// A shell passes the settings files too for `folder/*`. Each is read with its model, and is none itself.
+pub fn without_own_settings<'i>(inputs: &'i [Input], options: &Options) -> Vec<&'i Input> {
+    let models = inputs.iter().filter_map(Input::as_path).filter(|path| !folder::is_settings(path));
+    let claimed: HashSet<PathBuf> = models.map(settings_of).chain(options.settings.clone()).collect();
+    let kept =
+        Vec::from_iter(inputs.iter().filter(|input| !input.as_path().is_some_and(|path| claimed.contains(path))));
+    if kept.is_empty() { inputs.iter().collect() } else { kept }
 }

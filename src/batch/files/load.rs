@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::input::{Content, Entry, Reason};
+use super::entry::{Content, Entry, Reason};
+use super::input::Input;
 use super::strays;
+use crate::budget::Budget;
 use crate::diagnostic::Fallible;
 use crate::model::Model;
 use crate::options::Options;
@@ -60,11 +62,10 @@ pub fn load(entry: &Entry, settings: Option<&Content>, options: &Options) -> Fal
 }
 
 /// For a command that takes one file, and has no limits.
-pub fn load_models(input: &super::input::Input, options: &Options) -> Fallible<Vec<Model>> {
-    let budget = crate::budget::Budget::unlimited();
+pub fn load_models(input: &Input, options: &Options) -> Fallible<Vec<Model>> {
     let settings = options.settings.as_ref().map(|path| Content::File(path.into()));
     let mut models = Vec::new();
-    for entry in input.entries(&budget) {
+    for entry in input.entries(&Budget::unlimited()) {
         models.extend(load(&entry, settings.as_ref(), options)?.models);
     }
     Ok(models)

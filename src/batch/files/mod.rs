@@ -1,10 +1,12 @@
 //! Finds and reads the files of a batch.
 
+mod entry;
 pub mod folder;
 mod input;
 mod load;
 mod pipe;
-pub mod strays;
+mod strays;
 
-pub use self::input::{Content, Entry, Input, Reason};
+pub use self::entry::{Content, Entry, Reason};
+pub use self::input::{Input, without_own_settings};
 pub use self::load::{load, load_models};

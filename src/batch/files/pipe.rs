@@ -26,7 +26,7 @@ pub fn read<R: Read>(
     std::thread::spawn(move || _ = sender.send(open().and_then(|input| read::read_bytes(input.take(room)))));
     let bytes = loop {
         if let Ok(bytes) = receiver.recv_timeout(BETWEEN_CHECKS) {
-            break bytes.map_err(|error| Diagnostic::error("unreadable", format!("cannot read {name}: {error}")))?;
+            break bytes.map_err(|error| Diagnostic::unreadable(name, error))?;
         }
         budget.check().map_err(|limit| stopped::unread(name, budget, limit))?;
     };

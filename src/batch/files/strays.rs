@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 
-use super::folder::is_settings;
-use super::input::{Entry, Input};
+use super::entry::Entry;
 use crate::diagnostic::Diagnostic;
 use crate::model::Model;
 use crate::options::Options;
@@ -31,15 +30,6 @@ pub fn assign(mut settings: Vec<PathBuf>, entries: &mut [Entry]) {
             entries[closest].strays.push(stray.display().to_string());
         }
     }
-}
-
-/// A shell passes the settings files too for `folder/*`. Each is read with its model, and is none itself.
-pub fn without_own_settings<'i>(inputs: &'i [Input], options: &Options) -> Vec<&'i Input> {
-    let models = inputs.iter().filter_map(Input::as_path).filter(|path| !is_settings(path));
-    let claimed: HashSet<PathBuf> = models.map(settings_of).chain(options.settings.clone()).collect();
-    let kept =
-        Vec::from_iter(inputs.iter().filter(|input| !input.as_path().is_some_and(|path| claimed.contains(path))));
-    if kept.is_empty() { inputs.iter().collect() } else { kept }
 }
 
 pub fn warn(entry: &Entry, options: &Options, model: &mut Model) {

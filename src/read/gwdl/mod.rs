@@ -7,9 +7,9 @@ use std::sync::Arc as Shared;
 use hashbrown::{HashMap, HashSet};
 use roxmltree::Node;
 
-use super::draft::{Draft, DraftArc, Namespaces, Owner, Setting};
+use super::draft::{Draft, DraftArc};
 use super::payload;
-use super::settings::properties;
+use super::settings::{Owner, Setting, properties};
 use super::xml::{self, named};
 use crate::diagnostic::{Diagnostic, Fallible, closest};
 use crate::lint::Warnings;
@@ -18,7 +18,7 @@ use crate::model::{
     Transition, Variable,
 };
 use crate::source::{Source, Span};
-use crate::xpath::{Expression, Value, WORKFLOW_NAMESPACE};
+use crate::xpath::{Expression, Namespaces, Value, WORKFLOW_NAMESPACE};
 
 pub const ARCS: [&str; 4] = ["readPlace", "inputPlace", "writePlace", "outputPlace"];
 const ENGINE_PROPERTIES: [&str; 3] = ["workflowInputPlace", "workflowOutputPlace", "faultManagementPolicy"];

@@ -83,17 +83,13 @@ impl<'a> Reader<'_, 'a> {
                         {
                             continue;
                         }
-                        return unsupported(
-                            "a subpage replaces the transition of this arc, and cannot stand for the arc",
-                        )
-                        .at(&span)
-                        .help("make it a plain arc of weight 1, and repeat its place on the subpage")
-                        .fail();
+                        let message = "a subpage replaces the transition of this arc, and cannot stand for the arc";
+                        let help = "make it a plain arc of weight 1, and repeat its place on the subpage";
+                        return unsupported(message).at(&span).help(help).fail();
                     }
                     _ => {
-                        return Diagnostic::error("bad-arc", "an arc must join a place and a transition")
-                            .at(&span)
-                            .fail();
+                        let error = Diagnostic::error("bad-arc", "an arc must join a place and a transition");
+                        return error.at(&span).fail();
                     }
                 };
                 let kind = match arc_type {

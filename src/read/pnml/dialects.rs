@@ -2,9 +2,22 @@
 
 use roxmltree::{Attribute, NS_XML_URI, Node};
 
-use super::ledger::Part;
 use crate::diagnostic::Diagnostic;
 use crate::read::xml::{self, SCHEMA_INSTANCE};
+
+/// What an element was read as, which decides what else it may contain.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    File,
+    /// Or a page.
+    Net,
+    Place,
+    Transition,
+    Arc,
+    /// A marking, an inscription or the like, or something inside one.
+    Label,
+    ToolData,
+}
 
 pub enum Meaning {
     /// It cannot change which runs the net has.

@@ -4,26 +4,14 @@ use std::collections::BTreeMap;
 
 use roxmltree::Node;
 
-use super::ledger::{Ledger, Part};
+use super::dialects::Part;
 use super::net::{Reader, Target};
 use super::{labels, unsupported};
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::model::{Finals, Model, PlaceId};
+use crate::model::PlaceId;
 
 /// The places with tokens, in order.
 pub type Marking = Vec<(PlaceId, u64)>;
-
-pub fn lists<'a>(ledger: &mut Ledger<'a>, container: Node<'a, 'a>) -> Vec<Node<'a, 'a>> {
-    let mut lists = ledger.children(container, "finalmarkings", Part::Label);
-    lists.extend(ledger.children(container, "finalMarkings", Part::Label));
-    lists
-}
-
-pub fn state(model: &mut Model, markings: Vec<Marking>) {
-    if !markings.is_empty() {
-        model.finals = Finals::Markings(markings);
-    }
-}
 
 impl<'a> Reader<'_, 'a> {
     pub fn read_final_markings(&mut self) -> Fallible<Vec<Marking>> {

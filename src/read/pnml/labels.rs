@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 use roxmltree::Node;
 
+use super::dialects::Part;
 use super::ledger::Ledger;
 use super::{coloured, unsupported};
 use crate::diagnostic::Fallible;
@@ -145,4 +146,10 @@ pub fn drop_ambiguous<'a>(nodes: impl Iterator<Item = (&'a str, &'a mut Option<S
             *label = None;
         }
     }
+}
+
+pub fn final_markings<'a>(ledger: &mut Ledger<'a>, container: Node<'a, 'a>) -> Vec<Node<'a, 'a>> {
+    let mut lists = ledger.children(container, "finalmarkings", Part::Label);
+    lists.extend(ledger.children(container, "finalMarkings", Part::Label));
+    lists
 }

@@ -5,26 +5,12 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 use roxmltree::{Attribute, Node, NodeId};
 
-use super::dialects::{self, Extension, Meaning};
+use super::dialects::{self, Extension, Meaning, Part};
 use super::{coloured, unsupported};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::read::xml;
 use crate::source::{Source, Span};
 use crate::words::brief;
-
-/// What an element was read as, which decides what else it may contain.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Part {
-    File,
-    /// Or a page.
-    Net,
-    Place,
-    Transition,
-    Arc,
-    /// A marking, an inscription or the like, or something inside one.
-    Label,
-    ToolData,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mark {

@@ -3,6 +3,7 @@
 //! All reading goes through a [`Ledger`]. Whatever is left unread must be known to `dialects`, or the file is refused.
 
 mod arcs;
+mod components;
 mod dialects;
 mod finals;
 mod labels;
@@ -14,8 +15,8 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use roxmltree::Node;
 
-use self::ledger::{Ledger, Part};
-use self::net::Reader;
+use self::dialects::Part;
+use self::ledger::Ledger;
 use super::draft::Draft;
 use super::gwdl::duplicate;
 use super::xml;
@@ -33,11 +34,11 @@ pub fn read(source: &Arc<Source>, root: Node) -> Fallible<Vec<Draft>> {
     let mut models = Vec::new();
     if declarations.shared.is_empty() {
         for net in nets {
-            models.push(Reader::read(&mut ledger, &declarations, &[net])?);
+            models.push(components::read(&mut ledger, &declarations, &[net])?);
         }
     } else {
         let components = active(&mut ledger, root, nets)?;
-        models.push(Reader::read(&mut ledger, &declarations, &components)?);
+        models.push(components::read(&mut ledger, &declarations, &components)?);
     }
     let warnings = ledger.audit(&[root], 0)?;
     for model in &mut models {
@@ -63,7 +64,7 @@ fn nets<'a>(ledger: &mut Ledger<'a>, root: Node<'a, 'a>) -> Fallible<Vec<Net<'a>
     let mut nets = Vec::new();
     for container in containers {
         let elements = ledger.children(container, "net", Part::Net);
-        let mut lists = finals::lists(ledger, container);
+        let mut lists = labels::final_markings(ledger, container);
         if let Some(&list) = lists.first().filter(|_| elements.len() != 1) {
             return unsupported("it is not clear which net these final markings belong to")
                 .at(&ledger.tag(list))

@@ -3,9 +3,9 @@
 use hashbrown::{HashMap, HashSet};
 use roxmltree::{Node, NodeId};
 
-use super::arcs::Arcs;
-use super::ledger::{Ledger, Part};
-use super::{Declarations, Net, coloured, finals, labels, unsupported};
+use super::dialects::Part;
+use super::ledger::Ledger;
+use super::{Declarations, Net, coloured, labels, unsupported};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::{Language, Model, Place, PlaceId, Transition, TransitionId};
 use crate::read::gwdl::duplicate;
@@ -50,47 +50,24 @@ pub struct Reader<'r, 'a> {
 }
 
 impl<'r, 'a> Reader<'r, 'a> {
-    /// Several nets are the components of one model.
-    pub fn read(ledger: &'r mut Ledger<'a>, declarations: &'r Declarations<'a>, nets: &[Net<'a>]) -> Fallible<Model> {
-        let model = Model::new(id_of(nets[0].element), Language::Pnml, ledger.tag(nets[0].element));
-        let mut reader = Self { ledger, declarations, model, scope: Scope::default(), shared: HashMap::new() };
-        let (mut arcs, mut markings) = (Arcs::default(), Vec::new());
-        let mut components = Vec::new();
-        for net in nets {
-            reader.scope = Scope { finals: net.finals.clone(), ..Scope::default() };
-            reader.gather(net.element, net.element)?;
-            reader.add_nodes()?;
-            reader.resolve_references()?;
-            reader.read_arcs(&mut arcs)?;
-            let stated = reader.read_final_markings()?;
-            if !stated.is_empty() && !markings.is_empty() {
-                let error = unsupported("several nets that share nodes state final markings");
-                return error.at(&reader.ledger.tag(net.element)).help("state them with `--final` instead").fail();
-            }
-            markings.extend(stated);
-            components.push((net.element, std::mem::take(&mut reader.scope)));
-        }
-        if components.len() > 1 {
-            reader.qualify_clashing_ids(&components);
-        }
-        let mut model = reader.model;
-        arcs.attach_to(&mut model);
-        finals::state(&mut model, markings);
-        let elements: Vec<_> = nets.iter().map(|net| net.element).collect();
-        model.diagnostics.extend(reader.ledger.audit(&elements, model.transitions.len())?);
-        model.has_all_inputs = true;
-        labels::drop_ambiguous(model.places.iter_mut().map(|place| (place.id.as_str(), &mut place.label)));
-        labels::drop_ambiguous(
-            model.transitions.iter_mut().map(|transition| (transition.id.as_str(), &mut transition.label)),
-        );
-        Ok(model)
+    pub fn new(ledger: &'r mut Ledger<'a>, declarations: &'r Declarations<'a>, first: Node<'a, 'a>) -> Self {
+        let model = Model::new(id_of(first), Language::Pnml, ledger.tag(first));
+        Self { ledger, declarations, model, scope: Scope::default(), shared: HashMap::new() }
+    }
+
+    /// Opens the scope of a top-level net, and adds its places and transitions.
+    pub fn read_nodes(&mut self, net: &Net<'a>) -> Fallible<()> {
+        self.scope = Scope { finals: net.finals.clone(), ..Scope::default() };
+        self.gather(net.element, net.element)?;
+        self.add_nodes()?;
+        self.resolve_references()
     }
 
     fn gather(&mut self, container: Node<'a, 'a>, net: Node<'a, 'a>) -> Fallible<()> {
         if container == net {
             self.refuse_coloured_type(net)?;
         }
-        self.scope.finals.extend(finals::lists(self.ledger, container));
+        self.scope.finals.extend(labels::final_markings(self.ledger, container));
         for element in xml::elements(container) {
             let part = match self.ledger.name(element).unwrap_or("") {
                 "page" => {
@@ -253,7 +230,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     /// Components may use the same ID for different nodes. Those become `NET.ID`, as in TAPAAL.
-    fn qualify_clashing_ids(&mut self, components: &[(Node<'a, 'a>, Scope<'a>)]) {
+    pub fn qualify_clashing_ids(&mut self, components: &[(Node<'a, 'a>, Scope<'a>)]) {
         let mut uses = HashMap::<String, usize>::new();
         let places = self.model.places.iter().map(|place| &place.id);
         for id in places.chain(self.model.transitions.iter().map(|transition| &transition.id)) {
@@ -289,12 +266,7 @@ fn refuse_differing_copy(place: &Place, copy: &Place) -> Fallible<()> {
     } else {
         return Ok(());
     };
-    unsupported(format!(
-        "this stands for the place `{}` on line {}, but has another {what}",
-        place.id,
-        place.span.line()
-    ))
-    .at(&copy.span)
-    .help(format!("state the {what} only there"))
-    .fail()
+    let (id, line) = (&place.id, place.span.line());
+    let error = unsupported(format!("this stands for the place `{id}` on line {line}, but has another {what}"));
+    error.at(&copy.span).help(format!("state the {what} only there")).fail()
 }

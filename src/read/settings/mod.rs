@@ -5,3 +5,29 @@ pub mod properties;
 pub mod requirement;
 mod timing;
 pub mod toml_file;
+
+use crate::diagnostic::Diagnostic;
+use crate::model::{PlaceId, TransitionId};
+use crate::source::Span;
+use crate::xpath::Namespaces;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Owner {
+    Workflow,
+    Place(PlaceId),
+    Transition(TransitionId),
+}
+
+/// A `check.*` property, or its twin from a settings file or a flag.
+pub struct Setting {
+    pub owner: Owner,
+    /// Without the `check.`.
+    pub key: String,
+    pub key_span: Span,
+    pub items: Vec<(String, Span)>,
+    pub namespaces: Namespaces,
+}
+
+fn bad_value(message: impl Into<String>, span: &Span) -> Diagnostic {
+    Diagnostic::error("bad-setting", message).at(span)
+}

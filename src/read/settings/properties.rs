@@ -1,11 +1,10 @@
 //! What each `check.*` property means, wherever it was written.
 
-use super::timing;
+use super::{Owner, Setting, bad_value, timing};
 use crate::dataflow::MAX_CHOICES;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::{Finals, Item, Model, PlaceId, TokenKind, Tokens, TransitionId};
 use crate::options::Fairness;
-use crate::read::draft::{Owner, Setting, require_bound};
 use crate::read::{payload, xml};
 use crate::source::{Source, Span};
 use crate::words;
@@ -125,10 +124,6 @@ fn unknown(setting: &Setting) -> Fallible<()> {
     let error = error(format!("there is no property `check.{key}`"));
     let error = error.help(format!("the properties are {}", known.join(", ")));
     error.suggest(key, known.iter().map(String::as_str)).fail()
-}
-
-pub fn bad_value(message: impl Into<String>, span: &Span) -> Diagnostic {
-    Diagnostic::error("bad-setting", message).at(span)
 }
 
 fn require_items(setting: &Setting) -> Fallible<()> {
@@ -260,6 +255,6 @@ fn state_result(model: &mut Model, id: TransitionId, setting: &Setting) -> Falli
     transition.results[index].stated = Some(items(setting)?);
     transition.results[index].expressions().try_for_each(|expression| {
         reject_bare_words(expression, |name| transition.variable(name).is_some())?;
-        require_bound(transition, expression)
+        transition.require_bound(expression)
     })
 }

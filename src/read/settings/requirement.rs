@@ -3,12 +3,11 @@
 use std::cell::LazyCell;
 
 use super::formula::{PATTERN_WORDS, Parser};
-use super::properties::bad_value;
 use super::timing;
+use super::{Owner, Setting, bad_value};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::{Formula, Goal, Happening, Model, Pairing, Property, Query, Requirement, Runs, Steps};
 use crate::options::Check;
-use crate::read::draft::{Owner, Setting};
 use crate::source::Span;
 use crate::words;
 

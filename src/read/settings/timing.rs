@@ -2,10 +2,9 @@
 
 use jiff::SignedDuration;
 
-use super::properties::bad_value;
+use super::{Setting, bad_value};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::{Duration, MILLISECOND, Model, SECOND, Time, TransitionId, Trigger};
-use crate::read::draft::Setting;
 use crate::source::Span;
 use crate::words;
 

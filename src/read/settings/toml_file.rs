@@ -5,10 +5,10 @@ use std::sync::Arc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::properties::{bad_value, split_list};
+use super::properties::split_list;
+use super::{Owner, Setting, bad_value};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
-use crate::read::draft::{Owner, Setting};
 use crate::source::{Source, Span};
 
 const SECTIONS: [&str; 4] = ["workflow", "place", "transition", "formulas"];

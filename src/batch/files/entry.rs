@@ -1,0 +1,90 @@
+//! The files of a batch.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::pipe;
+use crate::budget::Budget;
+use crate::diagnostic::{Diagnostic, Fallible};
+use crate::read::{self, Caller};
+use crate::source::Source;
+
+/// What can be read any number of times, by any process.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Content {
+    /// Unlike a path, this can be serialised even if it is not UTF-8.
+    File(OsString),
+    Text(Arc<str>),
+    /// Why there is none. A warning means that a limit ran out first.
+    Missing(Diagnostic),
+}
+
+/// Why a file is in the batch.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Reason {
+    Named,
+    InFolder(Arc<str>),
+    Called(Caller),
+    /// A controller document refers to it.
+    Referenced,
+}
+
+/// One file to read.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: String,
+    pub content: Content,
+    pub reason: Reason,
+    /// Settings files near it that belong to no model, and were probably meant for this one.
+    pub strays: Vec<String>,
+}
+
+impl Content {
+    /// A pipe is read now, because a model may be read twice and a pipe cannot.
+    pub fn of(path: &Path, budget: &Budget) -> Self {
+        // A name such as `/dev/stdin` would mean another file in another process.
+        let is_descriptor = path.starts_with("/dev/stdin") || path.starts_with("/dev/fd") || path.starts_with("/proc");
+        if !path.exists() || (path.is_file() && !is_descriptor) {
+            return Self::File(path.into());
+        }
+        let owned = path.to_owned();
+        pipe::read(&path.display().to_string(), move || File::open(owned), budget).into()
+    }
+
+    pub fn open(&self, name: &str) -> Fallible<Arc<Source>> {
+        match self {
+            Self::File(path) => read::open(path.as_ref()),
+            Self::Text(text) => Ok(Source::new(name, &**text)),
+            Self::Missing(reason) => reason.clone().fail(),
+        }
+    }
+}
+
+impl From<Fallible<Arc<Source>>> for Content {
+    fn from(read: Fallible<Arc<Source>>) -> Self {
+        read.map_or_else(|error| Self::Missing(*error), |source| Self::Text(source.text.as_str().into()))
+    }
+}
+
+impl Entry {
+    pub fn file(path: &Path, reason: Reason) -> Self {
+        Self { name: path.display().to_string(), content: Content::File(path.into()), reason, strays: Vec::new() }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        if let Content::File(path) = &self.content { Some(path.as_ref()) } else { None }
+    }
+
+    pub fn folder(&self) -> Option<&str> {
+        if let Reason::InFolder(folder) = &self.reason { Some(folder) } else { None }
+    }
+
+    /// The same for every path that leads to the file.
+    pub fn identity(&self) -> PathBuf {
+        self.path().and_then(|path| path.canonicalize().ok()).unwrap_or_else(|| self.name.clone().into())
+    }
+}

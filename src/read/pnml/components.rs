@@ -1,0 +1,38 @@
+//! Joins the nets that are the components of one model.
+
+use super::arcs::Arcs;
+use super::ledger::Ledger;
+use super::net::Reader;
+use super::{Declarations, Net, labels, unsupported};
+use crate::diagnostic::Fallible;
+use crate::model::{Finals, Model};
+
+pub fn read<'a>(ledger: &mut Ledger<'a>, declarations: &Declarations<'a>, nets: &[Net<'a>]) -> Fallible<Model> {
+    let mut reader = Reader::new(ledger, declarations, nets[0].element);
+    let (mut arcs, mut markings, mut components) = (Arcs::default(), Vec::new(), Vec::new());
+    for net in nets {
+        reader.read_nodes(net)?;
+        reader.read_arcs(&mut arcs)?;
+        let stated = reader.read_final_markings()?;
+        if !stated.is_empty() && !markings.is_empty() {
+            let error = unsupported("several nets that share nodes state final markings");
+            return error.at(&reader.ledger.tag(net.element)).help("state them with `--final` instead").fail();
+        }
+        markings.extend(stated);
+        components.push((net.element, std::mem::take(&mut reader.scope)));
+    }
+    if components.len() > 1 {
+        reader.qualify_clashing_ids(&components);
+    }
+    let mut model = reader.model;
+    arcs.attach_to(&mut model);
+    if !markings.is_empty() {
+        model.finals = Finals::Markings(markings);
+    }
+    let elements: Vec<_> = nets.iter().map(|net| net.element).collect();
+    model.diagnostics.extend(reader.ledger.audit(&elements, model.transitions.len())?);
+    model.has_all_inputs = true;
+    labels::drop_ambiguous(model.places.iter_mut().map(|place| (place.id.as_str(), &mut place.label)));
+    labels::drop_ambiguous(model.transitions.iter_mut().map(|node| (node.id.as_str(), &mut node.label)));
+    Ok(model)
+}
