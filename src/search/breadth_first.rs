@@ -1,4 +1,5 @@
-//! Finds all reachable states, one depth at a time.
+//! Level-synchronous breadth-first search. It finds every reachable state at its least depth, on
+//! any number of threads; only the order within a level varies.
 
 use std::sync::Arc;
 
@@ -51,7 +52,7 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
     pub fn start_from(&mut self, states: &[u64]) -> Result<(), Limit> {
         self.states += self.frontier.offer(states, &self.visited);
         self.make_room()?;
-        self.turn()
+        self.next_level()
     }
 
     pub fn states(&self) -> u64 {
@@ -64,7 +65,7 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.frontier.is_spent()
+        self.frontier.is_empty()
     }
 
     pub fn expanders(&mut self) -> impl Iterator<Item = &mut E> {
@@ -82,20 +83,22 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
 
     /// Expands one level. After an error the search cannot go on.
     pub fn advance(&mut self) -> Result<(), Limit> {
-        while !self.frontier.is_spent() {
+        while !self.frontier.is_empty() {
             let states_left =
                 self.budget.max_states.map_or(u64::MAX, |most| most.saturating_add(1).saturating_sub(self.states));
             let memory_left = self.budget.free_bytes() / self.frontier.bytes_per_state();
             let room = (self.visited.capacity() - self.states).min(states_left).min(memory_left).min(ROUND);
             let parallel = self.tuning.parallel && self.states > self.tuning.small;
-            self.frontier.roll(&self.visited, room, parallel, self.budget, &mut self.states)?;
+            self.frontier.expand(&self.visited, room, parallel, self.budget, &mut self.states)?;
             self.make_room()?;
             self.count_memory(0)?;
             self.budget.report(self.states);
         }
-        self.history.iter_mut().for_each(History::mark_expanded);
+        if let Some(history) = &mut self.history {
+            history.mark_expanded();
+        }
         self.frontier.depth += 1;
-        self.turn()
+        self.next_level()
     }
 
     fn make_room(&mut self) -> Result<(), Limit> {
@@ -112,12 +115,14 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
         }
     }
 
-    fn turn(&mut self) -> Result<(), Limit> {
-        self.frontier.turn();
+    fn next_level(&mut self) -> Result<(), Limit> {
+        self.frontier.next_level();
         if let Some(history) = &self.history {
             self.count_memory((self.states - history.len() as u64) * history.stored_width().bytes() as u64)?;
         }
-        self.history.iter_mut().for_each(|history| history.push_level(self.frontier.pages()));
+        if let Some(history) = &mut self.history {
+            history.push_level(self.frontier.pages());
+        }
         Ok(())
     }
 

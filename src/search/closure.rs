@@ -1,5 +1,6 @@
-//! Marks the visited states that can be reached from some seeds, or, given a successor function
-//! that runs backwards, that can reach them. It costs one bit a slot, and stores no edges.
+//! Forward and backward closure: marks the visited states that can be reached from some seeds, or,
+//! given a successor function that runs backwards, that can reach them. It is the breadth-first
+//! search again, with marks in place of the set. It costs one bit a slot, and stores no edges.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -52,7 +53,9 @@ impl Sieve for Closure<'_> {
         probes.fresh.clear();
         let words = self.marks.as_raw_slice();
         for (at, &(index, slot)) in probes.found.iter().enumerate() {
-            probes.found.get(at + LOOKAHEAD).into_iter().for_each(|soon| prefetch(&words[soon.1 / 64]));
+            if let Some(soon) = probes.found.get(at + LOOKAHEAD) {
+                prefetch(&words[soon.1 / 64]);
+            }
             let (word, bit) = (&words[slot / 64], 1 << (slot % 64));
             if word.load(Relaxed) & bit == 0 && word.fetch_or(bit, Relaxed) & bit == 0 {
                 probes.fresh.push(index);
@@ -69,15 +72,8 @@ impl<'a> Closure<'a> {
         budget: &'a Budget,
     ) -> Result<Self, Limit> {
         let lease = budget.lease(visited.slots() as u64 / 8)?;
-        Ok(Self {
-            visited,
-            history,
-            tuning,
-            budget,
-            marks: BitVec::repeat(false, visited.slots()),
-            marked: 0,
-            _lease: lease,
-        })
+        let marks = BitVec::repeat(false, visited.slots());
+        Ok(Self { visited, history, tuning, budget, marks, marked: 0, _lease: lease })
     }
 
     /// Spreads from `seeds` over unmarked states, until none is left or the expanders have seen
@@ -91,15 +87,15 @@ impl<'a> Closure<'a> {
         let mut frontier = Frontier::new(self.history.width(), self.tuning.page, new_expander);
         let mut lease = self.budget.empty_lease();
         let mut marked = frontier.offer(seeds, self);
-        frontier.turn();
-        while !frontier.is_spent() {
-            while !frontier.is_spent() {
+        frontier.next_level();
+        while !frontier.is_empty() {
+            while !frontier.is_empty() {
                 let room = self.budget.free_bytes() / frontier.bytes_per_state();
-                frontier.roll(self, room, self.tuning.parallel, self.budget, &mut marked)?;
+                frontier.expand(self, room, self.tuning.parallel, self.budget, &mut marked)?;
                 lease.set(frontier.bytes());
             }
-            frontier.turn();
-            let is_last = frontier.is_spent();
+            frontier.next_level();
+            let is_last = frontier.is_empty();
             if enough(&mut frontier.expanders(), is_last) {
                 break;
             }

@@ -1,5 +1,5 @@
-//! Shortens a state of several words to one key for storage, without losing anything.
-//! Each piece of the state is replaced by a code from its table, and no code begins another.
+//! A prefix code that shortens a state of several words to one key for storage, without losing
+//! anything. Each piece of the state is replaced by a code from its table.
 
 use super::block::Block;
 
@@ -42,7 +42,7 @@ impl Codec {
         }
     }
 
-    pub(super) fn encode_all(&self, states: &[u64], words: usize, keys: &mut Vec<u64>) {
+    pub(super) fn encode_all<'k>(&self, states: &[u64], words: usize, keys: &'k mut Vec<u64>) -> &'k [u64] {
         keys.clear();
         keys.extend(states.chunks_exact(words).map(|state| {
             let append = |(key, length): (u64, u32), piece: &Piece| {
@@ -51,5 +51,6 @@ impl Codec {
             };
             self.pieces.iter().fold((0, 0), append).0
         }));
+        keys
     }
 }

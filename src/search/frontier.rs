@@ -1,4 +1,5 @@
-//! One level of states on its way to becoming the next, shared out by work stealing.
+//! The frontier of a breadth-first search: one level of states on its way to becoming the next,
+//! shared out by work stealing. Enumeration and closures both run on it, each with its own sieve.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -21,20 +22,20 @@ pub trait Sieve: Sync {
     fn sift(&self, states: &[u64], probes: &mut Probes);
 }
 
-/// A unit of work: some states, each with the rule that reached it.
-struct Task {
+/// Some states, each with the rule that reached it.
+struct WorkUnit {
     states: Page,
     last_rules: Vec<u16>,
 }
 
-struct Worker<E> {
+struct FrontierWorker<E> {
     expander: E,
     block: Block,
     successors: Successors,
     probes: Probes,
-    next: Vec<Task>,
+    next: Vec<WorkUnit>,
     /// Saves an allocation for each level of a long chain.
-    spare: Option<Task>,
+    spare: Option<WorkUnit>,
     refused: Vec<u64>,
     admitted: u64,
     stopped: Option<Limit>,
@@ -45,21 +46,21 @@ pub struct Frontier<'a, E> {
     page: usize,
     new_expander: &'a (dyn Fn() -> E + Sync),
     /// Each thread locks only its own, so none ever waits.
-    workers: Vec<CachePadded<Mutex<Worker<E>>>>,
-    level: Vec<Option<Task>>,
+    workers: Vec<CachePadded<Mutex<FrontierWorker<E>>>>,
+    level: Vec<Option<WorkUnit>>,
     pub depth: usize,
 }
 
 impl<'a, E: Expander> Frontier<'a, E> {
     pub fn new(width: Width, page: usize, new_expander: &'a (dyn Fn() -> E + Sync)) -> Self {
         let mut frontier = Self { width, page, new_expander, workers: Vec::new(), level: Vec::new(), depth: 0 };
-        frontier.hire(1);
+        frontier.add_workers(1);
         frontier
     }
 
-    fn hire(&mut self, count: usize) {
+    fn add_workers(&mut self, count: usize) {
         while self.workers.len() < count {
-            self.workers.push(CachePadded::new(Mutex::new(Worker {
+            self.workers.push(CachePadded::new(Mutex::new(FrontierWorker {
                 expander: (self.new_expander)(),
                 block: Block::new(self.width),
                 successors: Successors::new(self.width),
@@ -73,7 +74,7 @@ impl<'a, E: Expander> Frontier<'a, E> {
         }
     }
 
-    fn workers(&mut self) -> impl Iterator<Item = &mut Worker<E>> {
+    fn workers(&mut self) -> impl Iterator<Item = &mut FrontierWorker<E>> {
         self.workers.iter_mut().map(unlocked)
     }
 
@@ -95,7 +96,7 @@ impl<'a, E: Expander> Frontier<'a, E> {
     }
 
     /// Makes the states gathered so far the current level.
-    pub fn turn(&mut self) {
+    pub fn next_level(&mut self) {
         self.level.clear();
         for worker in &mut self.workers {
             self.level.extend(unlocked(worker).next.drain(..).map(Some));
@@ -103,17 +104,17 @@ impl<'a, E: Expander> Frontier<'a, E> {
     }
 
     pub fn pages(&self) -> impl Iterator<Item = &Page> {
-        self.level.iter().flatten().map(|task| &task.states)
+        self.level.iter().flatten().map(|unit| &unit.states)
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.level.is_empty()
     }
 
     /// The memory held by the states of this level and the next.
     pub fn bytes(&mut self) -> u64 {
-        let tasks = self.level.len() + self.workers().map(|worker| worker.next.len()).sum::<usize>();
-        tasks as u64 * self.page as u64 * self.bytes_per_state()
+        let units = self.level.len() + self.workers().map(|worker| worker.next.len()).sum::<usize>();
+        units as u64 * self.page as u64 * self.bytes_per_state()
     }
 
     pub fn bytes_per_state(&self) -> u64 {
@@ -121,9 +122,9 @@ impl<'a, E: Expander> Frontier<'a, E> {
         (self.width.bytes() + size_of::<u16>()) as u64 * 9 / 8 + 1
     }
 
-    /// Expands the level until it is spent, or about `room` states were admitted, and adds those to
+    /// Expands the level until it is empty, or about `room` states were admitted, and adds those to
     /// `admitted`. Each thread gets a share of the room in advance, so they count nothing together.
-    pub fn roll(
+    pub fn expand(
         &mut self,
         sieve: &impl Sieve,
         room: u64,
@@ -132,13 +133,13 @@ impl<'a, E: Expander> Frontier<'a, E> {
         admitted: &mut u64,
     ) -> Result<(), Limit> {
         let threads = if parallel && self.level.len() > 1 { rayon::current_num_threads() } else { 1 };
-        self.hire(threads);
+        self.add_workers(threads);
         let (width, page, depth, share) = (self.width, self.page, self.depth, room.div_ceil(threads as u64));
         let paused = AtomicBool::new(false);
-        let work = |worker: &mut Worker<E>, slot: &mut Option<Task>| {
-            if let Some(task) = slot.take_if(|_| !paused.load(Relaxed)) {
+        let work = |worker: &mut FrontierWorker<E>, slot: &mut Option<WorkUnit>| {
+            if let Some(unit) = slot.take_if(|_| !paused.load(Relaxed)) {
                 worker.block.depth = depth;
-                worker.stopped = worker.expand(task, sieve, width, page).and_then(|()| budget.check()).err();
+                worker.stopped = worker.expand(unit, sieve, width, page).and_then(|()| budget.check()).err();
                 if worker.stopped.is_some() || worker.admitted >= share || !worker.refused.is_empty() {
                     paused.store(true, Relaxed);
                 }
@@ -163,19 +164,19 @@ fn unlocked<T>(worker: &mut CachePadded<Mutex<T>>) -> &mut T {
     worker.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl<E: Expander> Worker<E> {
-    fn expand(&mut self, mut task: Task, sieve: &impl Sieve, width: Width, page: usize) -> Result<(), Limit> {
-        for from in (0..task.states.len()).step_by(LANES) {
-            task.states.load(from, LANES, &mut self.block);
-            self.block.last_rules[..self.block.len].copy_from_slice(&task.last_rules[from..][..self.block.len]);
+impl<E: Expander> FrontierWorker<E> {
+    fn expand(&mut self, mut unit: WorkUnit, sieve: &impl Sieve, width: Width, page: usize) -> Result<(), Limit> {
+        for from in (0..unit.states.len()).step_by(LANES) {
+            unit.states.load(from, LANES, &mut self.block);
+            self.block.last_rules[..self.block.len].copy_from_slice(&unit.last_rules[from..][..self.block.len]);
             self.expander.expand(&self.block, &mut self.successors)?;
             if self.successors.len() >= BATCH {
                 self.flush(sieve, width, page);
             }
         }
-        task.states.clear();
-        task.last_rules.clear();
-        self.spare = Some(task);
+        unit.states.clear();
+        unit.last_rules.clear();
+        self.spare = Some(unit);
         self.flush(sieve, width, page);
         Ok(())
     }
@@ -187,15 +188,15 @@ impl<E: Expander> Worker<E> {
         self.refused.extend(self.probes.refused.iter().flat_map(|&index| successors.state(index as usize)));
         let mut fresh = &self.probes.fresh[..];
         while !fresh.is_empty() {
-            let mut task =
-                self.next.pop_if(|task| task.states.len() < page).or_else(|| self.spare.take()).unwrap_or_else(|| {
+            let mut unit =
+                self.next.pop_if(|unit| unit.states.len() < page).or_else(|| self.spare.take()).unwrap_or_else(|| {
                     let capacity = if self.next.is_empty() { 0 } else { page };
-                    Task { states: Page::with_capacity(width, capacity), last_rules: Vec::with_capacity(capacity) }
+                    WorkUnit { states: Page::with_capacity(width, capacity), last_rules: Vec::with_capacity(capacity) }
                 });
-            let (now, later) = fresh.split_at(fresh.len().min(page - task.states.len()));
-            task.states.extend(now.iter().map(|&index| successors.state(index as usize)));
-            task.last_rules.extend(now.iter().map(|&index| successors.rule(index as usize).min(NO_RULE.into()) as u16));
-            self.next.push(task);
+            let (now, later) = fresh.split_at(fresh.len().min(page - unit.states.len()));
+            unit.states.extend(now.iter().map(|&index| successors.state(index as usize)));
+            unit.last_rules.extend(now.iter().map(|&index| successors.rule(index as usize).min(NO_RULE.into()) as u16));
+            self.next.push(unit);
             fresh = later;
         }
         self.successors.clear();

@@ -125,7 +125,8 @@ impl<'b> Graph<'b> {
         &chunk.edges[chunk.starts[node % CHUNK] as usize..chunk.starts[node % CHUNK + 1] as usize]
     }
 
-    /// The nodes that can be reached from this one, itself included.
+    /// The nodes that can be reached from this one, itself included. It keeps no parents, so it
+    /// takes a bit for a node where [`walk`](Self::walk) takes an entry in a map.
     pub fn descendants(&self, from: usize) -> BitVec<u64> {
         let (mut reached, mut pending) = (BitVec::repeat(false, self.len), vec![from]);
         while let Some(node) = pending.pop() {
@@ -136,7 +137,7 @@ impl<'b> Graph<'b> {
         reached
     }
 
-    /// A shortest walk that ends with an edge that is a goal.
+    /// A shortest walk that ends with an edge that is a goal. Unlike the frontier, it fires nothing.
     pub fn walk(&self, from: usize, is_goal: impl Fn(&Edge) -> bool) -> Option<Vec<Edge>> {
         let mut arrivals = HashMap::<u32, (u32, Edge)>::new();
         let mut queue = VecDeque::from([from as u32]);

@@ -122,7 +122,9 @@ impl History {
     /// Fills the block with the first of these states.
     pub fn load(&self, positions: Range<usize>, block: &mut Block) {
         self.pages[positions.start / PAGE].load(positions.start % PAGE, positions.len(), block);
-        self.codec.iter().for_each(|codec| codec.decode(block));
+        if let Some(codec) = &self.codec {
+            codec.decode(block);
+        }
         block.last_rules[..block.len].fill(NO_RULE);
     }
 

@@ -1,9 +1,11 @@
-//! The lock-free hash table inside the visited set.
+//! The concurrent hash table inside the visited set: open addressing with quotienting.
 //!
 //! A state's first word is scrambled by a bijection. The top bits of the result choose a bucket of
 //! one cache line, so a slot needs only the other bits and its distance from that bucket, and
 //! still identifies the word exactly. Further words go to a parallel array of *tails*.
-//! A slot changes once, from empty to its final value, which is what makes probing safe.
+//!
+//! A slot is claimed once, by compare-and-swap, and never given up. Without tails, no probe waits.
+//! With them it is not lock-free: a probe that meets its own hash waits until that tail is written.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
@@ -150,13 +152,17 @@ pub enum Probe {
     Absent,
 }
 
-pub struct Table<'a, Head, Tail> {
+/// What a probe does with a state that is not there.
+pub const INSERT: bool = true;
+pub const LOOK_UP: bool = false;
+
+pub struct SlotTable<'a, Head, Tail> {
     pub shape: Shape,
     pub heads: &'a [Head],
     pub tails: &'a [Tail],
 }
 
-impl<Head: Slot, Tail: Slot> Table<'_, Head, Tail> {
+impl<Head: Slot, Tail: Slot> SlotTable<'_, Head, Tail> {
     #[inline(always)]
     pub fn bucket(&self, index: usize) -> &[Head] {
         &self.heads[index * Head::PER_BUCKET..][..Head::PER_BUCKET]
@@ -168,7 +174,7 @@ impl<Head: Slot, Tail: Slot> Table<'_, Head, Tail> {
     }
 
     #[inline(always)]
-    pub fn probe<const INSERT: bool>(&self, simd: impl Simd, hash: u64, tail: &[u64]) -> Probe {
+    pub fn probe<const INSERTS: bool>(&self, simd: impl Simd, hash: u64, tail: &[u64]) -> Probe {
         let (mut index, mut wanted) = (self.shape.home(hash), self.shape.entry(hash, 0));
         for stride in 1..self.shape.reach() + 1 {
             let bucket = self.bucket(index);
@@ -176,7 +182,7 @@ impl<Head: Slot, Tail: Slot> Table<'_, Head, Tail> {
                 let (head, slot) = (&bucket[lane], index * Head::PER_BUCKET + lane);
                 let mut held = head.get();
                 if held == 0 {
-                    if !INSERT {
+                    if !INSERTS {
                         return Probe::Absent;
                     }
                     match self.fill(head, slot, wanted, tail) {
@@ -252,8 +258,8 @@ mod tests {
         loom::model(move || {
             let (heads, tails) = (empty_slots::<Head>(4), empty_slots::<LoomU64>(4 * tail_words));
             let insert = move |states: [(u64, u64); 2]| {
-                let table = Table { shape: Shape::new(32, 1, tail_words), heads: &heads, tails: &tails };
-                states.map(|(hash, tail)| table.probe::<true>(Portable, hash, &[tail][..tail_words]))
+                let table = SlotTable { shape: Shape::new(32, 1, tail_words), heads: &heads, tails: &tails };
+                states.map(|(hash, tail)| table.probe::<INSERT>(Portable, hash, &[tail][..tail_words]))
             };
             let other = insert.clone();
             let thread = loom::thread::spawn(move || other(work[0]));

@@ -1,4 +1,5 @@
-//! The exact set of visited states. Threads insert batches without locks; between rounds it grows.
+//! The exact set of visited states. Threads insert batches at the same time; it grows between
+//! rounds, while none does.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use super::Tuning;
 use super::block::Width;
 use super::codec::Codec;
 use super::region::Region;
-use super::table::{Probe, Shape, Slot, Table, offset};
+use super::table::{INSERT, LOOK_UP, Probe, Shape, Slot, SlotTable, offset};
 use crate::budget::{Budget, Lease, Limit};
 use crate::simd::{InstructionSet, Simd, prefetch, vectorised};
 
@@ -82,11 +83,11 @@ macro_rules! with_table {
                 // Stating the constant lets the compiler drop all that deals with tails.
                 let mut shape = $store.shape;
                 shape.tail_words = 0;
-                let $table = Table::<AtomicU32, AtomicU64> { shape, heads: heads.view(), tails: &[] };
+                let $table = SlotTable::<AtomicU32, AtomicU64> { shape, heads: heads.view(), tails: &[] };
                 $body
             }
             Heads::Wide(heads) => {
-                let $table = Table { shape: $store.shape, heads: heads.view(), tails: $store.tails.view() };
+                let $table = SlotTable { shape: $store.shape, heads: heads.view(), tails: $store.tails.view() };
                 $body
             }
         }
@@ -125,58 +126,45 @@ impl<'b> Visited<'b> {
         (self.slots() as u64 * if self.store.shape.is_narrow() { 29 } else { 25 }) / 32
     }
 
-    fn keys<'k>(&self, states: &'k [u64], scratch: &'k mut Vec<u64>) -> &'k [u64] {
-        let Some(codec) = &self.codec else { return states };
-        codec.encode_all(states, self.words, scratch);
-        scratch
-    }
-
-    pub fn insert_all(&self, states: &[u64], probes: &mut Probes) {
-        let Probes { keys, hashes, fresh, refused, .. } = probes;
-        let states = self.keys(states, keys);
+    pub fn insert_all(&self, states: &[u64], Probes { keys, hashes, fresh, refused, .. }: &mut Probes) {
         fresh.clear();
         refused.clear();
-        let mut record = |index: usize, probe| match probe {
+        self.probe::<INSERT>(states, keys, hashes, |index, probe| match probe {
             Probe::Found(_) => {}
             Probe::Inserted => fresh.push(index as u32),
             Probe::Absent => refused.push(index as u32),
-        };
-        vectorised!(self.instructions, |simd| with_table!(self.store, |table| probe_all::<true, _>(
-            &table,
-            simd,
-            states,
-            hashes,
-            &mut record
-        )));
+        });
     }
 
-    pub fn find_all(&self, states: &[u64], probes: &mut Probes) {
-        let Probes { keys, hashes, found, .. } = probes;
-        let states = self.keys(states, keys);
+    pub fn find_all(&self, states: &[u64], Probes { keys, hashes, found, .. }: &mut Probes) {
         found.clear();
-        let mut record = |index: usize, probe| {
+        self.probe::<LOOK_UP>(states, keys, hashes, |index, probe| {
             if let Probe::Found(slot) = probe {
                 found.push((index as u32, slot));
             }
-        };
-        vectorised!(self.instructions, |simd| with_table!(self.store, |table| probe_all::<false, _>(
-            &table,
-            simd,
-            states,
-            hashes,
-            &mut record
-        )));
+        });
+    }
+
+    #[inline(always)]
+    fn probe<const INSERTS: bool>(
+        &self,
+        states: &[u64],
+        keys: &mut Vec<u64>,
+        hashes: &mut Vec<u64>,
+        mut record: impl FnMut(usize, Probe),
+    ) {
+        let keys = self.codec.as_ref().map_or(states, |codec| codec.encode_all(states, self.words, keys));
+        vectorised!(self.instructions, |simd| {
+            with_table!(self.store, |table| probe_all::<INSERTS, _>(&table, simd, keys, hashes, &mut record))
+        });
     }
 
     /// At least doubles the room. Buckets are in the order of their hashes, so the old table is
     /// read once from end to end and released on the way, and the peak is the size of the new one.
     pub fn grow(&mut self, tuning: &Tuning) -> Result<(), Limit> {
         let is_small = self.lease.bytes() <= 256 << 10;
-        let shape = Shape::new(
-            self.store.shape.hash_bits,
-            self.store.shape.bucket_bits + if is_small { 2 } else { 1 },
-            self.store.shape.tail_words,
-        );
+        let Shape { hash_bits, bucket_bits, tail_words, .. } = self.store.shape;
+        let shape = Shape::new(hash_bits, bucket_bits + if is_small { 2 } else { 1 }, tail_words);
         let [heads, tails] = regions(shape);
         self.lease.grow((heads + tails) as u64 - self.lease.bytes())?;
         let old = std::mem::replace(&mut self.store, Store::new(shape)?);
@@ -194,7 +182,7 @@ impl<'b> Visited<'b> {
             (0..segments).flat_map(move_segment).collect()
         };
         let placed = |(hash, tail): &(u64, Vec<u64>)| {
-            with_table!(self.store, |table| table.probe::<true>(crate::simd::Portable, *hash, tail))
+            with_table!(self.store, |table| table.probe::<INSERT>(crate::simd::Portable, *hash, tail))
         };
         // A half-empty table has room within reach, but if it ever has not, no state is lost silently.
         if strays.iter().all(|stray| placed(stray) == Probe::Inserted) { Ok(()) } else { Err(Limit::Memory) }
@@ -202,8 +190,8 @@ impl<'b> Visited<'b> {
 }
 
 #[inline(always)]
-fn probe_all<const INSERT: bool, Head: Slot>(
-    table: &Table<Head, AtomicU64>,
+fn probe_all<const INSERTS: bool, Head: Slot>(
+    table: &SlotTable<Head, AtomicU64>,
     simd: impl Simd,
     states: &[u64],
     hashes: &mut Vec<u64>,
@@ -218,8 +206,10 @@ fn probe_all<const INSERT: bool, Head: Slot>(
         }
         hashes.iter().take(LOOKAHEAD).copied().for_each(fetch);
         for (index, &hash) in hashes.iter().enumerate() {
-            hashes.get(index + LOOKAHEAD).copied().into_iter().for_each(fetch);
-            record(index, table.probe::<INSERT>(simd, hash, &[]));
+            if let Some(&soon) = hashes.get(index + LOOKAHEAD) {
+                fetch(soon);
+            }
+            record(index, table.probe::<INSERTS>(simd, hash, &[]));
         }
         return;
     }
@@ -228,22 +218,24 @@ fn probe_all<const INSERT: bool, Head: Slot>(
     }
     hashes.iter().take(LOOKAHEAD).copied().for_each(fetch);
     for (index, (&hash, state)) in hashes.iter().zip(states.chunks_exact(words)).enumerate() {
-        hashes.get(index + LOOKAHEAD).copied().into_iter().for_each(fetch);
+        if let Some(&soon) = hashes.get(index + LOOKAHEAD) {
+            fetch(soon);
+        }
         // By now the bucket has arrived, and tells which tail will be needed.
         if let Some(&soon) = hashes.get(index + LOOKAHEAD / 2) {
             let lane =
                 Head::candidates(simd, table.bucket(shape.home(soon)), shape.entry(soon, 0)).trailing_zeros() as usize;
             prefetch(&table.tail(shape.home(soon) * Head::PER_BUCKET + lane % Head::PER_BUCKET)[0]);
         }
-        record(index, table.probe::<INSERT>(simd, hash, &state[1..]));
+        record(index, table.probe::<INSERTS>(simd, hash, &state[1..]));
     }
 }
 
 /// Moves some buckets into their own part of the new table, where no other thread writes.
 /// Returns the hashes and tails of the states that belong outside that part.
 fn move_buckets<A: Slot, B: Slot>(
-    from: &Table<A, AtomicU64>,
-    to: &Table<B, AtomicU64>,
+    from: &SlotTable<A, AtomicU64>,
+    to: &SlotTable<B, AtomicU64>,
     buckets: Range<usize>,
 ) -> Vec<(u64, Vec<u64>)> {
     let growth = to.shape.bucket_bits - from.shape.bucket_bits;

@@ -122,12 +122,10 @@ impl<'z> TimeSearch<'z> {
         while let Some((_, Reverse(index))) = self.queue.pop() {
             self.zones.budget.check()?;
             if !self.arrivals.is_dominated(index) {
-                let is_too_long = (FOREVER / 2..FOREVER).contains(&self.time(index).abs());
-                return if is_too_long {
-                    Err(Limit::Duration)
-                } else {
-                    Ok(Some((index, self.arrivals.all[index].node)))
-                };
+                if (FOREVER / 2..FOREVER).contains(&self.time(index).abs()) {
+                    return Err(Limit::Duration);
+                }
+                return Ok(Some((index, self.arrivals.all[index].node)));
             }
         }
         Ok(None)

@@ -110,12 +110,17 @@ impl<'a> Encoding<'a> {
         for (id, expected) in self.expected.iter_mut().enumerate() {
             let seen = self.seen[id];
             let is_tight = seen > 1 && seen > layout.largest[id] / 2;
-            let wanted = match self.net.counters[id].is_count() {
-                false if self.is_studied && seen > 255 => seen.saturating_mul(16).max(MANY_LISTS),
-                _ if widens_all => (*expected).max(seen).max(1).saturating_mul(2),
-                _ if id != counter && !is_tight => seen,
-                true => seen.saturating_mul(if id == counter { 1 + seen.isqrt().min(15) } else { 2 }),
-                false => seen.saturating_mul(16),
+            let is_name = !self.net.counters[id].is_count();
+            let wanted = if is_name && self.is_studied && seen > 255 {
+                seen.saturating_mul(16).max(MANY_LISTS)
+            } else if widens_all {
+                (*expected).max(seen).max(1).saturating_mul(2)
+            } else if id != counter && !is_tight {
+                seen
+            } else if is_name {
+                seen.saturating_mul(16)
+            } else {
+                seen.saturating_mul(if id == counter { 1 + seen.isqrt().min(15) } else { 2 })
             };
             *expected = wanted.clamp(*expected, MAX_TOKENS);
         }

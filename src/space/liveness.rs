@@ -100,20 +100,11 @@ impl Space<'_> {
             let all = u64::MAX >> (64 - beginnings.len());
             let mut flags = vec![0u64; net.rules.len()];
             beginnings.iter().enumerate().for_each(|(bit, &rule)| flags[rule] = 1 << bit);
-            let own = |node| {
-                if frontier[node] {
-                    all
-                } else {
-                    graph.edges(node).iter().fold(0, |own, edge| own | flags[edge.rule as usize])
-                }
-            };
-            let reached = components.reachable_flags(graph, own);
+            let fired = |node| graph.edges(node).iter().fold(0, |fired, edge| fired | flags[edge.rule as usize]);
+            let reached = components.reachable_flags(graph, |node| if frontier[node] { all } else { fired(node) });
             let missing = |node| all & !reached[components.of_node(node)];
-            let Some(node) =
-                (0..first.as_ref().map_or(graph.len(), |first| first.0 + 1)).find(|&node| missing(node) != 0)
-            else {
-                continue;
-            };
+            let mut among = 0..first.as_ref().map_or(graph.len(), |first| first.0 + 1);
+            let Some(node) = among.find(|&node| missing(node) != 0) else { continue };
             let mut lost = first.take().filter(|first| first.0 == node).map_or(Vec::new(), |first| first.1);
             lost.extend(lanes(missing(node)).map(|bit| 64 * group + bit));
             first = Some((node, lost));

@@ -67,10 +67,8 @@ impl<'t> Tracer<'t> {
                 let in_lane = |block: &Block, lane: usize| {
                     predecessors.get(&block.columns[0].0[lane])?.iter().find(|(state, _)| *state == block.state(lane))
                 };
-                self.history
-                    .find(level, &mut block, |_, block| (0..block.len).find_map(|lane| in_lane(block, lane)))
-                    .cloned()
-                    .map(Ok)
+                let in_block = |_, block: &Block| (0..block.len).find_map(|lane| in_lane(block, lane));
+                self.history.find(level, &mut block, in_block).cloned().map(Ok)
             } else {
                 self.history.find(level, &mut block, |_, block| {
                     successors.clear();
@@ -137,11 +135,9 @@ impl Space<'_> {
     }
 
     pub fn hops_along(&self, walk: &[Edge]) -> Result<Vec<Hop>, Limit> {
-        let history = self.history()?;
-        Ok(walk
-            .iter()
-            .map(|edge| self.layout.hop_to(self.explorer.net, edge.rule as usize, &history.state(edge.target as usize)))
-            .collect())
+        let (net, history) = (self.explorer.net, self.history()?);
+        let hop = |edge: &Edge| self.layout.hop_to(net, edge.rule as usize, &history.state(edge.target as usize));
+        Ok(walk.iter().map(hop).collect())
     }
 
     /// How many initial states there are. They come first.
@@ -172,9 +168,8 @@ impl Space<'_> {
         let returns = |edge: &Edge| edge.target as usize == node;
         let mut walk = graph.walk(node, returns).unwrap_or_default();
         if !walk.iter().any(|edge| self.is_step(edge)) {
-            walk = graph
-                .walk(node, |edge| self.is_step(edge) && components.are_joined(node, edge.target as usize))
-                .unwrap_or(walk);
+            let steps_inside = |edge: &Edge| self.is_step(edge) && components.are_joined(node, edge.target as usize);
+            walk = graph.walk(node, steps_inside).unwrap_or(walk);
             let back =
                 walk.last().filter(|&last| !returns(last)).and_then(|last| graph.walk(last.target as usize, returns));
             walk.extend(back.unwrap_or_default());

@@ -36,10 +36,8 @@ impl Space<'_> {
         let read = |node| {
             let state = history.state(node);
             let value = |counter| self.layout.value(&state, counter);
-            (
-                timed.reactive.clocks_named(value(timed.reactive.clocks)),
-                value(timed.reactive.quiescence) >= quiescence::ENDED,
-            )
+            let has_ended = value(timed.reactive.quiescence) >= quiescence::ENDED;
+            (timed.reactive.clocks_named(value(timed.reactive.clocks)), has_ended)
         };
         let (clocks, has_ended) = (0..graph.len()).map(read).unzip();
         let (budget, frontier) = (self.explorer.budget, self.unexpanded()?);
@@ -84,9 +82,8 @@ impl ZoneGraph<'_> {
                 queue.extend(parents.filter(|&parent| !std::mem::replace(&mut is_queued[parent], true)).map(entry));
             }
         }
-        Ok(among.find_map(|position| {
-            Some(Spot { position, clocks: Some(able[position].lacks(&self.clocks[position].zone)?) })
-        }))
+        let unable = |position: usize| able[position].lacks(&self.clocks[position].zone);
+        Ok(among.find_map(|position| Some(Spot { position, clocks: Some(unable(position)?) })))
     }
 
     /// Returns whether the node has gained values.
@@ -117,16 +114,14 @@ impl ZoneGraph<'_> {
         for (id, &rule) in self.timed.net.beginnings.iter().enumerate() {
             let among = 0..first.as_ref().map_or(self.graph.len(), |(spot, _)| spot.position + 1);
             let Some(spot) = self.first_cut_off(|_| Federation::EMPTY, Some(rule), among)? else { continue };
-            match first.as_mut().filter(|(known, _)| known.position == spot.position) {
-                None => first = Some((spot, vec![id])),
-                Some((known, lost)) => {
-                    if let Some(both) =
-                        known.clocks.clone().zip(spot.clocks).and_then(|(a, b)| a.meeting(&b, |clock| clock))
-                    {
-                        known.clocks = Some(both);
-                        lost.push(id);
-                    }
-                }
+            let Some((known, lost)) = first.as_mut().filter(|(known, _)| known.position == spot.position) else {
+                first = Some((spot, vec![id]));
+                continue;
+            };
+            let both = known.clocks.clone().zip(spot.clocks).and_then(|(a, b)| a.meeting(&b, |clock| clock));
+            if both.is_some() {
+                known.clocks = both;
+                lost.push(id);
             }
         }
         Ok(first)

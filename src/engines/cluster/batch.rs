@@ -7,7 +7,8 @@ use crate::search::Width;
 /// The batches of a level are filled up to this many states.
 const BATCH: usize = 512;
 
-/// Packed states, each with the rule that led to it. A record may also be a pair of states, of which the first decides its owner.
+/// Packed states, each with the rule that led to it. A record may also be a pair of states, of
+/// which the first decides its owner.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Batch {
     pub words: Vec<u64>,
@@ -21,11 +22,16 @@ impl Batch {
         Self { rules: vec![Self::NO_RULE; words.len() / width.words()], words }
     }
 
+    pub fn with_room(records: usize, stride: usize) -> Self {
+        Self { words: Vec::with_capacity(records * stride), rules: Vec::with_capacity(records) }
+    }
+
     pub fn records(&self) -> impl Iterator<Item = (&[u64], u32)> {
         self.words.chunks_exact(self.stride()).zip(self.rules.iter().copied())
     }
 
-    fn stride(&self) -> usize {
+    /// The words of a record.
+    pub fn stride(&self) -> usize {
         self.words.len().checked_div(self.rules.len()).unwrap_or(1)
     }
 
@@ -44,11 +50,10 @@ impl Batch {
             let (words, rules) = indices.map(|index| (self.words[index as usize], self.rules[index as usize])).unzip();
             return Self { words, rules };
         }
-        let mut picked =
-            Self { words: Vec::with_capacity(indices.len() * stride), rules: Vec::with_capacity(indices.len()) };
-        indices.for_each(|index| {
-            picked.push(&self.words[index as usize * stride..][..stride], self.rules[index as usize])
-        });
+        let mut picked = Self::with_room(indices.len(), stride);
+        for index in indices {
+            picked.push(&self.words[index as usize * stride..][..stride], self.rules[index as usize]);
+        }
         picked
     }
 
@@ -60,10 +65,9 @@ impl Batch {
     pub fn add_to(&self, level: &mut Vec<Self>) {
         let (stride, mut from) = (self.stride(), 0);
         while from < self.rules.len() {
-            let mut last = level.pop_if(|last| last.rules.len() < BATCH).unwrap_or_else(|| match level.is_empty() {
-                true => Self::default(),
-                false => Self { words: Vec::with_capacity(BATCH * stride), rules: Vec::with_capacity(BATCH) },
-            });
+            let room = if level.is_empty() { 0 } else { BATCH };
+            let mut last =
+                level.pop_if(|last| last.rules.len() < BATCH).unwrap_or_else(|| Self::with_room(room, stride));
             let to = self.rules.len().min(from + BATCH - last.rules.len());
             last.words.extend_from_slice(&self.words[from * stride..to * stride]);
             last.rules.extend_from_slice(&self.rules[from..to]);

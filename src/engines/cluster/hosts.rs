@@ -37,22 +37,18 @@ impl Hosts {
                 refuse(format!("is no address: {error}")).help("write one `host:port` on each line")
             })?;
             let addresses: Vec<SocketAddr> = found.collect();
-            match () {
-                () if addresses.iter().any(|address| address.ip().is_unspecified() || address.port() == 0) => {
-                    return refuse("does not name one host and port".into()).fail();
-                }
-                () if hosts.iter().any(|host| host.1 == addresses) => return refuse("is there twice".into()).fail(),
-                () if hosts.len() == MAX_HOSTS => {
-                    return refuse(format!("is past the limit of {MAX_HOSTS} processes")).fail();
-                }
-                () => hosts.push((text.into(), addresses, span)),
+            if addresses.iter().any(|address| address.ip().is_unspecified() || address.port() == 0) {
+                return refuse("does not name one host and port".into()).fail();
+            } else if hosts.iter().any(|host| host.1 == addresses) {
+                return refuse("is there twice".into()).fail();
+            } else if hosts.len() == MAX_HOSTS {
+                return refuse(format!("is past the limit of {MAX_HOSTS} processes")).fail();
             }
+            hosts.push((text.into(), addresses, span));
         }
         if rank >= hosts.len() {
-            let message = format!(
-                "there is no rank {rank}: the file names {}, and ranks start at 0",
-                words::count(hosts.len(), "host")
-            );
+            let count = words::count(hosts.len(), "host");
+            let message = format!("there is no rank {rank}: the file names {count}, and ranks start at 0");
             return Diagnostic::error("bad-hosts", message).at(&source.span(0..0)).fail();
         }
         Ok(Self { rank, hosts })
@@ -64,10 +60,8 @@ impl Hosts {
     }
 
     fn greeting(&self, rank: usize) -> String {
-        format!(
-            "{:GREETING_BYTES$}",
-            format!("gwcheck {rank} of {} version {}", self.hosts.len(), env!("CARGO_PKG_VERSION"))
-        )
+        let text = format!("gwcheck {rank} of {} version {}", self.hosts.len(), env!("CARGO_PKG_VERSION"));
+        format!("{text:GREETING_BYTES$}")
     }
 
     /// By rank, with `None` for this one. Each calls those of lower rank.
@@ -80,21 +74,16 @@ impl Hosts {
         let (mut sockets, began) = (Vec::from_iter(self.hosts.iter().map(|_| None)), Instant::now());
         loop {
             for (rank, socket) in sockets[..self.rank].iter_mut().enumerate().filter(|(_, socket)| socket.is_none()) {
-                *socket = self.hosts[rank]
-                    .1
-                    .iter()
-                    .find_map(|address| self.greet(TcpStream::connect_timeout(address, PROMPT).ok()?).ok());
+                let call = |address| self.greet(TcpStream::connect_timeout(address, PROMPT).ok()?).ok();
+                *socket = self.hosts[rank].1.iter().find_map(call);
             }
             while let Ok((socket, _)) = listener.accept() {
                 // Whatever else knocks at the port is ignored.
-                if let Ok((socket, (rank, greeting))) =
-                    self.greet(socket).and_then(|socket| hear(&socket, PROMPT).map(|heard| (socket, heard)))
-                {
-                    self.require(rank, &greeting)?;
-                    if rank <= self.rank || sockets[rank].replace(socket).is_some() {
-                        return Diagnostic::error("peer-mismatch", format!("two processes have the rank {rank}"))
-                            .fail();
-                    }
+                let Ok(socket) = self.greet(socket) else { continue };
+                let Ok((rank, greeting)) = hear(&socket, PROMPT) else { continue };
+                self.require(rank, &greeting)?;
+                if rank <= self.rank || sockets[rank].replace(socket).is_some() {
+                    return Diagnostic::error("peer-mismatch", format!("two processes have the rank {rank}")).fail();
                 }
             }
             let absent: Vec<usize> =
@@ -130,10 +119,8 @@ impl Hosts {
 
     fn absent(&self, ranks: &[usize], patience: Duration) -> Diagnostic {
         let (names, time) = (self.names(), words::seconds(patience.as_secs_f64()));
-        let error = Diagnostic::error(
-            "peer-lost",
-            format!("{} did not join within {time}", words::list(ranks.iter().map(|&rank| &names[rank]), "and")),
-        );
+        let absent = words::list(ranks.iter().map(|&rank| &names[rank]), "and");
+        let error = Diagnostic::error("peer-lost", format!("{absent} did not join within {time}"));
         error.at(&self.hosts[ranks[0]].2).help("start a process for each line, or raise `--peer-timeout`")
     }
 }

@@ -66,7 +66,7 @@ pub(super) enum Topic {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Message {
+struct Packet {
     from: usize,
     to: usize,
     epoch: u64,
@@ -75,14 +75,14 @@ struct Message {
     payload: Vec<u8>,
 }
 
-/// The messages of an epoch, or the peer that was lost.
-type Received = Result<Vec<Message>, (usize, io::ErrorKind)>;
+/// The packets of an epoch, or the peer that was lost.
+type Received = Result<Vec<Packet>, (usize, io::ErrorKind)>;
 
 pub struct Link {
     pub rank: usize,
     names: Vec<String>,
     patience: Duration,
-    outgoing: Sender<Vec<Message>>,
+    outgoing: Sender<Vec<Packet>>,
     incoming: Receiver<Received>,
     worker: Thread,
     bytes_sent: Arc<AtomicU64>,
@@ -92,15 +92,12 @@ pub struct Link {
 
 impl Link {
     pub fn open(hosts: &Hosts, patience: Duration) -> Fallible<Self> {
-        let ((outgoing, to_send), (received, incoming), bytes_sent) = (unbounded(), unbounded(), Arc::default());
+        let ((outgoing, to_send), (received, incoming)) = (unbounded(), unbounded());
+        let monitor = Monitor { failures: received.clone(), bytes_sent: Arc::default() };
         let watch = |(peer, socket): (usize, Option<TcpStream>)| {
-            let socket = socket.map(|socket| socket.set_read_timeout(Some(patience)).map(|()| socket)).transpose()?;
-            Ok(socket.map(|socket| Watched {
-                socket,
-                peer,
-                failures: received.clone(),
-                bytes_sent: Arc::clone(&bytes_sent),
-            }))
+            let Some(socket) = socket else { return Ok(None) };
+            socket.set_read_timeout(Some(patience))?;
+            Ok(Some(Watched { socket, peer, monitor: monitor.clone() }))
         };
         let sockets: io::Result<Vec<_>> = hosts.connect(patience)?.into_iter().enumerate().map(watch).collect();
         let start = |sockets| {
@@ -121,17 +118,8 @@ impl Link {
             .and_then(start)
             .map_err(|error| Diagnostic::error("peer-lost", format!("cannot use the connections: {error}")))?;
         let (rank, names, worker) = (hosts.rank, hosts.names(), worker.thread().clone());
-        Ok(Self {
-            rank,
-            names,
-            patience,
-            outgoing,
-            incoming,
-            worker,
-            bytes_sent,
-            failure: OnceLock::new(),
-            is_lost: OnceLock::new(),
-        })
+        let (bytes_sent, failure, is_lost) = (monitor.bytes_sent, OnceLock::new(), OnceLock::new());
+        Ok(Self { rank, names, patience, outgoing, incoming, worker, bytes_sent, failure, is_lost })
     }
 
     pub fn peers(&self) -> usize {
@@ -163,17 +151,17 @@ impl Link {
         let mut batches = std::mem::take(&mut outgoing[self.rank].0);
         let pack = |(to, (batches, payload)): (usize, (Vec<Batch>, T))| {
             let payload = postcard::to_stdvec(&payload).unwrap_or_default();
-            Message { from: self.rank, to, epoch: 0, topic, batches, payload }
+            Packet { from: self.rank, to, epoch: 0, topic, batches, payload }
         };
         let mut payloads = Vec::new();
-        for mut message in self.exchange(outgoing.into_iter().enumerate().map(pack).collect())? {
-            if message.topic == topic
-                && let Ok(payload) = postcard::from_bytes(&message.payload)
+        for mut packet in self.exchange(outgoing.into_iter().enumerate().map(pack).collect())? {
+            if packet.topic == topic
+                && let Ok(payload) = postcard::from_bytes(&packet.payload)
             {
-                batches.append(&mut message.batches);
+                batches.append(&mut packet.batches);
                 payloads.push(payload);
             } else {
-                let text = format!("{} is out of step: it is another build, or it has failed", self.name(message.from));
+                let text = format!("{} is out of step: it is another build, or it has failed", self.name(packet.from));
                 self.fail(Diagnostic::error("peer-mismatch", text));
                 return Err(Stop::Broken);
             }
@@ -204,8 +192,8 @@ impl Link {
     }
 
     /// In the order of their senders.
-    fn exchange(&self, messages: Vec<Message>) -> Result<Vec<Message>, Stop> {
-        let _ = self.outgoing.send(messages);
+    fn exchange(&self, packets: Vec<Packet>) -> Result<Vec<Packet>, Stop> {
+        let _ = self.outgoing.send(packets);
         self.worker.unpark();
         self.incoming.recv().unwrap_or(Err((self.rank, io::ErrorKind::Other))).map_err(|(peer, kind)| {
             let is_silent = matches!(kind, io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut);
@@ -230,21 +218,21 @@ impl Link {
     }
 }
 
-fn serve(mut worker: Worker, outgoing: &Receiver<Vec<Message>>, received: &Sender<Received>) {
+fn serve(mut worker: Worker, outgoing: &Receiver<Vec<Packet>>, received: &Sender<Received>) {
     let (mut input, mut heartbeats, probe) = (InputHandle::new(), InputHandle::new(), ProbeHandle::new());
-    let pending = Rc::new(RefCell::new(Vec::<Message>::new()));
+    let pending = Rc::new(RefCell::new(Vec::<Packet>::new()));
     worker.dataflow::<u64, _, _>(|scope| {
         let pending = Rc::clone(&pending);
-        let messages = scope.input_from(&mut input).container::<Vec<Message>>().exchange(|message| message.to as u64);
-        messages.map(move |message| pending.borrow_mut().push(message)).probe_with(&probe);
+        let packets = scope.input_from(&mut input).container::<Vec<Packet>>().exchange(|packet| packet.to as u64);
+        packets.map(move |packet| pending.borrow_mut().push(packet)).probe_with(&probe);
     });
     worker.dataflow::<u64, _, _>(|scope| {
         scope.input_from(&mut heartbeats).container::<Vec<u64>>().exchange(|&peer| peer).probe();
     });
     let (mut sent, mut delivered, mut next_beat) = (0, 0, Instant::now());
     loop {
-        if let Ok(messages) = outgoing.try_recv() {
-            messages.into_iter().for_each(|message| input.send(Message { epoch: sent, ..message }));
+        if let Ok(packets) = outgoing.try_recv() {
+            packets.into_iter().for_each(|packet| input.send(Packet { epoch: sent, ..packet }));
             sent += 1;
             input.advance_to(sent);
         }
@@ -256,10 +244,10 @@ fn serve(mut worker: Worker, outgoing: &Receiver<Vec<Message>>, received: &Sende
         worker.step_or_park(Some(HEARTBEAT));
         if delivered < sent && !probe.less_than(&sent) {
             // A quicker peer may be in the next epoch already.
-            let mut messages: Vec<Message> =
-                pending.borrow_mut().extract_if(.., |message| message.epoch == delivered).collect();
-            messages.sort_by_key(|message| message.from);
-            let _ = received.send(Ok(messages));
+            let mut packets: Vec<Packet> =
+                pending.borrow_mut().extract_if(.., |packet| packet.epoch == delivered).collect();
+            packets.sort_by_key(|packet| packet.from);
+            let _ = received.send(Ok(packets));
             delivered += 1;
         }
     }
@@ -269,6 +257,12 @@ fn serve(mut worker: Worker, outgoing: &Receiver<Vec<Message>>, received: &Sende
 struct Watched {
     socket: TcpStream,
     peer: usize,
+    monitor: Monitor,
+}
+
+/// What all connections report to.
+#[derive(Clone)]
+struct Monitor {
     failures: Sender<Received>,
     bytes_sent: Arc<AtomicU64>,
 }
@@ -283,7 +277,7 @@ impl Watched {
                 Err(kind) => break kind,
             }
         };
-        let _ = self.failures.send(Err((self.peer, kind)));
+        let _ = self.monitor.failures.send(Err((self.peer, kind)));
         loop {
             std::thread::park();
         }
@@ -299,7 +293,7 @@ impl Read for Watched {
 impl Write for Watched {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let written = self.attempt(|socket| socket.write(bytes));
-        self.bytes_sent.fetch_add(written as u64, Relaxed);
+        self.monitor.bytes_sent.fetch_add(written as u64, Relaxed);
         Ok(written)
     }
 
@@ -310,12 +304,7 @@ impl Write for Watched {
 
 impl Stream for Watched {
     fn try_clone(&self) -> io::Result<Self> {
-        Ok(Self {
-            socket: self.socket.try_clone()?,
-            peer: self.peer,
-            failures: self.failures.clone(),
-            bytes_sent: Arc::clone(&self.bytes_sent),
-        })
+        Ok(Self { socket: self.socket.try_clone()?, peer: self.peer, monitor: self.monitor.clone() })
     }
 
     fn set_nonblocking(&self, is_nonblocking: bool) -> io::Result<()> {

@@ -15,7 +15,7 @@ const UNPUBLISHED: u32 = u32::MAX;
 /// This counts encoded bytes, in which a number may take an eighth of its size.
 const ROUND_BYTES: u64 = 1 << 15;
 
-struct Table {
+struct Dictionary {
     counter: CounterId,
     public: Vec<u32>,
     local: Vec<u32>,
@@ -23,7 +23,7 @@ struct Table {
     told: u64,
 }
 
-impl Table {
+impl Dictionary {
     /// The meanings of unpublished names, until the bytes in `room` are used up.
     fn news(&mut self, net: &Net, room: &mut u64) -> Vec<Meaning> {
         let mut news = Vec::new();
@@ -49,19 +49,15 @@ impl Table {
     }
 }
 
-pub struct Names(Vec<Table>);
+pub struct Names(Vec<Dictionary>);
 
 impl Names {
     pub fn new(net: &Net) -> Self {
         let is_name = |&id: &CounterId| {
             matches!(net.counters[id], Counter::Contents(_) | Counter::Instances(_) | Counter::Clocks)
         };
-        Self(
-            (0..net.counters.len())
-                .filter(is_name)
-                .map(|counter| Table { counter, public: Vec::new(), local: Vec::new(), told: 0 })
-                .collect(),
-        )
+        let empty = |counter| Dictionary { counter, public: Vec::new(), local: Vec::new(), told: 0 };
+        Self((0..net.counters.len()).filter(is_name).map(empty).collect())
     }
 
     pub fn are_needed(&self) -> bool {
@@ -72,10 +68,10 @@ impl Names {
     pub(super) fn publish(&mut self, link: &Link, Explorer { net, budget, .. }: Explorer) -> Result<(), Stop> {
         loop {
             let mut room = ROUND_BYTES;
-            let news: Vec<Vec<Meaning>> = self.0.iter_mut().map(|table| table.news(net, &mut room)).collect();
+            let news: Vec<Vec<Meaning>> = self.0.iter_mut().map(|dictionary| dictionary.news(net, &mut room)).collect();
             let heard = link.gather(Topic::Names, (news, room == 0, budget.check().err()))?;
             for (news, ..) in &heard {
-                self.0.iter_mut().zip(news).for_each(|(table, meanings)| table.learn(net, meanings));
+                self.0.iter_mut().zip(news).for_each(|(dictionary, meanings)| dictionary.learn(net, meanings));
             }
             match heard.iter().find_map(|&(.., limit)| limit) {
                 Some(limit) => return Err(Stop::Limit(limit)),
@@ -87,21 +83,23 @@ impl Names {
 
     /// A counter whose field cannot hold all its names, and the value that it needs.
     pub fn overflow(&self, layout: &Layout) -> Option<(CounterId, u64)> {
-        let mut highest = self.0.iter().map(|table| (table.counter, table.local.len().saturating_sub(1) as u64));
+        let mut highest =
+            self.0.iter().map(|dictionary| (dictionary.counter, dictionary.local.len().saturating_sub(1) as u64));
         highest.find(|&(counter, name)| layout.field(counter).is_some_and(|field| name > field.largest()))
     }
 
     pub fn to_public(&self, layout: &Layout, states: &mut [u64]) {
-        self.translate(layout, states, |table| &table.public);
+        self.translate(layout, states, |dictionary| &dictionary.public);
     }
 
     pub fn to_local(&self, layout: &Layout, states: &mut [u64]) {
-        self.translate(layout, states, |table| &table.local);
+        self.translate(layout, states, |dictionary| &dictionary.local);
     }
 
-    fn translate(&self, layout: &Layout, states: &mut [u64], dictionary: fn(&Table) -> &Vec<u32>) {
-        for (names, field) in self.0.iter().filter_map(|table| Some((dictionary(table), layout.field(table.counter)?)))
-        {
+    fn translate(&self, layout: &Layout, states: &mut [u64], direction: fn(&Dictionary) -> &Vec<u32>) {
+        for dictionary in &self.0 {
+            let Some(field) = layout.field(dictionary.counter) else { continue };
+            let names = direction(dictionary);
             for word in states.iter_mut().skip(field.word).step_by(layout.width.words()) {
                 let name = names[((*word & field.mask()) >> field.shift) as usize];
                 *word = *word & !field.mask() | u64::from(name) << field.shift;

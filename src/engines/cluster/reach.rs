@@ -31,9 +31,8 @@ pub struct Parents<'p> {
 
 impl Parents<'_> {
     pub fn of(&self, slot: usize) -> impl Iterator<Item = (&[u64], RuleId)> {
-        let own = self.edges[self.edges.partition_point(|edge| edge.0 < slot)..]
-            .iter()
-            .take_while(move |edge| edge.0 == slot);
+        let first = self.edges.partition_point(|edge| edge.0 < slot);
+        let own = self.edges[first..].iter().take_while(move |edge| edge.0 == slot);
         own.map(|&(_, rule, source)| (&self.sources[source as usize * self.words..][..self.words], rule as usize))
     }
 }
@@ -56,39 +55,31 @@ impl<'r, 'p> Reach<'r, 'p> {
             return Ok(parents);
         }
         let (part, router, words) = (self.part, self.part.router, self.part.router.program.layout.width.words());
-        let (expanders, lease) =
-            (Expanders::new(router.program, router.explorer, |firing| firing), router.explorer.budget.empty_lease());
+        let expanders = Expanders::new(router.program, router.explorer, |firing| firing);
         let pairs = |batch: &Batch| {
             let mut made = Batch::default();
             expanders.expand(batch, 0, |_, block, successors| {
                 for index in 0..successors.len() {
-                    made.push(
-                        &[successors.state(index), &block.state(successors.lane(index))].concat(),
-                        successors.rule(index) as u32,
-                    );
+                    let pair = [successors.state(index), &block.state(successors.lane(index))].concat();
+                    made.push(&pair, successors.rule(index) as u32);
                 }
             })?;
             Ok(made)
         };
-        let (mut edges, mut sources) = (Vec::new(), Vec::new());
+        let (mut edges, mut sources, lease) = (Vec::new(), Vec::new(), router.explorer.budget.empty_lease());
         let mut keep = |batch: Batch| {
             let targets: Vec<u64> = batch.records().flat_map(|(pair, _)| &pair[..words]).copied().collect();
-            let first = u32::try_from(edges.len() + batch.rules.len())
-                .map(|_| edges.len() as u32)
-                .map_err(|_| Limit::Memory)?;
+            u32::try_from(edges.len() + batch.rules.len()).map_err(|_| Limit::Memory)?;
             // A vector that grows is there twice, for a moment.
             lease.grow(2 * (batch.rules.len() * (16 + 8 * words)) as u64)?;
-            edges.extend(
-                part.slots(&targets)
-                    .into_iter()
-                    .map(|(index, slot)| (slot, batch.rules[index as usize], first + index)),
-            );
+            let (first, slots) = (edges.len() as u32, part.slots(&targets));
+            edges.extend(slots.into_iter().map(|(index, slot)| (slot, batch.rules[index as usize], first + index)));
             sources.extend(batch.records().flat_map(|(pair, _)| &pair[words..]));
             Ok(())
         };
-        part.levels
-            .iter()
-            .try_for_each(|level| router.spread(level, pairs, |arrived| arrived.into_iter().try_for_each(&mut keep)))?;
+        for level in &part.levels {
+            router.spread(level, pairs, |arrived| arrived.into_iter().try_for_each(&mut keep))?;
+        }
         edges.par_sort_unstable();
         Ok(self.parents.get_or_init(|| Parents { edges, sources, words, _lease: lease }))
     }
@@ -96,10 +87,8 @@ impl<'r, 'p> Reach<'r, 'p> {
     /// The states of this process that satisfy the query.
     pub(super) fn matching(&self, query: &Query) -> Result<Vec<Batch>, Stop> {
         let router = self.part.router;
-        let (predicate, expanders) = (
-            Predicate::new(query, router.explorer.net, router.program.layout),
-            Expanders::new(router.program, router.explorer, |firing| firing.silent()),
-        );
+        let predicate = Predicate::new(query, router.explorer.net, router.program.layout);
+        let expanders = Expanders::new(router.program, router.explorer, Firing::silent);
         let select = |batch: &Batch| {
             let mut found = Batch::default();
             expanders.expand(batch, 0, |firing, block, _| {
@@ -146,7 +135,7 @@ impl<'r, 'p> Reach<'r, 'p> {
         let (router, never) = (self.part.router, || Ok(false));
         if router.explorer.net.is_plain() {
             let backward = Program::backward(router.explorer.net, router.program.layout);
-            let expanders = Expanders::new(&backward, router.explorer, |firing| firing.skipping());
+            let expanders = Expanders::new(&backward, router.explorer, Firing::skipping);
             return self.closure(marks, seeds, |batch| expanders.successors(batch, 0), never);
         }
         let parents = self.parents()?;

@@ -1,4 +1,4 @@
-//! Brings states to their owners, in rounds of a bounded size.
+//! Hash partitioning: brings states to their owners, in rounds of a bounded size.
 
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
@@ -82,30 +82,24 @@ impl<'p> Router<'p> {
         }
         let mut outgoing = vec![(Vec::new(), (made.as_ref().err().copied(), has_more)); self.link.peers()];
         for sorted in made.unwrap_or_default().into_par_iter().map(|batch| self.sort(batch)).collect::<Vec<_>>() {
-            outgoing
-                .iter_mut()
-                .zip(sorted)
-                .filter(|(_, batch)| !batch.rules.is_empty())
-                .for_each(|((batches, _), batch)| batches.push(batch));
+            for (rank, batch) in sorted.into_iter().enumerate().filter(|(_, batch)| !batch.rules.is_empty()) {
+                outgoing[rank].0.push(batch);
+            }
         }
-        let (mut arrived, notes) = self.link.all_to_all(Topic::States, outgoing)?;
-        if let Some(limit) = notes.iter().find_map(|note| note.0) {
+        let (mut arrived, statuses) = self.link.all_to_all(Topic::States, outgoing)?;
+        if let Some(limit) = statuses.iter().find_map(|status| status.0) {
             return Err(Stop::Limit(limit));
         }
         arrived.iter_mut().for_each(|batch| self.names().to_local(layout, &mut batch.words));
-        Ok((arrived, notes.iter().any(|note| note.1)))
+        Ok((arrived, statuses.iter().any(|status| status.1)))
     }
 
     /// By owner.
     fn sort(self, mut batch: Batch) -> Vec<Batch> {
         let (peers, words) = (self.link.peers(), self.program.layout.width.words());
         self.names().to_public(self.program.layout, &mut batch.words);
-        let room = |len: usize| len / peers + len / 8 / peers + 8;
-        let blank = |_| Batch {
-            words: Vec::with_capacity(room(batch.words.len())),
-            rules: Vec::with_capacity(room(batch.rules.len())),
-        };
-        let mut sorted: Vec<Batch> = (0..peers).map(blank).collect();
+        let room = batch.rules.len() / peers + batch.rules.len() / 8 / peers + 8;
+        let mut sorted: Vec<Batch> = (0..peers).map(|_| Batch::with_room(room, batch.stride())).collect();
         if batch.words.len() == batch.rules.len() {
             // Most records are one word, and the loop for them alone has no inner one.
             for (&word, &rule) in batch.words.iter().zip(&batch.rules) {
