@@ -92,6 +92,10 @@ pub struct Computed {
 }
 
 impl Rule {
+    pub fn plain(guards: Vec<Guard>, changes: Vec<(CounterId, i64)>) -> Self {
+        Self { cause: Cause::Composite, guards, changes, computed: None }
+    }
+
     pub fn action(&self) -> Option<Action> {
         if let Cause::Step(action) = self.cause { Some(action) } else { None }
     }
@@ -118,6 +122,16 @@ impl Rule {
     /// The counters that it may change, by a constant or otherwise.
     pub fn changed(&self) -> impl Iterator<Item = CounterId> {
         self.changes.iter().map(|change| change.0).chain(self.writes().iter().copied())
+    }
+
+    /// The counters to which it adds a positive constant.
+    pub fn raised(&self) -> impl Iterator<Item = CounterId> {
+        self.changes.iter().filter(|change| change.1 > 0).map(|change| change.0)
+    }
+
+    /// The counters that its guards require not to be zero.
+    pub fn needed(&self) -> impl Iterator<Item = CounterId> {
+        self.guards.iter().filter(|guard| guard.least > 0).map(|guard| guard.counter)
     }
 
     /// The constant that it adds to a counter.

@@ -9,13 +9,13 @@ pub fn exit_rules(net: &PlainNet) -> Vec<bool> {
     let (rules, is_possible) = (&net.rules, possible_rules(&net.rules, &net.starts));
     let (mut waiters, mut raisers) = (vec![Vec::new(); net.counters.len()], vec![Vec::new(); net.counters.len()]);
     for (id, rule) in rules.iter().enumerate().filter(|&(id, _)| is_possible[id]) {
-        needed(rule).for_each(|counter| waiters[counter].push(id));
-        raised(rule).for_each(|counter| raisers[counter].push(id));
+        rule.needed().for_each(|counter| waiters[counter].push(id));
+        rule.raised().for_each(|counter| raisers[counter].push(id));
     }
     // Working back from the end: a rule is chosen once all that wait for its outputs are dealt with.
     let mut open_waiters: Vec<usize> = waiters.iter().map(Vec::len).collect();
     let mut open_outputs: Vec<usize> =
-        rules.iter().map(|rule| raised(rule).filter(|&counter| open_waiters[counter] > 0).count()).collect();
+        rules.iter().map(|rule| rule.raised().filter(|&counter| open_waiters[counter] > 0).count()).collect();
     let mut pending: Vec<RuleId> = (0..rules.len()).filter(|&id| is_possible[id] && open_outputs[id] == 0).collect();
     let (mut is_chosen, mut is_open) = (is_possible.clone(), is_possible);
     while let Some(id) = pending.pop() {
@@ -28,7 +28,7 @@ pub fn exit_rules(net: &PlainNet) -> Vec<bool> {
                 continue;
             }
             is_chosen[other] = other == id;
-            for counter in needed(&rules[other]) {
+            for counter in rules[other].needed() {
                 open_waiters[counter] -= 1;
                 for &raiser in raisers[counter].iter().filter(|_| open_waiters[counter] == 0) {
                     open_outputs[raiser] -= 1;
@@ -40,14 +40,6 @@ pub fn exit_rules(net: &PlainNet) -> Vec<bool> {
         }
     }
     is_chosen
-}
-
-fn needed(rule: &Rule) -> impl Iterator<Item = usize> {
-    rule.guards.iter().filter(|guard| guard.least > 0).map(|guard| guard.counter)
-}
-
-fn raised(rule: &Rule) -> impl Iterator<Item = usize> {
-    rule.changes.iter().filter(|change| change.1 > 0).map(|change| change.0)
 }
 
 /// Whether the first is enabled wherever the second is.

@@ -3,8 +3,7 @@
 
 use super::mutable_net::{Fate, MutableNet};
 
-pub fn apply(net: &mut MutableNet) -> bool {
-    let before = net.fates.len();
+pub fn apply(net: &mut MutableNet) {
     for place in net.places() {
         let tokens = net.places[place].tokens;
         let is_violation = net.places[place].is_one_safe && tokens > 1;
@@ -17,5 +16,4 @@ pub fn apply(net: &mut MutableNet) -> bool {
         }
         net.remove_place(place, Fate::Constant(tokens));
     }
-    net.fates.len() > before
 }

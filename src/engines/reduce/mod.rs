@@ -28,8 +28,7 @@ use crate::budget::Budget;
 use crate::model::Query;
 use crate::net::{CounterId, Net, Path, RuleId};
 
-/// Each returns whether it changed anything.
-const RULES: [fn(&mut MutableNet) -> bool; 8] = [
+const RULES: [fn(&mut MutableNet); 8] = [
     constant_places::apply,
     unrelated_parts::apply,
     untested_places::apply,
@@ -63,8 +62,12 @@ impl<'a> Reduction<'a> {
         let mut net = MutableNet::new(&unfolding.rules, &unfolding.start, needs);
         dead_parts::apply(&mut net);
         while budget.check().is_ok() {
-            let changes = RULES.iter().filter(|apply| apply(&mut net)).count();
-            if changes == 0 && !redundant_places::apply(&mut net, solver) {
+            let before = net.removals;
+            RULES.iter().for_each(|apply| apply(&mut net));
+            if net.removals == before {
+                redundant_places::apply(&mut net, solver);
+            }
+            if net.removals == before {
                 break;
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::recipe::{Recipe, RecipeId, Recipes};
-use crate::net::{Cause, CounterId, Guard, PlainNet, Rule};
+use crate::net::{CounterId, Guard, PlainNet, Rule};
 
 /// Counts and weights above this are left alone, so that no sum of two overflows.
 pub const LARGE: u64 = 1 << 30;
@@ -106,6 +106,8 @@ pub struct MutableNet {
     /// In the order of removal.
     pub fates: Vec<(usize, Fate)>,
     pub has_fewer_states: bool,
+    /// Of places and transitions. Every rule that applies removes one.
+    pub removals: usize,
 }
 
 impl MutableNet {
@@ -177,6 +179,7 @@ impl MutableNet {
         let transition = self.transition(id).clone();
         transition.arcs.keys().for_each(|&place| self.set_arc(id, place, Link::NONE));
         self.transitions[id] = None;
+        self.removals += 1;
         transition
     }
 
@@ -185,6 +188,7 @@ impl MutableNet {
         self.places[place].users.clone().into_iter().for_each(|id| self.set_arc(id, place, Link::NONE));
         self.places[place].is_removed = true;
         self.fates.push((place, fate));
+        self.removals += 1;
     }
 
     /// The net as it is now, and for each place that is left its counter.
@@ -194,12 +198,9 @@ impl MutableNet {
         let rule = |(_, transition): (usize, &Transition)| {
             let arcs = || transition.arcs.iter().filter_map(|(&place, &arc)| Some((counter_of[place]?, arc)));
             let tests = arcs().filter(|(_, arc)| arc.tests());
-            Rule {
-                cause: Cause::Composite,
-                guards: tests.map(|(counter, Link { least, most, .. })| Guard { counter, least, most }).collect(),
-                changes: arcs().map(|(counter, arc)| (counter, arc.change)).filter(|change| change.1 != 0).collect(),
-                computed: None,
-            }
+            let guards = tests.map(|(counter, Link { least, most, .. })| Guard { counter, least, most });
+            let changes = arcs().map(|(counter, arc)| (counter, arc.change)).filter(|change| change.1 != 0);
+            Rule::plain(guards.collect(), changes.collect())
         };
         let start = self.places().map(|id| self.places[id].tokens).collect();
         (PlainNet::new(self.transitions().map(rule).collect(), start), counter_of)

@@ -5,8 +5,7 @@ use hashbrown::HashMap;
 
 use super::mutable_net::{Fate, Link, MutableNet};
 
-pub fn apply(net: &mut MutableNet) -> bool {
-    let before = net.fates.len();
+pub fn apply(net: &mut MutableNet) {
     let mut places: Vec<usize> = net.places().collect();
     places.sort_by_key(|&place| net.places[place].tokens);
     let mut leaders = HashMap::new();
@@ -18,7 +17,6 @@ pub fn apply(net: &mut MutableNet) -> bool {
             merge(net, place, leader, more);
         }
     }
-    net.fates.len() > before
 }
 
 fn merge(net: &mut MutableNet, place: usize, leader: usize, more: u64) {

@@ -15,14 +15,12 @@ const MAX_GROWTH: usize = 2;
 /// Initial tokens to move on; each adds a step to every trace.
 const MAX_MOVED_TOKENS: u64 = 10_000;
 
-pub fn apply(net: &mut MutableNet) -> bool {
-    let before = net.fates.len();
+pub fn apply(net: &mut MutableNet) {
     for place in net.places() {
         if let Some((producers, consumers)) = neighbours(net, place) {
             agglomerate(net, place, &producers, &consumers);
         }
     }
-    net.fates.len() > before
 }
 
 /// The producers and the consumers, if the rule applies.

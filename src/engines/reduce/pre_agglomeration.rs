@@ -10,8 +10,7 @@ use super::recipe::Recipe;
 /// A producer with more arcs is not copied into several consumers.
 const MAX_COPIED_ARCS: usize = 8;
 
-pub fn apply(net: &mut MutableNet) -> bool {
-    let before = net.fates.len();
+pub fn apply(net: &mut MutableNet) {
     for place in net.places() {
         let Some((producer, consumers)) = neighbours(net, place) else { continue };
         let producer = net.remove_transition(producer);
@@ -25,7 +24,6 @@ pub fn apply(net: &mut MutableNet) -> bool {
         net.remove_place(place, Fate::Constant(0));
         net.has_fewer_states = true;
     }
-    net.fates.len() > before
 }
 
 fn neighbours(net: &MutableNet, id: usize) -> Option<(usize, Vec<usize>)> {

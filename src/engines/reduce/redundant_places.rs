@@ -9,14 +9,13 @@ use crate::net::structure::{Equation, Solution};
 
 const MAX_PLACES: usize = 400;
 
-pub fn apply(net: &mut MutableNet, budget: &Budget) -> bool {
+pub fn apply(net: &mut MutableNet, budget: &Budget) {
     if net.needs.bounds || budget.check().is_err() || net.places().count() > MAX_PLACES {
-        return false;
+        return;
     }
-    let before = net.fates.len();
     let (plain, counter_of) = net.compile();
     // Each removal leaves the runs as they were, so the equation stays true.
-    let Some(mut equation) = Equation::new(&plain, budget) else { return false };
+    let Some(mut equation) = Equation::new(&plain, budget) else { return };
     for id in net.places() {
         let is_decisive = |(user, _)| {
             let guards = net.transition(user).arcs.iter().filter_map(|(&place, arc)| {
@@ -33,5 +32,4 @@ pub fn apply(net: &mut MutableNet, budget: &Budget) -> bool {
             net.remove_place(id, Fate::Constant(0));
         }
     }
-    net.fates.len() > before
 }

@@ -60,15 +60,15 @@ fn show(net: &MutableNet) -> String {
 }
 
 #[track_caller]
-fn reduces(rule: fn(&mut MutableNet) -> bool, needs: Needs, before: &str, after: &str) -> MutableNet {
+fn reduces(rule: fn(&mut MutableNet), needs: Needs, before: &str, after: &str) -> MutableNet {
     let mut net = parse(before, needs);
-    let has_changed = rule(&mut net);
-    assert_eq!((show(&net).as_str(), has_changed), (after, before != after));
+    rule(&mut net);
+    assert_eq!((show(&net).as_str(), net.removals > 0), (after, before != after));
     net
 }
 
 #[track_caller]
-fn leaves(rule: fn(&mut MutableNet) -> bool, needs: Needs, net: &str) {
+fn leaves(rule: fn(&mut MutableNet), needs: Needs, net: &str) {
     reduces(rule, needs, net, net);
 }
 
@@ -108,21 +108,15 @@ fn a_place_that_changes_or_is_already_unsafe_is_not_removed_as_constant() {
     leaves(constant_places::apply, one_safe("b"), "a=1 b=2 | a b > b");
 }
 
-fn remove_dead_parts(net: &mut MutableNet) -> bool {
-    let before = net.transitions().count();
-    dead_parts::apply(net);
-    net.transitions().count() < before
-}
-
 #[test]
 fn transitions_that_wait_for_an_empty_siphon_go() {
-    reduces(remove_dead_parts, nothing(), "a=1 b c d | a > b, a c > d, d > c", "a=1 b c d | a > b");
+    reduces(dead_parts::apply, nothing(), "a=1 b c d | a > b, a c > d, d > c", "a=1 b c d | a > b");
 }
 
 #[test]
 fn a_part_that_can_get_a_token_is_not_dead() {
-    leaves(remove_dead_parts, nothing(), "a=2 b c d | a > b c, a c > d, d > c");
-    leaves(remove_dead_parts, nothing(), "a=1 b | a !b >");
+    leaves(dead_parts::apply, nothing(), "a=2 b c d | a > b c, a c > d, d > c");
+    leaves(dead_parts::apply, nothing(), "a=1 b | a !b >");
 }
 
 #[test]
@@ -186,8 +180,8 @@ fn pre_agglomeration_stops_at_a_rival_a_second_output_or_a_watched_place() {
     leaves(rule, watching("b"), "a=1 b c=1 d | a > b, b c > d");
 }
 
-fn remove_redundant_places(net: &mut MutableNet) -> bool {
-    redundant_places::apply(net, &Budget::unlimited())
+fn remove_redundant_places(net: &mut MutableNet) {
+    redundant_places::apply(net, &Budget::unlimited());
 }
 
 const SHORTCUT: &str = "a=1 b c d | a > b d, b > c, c d > a";

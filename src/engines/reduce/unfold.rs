@@ -12,7 +12,7 @@ use crate::budget::Budget;
 use crate::dataflow::combinations;
 use crate::interpreter::StepKind;
 use crate::model::{Model, PlaceId, Query};
-use crate::net::{Cause, Counter, CounterId, Guard, Hop, Net, Path, PlainNet, Rule, RuleId};
+use crate::net::{Counter, CounterId, Guard, Hop, Net, Path, PlainNet, Rule, RuleId};
 use crate::options::TokenOrder;
 
 const MAX_VALUES: usize = 256;
@@ -50,7 +50,7 @@ pub struct Unfolding {
 /// The net's rules as if every condition were true. It can do all that the net can.
 pub fn skeleton(net: &PlainNet) -> Option<PlainNet> {
     let computes_counts = net.rules.iter().flat_map(Rule::writes).any(|&counter| net.counters[counter].is_count());
-    let bare = |rule: &Rule| Rule { cause: Cause::Composite, computed: None, ..rule.clone() };
+    let bare = |rule: &Rule| Rule::plain(rule.guards.clone(), rule.changes.clone());
     (!net.is_timed() && !computes_counts)
         .then(|| PlainNet::new(net.rules.iter().map(bare).collect(), net.starts[0].clone()))
 }
@@ -136,9 +136,8 @@ impl Unfolding {
         let counter = *self.unchosen.insert(self.start.len());
         self.start.push(1);
         for (index, marking) in markings.into_iter().enumerate() {
-            let guards = vec![Guard::at_least(counter, 1)];
             let changes = marking.into_iter().chain([(counter, -1)]).collect();
-            self.rules.push(Rule { cause: Cause::Composite, guards, changes, computed: None });
+            self.rules.push(Rule::plain(vec![Guard::at_least(counter, 1)], changes));
             self.sources.push(Source::Start(index));
         }
     }
@@ -175,10 +174,9 @@ impl Unfolding {
 
     /// The original's path, and how many of its hops the first `split` rules make.
     pub fn fold(&self, net: &Net, rules: &[RuleId], split: usize) -> Option<(Path, usize)> {
-        let chosen = rules
-            .iter()
-            .find_map(|&rule| if let Source::Start(index) = self.sources[rule] { Some(index) } else { None });
-        let mut path = Path { start: net.starts[chosen.unwrap_or(0)].clone(), ..Path::default() };
+        let choice = |&rule: &RuleId| if let Source::Start(index) = self.sources[rule] { Some(index) } else { None };
+        let mut path =
+            Path { start: net.starts[rules.iter().find_map(choice).unwrap_or(0)].clone(), ..Path::default() };
         let mut counters = path.start.clone();
         for &rule in rules {
             let Source::Rule(id, variant) = &self.sources[rule] else { continue };

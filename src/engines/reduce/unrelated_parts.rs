@@ -4,10 +4,10 @@
 use super::mutable_net::{Interest, MutableNet};
 use crate::net::independence::Use;
 
-pub fn apply(net: &mut MutableNet) -> bool {
+pub fn apply(net: &mut MutableNet) {
     let needs = &net.needs;
     if needs.endings || needs.firings || needs.endless_runs || needs.bounds {
-        return false;
+        return;
     }
     // A place, and the change to it that matters.
     let mut pending = Vec::new();
@@ -33,9 +33,8 @@ pub fn apply(net: &mut MutableNet) -> bool {
         }
     }
     let unrelated: Vec<usize> = net.transitions().map(|(id, _)| id).filter(|&id| !matters[id]).collect();
-    for &id in &unrelated {
+    for id in unrelated {
         net.remove_transition(id);
         net.has_fewer_states = true;
     }
-    !unrelated.is_empty()
 }

@@ -1,9 +1,9 @@
-//! Sink places: removes places that no transition tests and no question mentions. Preserves everything but bounds.
+//! Sink places: removes places that no transition tests and no question mentions.
+//! Preserves everything but bounds.
 
 use super::mutable_net::{Fate, Interest, MutableNet};
 
-pub fn apply(net: &mut MutableNet) -> bool {
-    let before = net.fates.len();
+pub fn apply(net: &mut MutableNet) {
     for id in net.places() {
         let place = &net.places[id];
         if !net.needs.bounds && place.testers == 0 && place.interest == Interest::Never && !place.is_one_safe {
@@ -11,5 +11,4 @@ pub fn apply(net: &mut MutableNet) -> bool {
             net.has_fewer_states = true;
         }
     }
-    net.fates.len() > before
 }

@@ -151,10 +151,8 @@ impl States for Lazy<'_> {
     }
 
     fn edges(&self, node: Node) -> &[Edge] {
-        self.known[node as usize]
-            .edges
-            .as_ref()
-            .map_or(&[], |range| &self.edges[range.start as usize..range.end as usize])
+        let range = self.known[node as usize].edges.clone().unwrap_or_default();
+        &self.edges[range.start as usize..range.end as usize]
     }
 
     fn holds(&mut self, node: Node, atom: usize) -> Result<bool, Limit> {

@@ -326,9 +326,9 @@ impl<'m> Data<'m> {
                 lists.instances.push(self.kept_id(kept.collect()));
                 after.push(lists);
             } else {
-                outcomes
-                    .iter()
-                    .for_each(|tokens| after.extend(self.write(action, lists.clone(), tokens, untaken.clone())));
+                for tokens in outcomes.iter() {
+                    after.extend(self.write(action, lists.clone(), tokens, untaken.clone()));
+                }
             }
         }
         Ok(after)
@@ -373,10 +373,9 @@ impl<'m> Data<'m> {
                 };
                 variants = variants.into_iter().flat_map(without_one).collect();
             }
-            variants
-                .iter_mut()
-                .filter_map(|lists| lists.queue(arc.place))
-                .for_each(|queue| self.forest.push(queue, token));
+            for queue in variants.iter_mut().filter_map(|lists| lists.queue(arc.place)) {
+                self.forest.push(queue, token);
+            }
         }
         variants
     }

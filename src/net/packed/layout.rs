@@ -88,11 +88,8 @@ impl Layout {
             words[first_open].0 += request.bits;
             words[first_open].1.push(index);
         }
-        let mut storage: Vec<_> = structure
-            .derived
-            .iter()
-            .map(|formula| formula.clone().map_or(Storage::Plain(Field::default()), Storage::Derived))
-            .collect();
+        let unplaced = |formula: Option<Affine>| formula.map_or(Storage::Plain(Field::default()), Storage::Derived);
+        let mut storage: Vec<_> = structure.derived.iter().cloned().map(unplaced).collect();
         let size = if words.len() == 1 && words[0].0 <= NARROW_STATE { NARROW_STATE } else { 64 };
         let mut bits = 0;
         let mut group_sizes = HashMap::new();

@@ -41,12 +41,10 @@ pub fn codec(structure: &Structure, layout: &Layout) -> Option<Codec> {
     }
     let mut runs: Vec<Vec<(Field, bool)>> = Vec::new();
     for (field, is_unary) in is_unary {
-        match runs
-            .last_mut()
-            .filter(|run| run[0].0.word == field.word && field.shift + field.bits <= run[0].0.shift + PIECE_BITS)
-        {
-            Some(run) => run.push((field, is_unary)),
-            None => runs.push(vec![(field, is_unary)]),
+        let fits = |first: Field| first.word == field.word && field.shift + field.bits <= first.shift + PIECE_BITS;
+        match runs.last_mut() {
+            Some(run) if fits(run[0].0) => run.push((field, is_unary)),
+            _ => runs.push(vec![(field, is_unary)]),
         }
     }
     let pieces = runs.iter().map(|run| piece(run)).collect::<Option<_>>()?;

@@ -68,9 +68,9 @@ impl<'n> Program<'n> {
         for (id, rule) in rules.iter().enumerate() {
             checkpoint();
             let start = program.guards.len();
-            program
-                .guards
-                .extend(rule.guards.iter().filter_map(|guard| test(guard.counter, guard.least, guard.most.into())));
+            for guard in &rule.guards {
+                program.guards.extend(test(guard.counter, guard.least, guard.most.into()));
+            }
             let limited = rule.guards.iter().filter(|guard| guard.has_limit());
             let limits: HashMap<CounterId, u64> = limited.map(|guard| (guard.counter, guard.most)).collect();
             let mut fits = Vec::new();
@@ -105,7 +105,7 @@ impl<'n> Program<'n> {
             if let Storage::Coded(field, _) = self.layout.storage[counter] { Some(field) } else { None }
         };
         for (rule, packed) in rules.iter().zip(&mut self.rules) {
-            for &(counter, _) in rule.changes.iter().filter(|change| change.1 > 0) {
+            for counter in rule.raised() {
                 let Some(field) = group(counter) else { continue };
                 let changes =
                     || rule.changes.iter().filter(|change| group(change.0) == Some(field)).map(|change| change.1);

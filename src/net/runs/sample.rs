@@ -10,7 +10,7 @@ const MAX_CLOCKS: usize = 16;
 pub fn sample_peaks(net: &Net, peaks: &mut [u64]) {
     let mut readers = vec![Vec::<RuleId>::new(); net.counters.len()];
     for (id, rule) in net.rules.iter().enumerate() {
-        rule.guards.iter().filter(|guard| guard.least > 0).for_each(|guard| readers[guard.counter].push(id));
+        rule.needed().for_each(|counter| readers[counter].push(id));
     }
     let mut random = fastrand::Rng::with_seed(0);
     let mut steps = 0;

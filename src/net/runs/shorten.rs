@@ -36,8 +36,5 @@ pub fn without_cycles(net: &Net, path: &Path) -> Path {
 /// The hops of the first cycle.
 pub fn first_cycle(net: &Net, path: &Path) -> Option<std::ops::Range<usize>> {
     let mut visits = HashMap::new();
-    fingerprints(net, path)
-        .into_iter()
-        .zip(0..)
-        .find_map(|(fingerprint, end)| Some(visits.insert(fingerprint, end)?..end))
+    (0..).zip(fingerprints(net, path)).find_map(|(end, fingerprint)| Some(visits.insert(fingerprint, end)?..end))
 }

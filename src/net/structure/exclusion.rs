@@ -44,7 +44,7 @@ impl Group<'_> {
         let mut next = 0;
         while let Some(&member) = self.members.get(next) {
             for (rule, _) in self.changers[member].clone() {
-                for &(target, _) in self.net.rules[rule].changes.iter().filter(|change| change.1 > 0) {
+                for target in self.net.rules[rule].raised() {
                     if self.gains[rule] < 0 {
                         self.admit(target);
                     }

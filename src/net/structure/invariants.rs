@@ -143,12 +143,8 @@ impl Matrix {
         *work += self.live.len();
         let candidates = self.live.iter().filter(|&&(_, signature)| signature & !row.signature == 0);
         candidates.filter_map(|&(other, _)| self.rows[other].as_ref()).any(|other| {
-            other.weights.len() <= row.weights.len()
-                && other
-                    .weights
-                    .iter()
-                    .inspect(|_| *work += 2)
-                    .all(|&(counter, _)| coefficient(&row.weights, counter) != 0)
+            let mut counters = other.weights.iter().map(|entry| entry.0).inspect(|_| *work += 2);
+            other.weights.len() <= row.weights.len() && counters.all(|counter| coefficient(&row.weights, counter) != 0)
         })
     }
 }

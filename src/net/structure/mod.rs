@@ -31,6 +31,12 @@ pub struct Affine {
     pub terms: Sparse,
 }
 
+impl Affine {
+    fn constant(value: u64) -> Self {
+        Self { constant: value as i64, terms: Vec::new() }
+    }
+}
+
 pub struct Structure {
     /// Proven for every reachable state.
     pub bounds: Vec<Option<u64>>,
@@ -55,10 +61,7 @@ impl Structure {
         net.rules.iter().flat_map(Rule::changed).for_each(|counter| is_constant[counter] = false);
         let bounds: Vec<_> =
             first.iter().zip(is_constant).map(|(&value, is_constant)| is_constant.then_some(value)).collect();
-        let derived = bounds
-            .iter()
-            .map(|bound| bound.map(|value| Affine { constant: value as i64, terms: Vec::new() }))
-            .collect();
+        let derived = bounds.iter().map(|bound| bound.map(Affine::constant)).collect();
         Self { bounds, groups: Vec::new(), derived, pools: Vec::new() }
     }
 
@@ -73,9 +76,8 @@ impl Structure {
                 structure.bounds[counter] = Some(structure.bounds[counter].map_or(bound, |known| known.min(bound)));
             }
         }
-        for (derived, _) in structure.derived.iter_mut().zip(&structure.bounds).filter(|(_, bound)| **bound == Some(0))
-        {
-            *derived = Some(Affine { constant: 0, terms: Vec::new() });
+        for counter in (0..net.counters.len()).filter(|&counter| structure.bounds[counter] == Some(0)) {
+            structure.derived[counter] = Some(Affine::constant(0));
         }
         structure.choose_groups(&invariants);
         let mut is_free = net.linear_counters();
@@ -97,11 +99,8 @@ impl Structure {
             let heavy = invariant.weights.iter().filter(|entry| entry.1 > invariant.total / 2);
             heavy.map(|entry| entry.0).filter(|&counter| is_free[counter]).collect()
         };
-        let mut queue: BinaryHeap<_> = invariants
-            .iter()
-            .enumerate()
-            .map(|(index, invariant)| (members(invariant, &is_free).len(), index))
-            .collect();
+        let sizes = invariants.iter().map(|invariant| members(invariant, &is_free).len());
+        let mut queue: BinaryHeap<(usize, usize)> = sizes.zip(0..).collect();
         while let Some((size, index)) = queue.pop().filter(|&(size, _)| size > 1) {
             let group = members(&invariants[index], &is_free);
             if group.len() < size {

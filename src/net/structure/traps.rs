@@ -2,7 +2,7 @@
 //! which rules out solutions of the state equation that no run reaches.
 
 use super::incidence::Linear;
-use crate::net::{CounterId, PlainNet, RuleId};
+use crate::net::{CounterId, Guard, PlainNet, RuleId};
 
 pub struct Traps<'n> {
     net: &'n PlainNet,
@@ -15,12 +15,9 @@ impl<'n> Traps<'n> {
     pub fn new(net: &'n PlainNet, linear: &Linear) -> Self {
         let mut fillers = vec![Vec::new(); net.counters.len()];
         for (id, rule) in net.rules.iter().enumerate() {
-            let kept = rule
-                .guards
-                .iter()
-                .filter(|guard| guard.least.saturating_add_signed(rule.change(guard.counter).min(0)) > 0);
-            let raised = rule.changes.iter().filter(|change| change.1 > 0).map(|change| change.0);
-            kept.map(|guard| guard.counter).chain(raised).for_each(|counter| fillers[counter].push(id));
+            let leaves_some = |guard: &&Guard| guard.least.saturating_add_signed(rule.change(guard.counter).min(0)) > 0;
+            let kept = rule.guards.iter().filter(leaves_some).map(|guard| guard.counter);
+            kept.chain(rule.raised()).for_each(|counter| fillers[counter].push(id));
         }
         Self { net, fillers, is_linear: linear.rows.iter().map(Option::is_some).collect() }
     }

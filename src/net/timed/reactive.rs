@@ -80,11 +80,11 @@ impl Reactive {
                 _ => Some(new_rule(Cause::Event(event), None, Vec::new())),
             });
         }
-        let expiring = (0..model.transitions.len())
-            .filter(|&id| matches!(model.duration(id), Duration { least: 1.., most: None }));
-        rules.extend(
-            expiring.map(|id| new_rule(Cause::LowerBoundExpiry(id), at_least_one(Counter::Running(id)), Vec::new())),
-        );
+        for id in 0..model.transitions.len() {
+            if let Duration { least: 1.., most: None } = model.duration(id) {
+                rules.push(new_rule(Cause::LowerBoundExpiry(id), at_least_one(Counter::Running(id)), Vec::new()));
+            }
+        }
         let is_own =
             |&id: &CounterId| matches!(counters[id], Counter::Triggered(_) | Counter::Quiescence | Counter::Clocks);
         for rule in rules.iter_mut() {
@@ -204,10 +204,8 @@ impl<'n> Timed<'n> {
             Cause::Event(Event::External(_)) => return Ok(vec![unchanged(before.running.clone())]),
             Cause::Event(Event::Timer(id)) => {
                 let repeats = matches!(self.model().trigger(id), Some(Trigger::When { repeats: true, .. }));
-                return Ok(Vec::from_iter(
-                    without(Clock::Timer(id))
-                        .map(|rest| unchanged(if repeats { before.running.clone() } else { rest })),
-                ));
+                let Some(rest) = without(Clock::Timer(id)) else { return Ok(Vec::new()) };
+                return Ok(vec![unchanged(if repeats { before.running.clone() } else { rest })]);
             }
             Cause::Event(Event::Change(place)) => {
                 let counter = rule.writes()[0];
@@ -232,11 +230,8 @@ impl<'n> Timed<'n> {
             net.apply(&mut next, &Hop { rule: id, written });
             let (old, new) = (kept(counters), kept(&next));
             let (fewer, more) = if action.kind == StepKind::End { (&new, &old) } else { (&old, &new) };
-            let values = more
-                .iter()
-                .enumerate()
-                .find(|&(index, values)| fewer.get(index) != Some(values))
-                .map_or(0, |(_, &values)| values);
+            let first_difference = (0..more.len()).find(|&index| fewer.get(index) != more.get(index));
+            let values = first_difference.map_or(0, |index| more[index]);
             let clock = Clock::Operation(action.transition, values);
             let mut running = before.running.clone();
             if action.kind == StepKind::End {
@@ -346,11 +341,9 @@ impl<'n> Timed<'n> {
 /// The clock that runs out at a step.
 pub fn due(cause: Cause, before: &[Clock], after: &[Clock]) -> Option<Clock> {
     let count = |clocks: &[Clock], wanted: Clock| clocks.iter().filter(|&&clock| clock == wanted).count();
+    let has_gone = |&clock: &Clock| matches!(clock, Clock::Operation(..)) && count(after, clock) < count(before, clock);
     match cause {
         Cause::Event(Event::Timer(id)) => Some(Clock::Timer(id)),
-        _ => before
-            .iter()
-            .copied()
-            .find(|&clock| matches!(clock, Clock::Operation(..)) && count(after, clock) < count(before, clock)),
+        _ => before.iter().copied().find(has_gone),
     }
 }

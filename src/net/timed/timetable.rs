@@ -11,6 +11,12 @@ use super::zone::Zone;
 use crate::model::Time;
 use crate::net::{Hop, Path, RuleId};
 
+#[derive(PartialEq)]
+enum Arrival {
+    WithLastStep,
+    AfterAnyWait,
+}
+
 impl Timed<'_> {
     /// What the step between two neighbouring states does to their clocks.
     pub fn transfers(self, rule: RuleId, from: &Clocks, to: &Clocks) -> SmallVec<[Transfer; 1]> {
@@ -28,26 +34,23 @@ impl Timed<'_> {
 
     /// Times for a path. `target` narrows the clocks and the time at which it may arrive.
     pub fn schedule(self, path: &Path, target: impl FnOnce(Zone) -> Option<Zone>) -> Option<Schedule> {
-        self.plan(path, false, None, target)
+        self.plan(path, Arrival::AfterAnyWait, None, target)
     }
 
     fn plan(
         self,
         path: &Path,
-        sharp: bool,
+        arrival: Arrival,
         restart: Option<usize>,
         target: impl FnOnce(Zone) -> Option<Zone>,
     ) -> Option<Schedule> {
         let named = |hop: &Hop| hop.written.last().map(|&name| self.reactive.clocks_named(name));
         let mut states: Vec<_> =
             std::iter::once(self.clocks(&path.start)).chain(path.hops.iter().filter_map(named)).collect();
-        let steps = path
-            .hops
-            .iter()
-            .zip(states.windows(2))
-            .map(|(hop, pair)| self.transfers(hop.rule, &pair[0], &pair[1]).into_iter().next());
-        let steps = steps.collect::<Option<Vec<_>>>()?;
-        if sharp {
+        let first_transfer =
+            |(hop, pair): (&Hop, &[Arc<Clocks>])| self.transfers(hop.rule, &pair[0], &pair[1]).into_iter().next();
+        let steps = path.hops.iter().zip(states.windows(2)).map(first_transfer).collect::<Option<Vec<_>>>()?;
+        if arrival == Arrival::WithLastStep {
             Arc::make_mut(states.last_mut()?).is_stable = false;
         }
         Schedule::new(&states, &steps, restart, target(Schedule::at_any_time(&states.last()?.zone))?)
@@ -59,7 +62,7 @@ impl Timed<'_> {
             let run = zone.size() - 1;
             zone.constrained(run, 0, end)?.constrained(0, run, -end)
         };
-        self.plan(path, sharp, None, at_end)
+        self.plan(path, if sharp { Arrival::WithLastStep } else { Arrival::AfterAnyWait }, None, at_end)
     }
 
     /// Times that make the path arrive more than `limit` after the hop `since`, or after its start.
@@ -68,7 +71,7 @@ impl Timed<'_> {
             let last = zone.size() - 1;
             zone.constrained(0, last, -limit - 1)
         };
-        self.plan(path, false, since, too_late)
+        self.plan(path, Arrival::AfterAnyWait, since, too_late)
     }
 
     /// The state at the end of a path, narrowed to the clock values that its schedule arrives with.

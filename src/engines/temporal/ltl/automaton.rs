@@ -35,7 +35,8 @@ enum Obligation {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Branch {
-    obligations: u64,
+    /// The obligations for the next state, and the `U`s among them that are put off.
+    due: u64,
     postponed: u64,
 }
 
@@ -158,16 +159,16 @@ impl Automaton {
     fn work_out(&mut self, situation: Situation) -> Result<Range<usize>, Limit> {
         let state = self.states[situation.0 as usize];
         let mut branches = if self.is_counting {
-            vec![Branch { obligations: state.saturating_sub(situation.2), postponed: u64::from(state > 0) }]
+            vec![Branch { due: state.saturating_sub(situation.2), postponed: u64::from(state > 0) }]
         } else {
             let obligations =
                 (0..self.obligations.len()).filter(|obligation| state >> obligation & 1 == 1).map(Term::Now);
             self.branches(&Term::Joined(true, obligations.collect()), situation)?
         };
-        branches.sort_by_key(|branch| (branch.postponed.count_ones(), branch.obligations.count_ones()));
+        branches.sort_by_key(|branch| (branch.postponed.count_ones(), branch.due.count_ones()));
         let first = self.moves.len();
-        for Branch { obligations, postponed } in branches {
-            let target = self.number(obligations);
+        for Branch { due, postponed } in branches {
+            let target = self.number(due);
             self.moves.push(Successor { target, postponed });
         }
         self.known.insert(situation, first..self.moves.len());
@@ -182,7 +183,7 @@ impl Automaton {
             Term::Constant(truth) => given(*truth),
             Term::Atom(atom, truth) => given((situation.1 >> atom & 1 == 1) == *truth),
             Term::Step(steps, truth) => given((situation.2 >> steps & 1 == 1) == *truth),
-            Term::Next(obligation) => Ok(vec![Branch { obligations: 1 << obligation, postponed: 0 }]),
+            Term::Next(obligation) => Ok(vec![Branch { due: 1 << obligation, postponed: 0 }]),
             Term::Joined(true, terms) => {
                 terms.iter().try_fold(vec![Branch::default()], |so_far, term| both(&so_far, &of(term)?))
             }
@@ -191,10 +192,10 @@ impl Automaton {
                 Obligation::Plain(term) => of(term),
                 Obligation::Until(holding, goal) => either(
                     of(goal)?,
-                    both(&of(holding)?, &[Branch { obligations: 1 << obligation, postponed: 1 << obligation }])?,
+                    both(&of(holding)?, &[Branch { due: 1 << obligation, postponed: 1 << obligation }])?,
                 ),
                 Obligation::Release(end, holding) => {
-                    both(&of(holding)?, &either(of(end)?, [Branch { obligations: 1 << obligation, postponed: 0 }])?)
+                    both(&of(holding)?, &either(of(end)?, [Branch { due: 1 << obligation, postponed: 0 }])?)
                 }
             },
         }
@@ -202,7 +203,7 @@ impl Automaton {
 }
 
 fn either(mut kept: Vec<Branch>, more: impl IntoIterator<Item = Branch>) -> Result<Vec<Branch>, Limit> {
-    let asks_no_more = |a: &Branch, b: &Branch| a.obligations & !b.obligations == 0 && a.postponed & !b.postponed == 0;
+    let asks_no_more = |a: &Branch, b: &Branch| a.due & !b.due == 0 && a.postponed & !b.postponed == 0;
     for branch in more {
         if !kept.iter().any(|other| asks_no_more(other, &branch)) {
             kept.retain(|other| !asks_no_more(&branch, other));
@@ -216,10 +217,8 @@ fn either(mut kept: Vec<Branch>, more: impl IntoIterator<Item = Branch>) -> Resu
 }
 
 fn both(first: &[Branch], second: &[Branch]) -> Result<Vec<Branch>, Limit> {
-    let pairs = first.iter().flat_map(|a| {
-        second
-            .iter()
-            .map(|b| Branch { obligations: a.obligations | b.obligations, postponed: a.postponed | b.postponed })
-    });
+    let pairs = first
+        .iter()
+        .flat_map(|a| second.iter().map(|b| Branch { due: a.due | b.due, postponed: a.postponed | b.postponed }));
     either(Vec::new(), pairs)
 }
