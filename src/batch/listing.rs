@@ -31,7 +31,7 @@ struct Visit<'f> {
     location: Option<&'f Location>,
 }
 
-enum Pending<'f> {
+enum Unlisted<'f> {
     File(Visit<'f>),
     Report(String, Box<ModelReport>),
 }
@@ -50,12 +50,12 @@ pub fn list(files: &[File], roots: usize, strict: bool) -> Vec<Listed> {
     let mut listed = Vec::new();
     for (root, file) in files[..roots].iter().enumerate() {
         let (name, before) = (&file.record.entry.name, listed.len());
-        let mut pending = vec![Pending::File(Visit { id: root, name, parent: None, caller: None, location: None })];
+        let mut pending = vec![Unlisted::File(Visit { id: root, name, parent: None, caller: None, location: None })];
         lister.followed.clear();
         while let Some(next) = pending.pop() {
             match next {
-                Pending::File(visit) => pending.extend(lister.open(&visit).into_iter().rev()),
-                Pending::Report(link, report) => listed.push(Listed { root, link, report: *report }),
+                Unlisted::File(visit) => pending.extend(lister.open(&visit).into_iter().rev()),
+                Unlisted::Report(link, report) => listed.push(Listed { root, link, report: *report }),
             }
         }
         if listed.len() == before && !file.links.references.is_empty() {
@@ -68,7 +68,7 @@ pub fn list(files: &[File], roots: usize, strict: bool) -> Vec<Listed> {
 
 impl<'f> Lister<'f> {
     /// The reports of a file, each followed by the files that it leads to.
-    fn open(&mut self, visit: &Visit<'f>) -> Vec<Pending<'f>> {
+    fn open(&mut self, visit: &Visit<'f>) -> Vec<Unlisted<'f>> {
         let File { record, links } = &self.files[visit.id];
         let is_document = matches!(record.entry.reason, Reason::Referenced) || !links.references.is_empty();
         if is_document && !self.followed.insert(record.entry.identity()) {
@@ -81,7 +81,7 @@ impl<'f> Lister<'f> {
         }
         let entry = |report: ModelReport| {
             let (path, parent) = (visit.name.into(), visit.parent.map(String::from));
-            Pending::Report(link.clone(), ModelReport { path, parent, ..report }.into())
+            Unlisted::Report(link.clone(), ModelReport { path, parent, ..report }.into())
         };
         let manifest = match &record.manifest {
             Some(Ok(manifest)) => manifest,
@@ -96,15 +96,15 @@ impl<'f> Lister<'f> {
             for (call, target) in model.calls.iter().zip(&links.calls[index]) {
                 let Some((id, name)) = target else { continue };
                 let (caller, location) = (Some(&call.caller), Some(&call.location));
-                pending.push(Pending::File(Visit { id: *id, name, parent: Some(visit.name), caller, location }));
+                pending.push(Unlisted::File(Visit { id: *id, name, parent: Some(visit.name), caller, location }));
             }
         }
         let parent = (!manifest.models.is_empty()).then_some(visit.name);
         for (reference, target) in manifest.references.iter().zip(&links.references) {
             if let (Ok((_, location)), Some((id, name))) = (reference, target) {
-                pending.push(Pending::File(Visit { id: *id, name, parent, caller: None, location: Some(location) }));
+                pending.push(Unlisted::File(Visit { id: *id, name, parent, caller: None, location: Some(location) }));
             } else if let Err(error) = reference {
-                pending.push(Pending::Report(link.clone(), ModelReport::failed(visit.name, *error.clone()).into()));
+                pending.push(Unlisted::Report(link.clone(), ModelReport::failed(visit.name, *error.clone()).into()));
             }
         }
         pending

@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum};
 use super::output::{self, Sink};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::report::html::write_html;
-use crate::report::text::write_text;
+use crate::report::text::{Palette, write_text};
 use crate::report::{Report, Status, write_json, write_junit, write_sarif};
 
 #[derive(Args)]
@@ -140,7 +140,8 @@ impl Destination {
             Format::Text => {
                 let coloured =
                     self.file.is_none() && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-                write!(out, "{}", std::fmt::from_fn(|text| write_text(report, coloured, text)))
+                let palette = if coloured { Palette::coloured() } else { Palette::default() };
+                write!(out, "{}", std::fmt::from_fn(|text| write_text(report, palette, text)))
             }
         }
     }

@@ -1,4 +1,5 @@
-//! Which values matter to a model's behaviour, and what stands for the unknown ones.
+//! Cone of influence: a value that can reach no condition is left out of the state, which changes no step.
+//! The unknown values inside the cone get their cases here.
 
 use std::collections::BTreeMap;
 

@@ -1,5 +1,6 @@
-//! Chooses the values that stand for an unknown one: one for each way in which the comparisons
-//! that it reaches can come out.
+//! Equivalence partitioning: an unknown value is replaced by one representative for each way in which the
+//! comparisons that it reaches can come out. It applies where the value is only copied and compared with
+//! constants, and preserves which steps are possible, under the assumptions that it reports.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +10,7 @@ use super::constants::Constants;
 use super::flow::{Field, Flow, Holder, Path, Site, Use};
 use crate::model::{Model, TokenType};
 use crate::source::Span;
-use crate::xpath::{Child, Content, Term, Type, Value};
+use crate::xpath::{Child, Content, Type, Value, XPathTerm};
 
 pub const MAX_PATH_STEPS: usize = 32;
 pub const MAX_COPIES: usize = 100_000;
@@ -151,7 +152,7 @@ impl CaseFinder<'_> {
     }
 
     /// The values of `with`, which the part at `path` is compared with, if it is constant.
-    fn constants_in(&self, site: &Site, with: Term, path: &Path) -> Option<Vec<Constant>> {
+    fn constants_in(&self, site: &Site, with: XPathTerm, path: &Path) -> Option<Vec<Constant>> {
         let uses = with.uses();
         let variables: Vec<_> = site.variables.iter().copied().filter(|(name, _)| uses.includes(name)).collect();
         let found = self.constants.map_scopes(&variables, |scope| {

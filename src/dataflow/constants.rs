@@ -1,4 +1,5 @@
-//! Finds the places and results that only ever hold one of a few known values.
+//! Constant propagation over sets: finds the places and results that only ever hold one of a few known values.
+//! It ignores conditions and the order of steps, so each set is a superset of the real one.
 
 use std::collections::{BTreeSet, VecDeque};
 

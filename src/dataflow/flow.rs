@@ -3,7 +3,7 @@
 
 use crate::budget::checkpoint;
 use crate::model::{Item, Model, PlaceId, TransitionId, Written};
-use crate::xpath::{Expression, Name, PathStep, Relation, Shape, Term};
+use crate::xpath::{Expression, Form, Name, PathStep, Relation, XPathTerm};
 
 /// Somewhere a value can be: a place, under its own number, or a result.
 pub type Holder = usize;
@@ -31,7 +31,7 @@ pub enum Use<'m> {
     Copied(Path),
     Compared {
         path: Path,
-        with: Term<'m>,
+        with: XPathTerm<'m>,
         relation: Relation,
     },
     Computed,
@@ -143,13 +143,13 @@ impl<'m> Site<'m> {
         uses
     }
 
-    fn collect(&self, term: Term<'m>, name: &str, wanted: Wanted, uses: &mut Vec<Use<'m>>) {
+    fn collect(&self, term: XPathTerm<'m>, name: &str, wanted: Wanted, uses: &mut Vec<Use<'m>>) {
         let term = term.unwrapped();
-        match (self.path_into(term, name), term.shape()) {
+        match (self.path_into(term, name), term.form()) {
             // A bare variable is true whatever it holds.
             (Some(path), _) if path.is_empty() && wanted == Wanted::Truth => {}
             (Some(_), _) => uses.push(Use::Computed),
-            (_, Shape::Comparison(left, relation, right)) => {
+            (_, Form::Comparison(left, relation, right)) => {
                 for (side, with, relation) in [(left, right, relation), (right, left, relation.mirrored())] {
                     match self.path_into(side, name) {
                         Some(path) => uses.push(Use::Compared { path, with, relation }),
@@ -157,15 +157,15 @@ impl<'m> Site<'m> {
                     }
                 }
             }
-            (_, Shape::Path) if term.uses().includes(name) => uses.push(Use::Computed),
-            (_, Shape::Path) => {}
-            (_, Shape::Logic) => term.operands().for_each(|operand| self.collect(operand, name, Wanted::Truth, uses)),
+            (_, Form::Path) if term.uses().includes(name) => uses.push(Use::Computed),
+            (_, Form::Path) => {}
+            (_, Form::Logic) => term.operands().for_each(|operand| self.collect(operand, name, Wanted::Truth, uses)),
             _ => term.operands().for_each(|operand| self.collect(operand, name, Wanted::Value, uses)),
         }
     }
 
     /// The path, if `term` only steps down from the variable `name` by plain names.
-    fn path_into(&self, term: Term, name: &str) -> Option<Path> {
+    fn path_into(&self, term: XPathTerm, name: &str) -> Option<Path> {
         let (_, steps) = term.variable_path().filter(|&(variable, _)| variable == name)?;
         steps.map(|step| self.field(step)).collect()
     }

@@ -162,7 +162,9 @@ impl<'m> Interpreter<'m> {
                     CapacityRule::AfterFiring if touch.resets => 0,
                     CapacityRule::AfterFiring => tokens.saturating_sub(touch.takes),
                 };
-                hindrances.extend((staying + touch.adds > capacity).then_some(Hindrance::Full(place)));
+                if staying + touch.adds > capacity {
+                    hindrances.push(Hindrance::Full(place));
+                }
             }
         }
         hindrances
@@ -324,7 +326,9 @@ impl<'m> Interpreter<'m> {
         let (instances, pending) = (state.running.get(&id).cloned(), state.pending.clone());
         self.apply(state, step);
         let judgement = judge(state);
-        places.into_iter().for_each(|(place, tokens)| state.places[place] = tokens);
+        for (place, tokens) in places {
+            state.places[place] = tokens;
+        }
         state.running.remove(&id);
         state.running.extend(instances.map(|instances| (id, instances)));
         state.pending = pending;
@@ -347,11 +351,14 @@ impl<'m> Interpreter<'m> {
         let id = step.action.transition;
         if step.action.kind == StepKind::End {
             let mut instances = state.running.remove(&id).unwrap_or_default();
-            instances
-                .iter()
-                .position(|instance| (&instance.binding, instance.age) == (&step.binding, step.age))
-                .map(|index| instances.remove(index));
-            return state.running.extend((!instances.is_empty()).then_some((id, instances)));
+            let is_ending = |instance: &Instance| instance.binding == step.binding && instance.age == step.age;
+            if let Some(index) = instances.iter().position(is_ending) {
+                instances.remove(index);
+            }
+            if !instances.is_empty() {
+                state.running.insert(id, instances);
+            }
+            return;
         }
         for (place, value) in &step.binding {
             state.places[*place].remove(value, self.model.transitions[id].touch(*place).map_or(0, |touch| touch.takes));
@@ -361,7 +368,9 @@ impl<'m> Interpreter<'m> {
     fn replace(self, state: &mut State, step: &Move) {
         let places = self.model.transitions[step.action.transition].writes().map(|(place, _)| place);
         for ((place, old), new) in places.zip(&step.replaced).zip(&step.written) {
-            old.iter().for_each(|old| state.places[place].remove(old, 1));
+            if let Some(old) = old {
+                state.places[place].remove(old, 1);
+            }
             state.places[place].push(new.clone(), 1);
         }
     }

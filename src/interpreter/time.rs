@@ -53,8 +53,9 @@ impl Interpreter<'_> {
         state.pending.triggered.remove(&id);
         if let Some((signal, count)) =
             self.model.buffered_signal(id).and_then(|signal| state.pending.buffered.remove_entry(signal))
+            && count > 1
         {
-            state.pending.buffered.extend((count > 1).then_some((signal, count - 1)));
+            state.pending.buffered.insert(signal, count - 1);
         }
     }
 
@@ -117,7 +118,9 @@ impl Interpreter<'_> {
                 }
             }
             Event::Change(place) => {
-                occurrence.change.iter().for_each(|(old, new)| change(&mut state.places[place], old, new))
+                if let Some((old, new)) = &occurrence.change {
+                    change(&mut state.places[place], old, new);
+                }
             }
         }
         self.settle(state, &raised);

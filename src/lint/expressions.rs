@@ -3,7 +3,7 @@
 use super::Warnings;
 use crate::diagnostic::closest;
 use crate::model::{Model, PlaceId, Transition};
-use crate::xpath::{Anchor, Child, Expression, PathStep, Shape, Term, Value, WORKFLOW_NAMESPACE};
+use crate::xpath::{Anchor, Child, Expression, Form, PathStep, Value, WORKFLOW_NAMESPACE, XPathTerm};
 
 pub fn lint(model: &Model, warnings: &mut Warnings) {
     if model.transitions.iter().all(|transition| transition.expressions().next().is_none()) {
@@ -33,19 +33,19 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
     }
 }
 
-fn bare_variables(truth: Term, condition: &Expression, warnings: &mut Warnings) {
+fn bare_variables(truth: XPathTerm, condition: &Expression, warnings: &mut Warnings) {
     let truth = truth.unwrapped();
-    match truth.shape() {
-        Shape::Variable(name) => warnings.add("bare-boolean", &condition.span, || {
+    match truth.form() {
+        Form::Variable(name) => warnings.add("bare-boolean", &condition.span, || {
             let message = format!("`${name}` on its own is always true, even when it holds `false`");
             (message, format!("write `${name} = 'true'`"))
         }),
-        Shape::Logic => truth.operands().for_each(|operand| bare_variables(operand, condition, warnings)),
+        Form::Logic => truth.operands().for_each(|operand| bare_variables(operand, condition, warnings)),
         _ => {}
     }
 }
 
-fn paths(transition: &Transition, expression: &Expression, part: Term, warnings: &mut Warnings) {
+fn paths(transition: &Transition, expression: &Expression, part: XPathTerm, warnings: &mut Warnings) {
     let (Some(anchor), Some(name)) = (part.anchor(), part.steps().next().and_then(PathStep::child_name)) else {
         return;
     };

@@ -3,7 +3,7 @@
 use super::Warnings;
 use crate::model::{Arc, Model};
 use crate::words;
-use crate::xpath::{BUILT_IN_PREFIXES, Expression, PathStep, Shape, Term, Type, WORKFLOW_NAMESPACE};
+use crate::xpath::{BUILT_IN_PREFIXES, Expression, Form, PathStep, Type, WORKFLOW_NAMESPACE, XPathTerm};
 
 pub fn lint(model: &Model, warnings: &mut Warnings) {
     for transition in &model.transitions {
@@ -26,7 +26,7 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
 }
 
 fn numeric_condition(condition: &Expression, warnings: &mut Warnings) {
-    let is_zero = matches!(condition.term().unwrapped().shape(), Shape::Number(0.0));
+    let is_zero = matches!(condition.term().unwrapped().form(), Form::Number(0.0));
     if condition.term().result_type() == Type::Number && !is_zero {
         warnings.add("numeric-condition", &condition.span, || {
             (
@@ -53,7 +53,7 @@ fn literal_output(arc: &Arc, expression: &Expression, warnings: &mut Warnings) {
 
 fn dollar_in_literal(expression: &Expression, warnings: &mut Warnings) {
     for part in expression.term().parts() {
-        if let Shape::Literal(text) = part.shape()
+        if let Form::Literal(text) = part.form()
             && text.contains('$')
         {
             warnings.add("dollar-in-literal", &expression.span, || {
@@ -68,7 +68,7 @@ fn dollar_in_literal(expression: &Expression, warnings: &mut Warnings) {
 }
 
 fn foreign_prefix(expression: &Expression, effect: &str, warnings: &mut Warnings) {
-    for prefix in expression.term().parts().into_iter().flat_map(Term::steps).filter_map(PathStep::prefix) {
+    for prefix in expression.term().parts().into_iter().flat_map(XPathTerm::steps).filter_map(PathStep::prefix) {
         let uri = expression.namespace(prefix).unwrap_or_default();
         let message = match BUILT_IN_PREFIXES.iter().find(|known| known.0 == prefix) {
             Some(&(_, known)) if known == uri => continue,

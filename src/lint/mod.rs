@@ -13,6 +13,7 @@ use hashbrown::HashMap;
 
 use crate::diagnostic::Diagnostic;
 use crate::model::Model;
+use crate::source::Span;
 
 const MAX_OF_A_KIND: usize = 20;
 
@@ -25,7 +26,7 @@ pub struct Warnings {
 
 impl Warnings {
     /// `describe` gives the message and the fix.
-    pub fn add(&mut self, code: &'static str, span: &crate::source::Span, describe: impl FnOnce() -> (String, String)) {
+    pub fn add(&mut self, code: &'static str, span: &Span, describe: impl FnOnce() -> (String, String)) {
         let count = self.counts.entry(code).or_default();
         *count += 1;
         if *count <= MAX_OF_A_KIND {

@@ -6,7 +6,7 @@ use super::odd_values::{OddValues, exponent_number, is_copy, is_file};
 use crate::dataflow::{Flow, Site};
 use crate::model::Model;
 use crate::words;
-use crate::xpath::{NumericOperand, Term, parse_number};
+use crate::xpath::{NumericOperand, XPathTerm, parse_number};
 
 pub fn lint(model: &Model, warnings: &mut Warnings) {
     if model.transitions.iter().all(|transition| transition.conditions.is_empty()) {
@@ -88,7 +88,7 @@ fn ordered_text(site: &Site, text: &str, warnings: &mut Warnings) {
 }
 
 /// Texts of `operand` that are no numbers, and whether it can have other values.
-fn odd_texts(site: &Site, operand: Term, odd: &OddValues) -> (Vec<String>, bool) {
+fn odd_texts(site: &Site, operand: XPathTerm, odd: &OddValues) -> (Vec<String>, bool) {
     let uses = operand.uses();
     let variables: Vec<_> = site.variables.iter().filter(|(name, _)| uses.includes(name)).collect();
     let (mut texts, mut has_others) = (Vec::new(), false);

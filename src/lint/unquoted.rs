@@ -8,13 +8,13 @@ use super::Warnings;
 use crate::model::Model;
 use crate::source::Span;
 use crate::words;
-use crate::xpath::{Expression, Shape, Term, Type, parse_number};
+use crate::xpath::{Expression, Form, Type, XPathTerm, parse_number};
 
 /// For what is compared with such text, as in `$day = 2026-06-14`.
 pub fn lint(model: &Model, warnings: &mut Warnings) {
     for expression in model.transitions.iter().flat_map(|transition| transition.expressions()) {
         for part in expression.term().parts() {
-            if let Shape::Comparison(left, _, right) = part.shape()
+            if let Form::Comparison(left, _, right) = part.form()
                 && (is_dashed(left) || is_dashed(right))
                 && let Some(word) = dashed_word(&expression.text)
                 && let Some(value) = constant(word, &expression.span)
@@ -30,7 +30,7 @@ pub fn literals(model: &Model) -> HashSet<&str> {
     let mut literals = HashSet::new();
     for condition in model.transitions.iter().flat_map(|transition| &transition.conditions) {
         for part in condition.term().parts() {
-            if let Shape::Literal(text) = part.shape() {
+            if let Form::Literal(text) = part.form() {
                 literals.insert(text);
             }
         }
@@ -77,9 +77,9 @@ fn constant(text: &str, span: &Span) -> Option<String> {
 }
 
 /// Numbers with minus signs between them.
-fn is_dashed(term: Term) -> bool {
-    let is_number = |term: Term| matches!(term.unwrapped().shape(), Shape::Number(_));
-    matches!(term.shape(), Shape::Difference(left, right) if is_number(right) && (is_number(left) || is_dashed(left)))
+fn is_dashed(term: XPathTerm) -> bool {
+    let is_number = |term: XPathTerm| matches!(term.unwrapped().form(), Form::Number(_));
+    matches!(term.form(), Form::Difference(left, right) if is_number(right) && (is_number(left) || is_dashed(left)))
 }
 
 /// The first word outside quotes that looks like `2026-06-14`.

@@ -108,6 +108,14 @@ impl Formula {
         if truth { self } else { !self }
     }
 
+    pub fn conjunction(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self::joined(true, parts)
+    }
+
+    pub fn disjunction(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self::joined(false, parts)
+    }
+
     /// A conjunction or a disjunction. The part that is about one state comes first.
     pub fn joined(is_all: bool, parts: impl IntoIterator<Item = Self>) -> Self {
         let (mut queries, mut rest) = (Vec::new(), Vec::new());
@@ -189,10 +197,8 @@ impl Formula {
             Self::State(query) => Self::State(replace(query)),
             Self::Step(_) => self.clone(),
             Self::Not(inner) => !inner.with_queries(replace),
-            Self::All(parts) | Self::Any(parts) => Self::joined(
-                matches!(self, Self::All(_)),
-                parts.iter().map(|part| part.with_queries(replace)).collect::<Vec<_>>(),
-            ),
+            Self::All(parts) => Self::conjunction(Vec::from_iter(parts.iter().map(|part| part.with_queries(replace)))),
+            Self::Any(parts) => Self::disjunction(Vec::from_iter(parts.iter().map(|part| part.with_queries(replace)))),
             Self::Next(runs, then) => Self::next(*runs, then.with_queries(replace)),
             Self::Until(runs, holding, goal) => {
                 Self::until(*runs, holding.with_queries(replace), goal.with_queries(replace))
@@ -234,25 +240,22 @@ impl std::ops::Not for Formula {
 
 impl Happening {
     pub fn formula(&self) -> Formula {
-        Formula::joined(false, [Formula::State(self.state.clone()), Formula::step(&self.steps)])
+        Formula::disjunction([Formula::State(self.state.clone()), Formula::step(&self.steps)])
     }
 
     /// A step comes after the state that it leaves, so that state cannot be its effect.
     pub fn leads_to(&self, effect: &Self) -> Formula {
         let comes = || Formula::eventually(Runs::This, effect.formula());
-        let of_state = Formula::joined(false, [!Formula::State(self.state.clone()), comes()]);
+        let of_state = Formula::disjunction([!Formula::State(self.state.clone()), comes()]);
         let of_step = [!Formula::step(&self.steps), Formula::step(&effect.steps), Formula::next(Runs::This, comes())];
-        Formula::always(Runs::This, Formula::joined(true, [of_state, Formula::joined(false, of_step)]))
+        Formula::always(Runs::This, Formula::conjunction([of_state, Formula::disjunction(of_step)]))
     }
 
     pub fn comes_before(&self, later: &Self) -> Formula {
-        let early_step = Formula::joined(true, [Formula::step(&later.steps), !Formula::step(&self.steps)]);
-        let early = Formula::joined(false, [Formula::State(later.state.clone()), early_step]);
-        !Formula::until(
-            Runs::This,
-            !self.formula(),
-            Formula::joined(true, [!Formula::State(self.state.clone()), early]),
-        )
+        let early_step = Formula::conjunction([Formula::step(&later.steps), !Formula::step(&self.steps)]);
+        let early = Formula::disjunction([Formula::State(later.state.clone()), early_step]);
+        let too_early = Formula::conjunction([!Formula::State(self.state.clone()), early]);
+        !Formula::until(Runs::This, !self.formula(), too_early)
     }
 }
 

@@ -52,6 +52,14 @@ impl Query {
         }
     }
 
+    pub fn conjunction(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self::joined(true, parts)
+    }
+
+    pub fn disjunction(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self::joined(false, parts)
+    }
+
     /// A conjunction or a disjunction, flattened, and without constants or repeats.
     pub fn joined(is_all: bool, parts: impl IntoIterator<Item = Self>) -> Self {
         checkpoint();

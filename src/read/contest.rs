@@ -127,10 +127,10 @@ impl Reader<'_> {
                 let parts = xml::elements(element).map(|part| self.formula(part)).collect::<Fallible<Vec<_>>>()?;
                 Formula::joined(junction == "conjunction", parts)
             }
-            "is-fireable" => Formula::State(Query::joined(
-                false,
-                self.named(element, "transition", Model::transition_named)?.into_iter().map(Query::Enabled),
-            )),
+            "is-fireable" => {
+                let transitions = self.named(element, "transition", Model::transition_named)?;
+                Formula::State(Query::disjunction(transitions.into_iter().map(Query::Enabled)))
+            }
             "integer-le" => {
                 let [less, more] = self.operands(element)?;
                 let ((lower, least), (higher, most)) = (self.sum(less)?, self.sum(more)?);

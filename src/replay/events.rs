@@ -76,9 +76,7 @@ fn exact_text(value: &str) -> String {
 
 /// A parameter's name cannot have spaces, as an ID can.
 fn name_token(name: &str) -> String {
-    name.chars()
-        .map(|character| if character.is_alphanumeric() || ".-_:".contains(character) { character } else { '_' })
-        .collect()
+    name.replace(|character: char| !character.is_alphanumeric() && !".-_:".contains(character), "_")
 }
 
 pub fn from_events(events: &[EventDocument], model: &Model) -> Fallible<Script> {
@@ -94,11 +92,9 @@ pub fn from_events(events: &[EventDocument], model: &Model) -> Fallible<Script> 
                 Step { transition: event.name.clone(), ..Step::blank(StepKind::End) }
             }
             None => {
-                let error =
-                    Diagnostic::error("bad-trace", format!("there is no event type `{}`", event.kind)).at(&event.span);
-                return error
-                    .suggest(&event.kind, KINDS.iter().map(|known| known.0).chain([INTERNAL, TERMINATE]))
-                    .fail();
+                let error = Diagnostic::error("bad-trace", format!("there is no event type `{}`", event.kind));
+                let known = KINDS.iter().map(|known| known.0).chain([INTERNAL, TERMINATE]);
+                return error.at(&event.span).suggest(&event.kind, known).fail();
             }
         };
         read_parameters(event, model, &mut step, &mut script)?;
@@ -120,10 +116,8 @@ fn read_parameters(event: &EventDocument, model: &Model, step: &mut Step, script
     });
     let names: Vec<&String> = own.chain(model.places.iter().map(|place| &place.id)).collect();
     let full_name = |token: &str| {
-        let found = names
-            .iter()
-            .find(|name| name.as_str() == token)
-            .or_else(|| names.iter().find(|name| name_token(name) == token));
+        let exact = names.iter().find(|name| name.as_str() == token);
+        let found = exact.or_else(|| names.iter().find(|name| name_token(name) == token));
         found.map_or(token.to_owned(), |name| name.to_string())
     };
     let is_list =
@@ -143,13 +137,8 @@ fn read_parameters(event: &EventDocument, model: &Model, step: &mut Step, script
                     .map_err(|_| refuse("a step is `fire`, `start`, `end` or `event`"))?;
             }
             ("time", _) => {
-                step.time = Some(
-                    text.trim()
-                        .parse()
-                        .ok()
-                        .filter(|time: &f64| time.is_finite())
-                        .ok_or_else(|| refuse("a time is a number of seconds since the start"))?,
-                )
+                let time = text.trim().parse().ok().filter(|time: &f64| time.is_finite());
+                step.time = Some(time.ok_or_else(|| refuse("a time is a number of seconds since the start"))?);
             }
             ("failed", _) => {
                 step.failed = text.trim().parse().map_err(|_| refuse("`check.failed` is `true` or `false`"))?

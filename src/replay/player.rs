@@ -39,13 +39,8 @@ impl<'m> Player<'m> {
         };
         let places =
             (0..model.places.len()).map(|id| given(id).unwrap_or_else(|| model.places[id].tokens.clone())).collect();
-        Self {
-            interpreter,
-            state: interpreter.start_with(places),
-            now: 0,
-            received: BTreeMap::new(),
-            taken: Vec::new(),
-        }
+        let state = interpreter.start_with(places);
+        Self { interpreter, state, now: 0, received: BTreeMap::new(), taken: Vec::new() }
     }
 
     pub fn play(&mut self, script: &Script) -> Result<(), String> {
@@ -74,14 +69,8 @@ impl<'m> Player<'m> {
             let triggered = self.state.pending.triggered.first().copied();
             let Some(id) = triggered.or_else(|| self.interpreter.urgent(&self.state)) else { return Ok(()) };
             let action = Action::beginning(model, id);
-            let is_own = |name: &&String| {
-                triggered.is_some() && model.transitions[id].results.iter().any(|result| result.name == **name)
-            };
-            let mut values = parameters
-                .iter()
-                .filter(|(name, _)| is_own(name))
-                .map(|(name, value)| (name.clone(), value.clone()))
-                .collect();
+            let mut values = parameters.clone();
+            values.retain(|name, _| triggered.is_some() && self.has_result(id, name));
             if action.kind == StepKind::Start {
                 self.received.insert(id, std::mem::take(&mut values));
             }
@@ -91,63 +80,64 @@ impl<'m> Player<'m> {
     }
 
     pub fn step(&mut self, step: &Step) -> Result<(), String> {
+        match &step.event {
+            Some(event) => self.play_event(event, step),
+            None => self.play_action(step),
+        }
+    }
+
+    fn play_action(&mut self, step: &Step) -> Result<(), String> {
+        let (model, id) = (self.interpreter.model, self.transition(&step.transition)?);
+        let action = match step.step {
+            StepKind::End => Action { transition: id, kind: StepKind::End },
+            _ => Action::beginning(model, id),
+        };
+        if action.kind != step.step {
+            let article = if action.kind == StepKind::Start { "an" } else { "no" };
+            return Err(format!("`{}` has {article} operation", step.transition));
+        }
+        let oldest = self.state.instances(id).first().filter(|_| action.kind == StepKind::End);
+        self.wait(step.time, oldest.map_or(0, |instance| (model.duration(id).least - instance.age).max(0)))?;
+        let received = self.received.remove(&id).into_iter().flatten();
+        self.take(action, &Step { values: received.chain(step.values.clone()).collect(), ..step.clone() })
+    }
+
+    fn play_event(&mut self, EventName { kind, name }: &EventName, step: &Step) -> Result<(), String> {
         let model = self.interpreter.model;
-        let transition = |name: &str| {
-            model
-                .transitions
-                .iter()
-                .position(|transition| transition.id == name)
-                .ok_or_else(|| format!("there is no transition `{name}`"))
-        };
-        let Some(EventName { kind, name }) = &step.event else {
-            let id = transition(&step.transition)?;
-            let action = if step.step == StepKind::End {
-                Action { transition: id, kind: StepKind::End }
-            } else {
-                Action::beginning(model, id)
-            };
-            if action.kind != step.step {
-                return Err(format!(
-                    "`{}` has {} operation",
-                    step.transition,
-                    if action.kind == StepKind::Start { "an" } else { "no" }
-                ));
+        let (event, needed) = match kind {
+            EventKind::NamedExternalEvent => {
+                let waiting: Vec<_> = model.waiting_for(Trigger::Event(name.clone())).collect();
+                let first =
+                    waiting.first().ok_or_else(|| format!("no transition ever waits for the event `{name}`"))?;
+                if let Some(key) = step.values.keys().find(|key| !waiting.iter().any(|&id| self.has_result(id, key))) {
+                    return Err(format!("no transition that waits for `{name}` has a result `{key}`"));
+                }
+                (Event::External(*first), 0)
             }
-            let oldest = self.state.instances(id).first().filter(|_| action.kind == StepKind::End);
-            self.wait(step.time, oldest.map_or(0, |instance| (model.duration(id).least - instance.age).max(0)))?;
-            let received = self.received.remove(&id).into_iter().flatten();
-            return self.take(action, &Step { values: received.chain(step.values.clone()).collect(), ..step.clone() });
+            EventKind::ConditionChangeEvent => {
+                let place = model.places.iter().position(|place| place.id == *name);
+                let place = place.ok_or_else(|| format!("there is no place `{name}`"))?;
+                if let values @ 2.. = step.values.len() {
+                    return Err(format!("a change of `{name}` has one new value, and this gives {values}"));
+                }
+                (Event::Change(place), 0)
+            }
+            EventKind::AfterEvent | EventKind::WhenEvent => {
+                let id = self.transition(name)?;
+                (Event::Timer(id), self.state.pending.timers.get(&id).copied().unwrap_or(0))
+            }
         };
-        let event = match kind {
-            EventKind::NamedExternalEvent => Event::External(
-                model
-                    .waiting_for(Trigger::Event(name.clone()))
-                    .next()
-                    .ok_or_else(|| format!("no transition ever waits for the event `{name}`"))?,
-            ),
-            EventKind::ConditionChangeEvent => Event::Change(
-                model
-                    .places
-                    .iter()
-                    .position(|place| place.id == *name)
-                    .ok_or_else(|| format!("there is no place `{name}`"))?,
-            ),
-            EventKind::AfterEvent | EventKind::WhenEvent => Event::Timer(transition(name)?),
-        };
-        let is_result = |key: &String| {
-            model
-                .waiting_for(Trigger::Event(name.clone()))
-                .any(|id| model.transitions[id].results.iter().any(|result| result.name == *key))
-        };
-        if let Some(key) = step.values.keys().find(|key| matches!(event, Event::External(_)) && !is_result(key)) {
-            return Err(format!("no transition that waits for `{name}` has a result `{key}`"));
-        }
-        if matches!(event, Event::Change(_)) && step.values.len() > 1 {
-            return Err(format!("a change of `{name}` has one new value, and this gives {}", step.values.len()));
-        }
-        let left = if let Event::Timer(id) = event { self.state.pending.timers.get(&id).copied() } else { None };
-        self.wait(step.time, left.unwrap_or(0))?;
+        self.wait(step.time, needed)?;
         self.raise(event, name, step)
+    }
+
+    fn transition(&self, name: &str) -> Result<TransitionId, String> {
+        let id = self.interpreter.model.transitions.iter().position(|transition| transition.id == name);
+        id.ok_or_else(|| format!("there is no transition `{name}`"))
+    }
+
+    fn has_result(&self, id: TransitionId, name: &str) -> bool {
+        self.interpreter.model.transitions[id].results.iter().any(|result| result.name == name)
     }
 
     fn name(&self, id: TransitionId) -> &'m str {
@@ -162,12 +152,8 @@ impl<'m> Player<'m> {
             return Err(format!("its time lies before that of the last step, {}", show(self.now)));
         }
         if let Some((longest, id)) = self.interpreter.longest_wait(&self.state).filter(|&(longest, _)| longest < wait) {
-            return Err(format!(
-                "time cannot go on to {}, because `{}` is due after {}",
-                show(self.now.saturating_add(wait)),
-                self.name(id),
-                show(self.now + longest)
-            ));
+            let (wanted, due) = (show(self.now.saturating_add(wait)), show(self.now + longest));
+            return Err(format!("time cannot go on to {wanted}, because `{}` is due after {due}", self.name(id)));
         }
         self.interpreter.wait(&mut self.state, wait);
         self.now = self.now.saturating_add(wait);
@@ -176,18 +162,14 @@ impl<'m> Player<'m> {
 
     fn record(&mut self, step: Step) {
         let model = self.interpreter.model;
-        self.taken.push((
-            Step { time: model.states_time().then(|| in_seconds(self.now)), ..step },
-            tokens(model, &self.state),
-        ));
+        let time = model.states_time().then(|| in_seconds(self.now));
+        self.taken.push((Step { time, ..step }, tokens(model, &self.state)));
     }
 
     fn take(&mut self, action: Action, wanted: &Step) -> Result<(), String> {
         let (interpreter, id) = (self.interpreter, action.transition);
         let transition = &interpreter.model.transitions[id];
-        if let Some(name) =
-            wanted.values.keys().find(|name| transition.results.iter().all(|result| result.name != **name))
-        {
+        if let Some(name) = wanted.values.keys().find(|name| !self.has_result(id, name)) {
             return Err(format!("`{}` has no result `{name}`", transition.name()));
         }
         let moves = interpreter
@@ -213,18 +195,10 @@ impl<'m> Player<'m> {
             let is_fixed = matches!(result.stated.as_deref(), Some([Item::Expression(_) | Item::Payload(_)]));
             interpreter.dataflow.sees_result(id, index) && !is_fixed && !wanted.values.contains_key(&result.name)
         };
-        if let Some((_, result)) = transition
-            .results
-            .iter()
-            .enumerate()
-            .find(is_guessed)
-            .filter(|_| action.kind != StepKind::Start && !step.failed)
-        {
-            return Err(format!(
-                "a condition depends on the result `{}` of `{}`, and the trace does not give it",
-                result.name,
-                transition.name()
-            ));
+        let has_returned = action.kind != StepKind::Start && !step.failed;
+        if has_returned && let Some((_, result)) = transition.results.iter().enumerate().find(is_guessed) {
+            let result = format!("the result `{}` of `{}`", result.name, transition.name());
+            return Err(format!("a condition depends on {result}, and the trace does not give it"));
         }
         if step.failed && !interpreter.model.continues_after_failure {
             return Err(format!("`{}` fails, which aborts the run", transition.name()));
@@ -264,13 +238,9 @@ impl<'m> Player<'m> {
             }
             _ => {
                 let hindrances = self.interpreter.hindrances(&self.state, id);
-                let described = hindrances
-                    .iter()
-                    .map(|hindrance| describe_hindrance(model, &self.state, &model.transitions[id], hindrance));
-                described
-                    .map(|(span, message)| format!("{message} (line {})", span.line()))
-                    .next()
-                    .unwrap_or_else(|| format!("`{name}` cannot be evaluated"))
+                let Some(first) = hindrances.first() else { return format!("`{name}` cannot be evaluated") };
+                let (span, message) = describe_hindrance(model, &self.state, &model.transitions[id], first);
+                format!("{message} (line {})", span.line())
             }
         }
     }
@@ -285,17 +255,12 @@ impl<'m> Player<'m> {
             change.as_ref().is_none_or(|(old, _)| wanted.replaces.iter().all(|text| *text == old.to_string()))
         });
         if let (Event::Change(place), Some(text)) = (event, wanted.values.values().next()) {
-            let old = occurrences
-                .first()
-                .and_then(|first| first.change.as_ref())
-                .map(|(old, _)| old)
-                .or(self.state.places[place].iter().next())
-                .cloned();
+            let changed = occurrences.first().and_then(|first| first.change.as_ref());
+            let old = changed.map(|(old, _)| old).or(self.state.places[place].iter().next()).cloned();
             let listed =
                 interpreter.model.places[place].values.iter().find(|value| value.to_string() == *text).cloned();
-            occurrences = Vec::from_iter(
-                old.map(|old| Occurrence { event, change: Some((old, listed.unwrap_or_else(|| shown_value(text)))) }),
-            );
+            let new = listed.unwrap_or_else(|| shown_value(text));
+            occurrences = Vec::from_iter(old.map(|old| Occurrence { event, change: Some((old, new)) }));
         }
         let Some(occurrence) = occurrences.first() else {
             return Err(match event {

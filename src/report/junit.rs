@@ -18,9 +18,9 @@ struct Case<'r> {
 
 impl<'r> Case<'r> {
     /// An undecided check is an error, because a skipped one would look like a pass.
-    fn of_check(check: &'r CheckReport, is_strict: bool) -> Self {
+    fn of_check(check: &'r CheckReport, model: &ModelReport) -> Self {
         let element = match check.verdict {
-            Verdict::Violated if check.is_failure() || is_strict => Some("failure"),
+            Verdict::Violated if check.is_failure() || model.fails_on_warnings() => Some("failure"),
             Verdict::Unknown => Some("error"),
             _ => None,
         };
@@ -48,7 +48,7 @@ impl<'r> Case<'r> {
 }
 
 fn cases(model: &ModelReport) -> Vec<Case<'_>> {
-    let checks = model.checks.iter().map(|check| Case::of_check(check, model.fails_on_warnings()));
+    let checks = model.checks.iter().map(|check| Case::of_check(check, model));
     std::iter::once(Case::of_diagnostics(model)).chain(checks).collect()
 }
 

@@ -245,7 +245,7 @@ impl Report {
 
 impl std::fmt::Display for Report {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write_text(self, false, out)
+        write_text(self, text::Palette::default(), out)
     }
 }
 

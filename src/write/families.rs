@@ -1,6 +1,6 @@
 //! Workflows of any size whose number of states is known.
 
-use super::gwdl::{Document, arc, property};
+use super::gwdl::{Workflow, arc, property};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Family {
@@ -23,7 +23,7 @@ const OPERATIONS_IN_A_BRANCH: usize = 10;
 
 impl Family {
     pub fn generate(self, size: usize) -> String {
-        let mut document = Document::new(&[property(
+        let mut document = Workflow::new(&[property(
             "check.final",
             &format!("end >= {}", if matches!(self, Self::Pipeline) { size } else { 1 }),
         )]);
@@ -34,7 +34,7 @@ impl Family {
         document.finish(&format!("{self:?}-{size}").to_lowercase())
     }
 
-    fn fork_and_join(self, document: &mut Document, size: usize) {
+    fn fork_and_join(self, document: &mut Workflow, size: usize) {
         document.place("start", 1, None);
         document.place("end", 0, None);
         if matches!(self, Self::Licences) {
@@ -49,7 +49,7 @@ impl Family {
             .transition("join", (1..=size).map(|n| arc("input", &format!("done{n}"))).chain([arc("output", "end")]));
     }
 
-    fn branch(self, document: &mut Document, n: usize) {
+    fn branch(self, document: &mut Workflow, n: usize) {
         let (todo, done, work) = (format!("todo{n}"), format!("done{n}"), format!("work{n}"));
         document.place(&todo, 0, None);
         document.place(&done, 0, None);
@@ -84,7 +84,7 @@ fn operation() -> String {
     "<operation/>".into()
 }
 
-fn pipeline(document: &mut Document, items: usize) {
+fn pipeline(document: &mut Workflow, items: usize) {
     let queue = |stage: usize| if stage == STAGES { "end".into() } else { format!("queue{stage}") };
     (0..=STAGES).for_each(|stage| document.place(&queue(stage), if stage == 0 { items } else { 0 }, None));
     for stage in 0..STAGES {

@@ -14,7 +14,7 @@ const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>";
 const MAX_REPEATS: u64 = 100_000;
 
 /// A document in the making. Parts are given as XML, apart from IDs.
-pub struct Document {
+pub struct Workflow {
     properties: String,
     places: String,
     transitions: String,
@@ -28,7 +28,7 @@ pub fn property(name: &str, value: &str) -> String {
     format!("<property name=\"{name}\">{}</property>", xml_text(value))
 }
 
-impl Document {
+impl Workflow {
     pub fn new(properties: &[String]) -> Self {
         Self {
             properties: properties.iter().map(|property| format!("  {property}\n")).collect(),
@@ -72,7 +72,7 @@ pub fn write(model: &Model) -> Fallible<String> {
         ));
     }
     // A `status` keeps inputs from being supplied.
-    let mut document = Document::new(&[property("status", "INITIATED"), property("check.final", &finals(model)?)]);
+    let mut document = Workflow::new(&[property("status", "INITIATED"), property("check.final", &finals(model)?)]);
     for place in &model.places {
         if place.tokens.len() > MAX_REPEATS {
             return inexpressible(TARGET, "so many tokens", &place.span);
@@ -98,28 +98,27 @@ fn finals(model: &Model) -> Fallible<String> {
     let alternative = |&(place, tokens): &(PlaceId, u64)| {
         format!("{}{}", model.places[place].id, if tokens > 1 { format!(" >= {tokens}") } else { String::new() })
     };
-    Ok(items
-        .iter()
-        .map(|item| item.iter().map(alternative).collect::<Vec<_>>().join(" | "))
-        .collect::<Vec<_>>()
-        .join("; "))
+    let items = items.iter().map(|item| Vec::from_iter(item.iter().map(alternative)).join(" | "));
+    Ok(Vec::from_iter(items).join("; "))
 }
 
 fn arcs(model: &Model, transition: &Transition) -> Fallible<Vec<String>> {
     let mut arcs = Vec::new();
     for touch in transition.touches() {
         let place = &model.places[touch.place].id;
-        match () {
-            () if touch.resets => return inexpressible(TARGET, "a reset arc", &transition.span),
-            () if touch.below.is_some() => return inexpressible(TARGET, "an inhibitor arc", &transition.span),
-            () if touch.needs > 1 => {
-                return inexpressible(TARGET, "an arc that needs several tokens of one place", &transition.span);
-            }
-            () if touch.adds > MAX_REPEATS => return inexpressible(TARGET, "so heavy an arc", &transition.span),
-            () => {}
+        let obstacles = [
+            (touch.resets, "a reset arc"),
+            (touch.below.is_some(), "an inhibitor arc"),
+            (touch.needs > 1, "an arc that needs several tokens of one place"),
+            (touch.adds > MAX_REPEATS, "so heavy an arc"),
+        ];
+        if let Some((_, what)) = obstacles.iter().find(|(applies, _)| *applies) {
+            return inexpressible(TARGET, what, &transition.span);
         }
         // A token that is put back is only read, or a full place would block it.
-        arcs.extend((touch.needs > 0).then(|| arc(if touch.takes > touch.adds { "input" } else { "read" }, place)));
+        if touch.needs > 0 {
+            arcs.push(arc(if touch.takes > touch.adds { "input" } else { "read" }, place));
+        }
         arcs.extend(std::iter::repeat_n(arc("output", place), touch.adds.saturating_sub(touch.takes) as usize));
     }
     Ok(arcs)

@@ -3,7 +3,7 @@
 use xpath_eval::{Expr, FilterExpr, LocationPath, PathExpr, PrimaryExpr};
 
 use super::syntax::{self, Type, Uses};
-use super::term::Term;
+use super::term::XPathTerm;
 
 /// Text or nodes that an expression turns into numbers.
 pub struct NumericOperand {
@@ -13,14 +13,14 @@ pub struct NumericOperand {
 }
 
 impl NumericOperand {
-    pub fn all_in(term: Term) -> Vec<Self> {
+    pub fn all_in(term: XPathTerm) -> Vec<Self> {
         let mut found = Vec::new();
         collect(term.expr, None, &mut found);
         found
     }
 
-    pub fn term(&self) -> Term<'_> {
-        Term::new(&self.expr)
+    pub fn term(&self) -> XPathTerm<'_> {
+        XPathTerm::new(&self.expr)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use xpath_eval::{EvaluationContext, Expr, Node, QName, Value as XPath};
 
 use super::syntax::Uses;
-use super::term::Term;
+use super::term::XPathTerm;
 use super::tree::{Cursor, Tree};
 use super::validate;
 use super::value::{BUILT_IN_PREFIXES, Value};
@@ -85,8 +85,8 @@ impl Expression {
         })
     }
 
-    pub fn term(&self) -> Term<'_> {
-        Term::new(&self.syntax)
+    pub fn term(&self) -> XPathTerm<'_> {
+        XPathTerm::new(&self.syntax)
     }
 
     pub fn namespace(&self, prefix: &str) -> Option<String> {
@@ -95,7 +95,7 @@ impl Expression {
     }
 
     /// The text of each node that `part` selects, or else of its value.
-    pub fn texts(&self, part: Term, scope: &Scope) -> Result<Vec<String>, Overrun> {
+    pub fn texts(&self, part: XPathTerm, scope: &Scope) -> Result<Vec<String>, Overrun> {
         self.evaluate(part.expr, scope, |result| match result {
             XPath::NodeSet(nodes) => nodes.into_iter().map(Node::string_value).collect(),
             other => vec![other.to_xpath_string()],

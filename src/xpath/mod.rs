@@ -11,6 +11,6 @@ mod value;
 pub use self::coercion::NumericOperand;
 pub use self::expression::{Expression, MAX_VALUE_BYTES, MAX_WORKING_BYTES, Namespaces, Overrun, Scope};
 pub use self::syntax::Type;
-pub use self::term::{Anchor, PathStep, Relation, Shape, Term};
+pub use self::term::{Anchor, Form, PathStep, Relation, XPathTerm};
 pub use self::tree::{MAX_VISITS, parse_number};
 pub use self::value::{BUILT_IN_PREFIXES, Child, Content, Name, Value, WORKFLOW_NAMESPACE};

@@ -6,20 +6,20 @@ use super::syntax::{self, Type, Uses};
 
 /// An expression, or a part of one.
 #[derive(Clone, Copy)]
-pub struct Term<'e> {
+pub struct XPathTerm<'e> {
     pub(super) expr: &'e Expr,
     pub in_predicate: bool,
 }
 
 /// What a term is at its top.
-pub enum Shape<'e> {
+pub enum Form<'e> {
     Variable(&'e str),
     Literal(&'e str),
     Number(f64),
     /// `and`, `or`, `not()` or `boolean()`: it asks only whether its operands are true.
     Logic,
-    Comparison(Term<'e>, Relation, Term<'e>),
-    Difference(Term<'e>, Term<'e>),
+    Comparison(XPathTerm<'e>, Relation, XPathTerm<'e>),
+    Difference(XPathTerm<'e>, XPathTerm<'e>),
     /// Steps or predicates, from whatever start.
     Path,
     Other,
@@ -45,30 +45,30 @@ pub enum Anchor {
 #[derive(Clone, Copy)]
 pub struct PathStep<'e>(&'e Step);
 
-impl<'e> Term<'e> {
+impl<'e> XPathTerm<'e> {
     pub(super) fn new(expr: &'e Expr) -> Self {
         Self { expr, in_predicate: false }
     }
 
-    pub fn shape(self) -> Shape<'e> {
+    pub fn form(self) -> Form<'e> {
         let term = |expr| Self { expr, ..self };
         match self.expr {
-            Expr::And(..) | Expr::Or(..) => Shape::Logic,
-            Expr::Equality(left, _, right) => Shape::Comparison(term(left), Relation::Equal, term(right)),
+            Expr::And(..) | Expr::Or(..) => Form::Logic,
+            Expr::Equality(left, _, right) => Form::Comparison(term(left), Relation::Equal, term(right)),
             Expr::Relational(left, RelationalOp::Lt | RelationalOp::Ge, right) => {
-                Shape::Comparison(term(left), Relation::Below, term(right))
+                Form::Comparison(term(left), Relation::Below, term(right))
             }
-            Expr::Relational(left, _, right) => Shape::Comparison(term(left), Relation::AtMost, term(right)),
-            Expr::Additive(left, AdditiveOp::Sub, right) => Shape::Difference(term(left), term(right)),
+            Expr::Relational(left, _, right) => Form::Comparison(term(left), Relation::AtMost, term(right)),
+            Expr::Additive(left, AdditiveOp::Sub, right) => Form::Difference(term(left), term(right)),
             Expr::Path(_) => match syntax::primary(self.expr) {
-                None => Shape::Path,
-                Some(PrimaryExpr::Variable(name)) => Shape::Variable(&name.local),
-                Some(PrimaryExpr::Literal(text)) => Shape::Literal(text),
-                Some(PrimaryExpr::Number(number)) => Shape::Number(*number),
-                Some(PrimaryExpr::Function(call)) if matches!(&*call.name.local, "not" | "boolean") => Shape::Logic,
-                Some(_) => Shape::Other,
+                None => Form::Path,
+                Some(PrimaryExpr::Variable(name)) => Form::Variable(&name.local),
+                Some(PrimaryExpr::Literal(text)) => Form::Literal(text),
+                Some(PrimaryExpr::Number(number)) => Form::Number(*number),
+                Some(PrimaryExpr::Function(call)) if matches!(&*call.name.local, "not" | "boolean") => Form::Logic,
+                Some(_) => Form::Other,
             },
-            _ => Shape::Other,
+            _ => Form::Other,
         }
     }
 

@@ -7,7 +7,7 @@ use roxmltree::Node;
 
 use super::dialects::{self, Extension};
 use super::labels::{self, Statement};
-use super::net::{Reader, Target};
+use super::net::{Reader, Referent};
 use super::unsupported;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::{Arc, ArcKind, MAX_TOKENS, Model, PlaceId, TransitionId, Written};
@@ -74,11 +74,12 @@ impl<'a> Reader<'_, 'a> {
             for ends in path.windows(2) {
                 let span = self.ledger.tag(element);
                 let (place, transition, normal) = match (ends[0], ends[1]) {
-                    (Target::Place(place), Target::Transition(transition)) => (place, transition, ArcKind::Input),
-                    (Target::Transition(transition), Target::Place(place)) => {
+                    (Referent::Place(place), Referent::Transition(transition)) => (place, transition, ArcKind::Input),
+                    (Referent::Transition(transition), Referent::Place(place)) => {
                         (place, transition, ArcKind::Output(Written::Control))
                     }
-                    (Target::Replaced(page), Target::Place(place)) | (Target::Place(place), Target::Replaced(page)) => {
+                    (Referent::Replaced(page), Referent::Place(place))
+                    | (Referent::Place(place), Referent::Replaced(page)) => {
                         if weight == 1 && arc_type == ArcType::Normal && self.scope.on_subpage.contains(&(page, place))
                         {
                             continue;

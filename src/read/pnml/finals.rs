@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use roxmltree::Node;
 
 use super::dialects::Part;
-use super::net::{Reader, Target};
+use super::net::{Reader, Referent};
 use super::{labels, unsupported};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::PlaceId;
@@ -51,7 +51,7 @@ impl<'a> Reader<'_, 'a> {
         for entry in self.ledger.children(marking, "place", Part::Label) {
             // LoLA's tools name the place by `id`.
             let key = if entry.has_attribute("id") && !entry.has_attribute("idref") { "id" } else { "idref" };
-            let Target::Place(place) = self.target(entry, key)? else {
+            let Referent::Place(place) = self.target(entry, key)? else {
                 return Diagnostic::error("bad-reference", "a marking lists places").at(&self.ledger.tag(entry)).fail();
             };
             let statements = labels::content(self.ledger, entry)?;

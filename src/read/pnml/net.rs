@@ -12,7 +12,7 @@ use crate::read::gwdl::duplicate;
 use crate::read::xml;
 
 #[derive(Clone, Copy)]
-pub enum Target<'a> {
+pub enum Referent<'a> {
     Place(PlaceId),
     Transition(TransitionId),
     /// A transition that this subpage replaces.
@@ -29,7 +29,7 @@ struct Placed<'a> {
 
 /// What is on the pages of one top-level net. IDs are unique only within it.
 #[derive(Default)]
-pub struct Scope<'a> {
+pub struct NetScope<'a> {
     nodes: Vec<Placed<'a>>,
     pub arcs: Vec<Node<'a, 'a>>,
     pub finals: Vec<Node<'a, 'a>>,
@@ -38,26 +38,26 @@ pub struct Scope<'a> {
     subpages: HashMap<&'a str, NodeId>,
     /// The places of each subpage.
     pub on_subpage: HashSet<(NodeId, PlaceId)>,
-    targets: HashMap<&'a str, (Target<'a>, Placed<'a>)>,
+    targets: HashMap<&'a str, (Referent<'a>, Placed<'a>)>,
 }
 
 pub struct Reader<'r, 'a> {
     pub ledger: &'r mut Ledger<'a>,
     pub declarations: &'r Declarations<'a>,
     pub model: Model,
-    pub scope: Scope<'a>,
-    shared: HashMap<&'a str, Target<'a>>,
+    pub scope: NetScope<'a>,
+    shared: HashMap<&'a str, Referent<'a>>,
 }
 
 impl<'r, 'a> Reader<'r, 'a> {
     pub fn new(ledger: &'r mut Ledger<'a>, declarations: &'r Declarations<'a>, first: Node<'a, 'a>) -> Self {
         let model = Model::new(id_of(first), Language::Pnml, ledger.tag(first));
-        Self { ledger, declarations, model, scope: Scope::default(), shared: HashMap::new() }
+        Self { ledger, declarations, model, scope: NetScope::default(), shared: HashMap::new() }
     }
 
     /// Opens the scope of a top-level net, and adds its places and transitions.
     pub fn read_nodes(&mut self, net: &Net<'a>) -> Fallible<()> {
-        self.scope = Scope { finals: net.finals.clone(), ..Scope::default() };
+        self.scope = NetScope { finals: net.finals.clone(), ..NetScope::default() };
         self.gather(net.element, net.element)?;
         self.add_nodes()?;
         self.resolve_references()
@@ -108,7 +108,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             let Placed { element, net } = placed;
             let (kind, id) = (element.tag_name().name(), self.ledger.required(element, "id")?);
             let target = match self.scope.targets.get(id).copied() {
-                Some((Target::Place(place), first))
+                Some((Referent::Place(place), first))
                     if kind == "place" && first.net != net && !self.scope.on_subpage.contains(&(net.id(), place)) =>
                 {
                     let mut copy = self.place(id, element)?;
@@ -117,21 +117,21 @@ impl<'r, 'a> Reader<'r, 'a> {
                         std::mem::swap(&mut self.model.places[place], &mut copy);
                     }
                     refuse_differing_copy(&self.model.places[place], &copy)?;
-                    Target::Place(place)
+                    Referent::Place(place)
                 }
                 Some((_, first)) => {
                     return duplicate("node", id, &self.ledger.tag(first.element), &self.ledger.tag(element));
                 }
-                None if kind.starts_with("reference") => Target::Reference(self.ledger.required(element, "ref")?),
+                None if kind.starts_with("reference") => Referent::Reference(self.ledger.required(element, "ref")?),
                 None if kind == "transition" && self.scope.subpages.contains_key(id) => {
-                    Target::Replaced(self.scope.subpages[id])
+                    Referent::Replaced(self.scope.subpages[id])
                 }
                 None => match self.declaration_of(id, element) {
                     Some((name, declaration)) => self.add_shared(name, declaration, element)?,
                     None => self.add(id, element)?,
                 },
             };
-            if let Target::Place(place) = target {
+            if let Referent::Place(place) = target {
                 self.scope.places.push((place, element));
                 self.scope.on_subpage.insert((net.id(), place));
             }
@@ -144,17 +144,17 @@ impl<'r, 'a> Reader<'r, 'a> {
         labels::place(self.ledger, &self.declarations.constants, id, element)
     }
 
-    fn add(&mut self, id: &str, element: Node<'a, 'a>) -> Fallible<Target<'a>> {
+    fn add(&mut self, id: &str, element: Node<'a, 'a>) -> Fallible<Referent<'a>> {
         if element.tag_name().name().ends_with("place") {
             let place = self.place(id, element)?;
             self.model.places.push(place);
-            return Ok(Target::Place(self.model.places.len() - 1));
+            return Ok(Referent::Place(self.model.places.len() - 1));
         }
         labels::refuse_special_transition(self.ledger, element)?;
         let mut transition = Transition::new(id, self.ledger.tag(element));
         transition.label = labels::name(element);
         self.model.transitions.push(transition);
-        Ok(Target::Transition(self.model.transitions.len() - 1))
+        Ok(Referent::Transition(self.model.transitions.len() - 1))
     }
 
     /// TAPAAL shares a node by its name, which is usually its ID too.
@@ -168,13 +168,13 @@ impl<'r, 'a> Reader<'r, 'a> {
         declaration.tag_name().name().ends_with(element.tag_name().name()).then_some((name, declaration))
     }
 
-    fn add_shared(&mut self, name: &'a str, declaration: Node<'a, 'a>, copy: Node<'a, 'a>) -> Fallible<Target<'a>> {
+    fn add_shared(&mut self, name: &'a str, declaration: Node<'a, 'a>, copy: Node<'a, 'a>) -> Fallible<Referent<'a>> {
         let target = match self.shared.get(name) {
             Some(&known) => known,
             None => self.add(name, declaration)?,
         };
         self.shared.insert(name, target);
-        if let Target::Place(place) = target {
+        if let Referent::Place(place) = target {
             let copy = self.place(name, copy)?;
             refuse_differing_copy(&self.model.places[place], &copy)?;
         } else {
@@ -184,7 +184,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     /// The node that an attribute names.
-    pub fn target(&mut self, element: Node<'a, 'a>, attribute: &str) -> Fallible<Target<'a>> {
+    pub fn target(&mut self, element: Node<'a, 'a>, attribute: &str) -> Fallible<Referent<'a>> {
         let id = self.ledger.required(element, attribute)?;
         self.scope.targets.get(id).map(|&(target, _)| target).ok_or_else(|| {
             let error = Diagnostic::error("dangling-reference", format!("this net has no place or transition `{id}`"));
@@ -207,17 +207,17 @@ impl<'r, 'a> Reader<'r, 'a> {
             let target = loop {
                 match self.scope.targets[chain[chain.len() - 1]] {
                     _ if chain.len() > self.scope.targets.len() + 1 => return refuse("these references form a cycle"),
-                    (Target::Reference(next), reference) => {
+                    (Referent::Reference(next), reference) => {
                         self.target(reference.element, "ref")?;
                         chain.push(next);
                     }
                     (target, _) => break target,
                 }
             };
-            if matches!(target, Target::Place(_)) != (kind == "referencePlace") {
+            if matches!(target, Referent::Place(_)) != (kind == "referencePlace") {
                 return refuse("a reference to a place must lead to a place, and one to a transition to a transition");
             }
-            if let Target::Place(place) = target {
+            if let Referent::Place(place) = target {
                 let copy = self.place(chain[0], element)?;
                 refuse_differing_copy(&self.model.places[place], &copy)?;
                 self.scope.on_subpage.insert((net.id(), place));
@@ -230,7 +230,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     /// Components may use the same ID for different nodes. Those become `NET.ID`, as in TAPAAL.
-    pub fn qualify_clashing_ids(&mut self, components: &[(Node<'a, 'a>, Scope<'a>)]) {
+    pub fn qualify_clashing_ids(&mut self, components: &[(Node<'a, 'a>, NetScope<'a>)]) {
         let mut uses = HashMap::<String, usize>::new();
         let places = self.model.places.iter().map(|place| &place.id);
         for id in places.chain(self.model.transitions.iter().map(|transition| &transition.id)) {
@@ -244,8 +244,8 @@ impl<'r, 'a> Reader<'r, 'a> {
                 }
                 let qualified = format!("{}.{id}", id_of(*net));
                 match target {
-                    Target::Place(place) => self.model.places[place].id = qualified,
-                    Target::Transition(transition) => self.model.transitions[transition].id = qualified,
+                    Referent::Place(place) => self.model.places[place].id = qualified,
+                    Referent::Transition(transition) => self.model.transitions[transition].id = qualified,
                     _ => {}
                 }
             }

@@ -15,6 +15,13 @@ pub const PATTERN_WORDS: [&str; 4] = ["never", "before", "leads", "most"];
 const DEEPEST: usize = 100;
 const ATOMS: [&str; 8] = ["tokens", "marked", "enabled", "running", "finished", "deadlock", "true", "false"];
 
+/// What becomes of a `U` after a formula. Directly inside `A[…]`, it is left to the brackets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Until {
+    Taken,
+    Left,
+}
+
 /// Places with their signs, and a constant.
 type Sum = (Vec<(PlaceId, i64)>, i128);
 
@@ -113,32 +120,33 @@ impl<'p> Parser<'p> {
         self.error(format!("{what} is needed here, but {found}"), self.at..self.at + length)
     }
 
-    /// `takes_until` is false directly inside `A[…]`, where the `U` belongs to the brackets.
-    pub fn implication(&mut self, takes_until: bool) -> Fallible<Formula> {
-        let premise = self.junction(false, takes_until)?;
+    pub fn implication(&mut self, until: Until) -> Fallible<Formula> {
+        let mut parts = vec![self.conjunction(until)?];
+        while self.eat("||") || self.eat("|") {
+            parts.push(self.conjunction(until)?);
+        }
+        let premise = Formula::disjunction(parts);
         if !self.eat("->") {
             return Ok(premise);
         }
-        Ok(Formula::joined(false, [!premise, self.nested(|this| this.implication(takes_until))?]))
+        Ok(Formula::disjunction([!premise, self.nested(|this| this.implication(until))?]))
     }
 
-    fn junction(&mut self, is_all: bool, takes_until: bool) -> Fallible<Formula> {
-        let mut parts = Vec::new();
-        loop {
-            parts.push(if is_all { self.until(takes_until)? } else { self.junction(true, takes_until)? });
-            if !if is_all { ["&&", "&"] } else { ["||", "|"] }.iter().any(|symbol| self.eat(symbol)) {
-                return Ok(Formula::joined(is_all, parts));
-            }
+    fn conjunction(&mut self, until: Until) -> Fallible<Formula> {
+        let mut parts = vec![self.until(until)?];
+        while self.eat("&&") || self.eat("&") {
+            parts.push(self.until(until)?);
         }
+        Ok(Formula::conjunction(parts))
     }
 
-    fn until(&mut self, takes_until: bool) -> Fallible<Formula> {
+    fn until(&mut self, until: Until) -> Fallible<Formula> {
         let holding = self.nested(Self::unary)?;
-        if !takes_until || self.is_pattern || !self.eat("U") {
+        if until == Until::Left || self.is_pattern || !self.eat("U") {
             return Ok(holding);
         }
         self.note_operator(Runs::This, 'U', self.at - 1..self.at)?;
-        Ok(Formula::until(Runs::This, holding, self.until(true)?))
+        Ok(Formula::until(Runs::This, holding, self.until(until)?))
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
@@ -189,9 +197,9 @@ impl<'p> Parser<'p> {
             'G' => Formula::always(runs, self.nested(Self::unary)?),
             'X' => Formula::next(runs, self.nested(Self::unary)?),
             _ => {
-                let holding = self.implication(false)?;
+                let holding = self.implication(Until::Left)?;
                 self.expect("U")?;
-                let goal = self.implication(false)?;
+                let goal = self.implication(Until::Left)?;
                 self.expect(if operator == '[' { "]" } else { ")" })?;
                 Formula::until(runs, holding, goal)
             }
@@ -203,7 +211,7 @@ impl<'p> Parser<'p> {
         // Brackets may hold a formula, or one side of a comparison.
         if self.rest().starts_with('(') && self.sum().is_err() {
             self.at = from + 1;
-            let inner = self.implication(true)?;
+            let inner = self.implication(Until::Taken)?;
             return self.expect(")").map(|()| inner);
         }
         self.at = from;
@@ -330,8 +338,8 @@ impl<'p> Parser<'p> {
             "<" => at_most(1),
             ">=" => at_least(0),
             ">" => at_least(1),
-            "!=" => Query::joined(false, [at_most(1), at_least(1)]),
-            _ => Query::joined(true, [at_most(0), at_least(0)]),
+            "!=" => Query::disjunction([at_most(1), at_least(1)]),
+            _ => Query::conjunction([at_most(0), at_least(0)]),
         };
         let places = terms.iter().map(|&(place, _)| place).collect();
         let span = self.span(from..self.text[..self.at].trim_end().len());
@@ -353,10 +361,12 @@ impl<'p> Parser<'p> {
             } else {
                 constant += i128::from(self.number("`tokens(…)` or a whole number")?) * i128::from(sign);
             }
-            sign = match () {
-                () if self.eat("+") => 1,
-                () if !self.rest().starts_with("->") && self.eat("-") => -1,
-                () => return Ok((terms, constant)),
+            sign = if self.eat("+") {
+                1
+            } else if !self.rest().starts_with("->") && self.eat("-") {
+                -1
+            } else {
+                return Ok((terms, constant));
             };
         }
     }

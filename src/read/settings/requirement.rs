@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use super::formula::{PATTERN_WORDS, Parser};
+use super::formula::{PATTERN_WORDS, Parser, Until};
 use super::timing;
 use super::{Owner, Setting, bad_value};
 use crate::diagnostic::{Diagnostic, Fallible};
@@ -49,7 +49,7 @@ fn read(name: String, text: &str, span: &Span, model: &Model, goal: &Goal) -> Fa
     let (property, complaint) = if parser.is_pattern {
         pattern(&mut parser).map(|(property, complaint)| (property, Some(complaint)))?
     } else {
-        let formula = parser.implication(true)?;
+        let formula = parser.implication(Until::Taken)?;
         let is_linear = parser.operators.first().is_some_and(|first| first.0 == Runs::This);
         (if is_linear { Property::Ltl(formula) } else { Property::Ctl(formula) }, None)
     };
@@ -155,12 +155,12 @@ fn never_together(parser: &mut Parser) -> Fallible<(Property, String)> {
                 parser.error(format!("`{}` takes no time, so nothing is ever together with it", instant.name()), bytes);
             return error.help("name a place or an operation").fail();
         }
-        states.push(Query::joined(false, steps.transitions.into_iter().map(Query::Running).chain([state])));
+        states.push(Query::disjunction(steps.transitions.into_iter().map(Query::Running).chain([state])));
         names.push(name);
     }
     let with_later =
-        |index: usize| Query::joined(true, [states[index].clone(), Query::joined(false, states[index + 1..].to_vec())]);
-    let clash = Formula::State(Query::joined(false, (0..states.len()).map(with_later)));
+        |index: usize| Query::conjunction([states[index].clone(), Query::disjunction(states[index + 1..].to_vec())]);
+    let clash = Formula::State(Query::disjunction((0..states.len()).map(with_later)));
     let complaint =
         format!("{}{} can come together", if names.len() > 2 { "two of " } else { "" }, words::list(names, "and"));
     Ok((Property::Ctl(Formula::always(Runs::Every, !clash)), complaint))
@@ -168,7 +168,7 @@ fn never_together(parser: &mut Parser) -> Fallible<(Property, String)> {
 
 fn operand(parser: &mut Parser) -> Fallible<Operand> {
     parser.rest();
-    let (from, formula) = (parser.at, parser.implication(false)?);
+    let (from, formula) = (parser.at, parser.implication(Until::Left)?);
     let text = parser.text[from..parser.at].trim_end();
     let bytes = from..from + text.len();
     let mut happening = Happening { state: Query::FALSE, steps: Steps { transitions: Vec::new(), are_ends: true } };

@@ -7,7 +7,8 @@ use std::fmt::{self, Write};
 
 use anstyle::Style;
 
-use self::snippet::{Palette, write_snippets};
+pub use self::snippet::Palette;
+use self::snippet::write_snippets;
 use self::trace::write_trace;
 pub use self::trace::{sentence, shown};
 use super::escape::printable;
@@ -15,8 +16,8 @@ use super::{CheckReport, Evidence, Exploration, ModelReport, Report, Status, Ver
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::words;
 
-pub fn write_text(report: &Report, coloured: bool, out: &mut dyn Write) -> fmt::Result {
-    let mut writer = Writer { out, palette: Palette::new(coloured) };
+pub fn write_text(report: &Report, palette: Palette, out: &mut dyn Write) -> fmt::Result {
+    let mut writer = Writer { out, palette };
     let is_batch = report.models.len() != 1;
     for model in report.models.iter().filter(|model| !is_batch || !model.is_unchecked()) {
         let is_unremarkable = model.status == Status::Ok
@@ -25,11 +26,10 @@ pub fn write_text(report: &Report, coloured: bool, out: &mut dyn Write) -> fmt::
         writer.heading(model)?;
         if !(is_batch && is_unremarkable && model.exploration.is_none() && model.times.is_none()) {
             writer.details(model)?;
-        } else if !model.diagnostics.is_empty() {
-            model
-                .diagnostics
-                .iter()
-                .try_for_each(|note| writeln!(writer.out, "  note: {}", printable(&note.message)))?;
+        } else {
+            for note in &model.diagnostics {
+                writeln!(writer.out, "  note: {}", printable(&note.message))?;
+            }
         }
         if is_batch && !is_unremarkable {
             writeln!(writer.out)?;
@@ -56,13 +56,8 @@ fn plain(write: impl FnOnce(&mut Writer) -> fmt::Result) -> String {
 /// "8 places, 7 transitions, 17 states, 4.6 ms".
 pub fn figures(model: &ModelReport) -> String {
     let states = format!("{}{}", words::count(model.states, "state"), if model.complete { "" } else { " visited" });
-    [
-        words::count(model.places, "place"),
-        words::count(model.transitions, "transition"),
-        states,
-        words::seconds(model.seconds),
-    ]
-    .join(", ")
+    let (places, transitions) = (words::count(model.places, "place"), words::count(model.transitions, "transition"));
+    format!("{places}, {transitions}, {states}, {}", words::seconds(model.seconds))
 }
 
 struct Writer<'w> {
@@ -91,18 +86,16 @@ impl Writer<'_> {
     }
 
     fn details(&mut self, model: &ModelReport) -> fmt::Result {
-        model.exploration.iter().try_for_each(|exploration| self.exploration(model, exploration))?;
+        if let Some(exploration) = &model.exploration {
+            self.exploration(model, exploration)?;
+        }
         let width = model.checks.iter().map(|check| check.name.chars().count()).max().unwrap_or(0);
         for (index, check) in model.checks.iter().enumerate() {
             let repeats = index > 0 && model.checks[index - 1].evidence.message == check.evidence.message;
             let message = if repeats { "for the same reason" } else { &check.evidence.message };
             let (style, verdict) = (self.style(check.outcome()), check.outcome());
-            write!(
-                self.out,
-                "  {style}{verdict:8}{style:#}  {:width$}  {}",
-                printable(&check.name),
-                printable(message)
-            )?;
+            let (name, message) = (printable(&check.name), printable(message));
+            write!(self.out, "  {style}{verdict:8}{style:#}  {name:width$}  {message}")?;
             if let Some(basis) = check.basis() {
                 let faint = self.palette.faint;
                 write!(self.out, " {faint}({}){faint:#}", printable(&basis))?;
@@ -136,6 +129,7 @@ impl Writer<'_> {
             format!("{} on a place (`{place}`)", words::number(bound))
         });
         let rates = [(figures.states_per_second, "states"), (figures.edges_per_second, "edges")];
+        let bits = words::count(figures.state_bits, "bit");
         let rows = [
             ("states", words::number(model.states)),
             ("edges", words::number(model.edges)),
@@ -143,14 +137,7 @@ impl Writer<'_> {
             ("depth", words::number(figures.depth)),
             ("most tokens", format!("{on_a_place}, {} in a state", words::number(figures.max_tokens_per_marking))),
             ("time", words::seconds(model.seconds)),
-            (
-                "memory",
-                format!(
-                    "{}, with states of {}",
-                    words::bytes(figures.memory_bytes),
-                    words::count(figures.state_bits, "bit")
-                ),
-            ),
+            ("memory", format!("{}, with states of {bits}", words::bytes(figures.memory_bytes))),
             ("each second", rates.map(|(rate, unit)| format!("{} {unit}", words::number(rate))).join(", ")),
         ];
         let sent = figures.bytes_sent.map(|bytes| ("sent", words::bytes(bytes)));
@@ -191,9 +178,9 @@ impl Writer<'_> {
         evidence.help.iter().try_for_each(|help| self.footer("help", help))?;
         for settings in evidence.settings.iter() {
             writeln!(self.out)?;
-            settings
-                .lines()
-                .try_for_each(|line| writeln!(self.out, "{}", format!("      {}", printable(line)).trim_end()))?;
+            for line in settings.lines() {
+                writeln!(self.out, "{}", format!("      {}", printable(line)).trim_end())?;
+            }
         }
         Ok(())
     }
@@ -201,36 +188,29 @@ impl Writer<'_> {
     fn diagnostic(&mut self, diagnostic: &Diagnostic) -> fmt::Result {
         let (style, kind) = (self.style(diagnostic.severity.name()), diagnostic.severity.name());
         self.title(style, &format!("{kind}[{}]", diagnostic.code), &diagnostic.message)?;
-        write_snippets(
-            self.out,
-            self.palette,
-            style,
-            &Vec::from_iter(diagnostic.location.iter().map(|location| (location, ""))),
-        )?;
+        let labels = Vec::from_iter(diagnostic.location.iter().map(|location| (location, "")));
+        write_snippets(self.out, self.palette, style, &labels)?;
         diagnostic.help.iter().try_for_each(|help| self.footer("help", help))
     }
 
     fn summary(&mut self, report: &Report) -> fmt::Result {
         let (unchecked, checked): (Vec<_>, Vec<_>) = report.models.iter().partition(|model| model.is_unchecked());
-        let counts = Status::ALL.into_iter().filter_map(|status| {
-            let (count, style) =
-                (checked.iter().filter(|model| model.status == status).count(), self.style(status.name()));
-            (count > 0).then(|| format!("{style}{} {}{style:#}", words::number(count as u64), status.name()))
-        });
-        let counts = counts
-            .reduce(|first, second| format!("{first}, {second}"))
-            .map_or(String::new(), |counts| format!(": {counts}"));
-        let shard = report
-            .shard
-            .as_ref()
-            .map_or(String::new(), |shard| format!(" in shard {} of {}", shard.number, shard.count));
-        writeln!(self.out, "\n{}{shard}{counts}", words::count(checked.len(), "model"))?;
+        write!(self.out, "\n{}", words::count(checked.len(), "model"))?;
+        if let Some(shard) = &report.shard {
+            write!(self.out, " in shard {} of {}", shard.number, shard.count)?;
+        }
+        let mut separator = ':';
+        for status in Status::ALL {
+            if let count @ 1.. = checked.iter().filter(|model| model.status == status).count() as u64 {
+                let style = self.style(status.name());
+                write!(self.out, "{separator} {style}{} {}{style:#}", words::number(count), status.name())?;
+                separator = ',';
+            }
+        }
+        writeln!(self.out)?;
         if !unchecked.is_empty() {
-            writeln!(
-                self.out,
-                "The run was interrupted, with {} left unchecked.",
-                words::count(unchecked.len(), "file")
-            )?;
+            let files = words::count(unchecked.len(), "file");
+            writeln!(self.out, "The run was interrupted, with {files} left unchecked.")?;
         }
         Ok(())
     }

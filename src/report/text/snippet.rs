@@ -8,6 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::report::escape::printable;
 use crate::source::Location;
 
+/// The default is plain text.
 #[derive(Clone, Copy, Default)]
 pub struct Palette {
     pub bad: Style,
@@ -19,14 +20,10 @@ pub struct Palette {
 }
 
 impl Palette {
-    pub fn new(coloured: bool) -> Self {
+    pub fn coloured() -> Self {
         let [bad, doubtful, good, frame] = [AnsiColor::Red, AnsiColor::Yellow, AnsiColor::Green, AnsiColor::Blue]
             .map(|colour| colour.on_default().bold());
-        if coloured {
-            Self { bad, doubtful, good, frame, strong: Style::new().bold(), faint: Style::new().dimmed() }
-        } else {
-            Self::default()
-        }
+        Self { bad, doubtful, good, frame, strong: Style::new().bold(), faint: Style::new().dimmed() }
     }
 }
 
