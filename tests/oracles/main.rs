@@ -14,6 +14,7 @@ mod portfolio;
 mod random;
 mod time;
 mod values;
+mod xpath;
 
 use gwcheck::internals::ALL_CHECKS;
 use gwcheck::internals::modules::budget::{Budget, Supervision};
