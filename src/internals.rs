@@ -17,7 +17,7 @@ use crate::read::{self, Document};
 use crate::report::{ModelReport, Report};
 use crate::search::{Block, Expander, Probes, Successors, Tuning, Visited, Width};
 use crate::simd::InstructionSet;
-use crate::space::Purpose;
+use crate::space::{Plan, Purpose};
 
 /// The private modules, under their own names.
 pub mod modules {
@@ -66,7 +66,7 @@ pub fn firing(model: &[u8], mut measure: impl FnMut(&str, u64, &mut dyn FnMut())
     let (models, budget) = (load(model, b"").expect("a valid model"), Budget::unlimited());
     check::with_subject(&models[0], Sight::Conditions, Tuning::new(false), &budget, |subject| {
         let subject = subject.expect("a model with a start");
-        let space = subject.survey(&subject.explorer.net.starts, Vec::new(), Purpose::Hunt, |_, _| false).space;
+        let space = subject.explorer.enumerate(Plan::new(Purpose::Hunt), |_| false);
         let (program, history) =
             (Program::forward(subject.explorer.net, &space.layout), space.history().expect("a history"));
         for instructions in InstructionSet::available() {

@@ -1,6 +1,8 @@
 //! Runs many models within one budget of threads and memory, so that none can harm another.
 
 mod calls;
+#[cfg(feature = "cluster")]
+pub mod cluster;
 pub mod execution;
 pub mod files;
 mod job;

@@ -4,14 +4,15 @@
 use std::cell::LazyCell;
 use std::time::Duration;
 
-use super::{Subject, overlap, start_values};
+use super::{overlap, start_values};
 use crate::diagnostic::Diagnostic;
 use crate::engines::{Brief, Question, inquire};
+use crate::explain::Subject;
 use crate::model::{Comparison, Formula, Model, Pairing, Property, Query, Requirement, Runs, Transition, Written};
-use crate::options::Check;
+use crate::options::{Check, Options};
 use crate::properties::temporal::TemporalProperty;
 use crate::properties::terminates;
-use crate::report::Verdict;
+use crate::report::{CheckReport, Verdict};
 use crate::space::{Explorer, Purpose};
 use crate::words;
 use crate::xpath::Value;
@@ -27,10 +28,9 @@ struct Probe {
     remarks: Vec<(Verdict, Diagnostic)>,
 }
 
-/// `verdicts` has the name of each line of the report.
-pub fn find(subject: Subject, verdicts: &[(&str, Verdict)], reduce: bool) -> Vec<Diagnostic> {
+pub fn find(subject: Subject, checks: &[CheckReport], options: &Options) -> Vec<Diagnostic> {
     let model = subject.model;
-    let holds = |name: &str| verdicts.contains(&(name, Verdict::Holds));
+    let holds = |name: &str| checks.iter().any(|check| check.name == name && check.verdict == Verdict::Holds);
     let has_values = LazyCell::new(|| places_with_values(model));
     let mut probes = Vec::new();
     for requirement in &model.requirements {
@@ -42,23 +42,23 @@ pub fn find(subject: Subject, verdicts: &[(&str, Verdict)], reduce: bool) -> Vec
             probes.extend(instant_loop(model, requirement));
         }
     }
-    let mut found = decide(subject, probes, reduce);
+    let mut found = decide(subject, probes, options);
     if holds(Check::Reversible.name()) {
         found.extend(start_values::warning(subject));
     }
     found
 }
 
-fn decide(subject: Subject, probes: Vec<Probe>, reduce: bool) -> Vec<Diagnostic> {
+fn decide(subject: Subject, probes: Vec<Probe>, options: &Options) -> Vec<Diagnostic> {
     if probes.is_empty() {
         return Vec::new();
     }
-    let demands: Vec<TemporalProperty> =
-        probes.iter().map(|probe| TemporalProperty::bare(probe.property.clone())).collect();
-    let questions: Vec<&dyn Question> = demands.iter().map(|demand| demand as &dyn Question).collect();
     let budget = subject.explorer.budget.part(MAX_TIME);
     let hurried = Subject { explorer: Explorer { budget: &budget, ..subject.explorer }, ..subject };
-    let brief = Brief { questions: &questions, purpose: Purpose::Check, reduce, wants_all_states: false };
+    let posed: Vec<_> = probes.iter().map(|probe| TemporalProperty::bare(probe.property.clone(), hurried)).collect();
+    let questions: Vec<_> = posed.iter().map(|property| property as &dyn Question).collect();
+    let brief =
+        Brief { questions: &questions, purpose: Purpose::Check, reduce: options.reduce, wants_all_states: false };
     let mut found = Vec::new();
     for (probe, ruling) in probes.into_iter().zip(inquire(hurried, &brief, Vec::new, |_| ()).rulings) {
         found.extend(probe.remarks.into_iter().filter(|remark| remark.0 == ruling.verdict).map(|remark| remark.1));

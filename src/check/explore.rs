@@ -1,47 +1,18 @@
 //! Enumerates every state, and reports figures rather than verdicts.
 
-use super::{Subject, blank_report, with_subject};
+use super::{blank_report, with_subject};
 use crate::budget::Budget;
 use crate::dataflow::Sight;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::explain::undecided;
+use crate::engines::Census;
+use crate::explain::Subject;
 use crate::model::Model;
-use crate::net::packed::Observations;
 use crate::properties::bounded;
 use crate::report::{Evidence, Exploration, ModelReport, Status};
 use crate::search::Tuning;
-use crate::space::{Lasso, Purpose};
-
-/// What an enumeration has counted.
-#[derive(Default)]
-pub struct Census {
-    pub states: u64,
-    pub depth: usize,
-    pub state_bits: usize,
-    pub observations: Observations,
-    pub pump: Option<Lasso>,
-    /// Why those are not all the states.
-    pub shortfall: Option<Evidence>,
-    /// The shortfall is one that only the model's author can mend, so no other method is tried.
-    #[cfg(feature = "cluster")]
-    pub needs_author: bool,
-}
 
 pub fn explore(model: &Model, tuning: Tuning, budget: &Budget) -> ModelReport {
-    explore_by(model, tuning, budget, |subject| {
-        let survey = subject.survey(&subject.explorer.net.starts, Vec::new(), Purpose::Count, |_, _| false);
-        let (shortfall, space) = ((!survey.space.is_complete()).then(|| undecided::incomplete(&survey)), survey.space);
-        Census {
-            states: space.states,
-            depth: space.depth,
-            state_bits: space.layout.width.bits,
-            observations: space.observations,
-            pump: space.pump,
-            shortfall,
-            #[cfg(feature = "cluster")]
-            needs_author: false,
-        }
-    })
+    explore_by(model, tuning, budget, Census::take)
 }
 
 pub fn explore_by(

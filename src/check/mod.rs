@@ -1,4 +1,4 @@
-//! The questions, one a file, and the evidence for their answers.
+//! Takes one model from compilation to its report.
 
 mod caveats;
 pub mod contest;
@@ -8,138 +8,27 @@ mod overlap;
 mod start_values;
 
 use std::cell::LazyCell;
-use std::sync::OnceLock;
 
 pub use self::contest::Examination;
 pub use self::explore::explore;
 #[cfg(feature = "cluster")]
-pub use self::explore::{Census, explore_by};
+pub use self::explore::explore_by;
 use self::notes::Notes;
-use crate::budget::{Budget, Limit};
+use crate::budget::Budget;
 use crate::dataflow::{Dataflow, Sight};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::engines::{Brief, Question, Ruling, inquire};
-use crate::explain::{Run, assumptions, stopped, undecided, warned};
+use crate::engines::{Brief, Inquiry, Question, Ruling, inquire};
+use crate::explain::{Subject, assumptions, stopped, undecided, warned};
 use crate::interpreter::Interpreter;
-use crate::lint;
-use crate::model::{Goal, GoalKind, Model, Query, Requirement};
-use crate::net::packed::{Observations, Sightings, Watch};
-use crate::net::{Net, Path};
-use crate::options::{Check, Fairness, Options};
-use crate::properties::temporal::TemporalProperty;
-use crate::properties::{deadline, terminates};
-use crate::report::{CheckReport, ENUMERATION, Evidence, ModelReport, Times, Verdict};
+use crate::model::{Goal, GoalKind, Model, Requirement};
+use crate::net::Net;
+use crate::net::packed::Watch;
+use crate::options::{Check, Options};
+use crate::properties::temporal::{TemporalProperty, assumed_fairness};
+use crate::report::{CheckReport, Evidence, ModelReport};
 use crate::search::Tuning;
-use crate::space::{Explorer, Glance, Plan, Purpose, Space};
-
-/// Why an answer that the search suggests cannot be given.
-#[derive(Clone, Copy)]
-pub enum Inconclusive {
-    Limit(Limit),
-    /// The interpreter does not agree with the engine.
-    Replay,
-}
-
-impl From<Limit> for Inconclusive {
-    fn from(limit: Limit) -> Self {
-        Self::Limit(limit)
-    }
-}
-
-pub enum Answer {
-    Holds,
-    /// It holds, and this run shows that.
-    Shown(Evidence),
-    /// One piece of evidence for each cause; never empty.
-    Violated(Vec<Evidence>),
-    /// The search was not complete, and what it saw decides nothing.
-    Open,
-    /// The question cannot be put to this model.
-    Unanswerable(Evidence),
-}
-
-impl Answer {
-    /// For the contest, which wants no evidence.
-    pub fn bare(holds: bool) -> Self {
-        if holds { Self::Holds } else { Self::Violated(vec![Evidence::default()]) }
-    }
-}
-
-pub type Decision = Result<Answer, Inconclusive>;
-
-/// A model in all its forms, for the checks to share.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub model: &'a Model,
-    pub goal: &'a Goal,
-    pub interpreter: Interpreter<'a>,
-    pub explorer: Explorer<'a>,
-}
-
-/// A state space, and what its search looked out for.
-pub struct Survey<'a> {
-    pub subject: Subject<'a>,
-    pub space: Space<'a>,
-    watches: Vec<Watch>,
-    times: OnceLock<Result<Option<Times>, Inconclusive>>,
-}
-
-impl Survey<'_> {
-    /// The query must be one that the search watched for.
-    pub fn sightings(&self, query: &Query) -> &Sightings {
-        sightings(&self.watches, &self.space.observations, query)
-    }
-
-    /// Whether the search looked for such a state, and there is none.
-    pub fn rules_out(&self, query: &Query) -> bool {
-        let mut watched = self.watches.iter().zip(&self.space.observations.sightings);
-        self.space.is_complete() && watched.any(|(watch, sightings)| sightings.count == 0 && watch.query == *query)
-    }
-
-    /// A shortest run to a state that satisfies a watched query, confirmed by the interpreter.
-    pub fn run_to(&self, query: &Query) -> Result<Option<Run>, Inconclusive> {
-        let witness = self.sightings(query).witnesses.first();
-        witness.map(|witness| self.subject.replay_to(&self.space.path_to(witness)?, query)).transpose()
-    }
-
-    pub fn path_to(&self, position: usize) -> Result<Path, Limit> {
-        self.space.path_to(&self.space.witness_at(position)?)
-    }
-
-    pub fn times(&self) -> Result<Option<&Times>, Inconclusive> {
-        self.times.get_or_init(|| deadline::times(self)).as_ref().map(Option::as_ref).map_err(|&cause| cause)
-    }
-
-    /// The answer when no violation was found.
-    pub fn none_found(&self) -> Decision {
-        Ok(if self.space.is_complete() { Answer::Holds } else { Answer::Open })
-    }
-}
-
-pub fn sightings<'f>(watches: &[Watch], observations: &'f Observations, query: &Query) -> &'f Sightings {
-    &observations.sightings[watches.iter().position(|watch| watch.query == *query).expect("the query is watched")]
-}
-
-impl<'a> Subject<'a> {
-    pub fn survey(
-        self,
-        starts: &[Vec<u64>],
-        mut watches: Vec<Watch>,
-        purpose: Purpose,
-        is_enough: impl Fn(&[Watch], &Glance) -> bool,
-    ) -> Survey<'a> {
-        watches.sort_by_key(|watch| std::cmp::Reverse(watch.keep));
-        let mut known = hashbrown::HashSet::new();
-        watches.retain(|watch| known.insert(watch.query.clone()));
-        let space = self.explorer.enumerate(&Plan {
-            starts,
-            watches: &watches,
-            purpose,
-            is_enough: &|glance| is_enough(&watches, glance),
-        });
-        Survey { subject: self, space, watches, times: OnceLock::new() }
-    }
-}
+use crate::space::{Explorer, Purpose};
+use crate::{lint, properties};
 
 /// Compiles the model and hands it to `analyse`, or explains why it has no initial state to start from.
 pub fn with_subject<T>(
@@ -180,9 +69,8 @@ pub fn blank_report(model: &Model) -> ModelReport {
 
 /// The report of a model on which no work is done: each check is there, and is unknown.
 pub fn unanswered(model: &Model, options: &Options) -> ModelReport {
-    let unknown =
-        || Ruling { verdict: Verdict::Unknown, evidence: vec![Evidence::default()], method: ENUMERATION.into() };
-    let checks = items(model, options).into_iter().map(|item| item.report(unknown())).collect();
+    let checks =
+        items(model, options).iter().map(|item| item.report(model, Ruling::unknown(Evidence::default()))).collect();
     ModelReport { checks, ..size_report(model) }
 }
 
@@ -220,84 +108,68 @@ fn wanted_checks(model: &Model, options: &Options) -> Vec<(Check, Severity)> {
 }
 
 /// A line of the report, before it has its verdict.
-struct Item<'m> {
-    name: &'m str,
-    severity: Severity,
-    formula: Option<&'m str>,
-    fairness: Option<Fairness>,
-    question: Box<dyn Question + 'm>,
+#[derive(Clone, Copy)]
+enum Item<'m> {
+    Check(Check, Severity),
+    Requirement(&'m Requirement),
 }
 
-impl Item<'_> {
-    fn report(self, Ruling { verdict, evidence: mut others, method }: Ruling) -> CheckReport {
-        let Self { name, severity, formula, fairness, .. } = self;
-        let (name, formula, evidence) = (name.into(), formula.map(String::from), others.remove(0));
+impl<'m> Item<'m> {
+    fn question(self, subject: Subject<'m>) -> Box<dyn Question + 'm> {
+        match self {
+            Self::Check(check, _) => properties::question(check, subject),
+            Self::Requirement(requirement) => Box::new(TemporalProperty::of(requirement, subject)),
+        }
+    }
+
+    fn report(self, model: &Model, Ruling { verdict, evidence: mut others, method }: Ruling) -> CheckReport {
+        let (name, severity, formula, fairness) = match self {
+            Self::Check(check, severity) => {
+                (check.name().into(), severity, None, (check == Check::Terminates).then_some(model.fairness))
+            }
+            Self::Requirement(Requirement { name, text, property, .. }) => {
+                (name.clone(), Severity::Error, Some(text.clone()), assumed_fairness(property, model.fairness))
+            }
+        };
+        let (method, evidence) = (method.to_string(), others.remove(0));
         CheckReport { name, formula, verdict, severity, method, fairness, evidence, others }
     }
 }
 
 fn items<'m>(model: &'m Model, options: &Options) -> Vec<Item<'m>> {
-    let of_check = |(check, severity): (Check, Severity)| {
-        let fairness = (check == Check::Terminates).then_some(model.fairness);
-        let question: Box<dyn Question> = match fairness {
-            Some(Fairness::Weak | Fairness::Strong) => Box::new(terminates::Fairly::new(model)),
-            _ => Box::new(check),
-        };
-        Item { name: check.name(), severity, formula: None, fairness, question }
-    };
-    let of_requirement = |requirement: &'m Requirement| {
-        let demand = TemporalProperty::of(requirement, model);
-        let (fairness, formula) = (demand.assumed_fairness(), Some(requirement.text.as_str()));
-        Item { name: &requirement.name, severity: Severity::Error, formula, fairness, question: Box::new(demand) }
-    };
-    wanted_checks(model, options)
-        .into_iter()
-        .map(of_check)
-        .chain(model.requirements.iter().map(of_requirement))
-        .collect()
+    let checks = wanted_checks(model, options).into_iter().map(|(check, severity)| Item::Check(check, severity));
+    checks.chain(model.requirements.iter().map(Item::Requirement)).collect()
 }
 
 pub fn check(model: &Model, options: &Options, sight: Sight, tuning: Tuning, budget: &Budget) -> ModelReport {
     check_by(model, options, sight, tuning, budget, |subject, questions, report| {
-        decide_all(subject, questions, options.reduce, report)
+        inquire_here(subject, questions, options, report)
     })
 }
 
-/// `decide` also fills in what it finds out about the model as a whole.
+/// `inquire` also fills in what it finds out about the model as a whole.
 pub fn check_by(
     model: &Model,
     options: &Options,
     sight: Sight,
     tuning: Tuning,
     budget: &Budget,
-    decide: impl FnOnce(Subject, &[&dyn Question], &mut ModelReport) -> Vec<Ruling>,
+    inquire: impl FnOnce(Subject, &[&dyn Question], &mut ModelReport) -> Inquiry,
 ) -> ModelReport {
     let (items, mut report) = (items(model, options), blank_report(model));
-    let rulings = with_subject(model, sight, tuning, budget, |subject| match subject {
+    with_subject(model, sight, tuning, budget, |subject| match subject {
         Ok(subject) => {
-            let rulings = decide(subject, &Vec::from_iter(items.iter().map(|item| &*item.question)), &mut report);
-            report.diagnostics.extend(subject.explorer.net.rounding_warning().cloned());
-            match budget.required(|| assumptions::notes(subject.interpreter)) {
-                Ok(notes) => report.diagnostics.extend(notes),
-                Err(limit) => report.diagnostics.push(stopped::gave_way("the assumptions about values", budget, limit)),
-            }
-            let verdicts: Vec<_> =
-                items.iter().zip(&rulings).map(|(item, ruling)| (item.name, ruling.verdict)).collect();
-            match budget.required(|| caveats::find(subject, &verdicts, options.reduce)) {
-                Ok(caveats) => report.diagnostics.extend(caveats),
-                Err(limit) => {
-                    report.diagnostics.push(stopped::gave_way("the warnings about requirements", budget, limit))
-                }
-            }
-            rulings
+            let questions: Vec<_> = items.iter().map(|item| item.question(subject)).collect();
+            let inquiry = inquire(subject, &Vec::from_iter(questions.iter().map(Box::as_ref)), &mut report);
+            (report.states, report.edges, report.complete) = (inquiry.states, inquiry.edges, inquiry.is_complete);
+            report.checks =
+                items.iter().zip(inquiry.rulings).map(|(item, ruling)| item.report(model, ruling)).collect();
+            add_caveats(subject, options, &mut report);
         }
-        Err(evidence) => {
-            let unknown =
-                |_| Ruling { verdict: Verdict::Unknown, evidence: vec![evidence.clone()], method: ENUMERATION.into() };
-            items.iter().map(unknown).collect()
+        Err(reason) => {
+            report.checks = items.iter().map(|item| item.report(model, Ruling::unknown(reason.clone()))).collect();
         }
     });
-    report.checks = items.into_iter().zip(rulings).map(|(item, ruling)| item.report(ruling)).collect();
     report.diagnostics.extend(deadline_left_out(model, options));
     report.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
     warned::repeat_warnings(&mut report);
@@ -305,25 +177,38 @@ pub fn check_by(
     report
 }
 
-fn decide_all(subject: Subject, questions: &[&dyn Question], reduce: bool, report: &mut ModelReport) -> Vec<Ruling> {
-    let brief = Brief { questions, purpose: Purpose::Check, reduce, wants_all_states: subject.model.states_time() };
-    let notes = LazyCell::new(|| Notes::new(subject));
-    let also = || notes.watches().chain([Watch { query: subject.goal.deadlock(), keep: 1 }]).collect();
-    let inquiry = inquire(subject, &brief, also, |survey| {
-        let budget = subject.explorer.budget;
-        match budget.optional(|| survey.times()).unwrap_or_else(|limit| Err(limit.into())) {
+/// What the verdicts assume, and where they say less than they seem to.
+fn add_caveats(subject: Subject, options: &Options, report: &mut ModelReport) {
+    let budget = subject.budget();
+    report.diagnostics.extend(subject.net().rounding_warning().cloned());
+    match budget.required(|| assumptions::notes(subject.interpreter)) {
+        Ok(notes) => report.diagnostics.extend(notes),
+        Err(limit) => report.diagnostics.push(stopped::gave_way("the assumptions about values", budget, limit)),
+    }
+    match budget.required(|| caveats::find(subject, &report.checks, options)) {
+        Ok(caveats) => report.diagnostics.extend(caveats),
+        Err(limit) => report.diagnostics.push(stopped::gave_way("the warnings about requirements", budget, limit)),
+    }
+}
+
+/// In this process, where the enumerated states also give the times and the warnings that take a search.
+fn inquire_here(subject: Subject, questions: &[&dyn Question], options: &Options, report: &mut ModelReport) -> Inquiry {
+    let wants_all_states = subject.model.states_time();
+    let brief = Brief { questions, purpose: Purpose::Check, reduce: options.reduce, wants_all_states };
+    let (notes, budget) = (LazyCell::new(|| Notes::new(subject)), subject.budget());
+    let also = || notes.watches().chain([Watch::first(subject.goal.deadlock())]).collect();
+    inquire(subject, &brief, also, |explored| {
+        match budget.optional(|| explored.times()).unwrap_or_else(|limit| Err(limit.into())) {
             Ok(times) => report.times = times.cloned(),
             Err(cause) => {
-                let reason = undecided::cause(survey, &cause).message;
+                let reason = undecided::reason(subject, &explored.space, cause).message;
                 let message = format!("the fastest and slowest run are not known: {reason}");
                 report.diagnostics.push(Diagnostic::note("no-times", message));
             }
         }
-        match budget.optional(|| notes.write(survey)) {
+        match budget.optional(|| notes.write(explored)) {
             Ok(written) => report.diagnostics.extend(written),
             Err(limit) => report.diagnostics.push(stopped::gave_way("the warnings that take a search", budget, limit)),
         }
-    });
-    (report.states, report.edges, report.complete) = (inquiry.states, inquiry.edges, inquiry.is_complete);
-    inquiry.rulings
+    })
 }

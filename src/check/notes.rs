@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{Subject, Survey};
 use crate::diagnostic::Diagnostic;
-use crate::explain::stuck;
+use crate::engines::Explored;
+use crate::explain::{Subject, stuck, times};
 use crate::model::{GoalKind, Language, Model, PlaceId, Query, TransitionId, Trigger};
 use crate::net::packed::Watch;
 use crate::options::TokenOrder;
-use crate::properties::deadline;
 use crate::report::Evidence;
 use crate::words;
 
@@ -50,21 +49,30 @@ impl Notes {
             .chain(self.double_finish.iter().map(|found| &found.1))
             .chain([&Query::NeedsEnvironment]);
         let outcomes = self.outcomes.iter().map(|(_, query)| Watch { query: query.clone(), keep: OUTCOME_SAMPLE });
-        once.map(|query| Watch { query: query.clone(), keep: 1 }).chain(outcomes)
+        once.cloned().map(Watch::first).chain(outcomes)
     }
 
-    pub fn write(&self, survey: &Survey) -> Vec<Diagnostic> {
-        let overlaps = self.rivals.iter().filter_map(|(pair, query)| overlap(survey, *pair, query)).take(MAX_OVERLAPS);
-        let joins = self.double_finish.iter().filter_map(|(places, query)| missing_join(survey, places, query));
-        let outcomes = self.outcomes.iter().map(|(sinks, query)| outcomes(survey, sinks, query));
-        joins.chain(needs_environment(survey)).chain(shared_timers(survey)).chain(overlaps).chain(outcomes).collect()
+    pub fn write(&self, explored: &Explored) -> Vec<Diagnostic> {
+        let overlaps =
+            self.rivals.iter().filter_map(|(pair, query)| overlap(explored, *pair, query)).take(MAX_OVERLAPS);
+        let joins = self.double_finish.iter().filter_map(|(places, query)| missing_join(explored, places, query));
+        let outcomes = self.outcomes.iter().map(|(sinks, query)| outcomes(explored, sinks, query));
+        joins
+            .chain(needs_environment(explored))
+            .chain(shared_timers(explored))
+            .chain(overlaps)
+            .chain(outcomes)
+            .collect()
     }
 }
 
 /// `can-finish` counts on the environment to cooperate, and here it has to. A cyclic net is meant to wait.
-fn needs_environment(survey: &Survey) -> Option<Diagnostic> {
-    let run = survey.run_to(&Query::NeedsEnvironment).ok()?.filter(|_| survey.subject.goal.kind != GoalKind::Cyclic)?;
-    let Evidence { message, labels, help, .. } = deadline::what_is_awaited(survey.subject, &run);
+fn needs_environment(explored: &Explored) -> Option<Diagnostic> {
+    let run = explored
+        .replay_to(&Query::NeedsEnvironment)
+        .ok()?
+        .filter(|_| explored.subject.goal.kind != GoalKind::Cyclic)?;
+    let Evidence { message, labels, help, .. } = times::what_is_awaited(explored.subject, &run);
     Some(Diagnostic {
         location: labels.into_iter().next().map(|label| label.location),
         help,
@@ -72,14 +80,14 @@ fn needs_environment(survey: &Survey) -> Option<Diagnostic> {
     })
 }
 
-fn shared_timers(survey: &Survey) -> impl Iterator<Item = Diagnostic> {
-    let model = survey.subject.model;
+fn shared_timers(explored: &Explored) -> impl Iterator<Item = Diagnostic> {
+    let model = explored.subject.model;
     model.transitions.iter().filter_map(|transition| {
         let (Trigger::After(_), span) = transition.timing.trigger.as_ref()? else { return None };
         let crowded = transition
             .touches()
             .iter()
-            .find(|touch| touch.takes > 0 && survey.space.observations.peaks[touch.place] > 1)?;
+            .find(|touch| touch.takes > 0 && explored.space.observations.peaks[touch.place] > 1)?;
         let message = format!(
             "`{}` can hold several tokens, but `{}` has one timer for all of them",
             model.places[crowded.place].name(),
@@ -99,8 +107,10 @@ fn has_loop(model: &Model) -> bool {
     let mut inputs = vec![0usize; model.transitions.len()];
     for (id, transition) in model.transitions.iter().enumerate() {
         for touch in transition.touches() {
-            readers[touch.place].extend((touch.needs > 0).then_some(id));
-            inputs[id] += usize::from(touch.needs > 0);
+            if touch.needs > 0 {
+                readers[touch.place].push(id);
+                inputs[id] += 1;
+            }
             producers[touch.place] += usize::from(touch.adds > 0);
         }
     }
@@ -113,7 +123,9 @@ fn has_loop(model: &Model) -> bool {
             }
             for touch in model.transitions[id].touches().iter().filter(|touch| touch.adds > 0) {
                 producers[touch.place] -= 1;
-                free.extend((producers[touch.place] == 0).then_some(touch.place));
+                if producers[touch.place] == 0 {
+                    free.push(touch.place);
+                }
             }
         }
     }
@@ -145,9 +157,9 @@ fn rivals(model: &Model) -> Vec<([TransitionId; 2], Query)> {
     pairs.filter(|&(_, pair)| known.insert(pair)).take(MAX_RIVALS).map(query).collect()
 }
 
-fn overlap(survey: &Survey, pair: [TransitionId; 2], query: &Query) -> Option<Diagnostic> {
-    let Subject { model, interpreter, .. } = survey.subject;
-    let state = survey.run_to(query).ok()??.end;
+fn overlap(explored: &Explored, pair: [TransitionId; 2], query: &Query) -> Option<Diagnostic> {
+    let Subject { model, interpreter, .. } = explored.subject;
+    let state = explored.replay_to(query).ok()??.end;
     let mut values = BTreeSet::new();
     for id in pair {
         let (transition, binding) = (&model.transitions[id], interpreter.enabled_bindings(&state, id).ok()?.pop()?);
@@ -173,13 +185,13 @@ fn overlap(survey: &Survey, pair: [TransitionId; 2], query: &Query) -> Option<Di
     )
 }
 
-fn missing_join(survey: &Survey, places: &[PlaceId], query: &Query) -> Option<Diagnostic> {
-    let witness = survey.sightings(query).witnesses.first()?;
+fn missing_join(explored: &Explored, places: &[PlaceId], query: &Query) -> Option<Diagnostic> {
+    let witness = explored.space.sightings(query).witnesses.first()?;
     let (place, tokens) = places
         .iter()
-        .map(|&place| (place, survey.space.layout.value(&witness.state, place)))
+        .map(|&place| (place, explored.space.layout.value(&witness.state, place)))
         .find(|found| found.1 > 1)?;
-    let place = &survey.subject.model.places[place];
+    let place = &explored.subject.model.places[place];
     let warning = Diagnostic::warning(
         "missing-join",
         format!("a single run ends with {tokens} tokens on `{}`, so a join is probably missing", place.name()),
@@ -191,12 +203,12 @@ fn missing_join(survey: &Survey, places: &[PlaceId], query: &Query) -> Option<Di
     Some(warning.at(&place.span).help(help))
 }
 
-fn outcomes(survey: &Survey, sinks: &[PlaceId], query: &Query) -> Diagnostic {
-    let model = survey.subject.model;
+fn outcomes(explored: &Explored, sinks: &[PlaceId], query: &Query) -> Diagnostic {
+    let model = explored.subject.model;
     let marked =
-        |state: &[u64]| sinks.iter().copied().filter(|&sink| survey.space.layout.value(state, sink) > 0).collect();
+        |state: &[u64]| sinks.iter().copied().filter(|&sink| explored.space.layout.value(state, sink) > 0).collect();
     let found: BTreeSet<Vec<PlaceId>> =
-        survey.sightings(query).witnesses.iter().map(|witness| marked(&witness.state)).collect();
+        explored.space.sightings(query).witnesses.iter().map(|witness| marked(&witness.state)).collect();
     let id = |&place: &PlaceId| model.places[place].id.as_str();
     let (always, sometimes): (Vec<PlaceId>, Vec<PlaceId>) =
         sinks.iter().partition(|sink| !found.is_empty() && found.iter().all(|outcome| outcome.contains(sink)));

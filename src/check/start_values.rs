@@ -1,7 +1,7 @@
 //! The values of the start that `reversible` does not compare, and that a run may change.
 
-use super::Subject;
 use crate::diagnostic::Diagnostic;
+use crate::explain::Subject;
 use crate::model::{Language, Model, PlaceId, Transition, Written};
 use crate::words;
 use crate::xpath::Value;

@@ -130,9 +130,7 @@ pub struct CheckArguments {
     /// Files, folders to search, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Decide these instead of the default set: deadlock-free, can-finish, clean-finish,
-    /// no-dead-transitions, bounded, live, safe, reversible, terminates, deadline, sound
-    #[arg(long = "check", value_name = "A,B", value_delimiter = ',', value_parser = checks)]
+    #[arg(long = "check", value_name = "A,B", value_delimiter = ',', value_parser = checks, help = checks_help())]
     checks: Vec<&'static [Check]>,
     /// Also decide this formula of CTL or LTL, or a pattern such as 'pay before ship'
     #[arg(long = "formula", value_name = "TEXT", allow_hyphen_values = true)]
@@ -272,13 +270,20 @@ impl Limits {
     }
 }
 
+fn check_names() -> impl Iterator<Item = &'static str> {
+    Check::ALL.iter().map(|check| check.name()).chain(["sound"])
+}
+
+fn checks_help() -> String {
+    format!("Decide these instead of the default set: {}", Vec::from_iter(check_names()).join(", "))
+}
+
 fn checks(name: &str) -> Result<&'static [Check], String> {
-    let names = || Check::ALL.iter().map(|check| check.name()).chain(["sound"]);
     match (name.trim(), Check::ALL.iter().find(|check| check.name() == name.trim())) {
         ("sound", _) => Ok(&[Check::CanFinish, Check::CleanFinish, Check::NoDeadTransitions]),
         (_, Some(check)) => Ok(std::slice::from_ref(check)),
-        _ if let Some(meant) = closest(name, names()) => Err(format!("did you mean `{meant}`?")),
-        _ => Err(format!("the checks are {}", names().collect::<Vec<_>>().join(", "))),
+        _ if let Some(meant) = closest(name, check_names()) => Err(format!("did you mean `{meant}`?")),
+        _ => Err(format!("the checks are {}", check_names().collect::<Vec<_>>().join(", "))),
     }
 }
 

@@ -10,12 +10,12 @@ use super::formats::Writing;
 use super::input;
 use super::output::unwritable;
 use super::progress::{catch_signals, with_display, with_progress};
+#[cfg(feature = "cluster")]
+use crate::batch::cluster::run as run_cluster;
 use crate::batch::execution::worker;
 use crate::batch::files::Input;
 use crate::batch::{self, Job, Journal, Portion, Task, Venue};
 use crate::diagnostic::Fallible;
-#[cfg(feature = "cluster")]
-use crate::engines::cluster::run as run_cluster;
 use crate::options::Options;
 use crate::report::{ModelReport, Report, Status, read_json};
 use crate::{read, words};

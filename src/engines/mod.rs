@@ -1,24 +1,52 @@
-//! The ways to decide a question.
+//! The ways to decide a question, one a folder, and the scheduler that shares the time among them.
 
+mod board;
 mod claim;
 #[cfg(feature = "cluster")]
 pub mod cluster;
+#[cfg(feature = "cluster")]
+pub mod distributed;
 mod explicit;
+mod method;
 mod portfolio;
+mod problem;
 mod prove;
 mod question;
 mod reduce;
 mod scheduler;
+mod state_space;
+mod stubborn;
 pub mod temporal;
 mod view;
 pub mod walk;
 
+use std::time::Duration;
+
 #[cfg(feature = "internals")]
-pub use self::claim::Outcome;
+pub use self::board::{Board, Outcome};
 pub use self::claim::{Claim, Finding};
+pub use self::explicit::{Census, Explored};
+pub use self::method::{Method, Technique};
 #[cfg(feature = "internals")]
 pub use self::portfolio::Portfolio;
-pub use self::question::Question;
-#[cfg(feature = "internals")]
-pub use self::scheduler::from_outcome;
-pub use self::scheduler::{Brief, Ruling, inquire};
+pub use self::problem::{Conclusion, Problem, Tail, Trail};
+pub use self::question::{Answer, Decision, Question, Ruling};
+pub use self::scheduler::{Brief, Inquiry, inquire};
+pub use self::state_space::{Found, StateSpace, Target};
+
+/// Works on some claims, a slice of time at once, and posts what it finds on their board.
+pub trait Engine {
+    /// Goes on for about this long. The slices grow, so an engine that cannot keep its place may start again.
+    fn resume(&mut self, slice: Duration) -> Status;
+}
+
+/// What more time would do for an engine.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    /// Nothing: it has done all that it can.
+    Finished,
+    /// It might find more, but it would never know that it is done.
+    OpenEnded,
+    /// It would come to an end.
+    Unfinished,
+}

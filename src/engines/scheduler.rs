@@ -3,21 +3,24 @@
 //! A small model is only enumerated, which gives the shortest traces. Once it proves larger, the two
 //! take turns. If it is plain from the start that it is large, the portfolio goes first.
 
-use std::cell::{LazyCell, RefCell};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::claim::{Claim, Finding, Outcome};
+use super::board::Board;
+use super::claim::{Claim, Finding};
+use super::explicit::{Enumeration, Explored};
+use super::method::Technique;
 use super::portfolio::Portfolio;
-use super::question::Question;
-use crate::check::{Answer, Decision, Inconclusive, Subject, Survey, sightings};
-use crate::explain::{stopped, undecided};
-use crate::net::packed::{Observations, Watch};
-use crate::net::runs::{has_more_states_than, min_states, run_length};
-use crate::report::{ENUMERATION, Evidence, Verdict};
-use crate::space::{End, Purpose};
+use super::question::{Answer, Question, Ruling};
+use super::state_space::StateSpace;
+use super::{Engine, Status};
+use crate::explain::{Subject, undecided};
+use crate::net::packed::Watch;
+use crate::net::runs::{min_states, run_length};
+use crate::report::Verdict;
+use crate::space::{End, Purpose, Space};
 
 /// What the portfolio may spend before the enumeration has earned it any time.
 const HEAD_START: Duration = Duration::from_millis(30);
@@ -27,11 +30,13 @@ const SHORT_ENUMERATION: Duration = Duration::from_secs(2);
 const TIME_PER_EDGE: Duration = Duration::from_nanos(10);
 const MIN_BYTES_PER_STATE: f64 = 4.0;
 
-pub struct Ruling {
-    pub verdict: Verdict,
-    /// Never empty.
-    pub evidence: Vec<Evidence>,
-    pub method: String,
+pub struct Brief<'q> {
+    pub questions: &'q [&'q dyn Question],
+    pub purpose: Purpose,
+    /// Whether the portfolio takes part.
+    pub reduce: bool,
+    /// The enumeration has more to find out than the answers, so the portfolio's do not end it.
+    pub wants_all_states: bool,
 }
 
 #[derive(Default)]
@@ -43,241 +48,171 @@ pub struct Inquiry {
     pub is_complete: bool,
 }
 
-pub struct Brief<'q> {
-    pub questions: &'q [&'q dyn Question],
-    pub purpose: Purpose,
-    /// Whether the portfolio takes part.
-    pub reduce: bool,
-    /// The enumeration has more to find out than the answers, so the portfolio's do not end it.
-    pub wants_all_states: bool,
-}
-
-/// `also` is watched for too, for `review`, which sees the enumeration if there is one.
+/// `also` is watched for too, for `review`, which sees the enumerated states if there are any.
 pub fn inquire(
     subject: Subject,
     brief: &Brief,
     also: impl FnOnce() -> Vec<Watch>,
-    review: impl FnOnce(&Survey),
+    review: impl FnOnce(&Explored),
 ) -> Inquiry {
-    let mut shortcuts = Shortcuts::new(subject, brief);
-    if brief.reduce {
-        shortcuts.go_first();
+    let board = Board::new(brief.questions, subject.net());
+    let mut scheduler = Scheduler::new(subject, brief, &board);
+    scheduler.let_portfolio_go_first();
+    if brief.wants_all_states || (0..brief.questions.len()).any(|index| board.outcome(index).is_none()) {
+        let explored = scheduler.take_turns(also());
+        scheduler.examine(&explored);
+        review(&explored);
+        scheduler.use_the_time_left(explored.space);
     }
-    let mut inquiry = Inquiry::default();
-    let mut rulings: Vec<Option<Ruling>> = brief.questions.iter().map(|_| None).collect();
-    if brief.wants_all_states || (0..rulings.len()).any(|index| shortcuts.outcome(index).is_none()) {
-        let survey = shortcuts.beside_survey(also());
-        let space = &survey.space;
-        (inquiry.states, inquiry.edges, inquiry.is_complete) =
-            (space.states, space.observations.edges, space.is_complete());
-        let is_small = space.is_complete() && space.states <= subject.explorer.tuning.small;
-        let (slow, quick) =
-            (0..rulings.len()).partition(|&index| !is_small && brief.questions[index].needs_edges(&survey));
-        shortcuts.put_to_survey(quick, &survey, is_small, false, &mut rulings);
-        shortcuts.learn(&survey);
-        if slow.iter().any(|&index| shortcuts.outcome(index).is_none()) {
-            shortcuts.work(shortcuts.spent() + TIME_PER_EDGE.mul_f64(space.observations.edges as f64));
-            shortcuts.put_to_survey(slow, &survey, false, subject.explorer.tuning.parallel, &mut rulings);
-        }
-        review(&survey);
-        let is_violated = rulings.iter().flatten().any(|ruling| ruling.verdict == Verdict::Violated);
-        let is_hurried = matches!(space.end, End::Unbounded) && is_violated && space.observations.obstacle.is_none();
-        let more_time = match space.end {
-            // What the author must do first is in the report already.
-            _ if space.observations.obstacle.is_some() => Duration::ZERO,
-            End::Runaway(_) => Duration::ZERO,
-            _ if is_hurried => HEAD_START,
-            _ => Duration::MAX,
-        };
-        drop(survey);
-        shortcuts.work(shortcuts.spent().saturating_add(more_time));
-        if is_hurried && let Some(portfolio) = &shortcuts.portfolio {
-            let _ = subject.explorer.budget.optional(|| portfolio.try_proofs());
-        }
-    }
-    if let Some(portfolio) = shortcuts.portfolio.as_ref().filter(|_| inquiry.states == 0) {
-        (inquiry.states, inquiry.edges) = (portfolio.board.states.load(Relaxed), portfolio.board.edges.load(Relaxed));
-    }
-    for (index, (&question, surveyed)) in brief.questions.iter().zip(rulings).enumerate() {
-        let found = || shortcuts.outcome(index).map(|outcome| from_outcome(question, subject, outcome));
-        let ruling = match surveyed {
-            Some(ruling) if ruling.verdict != Verdict::Unknown => Some(ruling),
-            surveyed => found().or(surveyed),
-        };
-        inquiry.rulings.push(ruling.expect("what has no outcome was put to the survey"));
-    }
-    inquiry
+    scheduler.gather_rulings()
 }
 
-fn from_survey(question: &dyn Question, survey: &Survey) -> Ruling {
-    let why_not = |cause| match cause {
-        Some(cause) => undecided::cause(survey, &cause),
-        None => undecided::incomplete(survey),
-    };
-    let decision = survey.subject.explorer.budget.required(|| question.decide(survey));
-    ruling(question, decision.unwrap_or_else(|limit| Err(limit.into())), ENUMERATION, why_not)
-}
-
-pub fn from_outcome(question: &dyn Question, subject: Subject, outcome: &Outcome) -> Ruling {
-    let budget = subject.explorer.budget;
-    let decision = budget.required(|| question.conclude(subject, &outcome.finding));
-    let why_not = |cause| match cause {
-        Some(Inconclusive::Limit(limit)) => stopped::reason(budget, limit),
-        _ => undecided::no_replay(),
-    };
-    ruling(question, decision.unwrap_or_else(|limit| Err(limit.into())), &outcome.method, why_not)
-}
-
-fn ruling(
-    question: &dyn Question,
-    decision: Decision,
-    method: &str,
-    why_not: impl Fn(Option<Inconclusive>) -> Evidence,
-) -> Ruling {
-    let (verdict, evidence) = match decision {
-        Ok(Answer::Holds) => (Verdict::Holds, vec![Evidence::new(question.promise())]),
-        Ok(Answer::Shown(witness)) => (Verdict::Holds, vec![Evidence { message: question.promise(), ..witness }]),
-        Ok(Answer::Violated(evidence)) => (Verdict::Violated, evidence),
-        Ok(Answer::Unanswerable(reason)) => (Verdict::Unknown, vec![reason]),
-        Ok(Answer::Open) => (Verdict::Unknown, vec![why_not(None)]),
-        Err(cause) => (Verdict::Unknown, vec![why_not(Some(cause))]),
-    };
-    Ruling { verdict, evidence, method: method.into() }
-}
-
-/// The portfolio, which is not set up until it is needed.
-struct Shortcuts<'a, 'q> {
+struct Scheduler<'a> {
     subject: Subject<'a>,
-    brief: &'q Brief<'q>,
-    portfolio: Option<Portfolio<'a>>,
-    /// By question: where its claim is on the board.
-    claims: Vec<Option<usize>>,
-    is_withdrawn: Vec<bool>,
+    brief: &'a Brief<'a>,
+    board: &'a Board<'a>,
+    portfolio: Portfolio<'a>,
+    /// By question: what the enumerated states say.
+    examined: Vec<Option<Ruling>>,
+    inquiry: Inquiry,
 }
 
-impl<'a, 'q> Shortcuts<'a, 'q> {
-    fn new(subject: Subject<'a>, brief: &'q Brief<'q>) -> Self {
-        let count = brief.questions.len();
-        Self { subject, brief, portfolio: None, claims: vec![None; count], is_withdrawn: vec![!brief.reduce; count] }
+impl<'a> Scheduler<'a> {
+    fn new(subject: Subject<'a>, brief: &'a Brief<'a>, board: &'a Board<'a>) -> Self {
+        let portfolio = Portfolio::new(subject.explorer, board, brief.purpose);
+        let examined = vec![None; brief.questions.len()];
+        Self { subject, brief, board, portfolio, examined, inquiry: Inquiry::default() }
     }
 
-    fn set_up(&mut self) -> Option<&mut Portfolio<'a>> {
-        if self.portfolio.is_none() && self.is_withdrawn.contains(&false) {
-            let mut claims = Vec::new();
-            for (index, question) in
-                self.brief.questions.iter().enumerate().filter(|(index, _)| !self.is_withdrawn[*index])
-            {
-                if let Some(claim) = question.claim(self.subject) {
-                    self.claims[index] = Some(claims.len());
-                    claims.push(claim);
-                }
-            }
-            self.portfolio = Some(Portfolio::new(self.subject.explorer, claims, self.brief.purpose));
-        }
-        self.portfolio.as_mut()
-    }
-
-    fn work(&mut self, allowance: Duration) {
-        let budget = self.subject.explorer.budget;
-        if let Some(portfolio) = self.set_up() {
-            // What it has settled by then is on its board.
-            let _ = budget.optional(|| portfolio.work(allowance));
+    /// Lets the portfolio work until it has spent this much in all.
+    fn allow(&mut self, total: Duration) {
+        if self.brief.reduce {
+            // If it has to give way, what it has settled by then is on the board.
+            let _ = self.subject.budget().optional(|| self.portfolio.work(total));
         }
     }
 
-    fn spent(&self) -> Duration {
-        self.portfolio.as_ref().map_or(Duration::ZERO, |portfolio| portfolio.spent)
+    fn allow_more(&mut self, time: Duration) {
+        self.allow(self.portfolio.spent.saturating_add(time));
     }
 
-    fn outcome(&self, index: usize) -> Option<&Outcome> {
-        let outcome = self.portfolio.as_ref()?.board.outcome(self.claims[index]?)?;
-        self.brief.questions[index].accepts(&outcome.finding).then_some(outcome)
-    }
-
-    fn withdraw(&mut self, index: usize) {
-        self.is_withdrawn[index] = true;
-        self.portfolio
-            .iter()
-            .zip(self.claims[index])
-            .for_each(|(portfolio, claim)| portfolio.board.settle(claim, None));
-    }
-
-    fn put_to_survey(
-        &mut self,
-        mut indices: Vec<usize>,
-        survey: &Survey,
-        is_small: bool,
-        side_by_side: bool,
-        rulings: &mut [Option<Ruling>],
-    ) {
-        indices.retain(|&index| is_small || self.outcome(index).is_none());
-        let questions = self.brief.questions;
-        let rule = |index: usize| (index, from_survey(questions[index], survey));
-        let found: Vec<_> = match side_by_side && !indices.is_empty() && survey.space.edges().is_ok() {
-            true => indices.into_par_iter().with_max_len(1).map(rule).collect(),
-            false => indices.into_iter().map(rule).collect(),
-        };
-        for (index, ruling) in found {
-            if rulings[index].insert(ruling).verdict != Verdict::Unknown {
-                self.withdraw(index);
-            }
+    fn let_portfolio_go_first(&mut self) {
+        if !self.brief.reduce {
+            return;
         }
-    }
-
-    fn learn(&mut self, survey: &Survey) {
-        self.note_fired(&survey.space.observations);
-        let Some(Portfolio { board, .. }) = &self.portfolio else { return };
-        for index in
-            board.open().filter(|&index| matches!(&board.claims[index], Claim::Never(query) if survey.rules_out(query)))
-        {
-            board.settle(index, Some(Outcome { finding: Finding::Proved, method: ENUMERATION.into() }));
-        }
-    }
-
-    fn note_fired(&mut self, observations: &Observations) {
-        self.set_up().into_iter().for_each(|portfolio| portfolio.board.note_fired(observations.fired.iter_ones()));
-    }
-
-    fn go_first(&mut self) {
-        let explorer = self.subject.explorer;
-        let states = min_states(explorer.net);
-        let cost_of = |states: usize| TIME_PER_EDGE.mul_f64(states as f64 * explorer.net.rules.len() as f64);
-        if states * MIN_BYTES_PER_STATE > explorer.budget.max_bytes as f64 {
-            self.work(Duration::MAX);
-        } else if states > explorer.tuning.small as f64 {
-            self.work(HEAD_START);
-        } else if cost_of(explorer.net.rules.len()) > HEAD_START && explorer.net.timed().is_none() {
-            let min_cost = cost_of(run_length(explorer.net));
+        let (net, states) = (self.subject.net(), min_states(self.subject.net()));
+        let cost_of = |states: usize| TIME_PER_EDGE.mul_f64(states as f64 * net.rules.len() as f64);
+        if states * MIN_BYTES_PER_STATE > self.subject.budget().max_bytes as f64 {
+            self.allow(Duration::MAX);
+        } else if states > self.subject.explorer.tuning.small as f64 {
+            self.allow(HEAD_START);
+        } else if cost_of(net.rules.len()) > HEAD_START && net.timed().is_none() {
+            let min_cost = cost_of(run_length(net));
             if min_cost > HEAD_START {
-                self.work(min_cost);
+                self.allow(min_cost);
             }
         }
     }
 
-    fn beside_survey(&mut self, also: Vec<Watch>) -> Survey<'a> {
-        let (subject, brief) = (self.subject, self.brief);
-        let own: Vec<Vec<Watch>> = brief.questions.iter().map(|question| question.watches(subject)).collect();
-        let watches = own.iter().flatten().cloned().chain(also).collect();
-        let small = subject.explorer.tuning.small;
-        let is_surely_large = LazyCell::new(|| brief.reduce && has_more_states_than(subject.explorer.net, small));
-        let (began, before, this) = (Instant::now(), self.spent(), RefCell::new(self));
-        subject.survey(&subject.explorer.net.starts, watches, brief.purpose, |watches, glance| {
-            if glance.states <= small && !glance.is_unbounded && !*is_surely_large {
-                return false;
+    /// Until the enumeration ends, or every question is answered by one side or the other.
+    fn take_turns(&mut self, also: Vec<Watch>) -> Explored<'a> {
+        let (brief, board) = (self.brief, self.board);
+        let mut enumeration = Enumeration::new(self.subject, board, also, brief.purpose);
+        if brief.reduce {
+            enumeration.yield_early_if_large();
+        }
+        let (began, head_start) = (Instant::now(), self.portfolio.spent);
+        while enumeration.resume(Duration::ZERO) == Status::Unfinished {
+            let enumerating = began.elapsed().saturating_sub(self.portfolio.spent - head_start);
+            self.allow(HEAD_START + enumerating - enumerating.min(SHORT_ENUMERATION).mul_f64(0.6));
+            if enumeration.unanswered().all(|index| !brief.wants_all_states && board.outcome(index).is_some()) {
+                break;
             }
-            let observations = &glance.observations;
-            let mut this = this.borrow_mut();
-            let is_evident = |index: usize| {
-                let seen: Vec<_> =
-                    own[index].iter().map(|watch| sightings(watches, observations, &watch.query)).collect();
-                brief.questions[index].is_evident(subject, &seen, observations)
-            };
-            let (evident, open): (Vec<usize>, Vec<usize>) = (0..own.len()).partition(|&index| is_evident(index));
-            evident.into_iter().for_each(|index| this.withdraw(index));
-            let enumerating = began.elapsed().saturating_sub(this.spent() - before);
-            this.note_fired(observations);
-            this.work(HEAD_START + enumerating - enumerating.min(SHORT_ENUMERATION).mul_f64(0.6));
-            open.iter().all(|&index| !brief.wants_all_states && this.outcome(index).is_some())
-        })
+        }
+        enumeration.finish()
     }
+
+    /// Puts the questions to the enumerated states: the quick ones first, as the portfolio may spare the others.
+    fn examine(&mut self, explored: &Explored) {
+        let (space, board, questions) = (&explored.space, self.board, self.brief.questions);
+        (self.inquiry.states, self.inquiry.edges) = (space.states, space.observations.edges);
+        self.inquiry.is_complete = space.is_complete();
+        // A small space has the better traces, so it also gets the questions that are answered already.
+        let is_small = space.is_complete() && explored.is_small();
+        let is_wanted = |index: &usize| is_small || board.outcome(*index).is_none();
+        let (mut slow, quick): (Vec<usize>, Vec<usize>) = (0..questions.len())
+            .filter(is_wanted)
+            .partition(|&index| !is_small && questions[index].needs_edges(explored));
+        let rule = |index: usize| (index, ruling(questions[index], explored));
+        self.record(quick.into_iter().map(rule).collect());
+        self.post_lemmas(space);
+        slow.retain(is_wanted);
+        if slow.is_empty() {
+            return;
+        }
+        self.allow_more(TIME_PER_EDGE.mul_f64(space.observations.edges as f64));
+        slow.retain(is_wanted);
+        if self.subject.explorer.tuning.parallel && !slow.is_empty() && space.edges().is_ok() {
+            self.record(slow.into_par_iter().with_max_len(1).map(rule).collect());
+        } else {
+            self.record(slow.into_iter().map(rule).collect());
+        }
+    }
+
+    fn record(&mut self, rulings: Vec<(usize, Ruling)>) {
+        for (index, ruling) in rulings {
+            if ruling.verdict != Verdict::Unknown {
+                self.board.withdraw(index);
+            }
+            self.examined[index] = Some(ruling);
+        }
+    }
+
+    fn post_lemmas(&self, space: &Space) {
+        self.board.note_fired(space.observations.fired.iter_ones());
+        for index in self.board.open() {
+            if matches!(self.board.claim(index), Claim::Never(query) if space.rules_out(query)) {
+                self.board.settle(index, Finding::Proved, Technique::Enumeration.into());
+            }
+        }
+    }
+
+    /// Frees the states, and gives the portfolio what is left, unless the report already says what to mend first.
+    fn use_the_time_left(&mut self, space: Space) {
+        let needs_author = space.observations.obstacle.is_some() || matches!(space.end, End::Runaway(_));
+        let is_unbounded = matches!(space.end, End::Unbounded);
+        let is_violated = self.examined.iter().flatten().any(|ruling| ruling.verdict == Verdict::Violated);
+        drop(space);
+        if needs_author || !self.brief.reduce {
+            return;
+        }
+        if is_unbounded && is_violated {
+            self.allow_more(HEAD_START);
+            let _ = self.subject.budget().optional(|| self.portfolio.try_proofs());
+        } else {
+            self.allow(Duration::MAX);
+        }
+    }
+
+    fn gather_rulings(self) -> Inquiry {
+        let Self { board, mut inquiry, .. } = self;
+        if inquiry.states == 0 {
+            (inquiry.states, inquiry.edges) = (board.states.load(Relaxed), board.edges.load(Relaxed));
+        }
+        for (index, examined) in self.examined.into_iter().enumerate() {
+            inquiry.rulings.push(match (examined, board.outcome(index)) {
+                (Some(ruling), _) if ruling.verdict != Verdict::Unknown => ruling,
+                (_, Some(outcome)) => outcome.ruling(board.questions[index], self.subject.budget()),
+                (examined, None) => examined.expect("what has no outcome was examined"),
+            });
+        }
+        inquiry
+    }
+}
+
+fn ruling(question: &dyn Question, explored: &Explored) -> Ruling {
+    let decision = explored.subject.budget().required(|| question.examine(explored));
+    let why_not = |cause| Answer::Unanswerable(undecided::reason(explored.subject, &explored.space, cause));
+    let answer = decision.unwrap_or_else(|limit| Err(limit.into())).unwrap_or_else(why_not);
+    Ruling::new(question, answer, Technique::Enumeration.into())
 }

@@ -2,13 +2,17 @@
 
 pub mod assumptions;
 mod describe;
+pub mod loops;
 mod replay;
 mod starved;
 pub mod stopped;
 pub mod stuck;
+mod subject;
+pub mod times;
 pub mod undecided;
 pub mod warned;
 
 pub use self::describe::{describe_event, describe_move};
 pub use self::replay::Run;
 pub use self::stuck::{describe_hindrance, waiting_in_vain};
+pub use self::subject::{Inconclusive, Subject};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::describe::{describe_event, describe_move};
-use crate::check::{Inconclusive, Subject};
+use super::{Inconclusive, Subject};
 use crate::interpreter::{Action, Interpreter, State};
 use crate::model::{Event, Query, Time, in_seconds};
 use crate::net::timed::Schedule;
@@ -29,6 +29,16 @@ pub struct Run {
 impl Run {
     pub fn into_evidence(self, evidence: Evidence) -> Evidence {
         Evidence { inputs: self.inputs, trace: Some(self.steps), ..evidence }
+    }
+
+    /// "given amount = 4, ": what is true from the start of one run need not be true for other inputs.
+    pub fn premise(&self) -> String {
+        if self.inputs.is_empty() {
+            return String::new();
+        }
+        let values = |values: &[String]| words::list(values.iter().map(|value| words::value(value)), "and");
+        let inputs = self.inputs.iter().map(|(place, chosen)| format!("{place} = {}", values(chosen)));
+        format!("given {}, ", words::list(inputs, "and"))
     }
 
     /// "after step 3 (`pay`)", for the run's last moment; `None` if that is its first.

@@ -1,8 +1,8 @@
 //! Says why nothing can happen in a deadlock, in the author's terms.
 
+use super::Subject;
 use super::starved::{self, Starved};
 use super::{undecided, warned};
-use crate::check::Subject;
 use crate::diagnostic::Diagnostic;
 use crate::interpreter::{Binding, Hindrance, Interpreter, State};
 use crate::model::{ArcKind, Goal, GoalKind, Model, PlaceId, Transition, TransitionId, Trigger, in_seconds};

@@ -2,42 +2,49 @@
 
 use std::fmt::Write;
 
+use super::{Inconclusive, Subject};
 use crate::budget::{Budget, Limit};
-use crate::check::{Inconclusive, Survey};
 use crate::dataflow::{Cause, MAX_CHOICES, MAX_CONSTANTS, MAX_COPIES, MAX_PATH_STEPS, Obstacle, Origin};
 use crate::interpreter::Interpreter;
 use crate::model::Model;
 use crate::net::data::Runaway;
 use crate::report::Evidence;
-use crate::space::End;
+use crate::space::{End, Space};
 use crate::words;
 use crate::xpath::{MAX_VALUE_BYTES, MAX_VISITS, MAX_WORKING_BYTES};
 
-pub fn incomplete(survey: &Survey) -> Evidence {
-    let (subject, space) = (survey.subject, &survey.space);
-    match (&space.end, &space.observations.obstacle) {
-        (End::Runaway(found), _) => runaway(subject.model, found),
-        (_, Some(found)) => obstacle(subject.interpreter, found),
-        _ if space.pump.is_some() => endless(),
-        (End::Limit(limit), _) => cause(survey, &Inconclusive::Limit(*limit)),
-        _ => Evidence::new("the search stopped early"),
+pub fn reason(subject: Subject, space: &Space, cause: Inconclusive) -> Evidence {
+    let reached = match (cause, &space.end, &space.observations.obstacle) {
+        (Inconclusive::Incomplete, End::Runaway(found), _) => return runaway(subject.model, found),
+        (Inconclusive::Incomplete, _, Some(found)) => return obstacle(subject.interpreter, found),
+        (Inconclusive::Incomplete, ..) if space.pump.is_some() => return endless(),
+        (Inconclusive::Incomplete, &End::Limit(reached), _) | (Inconclusive::Limit(reached), ..) => reached,
+        _ => return cause_alone(subject.budget(), cause, space.states),
+    };
+    let mut evidence = limit(subject.budget(), reached, space.states);
+    if let Some(suspect) = subject.net().suspect().map(|suspect| runaway(subject.model, &suspect)) {
+        evidence.message = format!("{}; {}", evidence.message, suspect.message);
+        evidence.labels = suspect.labels;
+    }
+    evidence
+}
+
+/// Where the states are not at hand, and only their number is known.
+pub fn cause_alone(budget: &Budget, cause: Inconclusive, states: u64) -> Evidence {
+    match cause {
+        Inconclusive::Limit(reached) => limit(budget, reached, states),
+        Inconclusive::Incomplete => Evidence::new("the search stopped early"),
+        Inconclusive::Unsupported => {
+            Evidence::new("this is not decided across processes").with_help("check it without `--hosts`")
+        }
+        Inconclusive::Replay => no_replay(),
+        Inconclusive::PeerLost => Evidence::new("the processes lost each other"),
     }
 }
 
 pub fn endless() -> Evidence {
     Evidence::new("there is no end to the states, because tokens can pile up without limit")
         .with_help("fix what the check `bounded` reports first")
-}
-
-pub fn cause(survey: &Survey, cause: &Inconclusive) -> Evidence {
-    let explorer = survey.subject.explorer;
-    let Inconclusive::Limit(reached) = cause else { return no_replay() };
-    let mut evidence = limit(explorer.budget, *reached, survey.space.states);
-    if let Some(suspect) = explorer.net.suspect().map(|suspect| runaway(survey.subject.model, &suspect)) {
-        evidence.message = format!("{}; {}", evidence.message, suspect.message);
-        evidence.labels = suspect.labels;
-    }
-    evidence
 }
 
 pub fn no_replay() -> Evidence {

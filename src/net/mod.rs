@@ -53,6 +53,17 @@ pub struct Path {
     pub schedule: Option<Schedule>,
 }
 
+impl Path {
+    pub fn at(start: &[u64]) -> Self {
+        Self { start: start.to_vec(), ..Self::default() }
+    }
+
+    /// Its first hops, at any times.
+    pub fn prefix(&self, hops: usize) -> Self {
+        Self { hops: self.hops[..hops].to_vec(), ..Self::at(&self.start) }
+    }
+}
+
 pub struct Net<'m> {
     plain: PlainNet,
     /// For the writers. All else asks [`Net::model`].

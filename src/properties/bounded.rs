@@ -1,15 +1,32 @@
 //! `bounded`: tokens and running operations cannot grow without limit.
 
-use super::terminates;
-use crate::check::{Answer, Decision, Inconclusive, Subject, Survey};
+use crate::engines::{Answer, Claim, Decision, Finding, Question, StateSpace};
+use crate::explain::{Inconclusive, Subject, loops};
 use crate::report::Evidence;
 use crate::space::Lasso;
 use crate::words;
 
-pub fn decide(survey: &Survey) -> Decision {
-    match &survey.space.pump {
-        Some(pump) => Ok(Answer::Violated(vec![explain(survey.subject, pump)?])),
-        None => survey.none_found(),
+pub struct Bounded<'a>(pub Subject<'a>);
+
+impl Question for Bounded<'_> {
+    fn promise(&self) -> String {
+        "nothing piles up without limit".into()
+    }
+
+    fn claim(&self) -> Option<Claim> {
+        Some(Claim::Bounded)
+    }
+
+    fn refute(&self, space: &dyn StateSpace) -> Result<Finding, Inconclusive> {
+        space.proved_unless(space.pump())
+    }
+
+    fn conclude(&self, finding: &Finding) -> Decision {
+        match finding {
+            Finding::Proved => Ok(Answer::Holds),
+            Finding::Pump(pump) => Ok(Answer::violated(explain(self.0, pump)?)),
+            _ => Err(Inconclusive::Replay),
+        }
     }
 }
 
@@ -24,7 +41,7 @@ pub fn explain(subject: Subject, pump: &Lasso) -> Result<Evidence, Inconclusive>
         (Some(&place), _) => {
             let names = words::names(places.iter().map(|&place| model.places[place].name()));
             let mut evidence = Evidence::new(format!("tokens can pile up on {names} without limit"));
-            let transitions = terminates::transitions_in_loop(subject, pump);
+            let transitions = loops::transitions(subject, pump);
             let arcs = transitions
                 .iter()
                 .flat_map(|transition| transition.arcs())

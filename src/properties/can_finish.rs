@@ -1,100 +1,94 @@
 //! `can-finish`: a completion can be reached from every state.
 
-use crate::check::{Answer, Decision, Inconclusive, Subject, Survey};
-use crate::explain::{Run, stuck};
+use super::deadlock;
+use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question, StateSpace, Target};
+use crate::explain::{Inconclusive, Run, Subject, loops};
 use crate::model::GoalKind;
 use crate::net::Path;
 use crate::net::packed::Watch;
 use crate::report::Evidence;
-use crate::space::{Lasso, Purpose};
-use crate::words;
+use crate::space::{Lasso, Plan, Purpose};
 
-pub fn decide(survey: &Survey) -> Decision {
-    let (subject, space) = (survey.subject, &survey.space);
-    let doomed = space
-        .matching_endings(&subject.goal.completion())
-        .and_then(|completions| space.first_cut_off_from(completions));
-    let evidence = match doomed {
-        Ok(Some(spot)) => explain(subject, &space.path_to_spot(&spot)?)?,
+pub struct CanFinish<'a>(pub Subject<'a>);
+
+impl Question for CanFinish<'_> {
+    fn promise(&self) -> String {
+        "whatever has happened, the workflow can still finish".into()
+    }
+
+    fn claim(&self) -> Option<Claim> {
+        Some(Claim::AlwaysEnding(self.0.goal.is_met()))
+    }
+
+    fn refute(&self, space: &dyn StateSpace) -> Result<Finding, Inconclusive> {
+        let goal = self.0.goal;
         // Without the means to find where it went wrong, a deadlock still shows that it did.
-        _ if let Some(run) = survey.run_to(&subject.goal.deadlock())? => ending_in_deadlock(subject, run, None),
-        Ok(None) => return survey.none_found(),
-        Err(limit) => return Err(limit.into()),
-    };
-    Ok(Answer::Violated(vec![evidence]))
+        let deadlock = || Ok(space.run_to(&goal.deadlock())?.map(Finding::Run));
+        space.proved_unless_either(space.cut_off_from(Target::Ending(&goal.is_met())), deadlock)
+    }
+
+    fn conclude(&self, finding: &Finding) -> Decision {
+        let subject = self.0;
+        let evidence = match finding {
+            Finding::Proved => return Ok(Answer::Holds),
+            Finding::Run(path) => deadlock::explain(subject, path)?,
+            Finding::Doomed(path) => without_sequel(subject.replay(path)?),
+            Finding::Cycle(lasso) => {
+                ending_in_loop(subject, &subject.replay(&lasso.path.prefix(lasso.loop_from))?, lasso)?
+            }
+            _ => return Err(Inconclusive::Replay),
+        };
+        Ok(Answer::violated(evidence))
+    }
+
+    fn examine(&self, explored: &Explored) -> Decision {
+        match self.refute(explored)? {
+            Finding::Doomed(path) => Ok(Answer::violated(with_sequel(self.0, &path)?)),
+            other => self.conclude(&other),
+        }
+    }
 }
 
 /// Continues the path to a doomed state into a deadlock, or else a loop with no exit.
-fn explain(subject: Subject, prefix: &Path) -> Result<Evidence, Inconclusive> {
-    let (net, deadlock, doomed) = (subject.explorer.net, subject.goal.deadlock(), subject.replay(prefix)?);
-    let point = Point::after(&doomed);
-    let watches = vec![Watch { query: deadlock.clone(), keep: 1 }];
-    let rest = subject
-        .survey(&[net.resume(prefix)], watches, Purpose::Check, |_, glance| glance.observations.sightings[0].count > 0);
-    if let Some(witness) = rest.sightings(&deadlock).witnesses.first() {
-        let run = subject.replay_to(&net.join(prefix, &rest.space.path_to(witness)?), &deadlock)?;
-        return Ok(ending_in_deadlock(subject, run, Some(point)));
+fn with_sequel(subject: Subject, prefix: &Path) -> Result<Evidence, Inconclusive> {
+    let (net, deadlock, doomed) = (subject.net(), subject.goal.deadlock(), subject.replay(prefix)?);
+    let watches = [Watch::first(deadlock.clone())].into_iter().collect();
+    let plan = Plan { purpose: Purpose::Check, watches, start: Some(net.resume(prefix)) };
+    let rest = subject.explorer.enumerate(plan, |glance| glance.has_seen(&deadlock));
+    if let Some(path) = rest.run_to(&deadlock)? {
+        let mut evidence = deadlock::explain(subject, &net.join(prefix, &path))?;
+        evidence.point_of_no_return = Some(doomed.steps.len());
+        evidence.notes.insert(0, std::mem::replace(&mut evidence.message, headline(&doomed)));
+        return Ok(evidence);
     }
-    let trap = rest.space.graph().ok().filter(|_| rest.space.is_complete()).and_then(|(graph, components)| {
-        let is_bottom = components.bottoms(graph);
-        rest.space.lasso_through((0..graph.len()).find(|&node| is_bottom[components.of_node(node)])?).ok()
-    });
-    match trap {
-        Some(Lasso { path, loop_from }) => {
-            let lasso = Lasso { path: net.join(prefix, &path), loop_from: prefix.hops.len() + loop_from };
-            Ok(ending_in_loop(subject, subject.replay_cycle(&lasso)?, &lasso, point))
-        }
-        None => Ok(without_sequel(doomed)),
-    }
+    let loops = if rest.is_complete() { rest.final_loops().unwrap_or_default() } else { Vec::new() };
+    let Some(Ok(Lasso { path, loop_from })) = loops.first().map(|found| rest.lasso_through(found.entry)) else {
+        return Ok(without_sequel(doomed));
+    };
+    ending_in_loop(subject, &doomed, &Lasso { path: net.join(prefix, &path), loop_from: prefix.hops.len() + loop_from })
 }
 
-/// Where a run loses its last chance to finish.
-pub struct Point {
-    steps: usize,
-    headline: String,
-}
-
-impl Point {
-    pub fn after(run: &Run) -> Self {
-        let headline = |moment| format!("{moment} the workflow can no longer finish");
-        let from_the_start = || format!("{}no run ever finishes", premise(run));
-        Self { steps: run.steps.len(), headline: run.moment().map_or_else(from_the_start, headline) }
+/// For a run that has just lost its last chance to finish.
+fn headline(doomed: &Run) -> String {
+    match doomed.moment() {
+        Some(moment) => format!("{moment} the workflow can no longer finish"),
+        None => format!("{}no run ever finishes", doomed.premise()),
     }
 }
 
-/// "given amount = 4, ": what is true from the start of one run need not be true for other inputs.
-pub fn premise(run: &Run) -> String {
-    if run.inputs.is_empty() {
-        return String::new();
-    }
-    let values = |values: &[String]| words::list(values.iter().map(|value| words::value(value)), "and");
-    let inputs = run.inputs.iter().map(|(place, chosen)| format!("{place} = {}", values(chosen)));
-    format!("given {}, ", words::list(inputs, "and"))
+fn without_sequel(doomed: Run) -> Evidence {
+    let evidence = Evidence { point_of_no_return: Some(doomed.steps.len()), ..Evidence::new(headline(&doomed)) };
+    doomed.into_evidence(evidence)
 }
 
-pub fn without_sequel(doomed: Run) -> Evidence {
-    let point = Point::after(&doomed);
-    doomed.into_evidence(Evidence { point_of_no_return: Some(point.steps), ..Evidence::new(point.headline) })
-}
-
-pub fn ending_in_deadlock(subject: Subject, run: Run, point: Option<Point>) -> Evidence {
-    let mut evidence = stuck::explain(subject, &run.end);
-    if let Some(point) = point {
-        evidence.point_of_no_return = Some(point.steps);
-        evidence.notes.insert(0, std::mem::replace(&mut evidence.message, point.headline));
-    }
-    run.into_evidence(evidence)
-}
-
-pub fn ending_in_loop(subject: Subject, run: Run, lasso: &Lasso, point: Point) -> Evidence {
-    let transitions = super::terminates::transitions_in_loop(subject, lasso);
-    let names = words::names(transitions.iter().map(|transition| transition.name()));
-    let mut evidence = Evidence::new(format!("{}: it goes round {names} with no way out", point.headline));
-    transitions.first().into_iter().for_each(|first| evidence.label(&first.span, "the loop begins here"));
+fn ending_in_loop(subject: Subject, doomed: &Run, lasso: &Lasso) -> Result<Evidence, Inconclusive> {
+    let (run, names) = (subject.replay_cycle(lasso)?, loops::names(subject, lasso));
+    let mut evidence = Evidence::new(format!("{}: it goes round {names} with no way out", headline(doomed)));
+    loops::label_beginning(subject, lasso, &mut evidence);
+    (evidence.loop_from, evidence.point_of_no_return) = (Some(run.loop_from), Some(doomed.steps.len()));
     let help = match subject.goal.kind {
         GoalKind::Cyclic => "this net has no final place; name one with `--final`, or check `live` instead",
         _ => "add a transition that leaves the loop, or keep the run from entering it",
     };
-    let loop_from = Some(run.loop_from);
-    run.into_evidence(Evidence { loop_from, point_of_no_return: Some(point.steps), ..evidence.with_help(help) })
+    Ok(run.into_evidence(evidence.with_help(help)))
 }

@@ -1,21 +1,36 @@
 //! `clean-finish`: no completion leaves a token stranded.
 
-use crate::check::{Answer, Decision, Subject, Survey};
-use crate::explain::{Run, stuck};
-use crate::model::PlaceId;
+use crate::engines::{Answer, Claim, Decision, Finding, Question};
+use crate::explain::{Inconclusive, Run, Subject, stuck};
+use crate::model::{PlaceId, Query};
 use crate::report::Evidence;
 use crate::words;
 
 const MAX_LABELS: usize = 5;
 
-pub fn decide(survey: &Survey) -> Decision {
-    match survey.run_to(&survey.subject.goal.unclean_completion())? {
-        Some(run) => Ok(Answer::Violated(vec![explain(survey.subject, run)])),
-        None => survey.none_found(),
+pub struct CleanFinish<'a>(pub Subject<'a>);
+
+impl Question for CleanFinish<'_> {
+    fn promise(&self) -> String {
+        "no run finishes with work left behind".into()
+    }
+
+    fn claim(&self) -> Option<Claim> {
+        Some(Claim::NoEnding(Query::all([self.0.goal.is_met(), !self.0.goal.clean.clone()])))
+    }
+
+    fn conclude(&self, finding: &Finding) -> Decision {
+        match finding {
+            Finding::Proved => Ok(Answer::Holds),
+            Finding::Run(path) => {
+                Ok(Answer::violated(explain(self.0, self.0.replay_to(path, &self.0.goal.unclean_completion())?)))
+            }
+            _ => Err(Inconclusive::Replay),
+        }
     }
 }
 
-pub fn explain(subject: Subject, run: Run) -> Evidence {
+fn explain(subject: Subject, run: Run) -> Evidence {
     let Subject { model, goal, .. } = subject;
     let tokens = |place: PlaceId| run.end.places[place].len();
     let mut markings = goal.exact_markings(model).into_iter().flatten();

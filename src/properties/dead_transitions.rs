@@ -1,46 +1,73 @@
 //! `no-dead-transitions`: every transition fires in some run.
 
-use crate::check::{Answer, Decision, Subject, Survey};
+use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question, StateSpace};
+use crate::explain::{Inconclusive, Subject};
 use crate::model::{PlaceId, TransitionId, Trigger};
+use crate::net::RuleId;
 use crate::report::Evidence;
 use crate::source::Span;
+use crate::space::Glance;
 use crate::words;
 
 const MAX_LABELS: usize = 5;
 
-pub fn decide(survey: &Survey) -> Decision {
-    let (net, observations) = (survey.subject.explorer.net, &survey.space.observations);
-    let dead: Vec<TransitionId> = net.unfired(observations).collect();
-    if dead.is_empty() {
-        return Ok(Answer::Holds);
+pub struct NoDeadTransitions<'a>(pub Subject<'a>);
+
+impl Question for NoDeadTransitions<'_> {
+    fn promise(&self) -> String {
+        "every transition fires in some run".into()
     }
-    if !survey.space.is_complete() {
-        return Ok(Answer::Open);
+
+    fn claim(&self) -> Option<Claim> {
+        Some(Claim::Fires(self.groups()))
     }
-    let evidence = explain(
-        survey.subject,
-        &dead,
-        |place| observations.peaks[place],
-        |id| Some(observations.tried[net.beginnings[id]]),
-    );
-    Ok(Answer::Violated(vec![evidence]))
+
+    fn refute(&self, space: &dyn StateSpace) -> Result<Finding, Inconclusive> {
+        Finding::of_firings(&self.groups(), |rule| space.fires(rule)).ok_or(Inconclusive::Incomplete)
+    }
+
+    fn conclude(&self, finding: &Finding) -> Decision {
+        let Finding::Dead { groups: dead, may_be_more } = finding else {
+            return if matches!(finding, Finding::Proved) { Ok(Answer::Holds) } else { Err(Inconclusive::Replay) };
+        };
+        let mut evidence = explain_proof(self.0, dead);
+        if *may_be_more {
+            evidence.notes.push("not every state was visited, so there may be more".into());
+        }
+        Ok(Answer::violated(evidence))
+    }
+
+    fn examine(&self, explored: &Explored) -> Decision {
+        let Finding::Dead { groups: dead, .. } = self.refute(explored)? else { return Ok(Answer::Holds) };
+        let seen = &explored.space.observations;
+        let was_ready = |id: TransitionId| Some(seen.tried[self.0.net().beginnings[id]]);
+        Ok(Answer::violated(explain(self.0, &dead, |place| seen.peaks[place], was_ready)))
+    }
+
+    fn is_evident(&self, glance: &Glance) -> bool {
+        self.0.net().unfired(&glance.observations).next().is_none()
+    }
+}
+
+impl NoDeadTransitions<'_> {
+    fn groups(&self) -> Vec<Vec<RuleId>> {
+        self.0.net().beginnings.iter().map(|&rule| vec![rule]).collect()
+    }
 }
 
 /// For transitions that were proved dead without figures on the places.
-pub fn explain_proof(subject: Subject, dead: &[TransitionId], is_partial: bool) -> Evidence {
+fn explain_proof(subject: Subject, dead: &[TransitionId]) -> Evidence {
     let model = subject.model;
     let mut may_be_marked: Vec<bool> = model.places.iter().map(|place| !place.tokens.is_empty()).collect();
     for id in (0..model.transitions.len()).filter(|id| dead.binary_search(id).is_err()) {
         model.transitions[id].writes().for_each(|(place, _)| may_be_marked[place] = true);
     }
-    let mut evidence = explain(subject, dead, |place| if may_be_marked[place] { u64::MAX } else { 0 }, |_| None);
-    evidence.notes.extend(is_partial.then(|| "not every state was visited, so there may be more".into()));
-    evidence
+    explain(subject, dead, |place| if may_be_marked[place] { u64::MAX } else { 0 }, |_| None)
 }
 
 /// `dead` is sorted. `bound` is the most tokens on a place, and `was_ready` says whether a
 /// transition ever has its tokens and room, if that is known.
-pub fn explain(
+fn explain(
     subject: Subject,
     dead: &[TransitionId],
     bound: impl Fn(PlaceId) -> u64,

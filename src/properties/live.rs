@@ -1,48 +1,65 @@
 //! `live`: from every state, every transition can fire again.
 
-use crate::check::{Answer, Decision, Subject, Survey};
-use crate::explain::{Run, stuck};
-use crate::model::{Model, Query, TransitionId};
+use crate::engines::{Answer, Claim, Decision, Finding, Question, StateSpace};
+use crate::explain::{Inconclusive, Run, Subject, stuck};
+use crate::model::{Query, TransitionId};
+use crate::net::Path;
 use crate::report::Evidence;
 use crate::words;
 
-/// A state in which every transition is lost, and there is one to lose.
-pub fn standstill(model: &Model) -> Query {
-    if model.transitions.is_empty() { Query::FALSE } else { Query::Ending }
-}
+pub struct Live<'a>(pub Subject<'a>);
 
-pub fn decide(survey: &Survey) -> Decision {
-    let (subject, space) = (survey.subject, &survey.space);
-    let standstill = standstill(subject.model);
-    let dead: Vec<_> = subject.explorer.net.unfired(&space.observations).collect();
-    // A small space gets the shortest trace; in a large one any will do.
-    let is_large = space.states > subject.explorer.tuning.small;
-    let lost = match () {
-        () if is_large && space.is_complete() && !dead.is_empty() => Ok(Some((0.into(), dead))),
-        () if is_large && survey.sightings(&standstill).count > 0 => Ok(None),
-        () => space.find_lost_transitions(),
-    };
-    let evidence = match lost {
-        Ok(Some((spot, lost))) => explain(subject, subject.replay(&space.path_to_spot(&spot)?)?, &lost),
-        _ if let Some(run) = survey.run_to(&standstill)? => {
-            explain(subject, run, &Vec::from_iter(0..subject.model.transitions.len()))
+impl Question for Live<'_> {
+    fn promise(&self) -> String {
+        "whatever has happened, every transition can fire again".into()
+    }
+
+    fn claim(&self) -> Option<Claim> {
+        // An ending is no violation where there is no transition to lose.
+        (!self.0.model.transitions.is_empty()).then_some(Claim::Live)
+    }
+
+    fn refute(&self, space: &dyn StateSpace) -> Result<Finding, Inconclusive> {
+        let Some(claim) = self.claim() else { return space.proved_unless(Ok(None)) };
+        // A small space gets the shortest trace; in a large one any will do.
+        if !space.is_small() {
+            let net = self.0.net();
+            let is_dead = |&id: &TransitionId| space.fires(net.beginnings[id]) == Some(false);
+            let dead: Vec<_> = (0..net.beginnings.len()).filter(is_dead).collect();
+            if !dead.is_empty() {
+                return Ok(Finding::Lost(Path::at(&net.starts[0]), dead));
+            }
+            if let Some(ending) = space.bad_run(&claim)? {
+                return Ok(ending);
+            }
         }
-        Ok(None) => return survey.none_found(),
-        Err(limit) => return Err(limit.into()),
-    };
-    Ok(Answer::Violated(vec![evidence]))
+        space.proved_unless_either(space.lost_transitions(), || space.bad_run(&claim))
+    }
+
+    fn conclude(&self, finding: &Finding) -> Decision {
+        let subject = self.0;
+        let evidence = match finding {
+            Finding::Proved => return Ok(Answer::Holds),
+            Finding::Run(path) => {
+                let all = Vec::from_iter(0..subject.model.transitions.len());
+                explain(subject, subject.replay_to(path, &Query::Ending)?, &all)
+            }
+            Finding::Lost(path, lost) => explain(subject, subject.replay(path)?, lost),
+            _ => return Err(Inconclusive::Replay),
+        };
+        Ok(Answer::violated(evidence))
+    }
 }
 
-pub fn explain(subject: Subject, run: Run, lost: &[TransitionId]) -> Evidence {
+fn explain(subject: Subject, run: Run, lost: &[TransitionId]) -> Evidence {
     let model = subject.model;
     let who = match lost.len() {
         count if count == model.transitions.len() => "no transition can".into(),
         _ => format!("{} can never", words::names(lost.iter().map(|&id| model.transitions[id].name()))),
     };
-    let mut evidence =
-        Evidence::new(run.moment().map_or(format!("{}{who} fire", super::can_finish::premise(&run)), |moment| {
-            format!("{moment} {who} fire again")
-        }));
+    let mut evidence = Evidence::new(
+        run.moment().map_or(format!("{}{who} fire", run.premise()), |moment| format!("{moment} {who} fire again")),
+    );
     if subject.interpreter.satisfies(&run.end, &Query::Ending) {
         evidence.labels = stuck::explain(subject, &run.end).labels;
     } else {

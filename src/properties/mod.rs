@@ -1,17 +1,33 @@
 //! The questions that can be asked of a model, one a file.
 
 pub mod bounded;
-pub mod can_finish;
-pub mod clean_finish;
-pub mod dead_transitions;
-pub mod deadline;
-pub mod deadlock;
-pub mod live;
-pub mod reversible;
-pub mod safe;
+mod can_finish;
+mod clean_finish;
+pub mod contest;
+mod dead_transitions;
+mod deadline;
+mod deadlock;
+mod live;
+mod reversible;
+mod safe;
 pub mod temporal;
 pub mod terminates;
-mod upper_bound;
 
-pub use self::bounded::explain;
-pub use self::upper_bound::UpperBound;
+use crate::engines::Question;
+use crate::explain::Subject;
+use crate::options::Check;
+
+pub fn question<'a>(check: Check, subject: Subject<'a>) -> Box<dyn Question + 'a> {
+    match check {
+        Check::DeadlockFree => Box::new(deadlock::DeadlockFree(subject)),
+        Check::CanFinish => Box::new(can_finish::CanFinish(subject)),
+        Check::CleanFinish => Box::new(clean_finish::CleanFinish(subject)),
+        Check::NoDeadTransitions => Box::new(dead_transitions::NoDeadTransitions(subject)),
+        Check::Bounded => Box::new(bounded::Bounded(subject)),
+        Check::Live => Box::new(live::Live(subject)),
+        Check::Safe => Box::new(safe::Safe(subject)),
+        Check::Reversible => Box::new(reversible::Reversible(subject)),
+        Check::Terminates => Box::new(terminates::Terminates(subject)),
+        Check::Deadline => Box::new(deadline::Deadline(subject)),
+    }
+}

@@ -1,34 +1,41 @@
 //! `safe`: no place ever holds two tokens.
 
-use crate::check::{Answer, Decision, Subject, Survey};
-use crate::explain::Run;
-use crate::model::{Model, Query};
+use crate::engines::{Answer, Claim, Decision, Finding, Question};
+use crate::explain::{Inconclusive, Run, Subject};
 use crate::report::Evidence;
 use crate::words;
 
-pub fn two_tokens(model: &Model) -> Query {
-    Query::any((0..model.places.len()).map(|place| Query::holds_at_least(place, 2)))
-}
+pub struct Safe<'a>(pub Subject<'a>);
 
-pub fn decide(survey: &Survey) -> Decision {
-    match survey.run_to(&two_tokens(survey.subject.model))? {
-        Some(run) => Ok(Answer::Violated(vec![explain(survey.subject, run)])),
-        None => survey.none_found(),
+impl Question for Safe<'_> {
+    fn promise(&self) -> String {
+        "no place ever holds two tokens".into()
+    }
+
+    fn claim(&self) -> Option<Claim> {
+        Some(Claim::OneSafe((0..self.0.model.places.len()).collect()))
+    }
+
+    fn conclude(&self, finding: &Finding) -> Decision {
+        match finding {
+            Finding::Proved => Ok(Answer::Holds),
+            Finding::Run(path) => Ok(Answer::violated(explain(self.0, self.0.replay(path)?)?)),
+            _ => Err(Inconclusive::Replay),
+        }
     }
 }
 
-pub fn explain(subject: Subject, run: Run) -> Evidence {
-    let mut evidence = Evidence::default();
-    if let Some((place, tokens)) = subject.model.places.iter().zip(&run.end.places).find(|(_, tokens)| tokens.len() > 1)
-    {
-        evidence.message = format!("`{}` can hold {} at once", place.name(), words::count(tokens.len(), "token"));
-        evidence.label(&place.span, "a second token arrives before the first is taken");
-    }
+fn explain(subject: Subject, run: Run) -> Result<Evidence, Inconclusive> {
+    let mut places = subject.model.places.iter().zip(&run.end.places);
+    let (place, tokens) = places.find(|(_, tokens)| tokens.len() > 1).ok_or(Inconclusive::Replay)?;
+    let mut evidence =
+        Evidence::new(format!("`{}` can hold {} at once", place.name(), words::count(tokens.len(), "token")));
     if run.steps.is_empty() {
-        evidence.labels.iter_mut().for_each(|label| label.message = "it starts with them".into());
+        evidence.label(&place.span, "it starts with them");
     } else {
+        evidence.label(&place.span, "a second token arrives before the first is taken");
         evidence.help =
             Some("if parallel branches meet here, give each its own place, and join them with one transition".into());
     }
-    run.into_evidence(evidence)
+    Ok(run.into_evidence(evidence))
 }

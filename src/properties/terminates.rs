@@ -1,58 +1,50 @@
-//! `terminates`: no run takes steps for ever.
+//! `terminates`: no run takes steps for ever. Under fairness, only the fair runs count.
 
 use super::temporal::{standstill, trail};
-use crate::check::{Answer, Decision, Inconclusive, Subject, Survey};
-use crate::engines::temporal::{Conclusion, Problem, Tail, Trail, decide_on_graph};
-use crate::engines::{Claim, Finding, Question};
-use crate::explain::Run;
-use crate::model::{Formula, Model, Property, Runs, Steps, Transition};
-use crate::net::packed::Watch;
-use crate::options::Check;
+use crate::engines::temporal::decide_on_graph;
+use crate::engines::{Answer, Claim, Decision, Explored, Finding, Problem, Question, StateSpace, Tail, Trail};
+use crate::explain::{Inconclusive, Run, Subject, loops};
+use crate::model::{Formula, Model, Property, Runs, Steps};
+use crate::options::Fairness;
 use crate::report::Evidence;
 use crate::space::Lasso;
-use crate::words;
 
-pub fn decide(survey: &Survey) -> Decision {
-    let (subject, space) = (survey.subject, &survey.space);
-    let cycle = space.graph().and_then(|(graph, components)| {
-        let is_cyclic = components.cyclic(graph, |edge| space.is_step(edge));
-        (0..graph.len())
-            .find(|&node| is_cyclic[components.of_node(node)])
-            .map(|node| space.lasso_through(node))
-            .transpose()
-    });
-    let evidence = match (cycle, &space.pump) {
-        (Ok(Some(cycle)), _) => explain(subject, subject.replay_cycle(&cycle)?, &cycle),
-        (_, Some(pump)) => explain(subject, subject.replay_lasso(pump)?.0, pump),
-        (Ok(None), None) => return survey.none_found(),
-        (Err(limit), None) => return Err(limit.into()),
-    };
-    Ok(Answer::Violated(vec![evidence]))
-}
+pub struct Terminates<'a>(pub Subject<'a>);
 
-/// Each once, in the order of their first steps.
-pub fn transitions_in_loop<'m>(subject: Subject<'m>, lasso: &Lasso) -> Vec<&'m Transition> {
-    let mut seen = hashbrown::HashSet::new();
-    let ids = lasso.path.hops[lasso.loop_from..]
-        .iter()
-        .filter_map(|hop| subject.explorer.net.rules[hop.rule].action())
-        .map(|action| action.transition);
-    ids.filter(|&id| seen.insert(id)).map(|id| &subject.model.transitions[id]).collect()
-}
+impl Question for Terminates<'_> {
+    fn promise(&self) -> String {
+        "every run comes to an end".into()
+    }
 
-pub fn explain(subject: Subject, run: Run, lasso: &Lasso) -> Evidence {
-    let transitions = transitions_in_loop(subject, lasso);
-    let mut evidence = Evidence::new(format!(
-        "a run can go round {} for ever",
-        words::names(transitions.iter().map(|transition| transition.name()))
-    ));
-    transitions.first().into_iter().for_each(|first| evidence.label(&first.span, "the loop begins here"));
-    let loop_from = Some(run.loop_from);
-    let help = format!(
-        "count the rounds in a token, and leave the loop after a fixed number{}",
-        trail::fairness_hint(subject.model.fairness)
-    );
-    run.into_evidence(Evidence { loop_from, ..evidence.with_help(help) })
+    fn claim(&self) -> Option<Claim> {
+        Some(Claim::Terminates)
+    }
+
+    fn refute(&self, space: &dyn StateSpace) -> Result<Finding, Inconclusive> {
+        space.proved_unless_either(space.cycle(), || space.pump())
+    }
+
+    fn conclude(&self, finding: &Finding) -> Decision {
+        let subject = self.0;
+        let evidence = match finding {
+            Finding::Proved => return Ok(Answer::Holds),
+            Finding::Cycle(lasso) => explain(subject, subject.replay_cycle(lasso)?, lasso),
+            Finding::Pump(lasso) => explain(subject, subject.replay_lasso(lasso)?.0, lasso),
+            _ => return Err(Inconclusive::Replay),
+        };
+        Ok(Answer::violated(evidence))
+    }
+
+    fn examine(&self, explored: &Explored) -> Decision {
+        match self.0.model.fairness {
+            Fairness::None => self.conclude(&self.refute(explored)?),
+            _ => under_fairness(explored),
+        }
+    }
+
+    fn is_weaker_than_claim(&self) -> bool {
+        self.0.model.fairness != Fairness::None
+    }
 }
 
 /// In LTL: from some time on, no transition fires or starts.
@@ -61,48 +53,24 @@ pub fn steps_cease(model: &Model) -> Formula {
     Formula::eventually(Runs::This, Formula::always(Runs::This, !begins))
 }
 
-/// The same, of fair runs only.
-pub struct Fairly(Problem);
-
-impl Fairly {
-    pub fn new(model: &Model) -> Self {
-        Self(Problem { property: Property::Ltl(steps_cease(model)), fairness: model.fairness, wants_trail: true })
+fn under_fairness(Explored { subject, space, .. }: &Explored) -> Decision {
+    if !space.is_complete() {
+        return Err(Inconclusive::Incomplete);
     }
+    let (subject, property) = (*subject, Property::Ltl(steps_cease(subject.model)));
+    let problem = Problem { property, fairness: subject.model.fairness, wants_trail: true };
+    let Some(mut found) = decide_on_graph(&problem, space)?.trail else { return Ok(Answer::Holds) };
+    let run = trail::confirm(subject, &problem, &mut found)?;
+    let Trail { path, tail: Tail::Loop(loop_from), .. } = found else { return Err(Inconclusive::Replay) };
+    let notes = Vec::from_iter(standstill::note(subject, &run, &path, loop_from));
+    Ok(Answer::violated(Evidence { notes, ..explain(subject, run, &Lasso { path, loop_from }) }))
 }
 
-impl Question for Fairly {
-    fn watches(&self, _: Subject) -> Vec<Watch> {
-        Vec::new()
-    }
-
-    fn decide(&self, survey: &Survey) -> Decision {
-        if !survey.space.is_complete() {
-            return Ok(Answer::Open);
-        }
-        let Conclusion { trail: Some(mut found), .. } = decide_on_graph(&self.0, &survey.space)? else {
-            return Ok(Answer::Holds);
-        };
-        let run = trail::confirm(survey.subject, &self.0, &mut found)?;
-        let Trail { path, tail: Tail::Loop(loop_from), .. } = found else { return Err(Inconclusive::Replay) };
-        let note = standstill::note(survey.subject, &run, &path, loop_from);
-        let mut evidence = explain(survey.subject, run, &Lasso { path, loop_from });
-        evidence.notes.extend(note);
-        Ok(Answer::Violated(vec![evidence]))
-    }
-
-    fn claim(&self, _: Subject) -> Option<Claim> {
-        Some(Claim::Terminates)
-    }
-
-    fn accepts(&self, finding: &Finding) -> bool {
-        matches!(finding, Finding::Proved)
-    }
-
-    fn conclude(&self, _: Subject, _: &Finding) -> Decision {
-        Ok(Answer::Holds)
-    }
-
-    fn promise(&self) -> String {
-        Check::Terminates.promise()
-    }
+fn explain(subject: Subject, run: Run, lasso: &Lasso) -> Evidence {
+    let mut evidence = Evidence::new(format!("a run can go round {} for ever", loops::names(subject, lasso)));
+    loops::label_beginning(subject, lasso, &mut evidence);
+    evidence.loop_from = Some(run.loop_from);
+    let hint = loops::fairness_hint(subject.model.fairness);
+    let help = format!("count the rounds in a token, and leave the loop after a fixed number{hint}");
+    run.into_evidence(evidence.with_help(help))
 }

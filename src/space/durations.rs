@@ -37,11 +37,11 @@ impl ZoneGraph<'_> {
     /// `None` if no run completes, and none goes on for ever.
     pub fn extreme(
         &self,
-        is_slowest: bool,
+        objective: Objective,
         starts: usize,
         completions: &BitVec<u64>,
     ) -> Result<Option<Extreme>, Limit> {
-        let mut search = TimeSearch::new(self, if is_slowest { Objective::Slowest } else { Objective::Fastest });
+        let mut search = TimeSearch::new(self, objective);
         let mut record: Option<usize> = None;
         (0..starts).for_each(|node| search.start_at(node));
         while let Some((index, node)) = search.next()? {
@@ -51,7 +51,9 @@ impl ZoneGraph<'_> {
                 }
                 continue;
             }
-            if is_slowest && let Some(kind) = search.endless(index) {
+            if objective == Objective::Slowest
+                && let Some(kind) = search.endless(index)
+            {
                 return Ok(Some(search.extreme(index, kind)));
             }
             search.expand(index, |_| true);

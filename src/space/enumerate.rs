@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::coroutine::{Coroutine, Pause};
 use super::encoding::Encoding;
 use super::paths::Tracer;
 use super::{End, Explorer, Glance, Lasso, Plan, Purpose, Space, Stored};
@@ -17,6 +18,9 @@ const FIRST_GLANCE: u64 = 1000;
 /// A search that only counts still keeps this much history, to prove unboundedness with.
 const HISTORY_WHEN_COUNTING: u64 = 1 << 16;
 
+/// An enumeration that shows a glance now and then, and goes on when it is told to.
+pub type PausedSearch<'a> = Coroutine<'a, Glance, Space<'a>>;
+
 /// A pump, and the number of states that it took to find it.
 type Proof = Option<(Lasso, u64)>;
 
@@ -30,13 +34,31 @@ struct Attempt<'a> {
 }
 
 impl<'a> Explorer<'a> {
-    pub fn enumerate(self, plan: &Plan) -> Space<'a> {
-        let mut encoding = Encoding::new(self.net, plan.starts, self.budget);
+    /// `is_enough` is asked now and then.
+    pub fn enumerate(self, plan: Plan, is_enough: impl Fn(&Glance) -> bool) -> Space<'a> {
+        let mut search = self.begin(plan);
+        while search.advance().is_some_and(|glance| !is_enough(&glance)) {}
+        search.finish()
+    }
+
+    pub fn begin(self, plan: Plan) -> PausedSearch<'a> {
+        Coroutine::new(|pause| async move { self.search(&plan, &pause).await })
+    }
+
+    fn starts<'p>(self, plan: &'p Plan) -> &'p [Vec<u64>]
+    where
+        'a: 'p,
+    {
+        if plan.start.is_some() { plan.start.as_slice() } else { &self.net.starts }
+    }
+
+    async fn search(self, plan: &Plan, pause: &Pause<Glance>) -> Space<'a> {
+        let mut encoding = Encoding::new(self.net, self.starts(plan), self.budget);
         let mut proof = None;
         loop {
             let layout = encoding.layout();
             let Attempt { end, observations, states, depth, stored } =
-                self.attempt(plan, &layout, encoding.is_studied(), &mut proof);
+                self.attempt(plan, pause, &encoding, &layout, &mut proof).await;
             match end {
                 None => encoding.study(&observations),
                 Some(End::Limit(Limit::Width)) if encoding.widen(&layout, &observations) => {}
@@ -50,6 +72,7 @@ impl<'a> Explorer<'a> {
                         depth,
                         end,
                         pump,
+                        watches: plan.watches.clone(),
                         stored,
                         graph: OnceLock::new(),
                         components: OnceLock::new(),
@@ -59,10 +82,17 @@ impl<'a> Explorer<'a> {
         }
     }
 
-    fn attempt(self, plan: &Plan, layout: &Layout, is_studied: bool, proof: &mut Proof) -> Attempt<'a> {
+    async fn attempt(
+        self,
+        plan: &Plan,
+        pause: &Pause<Glance>,
+        encoding: &Encoding<'_>,
+        layout: &Layout,
+        proof: &mut Proof,
+    ) -> Attempt<'a> {
         let program = Program::forward(self.net, layout);
         let watches: Vec<_> =
-            plan.watches.iter().map(|watch| (Predicate::new(&watch.query, self.net, layout), watch.keep)).collect();
+            plan.watches.0.iter().map(|watch| (Predicate::new(&watch.query, self.net, layout), watch.keep)).collect();
         let counts = plan.purpose == Purpose::Count;
         let new_expander = || {
             Firing::new(&program, self.tuning.instructions, self.budget)
@@ -88,13 +118,10 @@ impl<'a> Explorer<'a> {
                 };
             }
         };
-        let starts: Vec<u64> = plan.starts.iter().flat_map(|start| layout.pack(start)).collect();
-        let mut run = Run { explorer: self, plan, program: &program, search: &mut search, proof };
-        let mut end = run
-            .search
-            .start_from(&starts)
-            .and_then(|()| run.until_end(is_studied))
-            .unwrap_or_else(|limit| Some(End::Limit(limit)));
+        let starts: Vec<u64> = self.starts(plan).iter().flat_map(|start| layout.pack(start)).collect();
+        let mut run = Pass { explorer: self, plan, program: &program, search: &mut search, proof };
+        let ended = run.until_end(&starts, encoding, pause).await;
+        let mut end = ended.unwrap_or_else(|limit| Some(End::Limit(limit)));
         if matches!(end, Some(End::Limit(Limit::Width | Limit::States | Limit::Memory))) {
             run.look_for_pump();
             end = if counts && run.proof.is_some() { Some(End::Unbounded) } else { end };
@@ -111,20 +138,27 @@ impl<'a> Explorer<'a> {
     }
 }
 
-struct Run<'r, 's, 'p, 'a> {
+/// A search with one layout.
+struct Pass<'r, 's, 'p, 'a> {
     explorer: Explorer<'a>,
-    plan: &'r Plan<'r>,
+    plan: &'r Plan,
     program: &'p Program<'p>,
     search: &'r mut Search<'s, 'a, Firing<'p>>,
     proof: &'r mut Proof,
 }
 
-impl Run<'_, '_, '_, '_> {
+impl Pass<'_, '_, '_, '_> {
     fn observations(&mut self) -> Observations {
         Observations::merged(self.search.expanders().map(|expander| &expander.observations))
     }
 
-    fn until_end(&mut self, is_studied: bool) -> Result<Option<End>, Limit> {
+    async fn until_end(
+        &mut self,
+        starts: &[u64],
+        encoding: &Encoding<'_>,
+        pause: &Pause<Glance>,
+    ) -> Result<Option<End>, Limit> {
+        self.search.start_from(starts)?;
         let tuning = self.explorer.tuning;
         let (mut next_review, mut next_pump_search) = (0, 64);
         while !self.search.is_complete() {
@@ -138,7 +172,7 @@ impl Run<'_, '_, '_, '_> {
             }
             // A chain of one-word states gains nothing from a tighter layout.
             let is_chain = self.program.layout.width.words() == 1 && self.search.depth() as u64 > states / 2;
-            if !is_studied && states > tuning.first_look && !is_chain {
+            if !encoding.is_studied() && states > tuning.first_look && !is_chain {
                 return Ok(None);
             }
             if states >= next_review || self.search.depth().is_multiple_of(256) {
@@ -152,9 +186,9 @@ impl Run<'_, '_, '_, '_> {
                     self.look_for_pump();
                     self.search.forget_history();
                 } else if states > tuning.small.min(FIRST_GLANCE) {
-                    let glance =
-                        Glance { observations: self.observations(), states, is_unbounded: self.proof.is_some() };
-                    if (self.plan.is_enough)(&glance) {
+                    let (watches, is_unbounded) = (self.plan.watches.clone(), self.proof.is_some());
+                    let glance = Glance { watches, observations: self.observations(), states, is_unbounded };
+                    if pause.with(glance).await.is_break() {
                         return Ok(Some(End::Enough));
                     }
                 }

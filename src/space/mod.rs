@@ -2,6 +2,7 @@
 //! can reach which.
 
 pub mod arrivals;
+mod coroutine;
 mod durations;
 mod encoding;
 mod enumerate;
@@ -9,20 +10,26 @@ pub mod federation;
 mod graph;
 mod labels;
 pub mod liveness;
+mod loops;
 pub mod paths;
 mod reach;
+mod returns;
 mod timed;
+mod watches;
 
 use std::sync::OnceLock;
 
 pub use self::durations::{Ending, Extreme};
 pub use self::encoding::Encoding;
+pub use self::enumerate::PausedSearch;
 #[cfg(feature = "cluster")]
 pub use self::enumerate::{FURTHER_STATES, FURTHER_STEPS};
 pub use self::federation::Federation;
+pub use self::watches::Watches;
 use crate::budget::{Budget, Lease, Limit};
+use crate::model::Query;
 use crate::net::data::Runaway;
-use crate::net::packed::{Layout, Observations, StubbornSets, Watch};
+use crate::net::packed::{Layout, Observations, Sightings, StubbornSets};
 use crate::net::timed::Zone;
 use crate::net::{Net, Path};
 use crate::search::{Components, Graph, History, Tuning, Visited};
@@ -37,20 +44,32 @@ pub struct Explorer<'a> {
     pub stubborn_sets: Option<&'a StubbornSets>,
 }
 
-/// What to look for, and when to stop.
-pub struct Plan<'p> {
-    pub starts: &'p [Vec<u64>],
-    pub watches: &'p [Watch],
+/// What to look for, and how far.
+pub struct Plan {
     pub purpose: Purpose,
-    /// Asked now and then.
-    pub is_enough: &'p dyn Fn(&Glance) -> bool,
+    pub watches: Watches,
+    /// In place of the net's initial states.
+    pub start: Option<Vec<u64>>,
+}
+
+impl Plan {
+    pub fn new(purpose: Purpose) -> Self {
+        Self { purpose, watches: Watches::default(), start: None }
+    }
 }
 
 /// How far an enumeration has come.
 pub struct Glance {
+    pub watches: Watches,
     pub observations: Observations,
     pub states: u64,
     pub is_unbounded: bool,
+}
+
+impl Glance {
+    pub fn has_seen(&self, query: &Query) -> bool {
+        self.watches.sightings(query, &self.observations).is_some_and(|sightings| sightings.count > 0)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,6 +120,7 @@ pub struct Space<'a> {
     pub end: End,
     /// A loop that adds tokens.
     pub pump: Option<Lasso>,
+    watches: Watches,
     stored: Option<Stored<'a>>,
     graph: OnceLock<Result<Graph<'a>, Limit>>,
     components: OnceLock<Result<Components<'a>, Limit>>,
@@ -116,6 +136,25 @@ impl Space<'_> {
     /// Whether every reachable state was found, and every step from it.
     pub fn is_complete(&self) -> bool {
         matches!(self.end, End::Exhausted) && self.observations.obstacle.is_none()
+    }
+
+    /// The query must be one that the search watched for.
+    pub fn sightings(&self, query: &Query) -> &Sightings {
+        self.watches.sightings(query, &self.observations).expect("the query is watched")
+    }
+
+    /// A shortest path to a state that satisfies a watched query.
+    pub fn run_to(&self, query: &Query) -> Result<Option<Path>, Limit> {
+        self.sightings(query).witnesses.first().map(|witness| self.path_to(witness)).transpose()
+    }
+
+    pub fn path_to_position(&self, position: usize) -> Result<Path, Limit> {
+        self.path_to(&self.witness_at(position)?)
+    }
+
+    /// Whether the search looked for such a state, and there is none.
+    pub fn rules_out(&self, query: &Query) -> bool {
+        self.is_complete() && self.watches.sightings(query, &self.observations).is_some_and(|seen| seen.count == 0)
     }
 
     pub fn history(&self) -> Result<&History, Limit> {

@@ -7,6 +7,7 @@ use super::{budget, check_all, load, pool, random, seeds};
 use gwcheck::internals::ALL_CHECKS;
 use gwcheck::internals::modules::check;
 use gwcheck::internals::modules::dataflow::Sight;
+use gwcheck::internals::modules::engines::Census;
 use gwcheck::internals::modules::options::{Check, TokenOrder};
 use gwcheck::internals::modules::report::{ModelReport, Verdict};
 use gwcheck::internals::modules::search::Tuning;
@@ -142,11 +143,7 @@ fn a_pump_really_repeats() {
         check::with_subject(&model, Sight::Conditions, Tuning::new(false), &budget(300), |subject| {
             let Ok(subject) = subject else { return };
             let net = subject.explorer.net;
-            let Some(pump) = subject
-                .survey(&net.starts, Vec::new(), gwcheck::internals::modules::space::Purpose::Count, |_, _| false)
-                .space
-                .pump
-            else {
+            let Some(pump) = Census::take(subject).pump else {
                 return;
             };
             pumps += 1;

@@ -14,7 +14,7 @@ use super::{budget, by_enumeration, load, load_with, seeds, stating};
 use gwcheck::internals::modules::check::{self, with_subject};
 use gwcheck::internals::modules::dataflow::Sight;
 use gwcheck::internals::modules::engines::temporal::decide_on_the_fly;
-use gwcheck::internals::modules::engines::{Claim, Finding, Outcome, Question, from_outcome};
+use gwcheck::internals::modules::engines::{Claim, Finding, Outcome, Question, Technique};
 use gwcheck::internals::modules::interpreter::StepKind;
 use gwcheck::internals::modules::model::{Model, PlaceId, SECOND, TransitionId};
 use gwcheck::internals::modules::options::{Check, Fairness, TokenOrder};
@@ -195,10 +195,11 @@ fn decide(text: &str, fairness: Fairness, formulas: &[String], tuning: Tuning) -
     let agrees = with_subject(&model, Sight::Conditions, tuning, &budget(20_000), |subject| {
         let subject = subject.unwrap();
         model.requirements.iter().zip(&report.checks[1..]).all(|(requirement, check)| {
-            let demand = TemporalProperty::of(requirement, &model);
-            let Some(Claim::Temporal(problem)) = demand.claim(subject) else { return true };
+            let demand = TemporalProperty::of(requirement, subject);
+            let Some(Claim::Temporal(problem)) = demand.claim() else { return true };
             let finding = Finding::Temporal(decide_on_the_fly(&problem, subject.explorer, 0).unwrap());
-            from_outcome(&demand, subject, &Outcome { finding, method: String::new() }).verdict == check.verdict
+            Outcome { finding, method: Technique::OnTheFly.into() }.ruling(&demand, subject.budget()).verdict
+                == check.verdict
         })
     });
     (report, agrees)

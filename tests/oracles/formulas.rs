@@ -6,9 +6,10 @@ use super::logic::Tree;
 use super::naive::Naive;
 use super::time::timed_workflow;
 use super::{budget, by_enumeration, load, load_with, pool, random, seeds, stating};
-use gwcheck::internals::modules::check::{self, Subject, with_subject};
+use gwcheck::internals::modules::check::{self, with_subject};
 use gwcheck::internals::modules::dataflow::{Dataflow, Sight};
-use gwcheck::internals::modules::engines::{Brief, Portfolio, Question, from_outcome, inquire};
+use gwcheck::internals::modules::engines::{Board, Brief, Portfolio, inquire};
+use gwcheck::internals::modules::explain::Subject;
 use gwcheck::internals::modules::interpreter::Interpreter;
 use gwcheck::internals::modules::model::{Goal, Model, Query, SECOND};
 use gwcheck::internals::modules::options::{Check, Fairness, TokenOrder};
@@ -53,16 +54,15 @@ fn verdicts(model: &Model) -> Vec<Verdict> {
     with_subject(model, Sight::Conditions, Tuning::new(false), &budget(5000), |subject| {
         let (subject, requirement) = (subject.unwrap(), &model.requirements[0]);
         let bare = (model.fairness == Fairness::None && !model.states_time())
-            .then(|| TemporalProperty::bare(requirement.property.clone()));
-        for demand in bare.into_iter().chain([TemporalProperty::of(requirement, model)]) {
+            .then(|| TemporalProperty::bare(requirement.property.clone(), subject));
+        for property in bare.into_iter().chain([TemporalProperty::of(requirement, subject)]) {
             let as_large = Subject { explorer: Explorer { tuning: large, ..subject.explorer }, ..subject };
             let brief =
-                Brief { questions: &[&demand], purpose: Purpose::Check, reduce: false, wants_all_states: false };
+                Brief { questions: &[&property], purpose: Purpose::Check, reduce: false, wants_all_states: false };
             verdicts.push(inquire(as_large, &brief, Vec::new, |_| ()).rulings[0].verdict);
-            let Some(claim) = demand.claim(subject) else { continue };
-            let mut portfolio = Portfolio::new(subject.explorer, vec![claim], Purpose::Check);
-            portfolio.work(std::time::Duration::from_millis(100));
-            verdicts.extend(portfolio.board.outcome(0).map(|outcome| from_outcome(&demand, subject, outcome).verdict));
+            let board = Board::new(brief.questions, subject.net());
+            Portfolio::new(subject.explorer, &board, Purpose::Check).work(std::time::Duration::from_millis(100));
+            verdicts.extend(board.outcome(0).map(|outcome| outcome.ruling(&property, subject.budget()).verdict));
         }
     });
     verdicts

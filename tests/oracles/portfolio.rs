@@ -7,12 +7,14 @@ use fastrand::Rng;
 use super::time::timed_workflow;
 use super::{budget, check_all, load, random, seeds};
 use gwcheck::internals::ALL_CHECKS;
-use gwcheck::internals::modules::check::{Subject, with_subject};
+use gwcheck::internals::modules::check::with_subject;
 use gwcheck::internals::modules::dataflow::Sight;
-use gwcheck::internals::modules::engines::{Finding, Portfolio, Question, from_outcome};
+use gwcheck::internals::modules::engines::{Board, Census, Finding, Portfolio};
+use gwcheck::internals::modules::explain::Subject;
 use gwcheck::internals::modules::model::TransitionId;
 use gwcheck::internals::modules::net::runs::{has_more_states_than, min_states};
 use gwcheck::internals::modules::options::{Check, TokenOrder};
+use gwcheck::internals::modules::properties::question;
 use gwcheck::internals::modules::report::{ModelReport, Verdict};
 use gwcheck::internals::modules::search::Tuning;
 use gwcheck::internals::modules::space::Purpose;
@@ -31,16 +33,19 @@ fn compare(
     method: (usize, bool),
     tally: &mut Tally,
 ) -> Result<(), String> {
-    let (checks, claims): (Vec<Check>, Vec<_>) =
-        checks.iter().filter_map(|check| Some((check, check.claim(subject)?))).unzip();
-    let portfolio = Portfolio::new(subject.explorer, claims, Purpose::Check);
-    portfolio.try_only(method.0, method.1);
+    let questions: Vec<_> = checks.iter().map(|&check| question(check, subject)).collect();
+    let questions: Vec<_> = questions.iter().map(Box::as_ref).collect();
+    let board = Board::new(&questions, subject.net());
+    Portfolio::new(subject.explorer, &board, Purpose::Check).try_only(method.0, method.1);
     for (index, check) in checks.iter().enumerate() {
-        let Some(outcome) = portfolio.board.outcome(index) else { continue };
-        let (ruling, truth) = (from_outcome(check, subject, outcome), expected.check(check.name()).unwrap());
+        let Some(outcome) = board.outcome(index) else { continue };
+        let (ruling, truth) =
+            (outcome.ruling(questions[index], subject.budget()), expected.check(check.name()).unwrap());
         let names_the_dead = match (&outcome.finding, dead) {
-            (Finding::Dead(found, true), Some(dead)) => found.iter().all(|id| dead.contains(id)),
-            (Finding::Dead(found, false), Some(dead)) => found == dead,
+            (Finding::Dead { groups: found, may_be_more: true }, Some(dead)) => {
+                found.iter().all(|id| dead.contains(id))
+            }
+            (Finding::Dead { groups: found, may_be_more: false }, Some(dead)) => found == dead,
             _ => true,
         };
         if ruling.verdict == Verdict::Unknown
@@ -52,7 +57,7 @@ fn compare(
                 ruling.method, ruling.verdict, ruling.evidence[0].message
             ));
         }
-        *tally.entry((ruling.method, ruling.verdict == Verdict::Holds)).or_default() += 1;
+        *tally.entry((ruling.method.to_string(), ruling.verdict == Verdict::Holds)).or_default() += 1;
     }
     Ok(())
 }
@@ -75,8 +80,8 @@ fn methods_agree(generate: impl Fn(&mut Rng) -> String, quick: u64) -> Tally {
             );
             assert!(!expected.complete || least <= expected.states as f64, "seed {seed}\n{text}");
             let net = subject.explorer.net;
-            let space = subject.survey(&net.starts, Vec::new(), Purpose::Count, |_, _| false).space;
-            let dead = space.is_complete().then(|| net.unfired(&space.observations).collect::<Vec<_>>());
+            let census = Census::take(subject);
+            let dead = census.shortfall.is_none().then(|| net.unfired(&census.observations).collect::<Vec<_>>());
             // Fewer claims allow more reductions, so each is tried alone, and some together.
             let some: Vec<Check> = ALL_CHECKS.iter().copied().filter(|_| random.bool()).collect();
             let alone = ALL_CHECKS.chunks(1).map(|checks| (checks, true));

@@ -39,7 +39,7 @@ const LINGER: Duration = Duration::from_secs(1);
 /// What an exchange is about. Each has one type of payload, and a process that sends another topic
 /// than its peers is out of step.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Topic {
+pub enum Topic {
     // Around a search.
     Agreement,
     OpenClaims,
@@ -170,7 +170,7 @@ impl Link {
     }
 
     /// An all-gather: what each process has, by rank.
-    pub(super) fn gather<T: Clone + Serialize + DeserializeOwned>(&self, topic: Topic, own: T) -> Result<Vec<T>, Stop> {
+    pub fn gather<T: Clone + Serialize + DeserializeOwned>(&self, topic: Topic, own: T) -> Result<Vec<T>, Stop> {
         Ok(self.all_to_all(topic, vec![(Vec::new(), own); self.peers()])?.1)
     }
 

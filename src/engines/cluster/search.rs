@@ -10,26 +10,23 @@ use super::expanders::Expanders;
 use super::link::{Link, Topic};
 use super::names::Names;
 use super::part::Part;
+use super::reach::Reach;
 use super::router::Router;
+use super::space::SharedSpace;
 use crate::budget::{Budget, Limit};
-use crate::check::{Census, Subject};
-use crate::explain::undecided;
+use crate::engines::explicit::Census;
+use crate::engines::state_space::StateSpace;
+use crate::explain::{Inconclusive, Subject, undecided};
 use crate::net::CounterId;
-use crate::net::packed::{Observations, Predicate, Program, Sightings, Watch, Witness};
+use crate::net::packed::{Observations, Predicate, Program, Sightings, Witness};
 use crate::report::Evidence;
 use crate::source::digest;
-use crate::space::{Encoding, FURTHER_STATES, FURTHER_STEPS, Lasso, Purpose};
+use crate::space::{Encoding, FURTHER_STATES, FURTHER_STEPS, Glance, Lasso, Plan, Purpose};
 
 /// Past this, a search that only counts keeps no levels, and any looks for a pump only when it ends.
 const STATES_WITH_PUMP_SEARCH: u64 = 1 << 18;
 /// Counter values to hold while looking for a pump.
 const PUMP_SEARCH_SIZE: usize = 1 << 19;
-
-pub struct Plan<'p> {
-    pub watches: &'p [Watch],
-    pub purpose: Purpose,
-    pub is_enough: &'p dyn Fn(&Observations) -> bool,
-}
 
 /// One process's findings, with public names.
 #[derive(Clone, Serialize, Deserialize)]
@@ -47,69 +44,92 @@ struct Summary {
     runaway: Option<String>,
 }
 
-/// The layout must be worked out before the processes have named anything in an order of their own.
-pub fn encoding<'a>(subject: Subject<'a>) -> Encoding<'a> {
-    // Every process must sample as far as the others.
-    static UNLIMITED: LazyLock<Budget> = LazyLock::new(Budget::unlimited);
-    let mut encoding = Encoding::new(subject.explorer.net, &subject.explorer.net.starts, &UNLIMITED);
-    encoding.study(&Observations::default());
-    encoding
+pub struct SharedSearch<'a> {
+    link: &'a Link,
+    subject: Subject<'a>,
+    encoding: Encoding<'a>,
 }
 
-/// `analyse` gets the states of this process, and what all have found.
-pub(super) fn search(
-    link: &Link,
-    subject: Subject,
-    mut encoding: Encoding,
-    plan: &Plan,
-    analyse: impl FnOnce(&Part, &Census) -> Result<(), Stop>,
-) -> Result<Census, Stop> {
-    let (explorer, names, mut pump) = (subject.explorer, RwLock::new(Names::new(subject.explorer.net)), None);
-    loop {
-        let layout = encoding.layout();
-        super::agree(
-            link,
-            "packs states in another way, so it is another build",
-            digest([format!("{:?}", layout.storage).as_str()]),
-        );
-        let program = Program::forward(explorer.net, &layout);
-        let watches: Vec<_> =
-            plan.watches.iter().map(|watch| (Predicate::new(&watch.query, explorer.net, &layout), 1)).collect();
-        let expanders = Expanders::new(&program, explorer, |firing| {
-            firing.skipping().observing(&watches, plan.purpose == Purpose::Count)
-        });
-        let part =
-            link.together(Topic::Allocated, Part::new(Router { link, explorer, program: &program, names: &names }))?;
-        let mut run = Run {
-            subject,
-            plan,
-            part,
-            expanders,
-            census: Census { state_bits: layout.width.bits, ..Census::default() },
-            pump,
-        };
-        let limit = match run.until_end() {
-            Err(Stop::Limit(limit)) => Some(limit),
-            ended => ended.map(|()| None)?,
-        };
-        run.review(limit.is_some_and(|limit| limit != Limit::Time))?;
-        let Run { part, mut census, pump: found, .. } = run;
-        census.observations.overflow =
-            census.observations.overflow.or(names.read().unwrap_or_else(PoisonError::into_inner).overflow(&layout));
-        pump = found;
-        if limit == Some(Limit::Width) && encoding.widen(&layout, &census.observations) {
-            continue;
+impl<'a> SharedSearch<'a> {
+    /// Works out the layout, which must be done before the processes have named anything in an order of their own.
+    pub fn new(link: &'a Link, subject: Subject<'a>) -> Self {
+        // Every process must sample as far as the others.
+        static UNLIMITED: LazyLock<Budget> = LazyLock::new(Budget::unlimited);
+        let mut encoding = Encoding::new(subject.net(), &subject.net().starts, &UNLIMITED);
+        encoding.study(&Observations::default());
+        Self { link, subject, encoding }
+    }
+
+    /// `analyse` sees the states, unless the search breaks down.
+    pub fn run(
+        self,
+        plan: &Plan,
+        is_enough: &dyn Fn(&Glance) -> bool,
+        analyse: impl FnOnce(&dyn StateSpace),
+    ) -> Census {
+        let budget = self.subject.budget();
+        self.try_run(plan, is_enough, analyse).unwrap_or_else(|stop| Census {
+            shortfall: Some(undecided::cause_alone(budget, stop.into(), 0)),
+            ..Census::default()
+        })
+    }
+
+    fn try_run(
+        self,
+        plan: &Plan,
+        is_enough: &dyn Fn(&Glance) -> bool,
+        analyse: impl FnOnce(&dyn StateSpace),
+    ) -> Result<Census, Stop> {
+        let Self { link, subject, mut encoding } = self;
+        let (explorer, names, mut pump) = (subject.explorer, RwLock::new(Names::new(subject.explorer.net)), None);
+        loop {
+            let layout = encoding.layout();
+            super::agree(
+                link,
+                "packs states in another way, so it is another build",
+                digest([format!("{:?}", layout.storage).as_str()]),
+            );
+            let program = Program::forward(explorer.net, &layout);
+            let watches: Vec<_> =
+                plan.watches.0.iter().map(|watch| (Predicate::new(&watch.query, explorer.net, &layout), 1)).collect();
+            let expanders = Expanders::new(&program, explorer, |firing| {
+                firing.skipping().observing(&watches, plan.purpose == Purpose::Count)
+            });
+            let part = link
+                .together(Topic::Allocated, Part::new(Router { link, explorer, program: &program, names: &names }))?;
+            let mut run = Pass {
+                subject,
+                plan,
+                part,
+                expanders,
+                census: Census { state_bits: layout.width.bits, ..Census::default() },
+                pump,
+            };
+            let limit = match run.until_end(is_enough) {
+                Err(Stop::Limit(limit)) => Some(limit),
+                ended => ended.map(|()| None)?,
+            };
+            run.review(limit.is_some_and(|limit| limit != Limit::Time))?;
+            let Pass { part, mut census, pump: found, .. } = run;
+            census.observations.overflow =
+                census.observations.overflow.or(names.read().unwrap_or_else(PoisonError::into_inner).overflow(&layout));
+            pump = found;
+            if limit == Some(Limit::Width) && encoding.widen(&layout, &census.observations) {
+                continue;
+            }
+            census.pump = pump.map(|(pump, _)| pump);
+            let limit = limit.map(|limit| undecided::limit(explorer.budget, limit, census.states));
+            census.shortfall = census.shortfall.or(census.pump.as_ref().map(|_| undecided::endless())).or(limit);
+            analyse(&SharedSpace { reach: Reach::new(&part), census: &census, watches: &plan.watches });
+            return Ok(census);
         }
-        census.pump = pump.map(|(pump, _)| pump);
-        let limit = limit.map(|limit| undecided::limit(explorer.budget, limit, census.states));
-        census.shortfall = census.shortfall.or(census.pump.as_ref().map(|_| undecided::endless())).or(limit);
-        return analyse(&part, &census).map(|()| census);
     }
 }
 
-struct Run<'r, 'p> {
+/// A search with one layout.
+struct Pass<'r, 'p> {
     subject: Subject<'r>,
-    plan: &'r Plan<'r>,
+    plan: &'r Plan,
     part: Part<'p>,
     expanders: Expanders<'p>,
     census: Census,
@@ -117,8 +137,8 @@ struct Run<'r, 'p> {
     pump: Option<(Lasso, u64)>,
 }
 
-impl Run<'_, '_> {
-    fn until_end(&mut self) -> Result<(), Stop> {
+impl Pass<'_, '_> {
+    fn until_end(&mut self, is_enough: &dyn Fn(&Glance) -> bool) -> Result<(), Stop> {
         let (router, explorer) = (self.part.router, self.subject.explorer);
         let starts = explorer
             .net
@@ -138,10 +158,12 @@ impl Run<'_, '_> {
                 let seeks_pump = (next_pump_search..STATES_WITH_PUMP_SEARCH).contains(&states);
                 (next_review, next_pump_search) =
                     (states + states / 4, if seeks_pump { 4 * states } else { next_pump_search });
-                if self.review(seeks_pump)?
-                    || (states > explorer.tuning.small && (self.plan.is_enough)(&self.census.observations))
-                {
-                    self.census.shortfall.get_or_insert(Evidence::new("the search stopped early"));
+                if self.review(seeks_pump)? || (states > explorer.tuning.small && is_enough(&self.glance())) {
+                    self.census.shortfall.get_or_insert(undecided::cause_alone(
+                        explorer.budget,
+                        Inconclusive::Incomplete,
+                        states,
+                    ));
                     return Ok(());
                 }
             }
@@ -161,6 +183,11 @@ impl Run<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn glance(&self) -> Glance {
+        let (watches, observations) = (self.plan.watches.clone(), self.census.observations.clone());
+        Glance { watches, observations, states: self.census.states, is_unbounded: self.pump.is_some() }
     }
 
     /// Returns whether there are new ones.

@@ -1,207 +1,179 @@
-//! Decides claims from the states of a view: all of them, or those that stubborn sets lead to.
+//! The states of a view's net, made to answer for those of the original.
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use crate::budget::Limit;
-use crate::engines::claim::Claim;
+use crate::engines::claim::{Claim, Finding};
+use crate::engines::method::Technique;
+use crate::engines::state_space::{Found, StateSpace, Target};
 use crate::engines::view::View;
+use crate::engines::{Engine, Status};
+use crate::explain::Inconclusive;
 use crate::model::Query;
-use crate::net::RuleId;
-use crate::net::packed::{Aim, StubbornSets, Watch};
-use crate::search::Tuning;
-use crate::space::{End, Explorer, Glance, Plan, Purpose, Space};
+use crate::net::packed::Watch;
+use crate::net::{Path, RuleId};
+use crate::space::{End, Explorer, Glance, Lasso, Plan, Space};
 
-/// A pruned state costs far more than a plain one, so threads pay off sooner.
-const PRUNED_STATES_ON_ONE_THREAD: u64 = 2000;
+/// Enumerates a net that reductions have made smaller. It starts again in each turn, and so holds no memory in between.
+pub struct ReducedEnumeration<'a>(pub Arc<View<'a>>);
 
-/// Returns whether more time could help.
-pub fn enumerate(view: &View, explorer: Explorer, purpose: Purpose) -> bool {
-    let claims: Vec<_> = view.open().collect();
-    search(view, &claims, explorer, purpose).is_err_and(|limit| limit == Limit::Time)
+impl Engine for ReducedEnumeration<'_> {
+    fn resume(&mut self, slice: Duration) -> Status {
+        let (view, budget) = (&*self.0, self.0.budget().part(slice));
+        let claims: Vec<_> = view.open().collect();
+        if claims.is_empty() || !view.is_smaller() {
+            return Status::Finished;
+        }
+        match ReducedSpace::search(view, &claims, view.explorer(&budget)).and_then(|space| space.decide(&claims)) {
+            Err(Limit::Time) => Status::Unfinished,
+            _ => Status::Finished,
+        }
+    }
 }
 
-/// Returns whether more time could help.
-pub fn with_stubborn_sets(view: &View, explorer: Explorer, purpose: Purpose) -> bool {
-    let (net, mut groups) = (view.net(), Vec::new());
-    let (mut general, mut aim) = (Vec::new(), Aim::Endings);
-    for (index, claim) in view.open() {
-        match claim {
-            Claim::Never(query) => groups.push((vec![(index, claim)], Aim::Towards(net.relaxed(query)))),
-            Claim::OneSafe(counters) => {
-                aim = Aim::Peaks(counters.clone());
-                general.push((index, claim));
+pub struct ReducedSpace<'v> {
+    view: &'v View<'v>,
+    pub space: Space<'v>,
+    technique: Technique,
+}
+
+impl<'v> ReducedSpace<'v> {
+    /// Enumerates until the claims are refuted, and posts what single runs show.
+    pub fn search(view: &'v View<'v>, claims: &[(usize, &Claim)], explorer: Explorer<'v>) -> Result<Self, Limit> {
+        explorer.budget.check()?;
+        let technique = if explorer.stubborn_sets.is_some() { Technique::StubbornSets } else { Technique::Enumeration };
+        let bad_states: Vec<_> = claims.iter().map(|(_, claim)| claim.bad_state().unwrap_or(Query::FALSE)).collect();
+        let is_enough = |glance: &Glance| {
+            view.note_fired(glance.observations.fired.iter_ones(), technique);
+            claims.iter().zip(&bad_states).all(|(&(index, _), bad)| glance.has_seen(bad) || !view.board.is_open(index))
+        };
+        let watches = bad_states.iter().cloned().map(Watch::first).collect();
+        let space = explorer.enumerate(Plan { watches, ..Plan::new(view.purpose) }, is_enough);
+        view.board.states.fetch_max(space.states, Relaxed);
+        view.board.edges.fetch_max(space.observations.edges, Relaxed);
+        view.note_fired(space.observations.fired.iter_ones(), technique);
+        let this = Self { view, space, technique };
+        this.post(claims, Coverage::Partial)?;
+        if let End::Limit(limit) = this.space.end { Err(limit) } else { Ok(this) }
+    }
+
+    /// Posts what follows if these are all the states that matter to the claims.
+    pub fn decide(&self, claims: &[(usize, &Claim)]) -> Result<(), Limit> {
+        if self.space.is_complete() { self.post(claims, Coverage::Whole) } else { Ok(()) }
+    }
+
+    fn post(&self, claims: &[(usize, &Claim)], coverage: Coverage) -> Result<(), Limit> {
+        let Self { view, space, technique } = self;
+        for &(index, claim) in claims.iter().filter(|(index, _)| view.board.is_open(*index)) {
+            let lifted = Lifted { view, space, index, claim, coverage, possible: OnceCell::new() };
+            match view.board.refute(index, &lifted) {
+                Err(Inconclusive::Limit(limit)) => return Err(limit),
+                found => view.settle(index, found.ok(), *technique),
             }
-            Claim::Bounded => {}
-            _ => general.push((index, claim)),
         }
+        Ok(())
     }
-    groups.extend((!general.is_empty()).then_some((general, aim)));
-    let tuning = Tuning { small: explorer.tuning.small.min(PRUNED_STATES_ON_ONE_THREAD), ..explorer.tuning };
-    let mut needs_time = false;
-    for (mut claims, aim) in groups {
-        let mut stubborn_sets = StubbornSets::new(net, aim);
-        while !claims.is_empty() {
-            match search(view, &claims, Explorer { stubborn_sets: Some(&stubborn_sets), tuning, ..explorer }, purpose) {
-                Ok(neglected) if neglected.is_empty() => break,
-                Ok(neglected) => stubborn_sets.in_full.extend(neglected),
-                Err(limit) => {
-                    needs_time |= limit == Limit::Time;
-                    break;
-                }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Coverage {
+    Partial,
+    Whole,
+}
+
+/// The space as one claim sees it. A view preserves its claims and nothing else, so it answers only for this one.
+struct Lifted<'l, 'v> {
+    view: &'l View<'l>,
+    space: &'l Space<'v>,
+    index: usize,
+    /// On the view's net.
+    claim: &'l Claim,
+    coverage: Coverage,
+    possible: OnceCell<Vec<bool>>,
+}
+
+/// What is found here and cannot be retold in the original leaves the claim open.
+fn retold<T>(lifted: Option<T>) -> Found<T> {
+    lifted.ok_or(Inconclusive::Incomplete).map(Some)
+}
+
+impl<'v> Lifted<'_, 'v> {
+    fn whole(&self) -> Result<&Space<'v>, Inconclusive> {
+        if self.is_complete() { Ok(self.space) } else { Err(Inconclusive::Incomplete) }
+    }
+
+    fn retell_loop(&self, lasso: Option<&Lasso>) -> Found {
+        lasso.map_or(Ok(None), |lasso| retold(self.view.lift_loop(self.index, lasso)))
+    }
+}
+
+impl StateSpace for Lifted<'_, '_> {
+    fn is_complete(&self) -> bool {
+        self.coverage == Coverage::Whole
+    }
+
+    fn fires(&self, rule: RuleId) -> Option<bool> {
+        let possible = || self.view.possible(self.space.observations.fired.iter_ones());
+        let has_fired = self.view.board.has_fired(rule);
+        (has_fired || (self.is_complete() && !self.possible.get_or_init(possible)[rule])).then_some(has_fired)
+    }
+
+    fn run_to(&self, query: &Query) -> Found<Path> {
+        let is_own = self.view.board.claim(self.index).bad_state().as_ref() == Some(query);
+        let bad_state = self.claim.bad_state().filter(|_| is_own).ok_or(Inconclusive::Unsupported)?;
+        self.space.run_to(&bad_state)?.map_or(Ok(None), |path| retold(self.view.lift_run(self.index, &path)))
+    }
+
+    fn cut_off_from(&self, target: Target) -> Found {
+        let space = self.whole()?;
+        match (target, self.claim) {
+            // A bad ending would have refuted the claim already, so every ending is a target.
+            (Target::Ending(_), Claim::AlwaysEnding(_)) if space.prefers_closures() => {
+                let Some(spot) = space.first_cut_off_from(space.matching_endings(&Query::Ending)?)? else {
+                    return Ok(None);
+                };
+                retold(self.view.lift_path(&space.path_to_spot(&spot)?).map(Finding::Doomed))
             }
-            claims.retain(|&(index, _)| view.board.is_open(index));
-        }
-    }
-    needs_time
-}
-
-/// Returns the states to expand in full before the claims that are left can be decided.
-fn search(
-    view: &View,
-    claims: &[(usize, &Claim)],
-    explorer: Explorer,
-    purpose: Purpose,
-) -> Result<Vec<Vec<u64>>, Limit> {
-    explorer.budget.check()?;
-    let method = if explorer.stubborn_sets.is_some() { "stubborn sets" } else { "enumeration" };
-    let watch = |(_, claim): &(usize, &Claim)| Watch { query: claim.bad_state().unwrap_or(Query::FALSE), keep: 1 };
-    let is_enough = |Glance { observations, .. }: &Glance| {
-        view.note_fired(observations.fired.iter_ones(), method);
-        claims
-            .iter()
-            .zip(&observations.sightings)
-            .all(|(&(index, _), seen)| seen.count > 0 || !view.board.is_open(index))
-    };
-    let watches: Vec<_> = claims.iter().map(watch).collect();
-    let space =
-        explorer.enumerate(&Plan { starts: &explorer.net.starts, watches: &watches, purpose, is_enough: &is_enough });
-    view.board.states.fetch_max(space.states, Relaxed);
-    view.board.edges.fetch_max(space.observations.edges, Relaxed);
-    view.note_fired(space.observations.fired.iter_ones(), method);
-    let mut is_refuted = Vec::new();
-    for (&(index, claim), sightings) in claims.iter().zip(&space.observations.sightings) {
-        is_refuted.push(sightings.count > 0);
-        match (sightings.witnesses.first(), &space.pump, claim) {
-            (Some(witness), ..) => view.refute(index, &space.path_to(witness)?, method),
-            (_, Some(pump), Claim::Bounded | Claim::Terminates) => view.refute_by_loop(index, pump, method),
-            _ => {}
-        }
-    }
-    match space.end {
-        End::Limit(limit) => return Err(limit),
-        _ if !space.is_complete() => return Ok(Vec::new()),
-        _ => {}
-    }
-    let whole = Whole { view, space: &space, method };
-    let mut neglected = Vec::new();
-    for (&(index, claim), _) in
-        claims.iter().zip(is_refuted).filter(|&(&(index, _), is_refuted)| !is_refuted && view.board.is_open(index))
-    {
-        let needs_every_rule = matches!(claim, Claim::OneSafe(_) | Claim::Fires(_) | Claim::Live | Claim::Reversible);
-        if needs_every_rule && explorer.stubborn_sets.is_some() && neglected.is_empty() {
-            neglected = whole.neglected()?;
-        }
-        if !needs_every_rule || neglected.is_empty() {
-            whole.decide(index, claim)?;
-        }
-    }
-    Ok(neglected)
-}
-
-/// A search that came to its end.
-struct Whole<'w, 's> {
-    view: &'w View<'w>,
-    space: &'w Space<'s>,
-    method: &'static str,
-}
-
-impl Whole<'_, '_> {
-    /// No bad_state of the claim was seen.
-    fn decide(&self, index: usize, claim: &Claim) -> Result<(), Limit> {
-        let Self { view, space, method } = *self;
-        match claim {
-            Claim::Never(_) | Claim::NoEnding(_) | Claim::OneSafe(_) | Claim::Bounded => view.prove(index, method),
-            Claim::Fires(_) => view.note_only(space.observations.fired.iter_ones(), method),
-            Claim::AlwaysEnding(_) if space.prefers_closures() => {
-                match space.first_cut_off_from(space.matching_endings(&Query::Ending)?)? {
-                    Some(spot) => view.refute_by_doom(index, &space.path_to_spot(&spot)?, method),
-                    None => view.prove(index, method),
-                }
+            (Target::Ending(_), Claim::AlwaysEnding(_)) => {
+                let lasso = space.final_loops()?.first().map(|found| space.lasso_through(found.entry)).transpose()?;
+                self.retell_loop(lasso.as_ref())
             }
-            Claim::AlwaysEnding(_) => self.refute_by_cycle(index, self.final_loops()?.first().map(|found| found.0))?,
-            Claim::Terminates => {
+            (Target::Start, Claim::Reversible) => {
+                // Stubborn sets may leave out the way back, so only a success counts.
                 let (graph, components) = space.graph()?;
-                let is_cyclic = components.cyclic(graph, |_| true);
-                self.refute_by_cycle(index, (0..graph.len()).find(|&node| is_cyclic[components.of_node(node)]))?;
+                let is_one_component = (0..graph.len()).all(|node| components.are_joined(0, node));
+                if is_one_component { Ok(None) } else { Err(Inconclusive::Incomplete) }
             }
-            Claim::Live => self.decide_live(index)?,
-            Claim::Temporal(_) | Claim::InTime(..) => {}
-            Claim::Reversible => {
-                // StubbornSets may leave out the way back, so only a success counts.
-                let (graph, components) = space.graph()?;
-                if (0..graph.len()).all(|node| components.are_joined(0, node)) {
-                    view.prove(index, method);
-                }
+            _ => Err(Inconclusive::Unsupported),
+        }
+    }
+
+    fn lost_transitions(&self) -> Found {
+        let (view, space) = (self.view, self.whole()?);
+        let all_rules = 0..view.net().rules.len();
+        if space.prefers_closures() && view.covers_all(all_rules) && space.find_lost_transitions()?.is_none() {
+            return Ok(None);
+        }
+        let mut result = Ok(None);
+        for found in space.final_loops()?.iter().filter(|found| !view.covers_all(found.rules.iter().copied())) {
+            let lost = view.lost(found.rules.iter().copied());
+            if !lost.is_empty() {
+                let path = view.lift_path(&space.path_to_spot(&found.entry.into())?);
+                return retold(path.map(|path| Finding::Lost(path, lost)));
             }
+            result = Err(Inconclusive::Incomplete);
         }
-        Ok(())
+        result
     }
 
-    fn refute_by_cycle(&self, index: usize, node: Option<usize>) -> Result<(), Limit> {
-        match node {
-            Some(node) => self.view.refute_by_loop(index, &self.space.lasso_through(node)?, self.method),
-            None => self.view.prove(index, self.method),
-        }
-        Ok(())
+    fn pump(&self) -> Found {
+        self.retell_loop(self.space.pump.as_ref())
     }
 
-    fn decide_live(&self, index: usize) -> Result<(), Limit> {
-        let Self { view, space, method } = *self;
-        let rules = || 0..view.net().rules.len();
-        if space.prefers_closures() && view.covers_all(rules()) && space.find_lost_transitions()?.is_none() {
-            view.prove(index, method);
-            return Ok(());
-        }
-        let loops = self.final_loops()?;
-        let mut doubtful = loops.iter().filter(|(_, rules)| !view.covers_all(rules.iter().copied())).peekable();
-        if doubtful.peek().is_none() {
-            view.prove(index, method);
-        }
-        let mut losses = doubtful.map(|(node, rules)| (*node, view.lost(rules.iter().copied())));
-        if let Some((node, lost)) = losses.find(|(_, lost)| !lost.is_empty()) {
-            view.refute_by_loss(index, &space.path_to_spot(&node.into())?, lost, method);
-        }
-        Ok(())
-    }
-
-    /// The components that cannot be left and are no endings: the nearest node of each, and its rules.
-    fn final_loops(&self) -> Result<Vec<(usize, Vec<RuleId>)>, Limit> {
-        let (graph, components) = self.space.graph()?;
-        let is_bottom = components.bottoms(graph);
-        let mut loops = BTreeMap::<usize, (usize, hashbrown::HashSet<RuleId>)>::new();
-        for node in
-            (0..graph.len()).filter(|&node| is_bottom[components.of_node(node)] && !graph.edges(node).is_empty())
-        {
-            let (_, rules) = loops.entry(components.of_node(node)).or_insert_with(|| (node, Default::default()));
-            rules.extend(graph.edges(node).iter().map(|edge| edge.rule as usize));
-        }
-        let mut loops: Vec<_> = loops.into_values().map(|(node, rules)| (node, Vec::from_iter(rules))).collect();
-        loops.sort_unstable_by_key(|found| found.0);
-        Ok(loops)
-    }
-
-    /// A state of each final loop in which an enabled rule is put off for ever. Such a rule stays
-    /// enabled, so one state shows it.
-    fn neglected(&self) -> Result<Vec<Vec<u64>>, Limit> {
-        let (net, mut states) = (self.view.net(), Vec::new());
-        for (node, rules) in self.final_loops()? {
-            self.space.explorer.budget.check()?;
-            let state = self.space.layout.unpack(&self.space.witness_at(node)?.state);
-            if (0..net.rules.len()).any(|rule| !net.hops(rule, &state).is_empty() && !rules.contains(&rule)) {
-                states.push(state);
-            }
-        }
-        Ok(states)
+    fn cycle(&self) -> Found {
+        self.retell_loop(self.whole()?.first_cycle()?.as_ref())
     }
 }

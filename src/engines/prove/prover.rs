@@ -1,52 +1,70 @@
 //! Decides claims by proofs that need no search.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use crate::budget::Budget;
-use crate::engines::claim::Claim;
-use crate::engines::view::View;
+use crate::engines::claim::{Claim, Finding};
+use crate::engines::method::Technique;
+use crate::engines::view::{Hint, View};
+use crate::engines::{Engine, Status, walk};
 use crate::model::Query;
 use crate::net::structure::{Equation, Solution, Structure, possible_rules};
 use crate::net::{CounterId, Path, RuleId};
 
-const EQUATION: &str = "the state equation";
+pub struct Prover<'a>(pub Arc<View<'a>>);
 
-/// Returns, for the claims that it could not prove, how often each rule might fire in a counterexample.
-pub fn reason(view: &View, budget: &Budget) -> Vec<Vec<u64>> {
-    let net = view.net();
-    let is_possible = possible_rules(&net.rules, &net.starts);
-    view.note_only((0..net.rules.len()).filter(|&rule| is_possible[rule]), "siphons");
-    let mut reasoner = Reasoner { view, budget, equation: None, hints: Vec::new() };
-    for (index, claim) in view.open().take_while(|_| budget.check().is_ok()) {
-        let method = match claim {
-            Claim::Bounded => super::is_bounded(net, budget).then_some("invariants"),
-            Claim::Terminates => super::terminates(net, budget).then_some("invariants"),
-            Claim::OneSafe(counters) => reasoner.are_one_safe(index, counters),
-            Claim::Fires(_) => {
-                reasoner.find_dead_rules(index, &is_possible);
-                None
-            }
-            Claim::AlwaysEnding(_) if net.timed().is_none() && reasoner.excludes(&Query::Ending) => {
-                view.refute_by_doom(index, &Path { start: net.starts[0].clone(), ..Path::default() }, EQUATION);
-                None
-            }
-            _ => {
-                let is_excluded = claim.bad_state().is_some_and(|bad_state| reasoner.excludes(&bad_state));
-                let suffices = || match claim {
-                    Claim::AlwaysEnding(_) => super::can_always_end(net, budget),
-                    _ => matches!(claim, Claim::Never(_) | Claim::NoEnding(_)),
-                };
-                (is_excluded && suffices()).then_some(EQUATION)
-            }
-        };
-        method.into_iter().for_each(|method| view.prove(index, method));
+impl Engine for Prover<'_> {
+    fn resume(&mut self, slice: Duration) -> Status {
+        let (view, hints) = (&*self.0, self.prove(slice));
+        if !hints.is_empty() {
+            walk::walk(view, &hints, 0, usize::MAX, &view.budget().part(slice / 4));
+        }
+        view.set_hints(hints);
+        Status::OpenEnded
     }
-    reasoner.hints
+}
+
+impl Prover<'_> {
+    /// Returns the solutions of the state equation that stood in the way of a proof.
+    pub fn prove(&self, time: Duration) -> Vec<Hint> {
+        let (view, net, budget) = (&*self.0, self.0.net(), &self.0.budget().part(time));
+        let is_possible = possible_rules(&net.rules, &net.starts);
+        view.note_only((0..net.rules.len()).filter(|&rule| is_possible[rule]), Technique::Siphons);
+        let mut reasoner = Reasoner { view, budget, equation: None, hints: Vec::new() };
+        for (index, claim) in view.open().take_while(|_| budget.check().is_ok()) {
+            let proved_by = |technique| view.settle(index, Some(Finding::Proved), technique);
+            match claim {
+                Claim::Bounded if super::is_bounded(net, budget) => proved_by(Technique::Invariants),
+                Claim::Terminates if super::terminates(net, budget) => proved_by(Technique::Invariants),
+                Claim::OneSafe(counters) => {
+                    if let Some(technique) = reasoner.are_one_safe(index, counters) {
+                        proved_by(technique);
+                    }
+                }
+                Claim::Fires(_) => reasoner.find_dead_rules(index, &is_possible),
+                Claim::AlwaysEnding(_) if net.timed().is_none() && reasoner.excludes(&Query::Ending) => {
+                    let doomed = view.lift_path(&Path::at(&net.starts[0])).map(Finding::Doomed);
+                    view.settle(index, doomed, Technique::StateEquation);
+                }
+                _ if claim.bad_state().is_some_and(|bad_state| reasoner.excludes(&bad_state)) => {
+                    let can_end = || matches!(claim, Claim::AlwaysEnding(_)) && super::can_always_end(net, budget);
+                    if claim.is_invariant() || can_end() {
+                        proved_by(Technique::StateEquation);
+                    }
+                }
+                _ => {}
+            }
+        }
+        reasoner.hints
+    }
 }
 
 struct Reasoner<'r> {
     view: &'r View<'r>,
     budget: &'r Budget,
     equation: Option<Option<Equation<'r>>>,
-    hints: Vec<Vec<u64>>,
+    hints: Vec<Hint>,
 }
 
 impl Reasoner<'_> {
@@ -62,7 +80,7 @@ impl Reasoner<'_> {
         false
     }
 
-    fn are_one_safe(&mut self, index: usize, counters: &[CounterId]) -> Option<&'static str> {
+    fn are_one_safe(&mut self, index: usize, counters: &[CounterId]) -> Option<Technique> {
         let net = self.view.net();
         let bounds = Structure::from_invariants(net, &net.starts[0]).bounds;
         let doubtful: Vec<_> =
@@ -70,19 +88,18 @@ impl Reasoner<'_> {
         let is_proven = doubtful
             .iter()
             .all(|&&counter| self.view.board.is_open(index) && self.excludes(&Query::holds_at_least(counter, 2)));
-        is_proven.then_some(if doubtful.is_empty() { "invariants" } else { EQUATION })
+        is_proven.then_some(if doubtful.is_empty() { Technique::Invariants } else { Technique::StateEquation })
     }
 
     fn find_dead_rules(&mut self, index: usize, is_possible: &[bool]) {
         let (view, net) = (self.view, self.view.net());
         let may_fire = |&rule: &RuleId| {
             // A rule with nothing new in it cannot be all that keeps a group alive.
-            let is_of_interest =
-                || view.originals([rule].into_iter(), false).iter().any(|&part| !view.board.has_fired(part));
+            let is_of_interest = || view.originals([rule].into_iter()).iter().any(|&part| !view.board.has_fired(part));
             let is_worth_trying = self.budget.check().is_ok() && view.board.is_open(index) && is_of_interest();
             is_possible[rule] && !(is_worth_trying && self.excludes(&net.rules[rule].query()))
         };
         let rules: Vec<RuleId> = (0..net.rules.len()).filter(may_fire).collect();
-        view.note_only(rules.into_iter(), EQUATION);
+        view.note_only(rules.into_iter(), Technique::StateEquation);
     }
 }

@@ -58,7 +58,7 @@ pub struct Reduction<'a> {
 
 impl<'a> Reduction<'a> {
     /// `solver` is the time for the rules that need one.
-    pub fn new(_original: &Net<'a>, unfolding: &Unfolding, needs: Needs, solver: &Budget, budget: &'a Budget) -> Self {
+    pub fn new(unfolding: &Unfolding, needs: Needs, solver: &Budget, budget: &'a Budget) -> Self {
         let mut net = MutableNet::new(&unfolding.rules, &unfolding.start, needs);
         dead_parts::apply(&mut net);
         while budget.check().is_ok() {
@@ -115,10 +115,14 @@ impl<'a> Reduction<'a> {
         Some((rules, middle))
     }
 
-    /// The unfolding's rules that can fire wherever these can, and with `from_start` also before.
-    pub fn parts_of(&self, rules: impl Iterator<Item = RuleId>, from_start: bool) -> Vec<RuleId> {
-        let prelude = self.prelude.iter().copied().filter(|_| from_start);
-        self.recipes.ingredients(rules.map(|rule| self.recipe_of[rule]).chain(prelude).collect())
+    /// The unfolding's rules that can fire wherever these can.
+    pub fn parts_of(&self, rules: impl Iterator<Item = RuleId>) -> Vec<RuleId> {
+        self.recipes.ingredients(rules.map(|rule| self.recipe_of[rule]).collect())
+    }
+
+    /// The unfolding's rules that fire on the way to this net's initial state.
+    pub fn prelude(&self) -> Vec<RuleId> {
+        self.recipes.ingredients(self.prelude.clone())
     }
 
     /// The unfolding's rules that may fire although no rule here that they are part of does.

@@ -1,4 +1,5 @@
-//! Decides temporal formulas from as few states as they need.
+//! On-the-fly model checking: evaluates a formula depth first, and makes only the states that it
+//! needs. It applies to CTL and LTL on any net, finite or not, and can show both verdicts.
 
 use std::time::Duration;
 
@@ -6,31 +7,46 @@ use rayon::prelude::*;
 
 use super::lazy::decide_on_the_fly;
 use crate::budget::Limit;
-use crate::engines::claim::{Board, Claim, Finding, Outcome};
+use crate::engines::board::Board;
+use crate::engines::claim::{Claim, Finding};
+use crate::engines::method::Technique;
+use crate::engines::{Engine, Status};
 use crate::space::Explorer;
 
-const METHOD: &str = "on-the-fly search";
+pub struct OnTheFly<'a> {
+    pub explorer: Explorer<'a>,
+    pub board: &'a Board<'a>,
+    /// The entries for which more time could help.
+    pub formulas: Vec<usize>,
+}
 
-/// Gives each formula this much time, and returns those for which more could help.
-pub fn attempt(board: &Board, claims: &[usize], explorer: Explorer, time: Duration) -> Vec<usize> {
-    let needs_time = |&index: &usize| {
-        let Claim::Temporal(problem) = &board.claims[index] else { return false };
-        let problem = problem.simplified(|query| board.rules_out(query));
+impl OnTheFly<'_> {
+    fn attempt(&self, index: usize, time: Duration) -> Status {
+        let Claim::Temporal(problem) = self.board.claim(index) else { return Status::Finished };
+        let problem = problem.simplified(|query| self.board.rules_out(query));
         // One order of steps may miss for long what another finds at once.
-        [time / 8, time / 8, time / 8, time].into_iter().zip(time.as_micros() as u64..).all(|(time, seed)| {
-            let budget = explorer.budget.part(time);
-            match decide_on_the_fly(&problem, Explorer { budget: &budget, ..explorer }, seed) {
-                Ok(conclusion) => {
-                    board
-                        .settle(index, Some(Outcome { finding: Finding::Temporal(conclusion), method: METHOD.into() }));
-                    false
-                }
-                Err(limit) => limit == Limit::Time,
+        for (time, seed) in [time / 8, time / 8, time / 8, time].into_iter().zip(time.as_micros() as u64..) {
+            let budget = self.explorer.budget.part(time);
+            match decide_on_the_fly(&problem, Explorer { budget: &budget, ..self.explorer }, seed) {
+                Ok(conclusion) => self.board.settle(index, Finding::Temporal(conclusion), Technique::OnTheFly.into()),
+                Err(Limit::Time) => continue,
+                Err(_) => {}
             }
-        })
-    };
-    match explorer.tuning.parallel {
-        true => claims.par_iter().copied().with_max_len(1).filter(needs_time).collect(),
-        false => claims.iter().copied().filter(needs_time).collect(),
+            return Status::Finished;
+        }
+        Status::Unfinished
+    }
+}
+
+impl Engine for OnTheFly<'_> {
+    /// Each formula gets the whole slice.
+    fn resume(&mut self, slice: Duration) -> Status {
+        let needs_time = |&index: &usize| self.board.is_open(index) && self.attempt(index, slice) == Status::Unfinished;
+        self.formulas = if self.explorer.tuning.parallel {
+            self.formulas.par_iter().copied().with_max_len(1).filter(needs_time).collect()
+        } else {
+            self.formulas.iter().copied().filter(needs_time).collect()
+        };
+        if self.formulas.is_empty() { Status::Finished } else { Status::Unfinished }
     }
 }

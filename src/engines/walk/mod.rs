@@ -1,23 +1,41 @@
-//! Looks for violations along single runs.
+//! Random walks and guided search: follows single runs, with no memory of states. They apply to any
+//! net, and can show a violation or that a rule fires, but never that there is no violation.
 
 mod guide;
 
+use std::sync::Arc;
+use std::time::Duration;
+
 pub use self::guide::Guide;
-use super::claim::Claim;
-use super::view::View;
+use super::claim::{Claim, Finding};
+use super::method::{Method, Technique};
+use super::view::{Hint, View};
+use super::{Engine, Status};
 use crate::budget::Budget;
 use crate::model::Query;
+use crate::net::RuleId;
 use crate::net::runs::{Walker, first_cycle};
 use crate::net::structure::possible_rules;
-use crate::net::{Path, RuleId};
-use crate::space::Lasso;
+use crate::space::{Lasso, Purpose};
 
 const LONGEST_RUN: usize = 1 << 19;
 /// Counter values to hold while looking for a pump.
 const PUMP_SEARCH_SIZE: usize = 1 << 17;
 
-/// Walks for about `steps` steps. `hints` say how often each rule might fire on the way to a violation.
-pub fn walk(view: &View, hints: &[Vec<u64>], seed: u64, mut steps: usize, budget: &Budget) {
+pub struct Walks<'a>(pub Arc<View<'a>>);
+
+impl Engine for Walks<'_> {
+    fn resume(&mut self, slice: Duration) -> Status {
+        let (view, microseconds) = (&*self.0, slice.as_micros() as usize);
+        // In a small net there is little to find, and the walk need not use up its time.
+        let pace = if view.purpose == Purpose::Hunt { 100 } else { 1 + view.net().rules.len() / 32 };
+        walk(view, &view.hints(), microseconds as u64, microseconds * pace, &view.budget().part(slice));
+        Status::OpenEnded
+    }
+}
+
+/// Walks for about `steps` steps.
+pub fn walk(view: &View, hints: &[Hint], seed: u64, mut steps: usize, budget: &Budget) {
     let net = view.net();
     let mut tour =
         Tour { view, budget, walker: Walker::new(net, &net.starts[0], seed), has_fired: vec![false; net.rules.len()] };
@@ -72,7 +90,7 @@ impl Tour<'_> {
     }
 
     fn run(&mut self, mut guide: Guide, length: usize) {
-        let method = if guide.is_random() { "a random walk" } else { "guided search" };
+        let method = if guide.is_random() { Technique::RandomWalk } else { Technique::GuidedSearch };
         let (view, net, seeks_firings) = (self.view, self.view.net(), self.seeks_firings());
         let mut sought: Vec<_> =
             view.open().filter(|(_, claim)| matches!(claim, Claim::Never(_) | Claim::OneSafe(_))).collect();
@@ -81,7 +99,7 @@ impl Tour<'_> {
         for step in 0..length {
             let Walker { counters, path, ready, .. } = &self.walker;
             for (index, _) in sought.extract_if(.., |(_, claim)| self.shows(claim)) {
-                view.refute(index, path, method);
+                view.settle(index, view.lift_run(index, path).map(Finding::Run), method);
             }
             for &rule in ready.iter().rev().take(if seeks_firings { 16 } else { 0 }) {
                 if !self.has_fired[rule] && !net.hops(rule, counters).is_empty() {
@@ -92,8 +110,13 @@ impl Tour<'_> {
             let has_ended = net.timed().is_some() && net.satisfies(counters, &Query::Ending);
             let wish = guide.wish(&mut self.walker);
             let is_over = has_ended || (step % 64 == 63 && (self.budget.check().is_err() || view.is_done()));
-            let Some(rule) = (!is_over).then(|| self.walker.step(wish)).flatten() else { break };
-            newly_fired.extend((!std::mem::replace(&mut self.has_fired[rule], true)).then_some(rule));
+            if is_over {
+                break;
+            }
+            let Some(rule) = self.walker.step(wish) else { break };
+            if !std::mem::replace(&mut self.has_fired[rule], true) {
+                newly_fired.push(rule);
+            }
         }
         if !newly_fired.is_empty() {
             view.note_fired(newly_fired.into_iter(), method);
@@ -114,36 +137,38 @@ impl Tour<'_> {
         }
     }
 
-    fn judge_run(&self, method: &str) {
+    fn judge_run(&self, technique: Technique) {
         let (view, Walker { net, counters, path, .. }) = (self.view, &self.walker);
         let has_ended = net.satisfies(counters, &Query::Ending);
-        let prefix = |hops: usize| Path { start: path.start.clone(), hops: path.hops[..hops].to_vec(), schedule: None };
-        let lasso = |steps: std::ops::Range<usize>| Lasso { path: prefix(steps.end), loop_from: steps.start };
-        let pump = || net.find_pump(&prefix(path.hops.len().min(PUMP_SEARCH_SIZE / (net.counters.len() + 1)).min(100)));
+        let pump_search = path.hops.len().min(PUMP_SEARCH_SIZE / (net.counters.len() + 1)).min(100);
+        let pump = || net.find_pump(&path.prefix(pump_search));
         for (index, claim) in view.open() {
+            let lift = |steps: std::ops::Range<usize>| {
+                view.lift_loop(index, &Lasso { path: path.prefix(steps.end), loop_from: steps.start })
+            };
             match claim {
                 _ if has_ended && claim.bad_ending().is_some_and(|query| net.satisfies(counters, &query)) => {
-                    view.refute(index, path, method)
+                    view.settle(index, view.lift_run(index, path).map(Finding::Run), technique)
                 }
-                Claim::Bounded => {
-                    pump().into_iter().for_each(|steps| view.refute_by_loop(index, &lasso(steps), method))
-                }
-                Claim::Terminates => {
-                    let found = first_cycle(net, path).or_else(pump);
-                    found.into_iter().for_each(|steps| view.refute_by_loop(index, &lasso(steps), method));
-                }
-                Claim::Live => {
-                    let lost = |hops: usize| {
-                        let is_possible = possible_rules(&net.rules, &[net.end_of(&prefix(hops))]);
-                        view.lost((0..net.rules.len()).filter(|&rule| is_possible[rule]))
-                    };
-                    if !lost(path.hops.len()).is_empty() {
-                        let first = Vec::from_iter(0..path.hops.len()).partition_point(|&hops| lost(hops).is_empty());
-                        view.refute_by_loss(index, &prefix(first), lost(first), &format!("{method} and siphons"));
-                    }
-                }
+                Claim::Bounded => view.settle(index, pump().and_then(lift), technique),
+                Claim::Terminates => view.settle(index, first_cycle(net, path).or_else(pump).and_then(lift), technique),
+                Claim::Live => view.settle(index, self.first_loss(), Method(vec![technique, Technique::Siphons])),
                 _ => {}
             }
         }
+    }
+
+    /// Where the run first empties a siphon that some transition needs.
+    fn first_loss(&self) -> Option<Finding> {
+        let Walker { net, path, .. } = &self.walker;
+        let lost = |hops: usize| {
+            let is_possible = possible_rules(&net.rules, &[net.end_of(&path.prefix(hops))]);
+            self.view.lost((0..net.rules.len()).filter(|&rule| is_possible[rule]))
+        };
+        if lost(path.hops.len()).is_empty() {
+            return None;
+        }
+        let first = Vec::from_iter(0..path.hops.len()).partition_point(|&hops| lost(hops).is_empty());
+        Some(Finding::Lost(self.view.lift_path(&path.prefix(first))?, lost(first)))
     }
 }

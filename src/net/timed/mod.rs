@@ -12,4 +12,5 @@ mod zone;
 pub use self::clocks::{Clock, Clocks};
 pub use self::reactive::{Reactive, Timed, quiescence};
 pub use self::schedule::Schedule;
+pub use self::timetable::Finish;
 pub use self::zone::{FOREVER, Zone};

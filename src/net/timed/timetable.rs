@@ -12,7 +12,7 @@ use crate::model::Time;
 use crate::net::{Hop, Path, RuleId};
 
 #[derive(PartialEq)]
-enum Arrival {
+pub enum Finish {
     WithLastStep,
     AfterAnyWait,
 }
@@ -34,13 +34,13 @@ impl Timed<'_> {
 
     /// Times for a path. `target` narrows the clocks and the time at which it may arrive.
     pub fn schedule(self, path: &Path, target: impl FnOnce(Zone) -> Option<Zone>) -> Option<Schedule> {
-        self.plan(path, Arrival::AfterAnyWait, None, target)
+        self.plan(path, Finish::AfterAnyWait, None, target)
     }
 
     fn plan(
         self,
         path: &Path,
-        arrival: Arrival,
+        arrival: Finish,
         restart: Option<usize>,
         target: impl FnOnce(Zone) -> Option<Zone>,
     ) -> Option<Schedule> {
@@ -50,19 +50,19 @@ impl Timed<'_> {
         let first_transfer =
             |(hop, pair): (&Hop, &[Arc<Clocks>])| self.transfers(hop.rule, &pair[0], &pair[1]).into_iter().next();
         let steps = path.hops.iter().zip(states.windows(2)).map(first_transfer).collect::<Option<Vec<_>>>()?;
-        if arrival == Arrival::WithLastStep {
+        if arrival == Finish::WithLastStep {
             Arc::make_mut(states.last_mut()?).is_stable = false;
         }
         Schedule::new(&states, &steps, restart, target(Schedule::at_any_time(&states.last()?.zone))?)
     }
 
-    /// Times that make the path arrive at `end`: with its last step if `sharp`, or else with a wait after it.
-    pub fn schedule_ending_at(self, path: &Path, end: Time, sharp: bool) -> Option<Schedule> {
+    /// Times that make the path arrive at `end`.
+    pub fn schedule_ending_at(self, path: &Path, end: Time, finish: Finish) -> Option<Schedule> {
         let at_end = |zone: Zone| {
             let run = zone.size() - 1;
             zone.constrained(run, 0, end)?.constrained(0, run, -end)
         };
-        self.plan(path, if sharp { Arrival::WithLastStep } else { Arrival::AfterAnyWait }, None, at_end)
+        self.plan(path, finish, None, at_end)
     }
 
     /// Times that make the path arrive more than `limit` after the hop `since`, or after its start.
@@ -71,7 +71,7 @@ impl Timed<'_> {
             let last = zone.size() - 1;
             zone.constrained(0, last, -limit - 1)
         };
-        self.plan(path, Arrival::AfterAnyWait, since, too_late)
+        self.plan(path, Finish::AfterAnyWait, since, too_late)
     }
 
     /// The state at the end of a path, narrowed to the clock values that its schedule arrives with.

@@ -1,10 +1,10 @@
 //! `A leads to B within D`.
 
 use super::trail;
-use crate::check::{Inconclusive, Survey};
-use crate::engines::temporal::{Problem, Tail, Trail, decide_on_graph};
+use crate::engines::temporal::decide_on_graph;
+use crate::engines::{Explored, Problem, Tail, Trail};
+use crate::explain::Inconclusive;
 use crate::model::{Formula, Happening, Property, Query, Time, in_seconds};
-use crate::net::Path;
 use crate::options::Fairness;
 use crate::report::Evidence;
 use crate::search::Edge;
@@ -13,12 +13,12 @@ use crate::words;
 
 /// A run in which the effect comes too late, or never.
 pub fn find_delay(
-    survey: &Survey,
+    explored: &Explored,
     cause: &Happening,
     effect: &Happening,
     limit: Time,
 ) -> Result<Option<Evidence>, Inconclusive> {
-    let (subject, space, net) = (survey.subject, &survey.space, survey.subject.explorer.net);
+    let (subject, space, net) = (explored.subject, &explored.space, explored.subject.net());
     let timed = net.timed().ok_or(Inconclusive::Replay)?;
     let labels = space.matching(&[cause.state.clone(), effect.state.clone()])?;
     let is = |happening: &Happening, label: usize, edge: &Edge| {
@@ -31,9 +31,9 @@ pub fn find_delay(
     let begins = |edge: &Edge| is(cause, 0, edge) && !is_answered(edge);
     let Some((first, walk)) = space.zone_graph(timed)?.overdue(limit, starts, begins, |edge| is(effect, 1, edge))?
     else {
-        return without_time(survey, cause.leads_to(effect));
+        return without_time(explored, cause.leads_to(effect));
     };
-    let mut path = survey.path_to(first.map_or(walk.start, |(source, _)| source))?;
+    let mut path = space.path_to_position(first.map_or(walk.start, |(source, _)| source))?;
     let since = first.map(|_| path.hops.len());
     path.hops.extend(space.hops_along(&Vec::from_iter(first.map(|(_, edge)| edge)))?);
     let from = path.hops.len();
@@ -44,7 +44,7 @@ pub fn find_delay(
     {
         return Err(Inconclusive::Replay);
     }
-    let begun = subject.replay(&Path { hops: path.hops[..from].to_vec(), ..path.clone() })?.steps.len();
+    let begun = subject.replay(&path.prefix(from))?.steps.len();
     let begins = if begun == 0 { "at the start".into() } else { format!("with step {begun}") };
     let (run, tail, note) = match walk.kind {
         Ending::Loop(offset) => {
@@ -66,9 +66,9 @@ pub fn find_delay(
 }
 
 /// A loop that takes no time misses the limit only if strong fairness does not end it.
-fn without_time(survey: &Survey, formula: Formula) -> Result<Option<Evidence>, Inconclusive> {
+fn without_time(explored: &Explored, formula: Formula) -> Result<Option<Evidence>, Inconclusive> {
     let problem = Problem { property: Property::Ltl(formula), fairness: Fairness::Strong, wants_trail: true };
-    let Some(mut found) = decide_on_graph(&problem, &survey.space)?.trail else { return Ok(None) };
-    let run = trail::confirm(survey.subject, &problem, &mut found)?;
-    Ok(Some(trail::describe(survey.subject, run, &found, Evidence::default())))
+    let Some(mut found) = decide_on_graph(&problem, &explored.space)?.trail else { return Ok(None) };
+    let run = trail::confirm(explored.subject, &problem, &mut found)?;
+    Ok(Some(trail::describe(explored.subject, run, &found, Evidence::default())))
 }

@@ -1,8 +1,7 @@
 //! A fair loop that stops the clock: the time at which it does, and what it keeps from happening.
 
-use crate::check::{Inconclusive, Subject};
 use crate::engines::temporal::Pace;
-use crate::explain::Run;
+use crate::explain::{Inconclusive, Run, Subject};
 use crate::interpreter::{Action, State, StepKind};
 use crate::model::{Event, in_seconds};
 use crate::net::timed::{Schedule, Zone};
@@ -12,9 +11,9 @@ use crate::words;
 
 /// Times that enter the loop with the clock values at which it is fair, and that stay there.
 pub fn schedule(subject: Subject, pace: Pace, path: &Path, loop_from: usize) -> Option<Schedule> {
-    let net = subject.explorer.net;
+    let net = subject.net();
     let timed = net.timed()?;
-    let way_in = Path { start: path.start.clone(), hops: path.hops[..loop_from].to_vec(), schedule: None };
+    let way_in = path.prefix(loop_from);
     let values = Zone::point(&pace.standstill(subject.model, &timed.clocks(&net.end_of(&way_in)))?);
     let mut schedule = timed.schedule(&way_in, |zone| zone.meeting(&values, |clock| clock))?;
     schedule.times.resize(path.hops.len(), schedule.end);
@@ -56,7 +55,7 @@ fn awaited(state: &State) -> impl Iterator<Item = Cause> {
 }
 
 fn takes(subject: Subject, path: &Path, loop_from: usize, cause: Cause) -> bool {
-    path.hops[loop_from..].iter().any(|hop| subject.explorer.net.rules[hop.rule].cause == cause)
+    path.hops[loop_from..].iter().any(|hop| subject.net().rules[hop.rule].cause == cause)
 }
 
 /// For a loop that was given a [`schedule`].

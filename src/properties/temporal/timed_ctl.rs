@@ -1,8 +1,8 @@
 //! CTL in a model with clocks. A node of its graph stands for many clock values, which may differ
 //! in what they can do. So the graph tells which runs there are, but not how they branch.
 
-use crate::check::{Inconclusive, Survey};
-use crate::explain::stuck;
+use crate::engines::Explored;
+use crate::explain::{Inconclusive, stuck};
 use crate::model::{Formula, Query, Requirement, Runs};
 use crate::report::Evidence;
 use crate::space::Federation;
@@ -41,28 +41,31 @@ pub fn as_possibility(formula: &Formula) -> Option<(Query, Query)> {
 }
 
 /// A run to a state that satisfies `from`, with clock values from which `goal` is out of reach.
-pub fn find_cut_off(survey: &Survey, from: Query, goal: Query) -> Result<Option<Evidence>, Inconclusive> {
-    let (subject, space) = (survey.subject, &survey.space);
-    let zones = space.zone_graph(subject.explorer.net.timed().ok_or(Inconclusive::Replay)?)?;
+pub fn find_cut_off(explored: &Explored, from: Query, goal: Query) -> Result<Option<Evidence>, Inconclusive> {
+    let (subject, space) = (explored.subject, &explored.space);
+    let zones = space.zone_graph(subject.net().timed().ok_or(Inconclusive::Replay)?)?;
     let labels = space.matching(&[from.clone(), goal])?;
-    let seeds = |node| if labels[1][node] { Federation::All } else { Federation::Some(Vec::new()) };
+    let seeds = |node| if labels[1][node] { Federation::All } else { Federation::EMPTY };
     let Some(spot) = zones.first_cut_off(seeds, None, labels[0].iter_ones())? else { return Ok(None) };
     let run = subject.replay_to(&space.path_to_spot(&spot)?, &from)?;
     let lost = format!(
         "{} no run leads to the goal",
-        run.moment().unwrap_or_else(|| format!("{}from the start,", crate::properties::can_finish::premise(&run)))
+        run.moment().unwrap_or_else(|| format!("{}from the start,", run.premise()))
     );
     let notes = vec![lost, stuck::tokens_note(subject.model, &run.end)];
     Ok(Some(run.into_evidence(Evidence { notes, ..Evidence::default() })))
 }
 
 pub fn refusal(stated: Option<&Requirement>) -> Evidence {
-    let mut evidence = match stated.is_some_and(|stated| stated.counts_steps) {
-        true => Evidence::new("in a model that states times there is no next state, so `X` has no meaning")
-            .with_help("use `U` or `F`, or the pattern `A leads to B within DURATION`"),
-        false => Evidence::new("in a model that states times, this nesting of CTL operators cannot be decided")
-            .with_help("use LTL, CTL that speaks of one run at a time, or the form `AG (p -> EF q)`"),
+    let mut evidence = if stated.is_some_and(|stated| stated.counts_steps) {
+        Evidence::new("in a model that states times there is no next state, so `X` has no meaning")
+            .with_help("use `U` or `F`, or the pattern `A leads to B within DURATION`")
+    } else {
+        Evidence::new("in a model that states times, this nesting of CTL operators cannot be decided")
+            .with_help("use LTL, CTL that speaks of one run at a time, or the form `AG (p -> EF q)`")
     };
-    stated.into_iter().for_each(|stated| evidence.label(&stated.span, "the requirement"));
+    if let Some(stated) = stated {
+        evidence.label(&stated.span, "the requirement");
+    }
     evidence
 }

@@ -1,19 +1,18 @@
 //! Holds a counterexample or a witness to its formula and its fairness, and puts it into words.
 
 use super::standstill;
-use crate::check::{Inconclusive, Subject};
-use crate::engines::temporal::{ObservedRun, Pace, Problem, Tail, Trail, fair_pace};
-use crate::explain::{Run, stuck};
+use crate::engines::temporal::{ObservedRun, Pace, fair_pace};
+use crate::engines::{Problem, Tail, Trail};
+use crate::explain::{Inconclusive, Run, Subject, loops, stuck, times};
 use crate::model::{Formula, Property, Query, Steps};
 use crate::options::Fairness;
-use crate::properties::{deadline, terminates};
 use crate::report::Evidence;
 use crate::space::Lasso;
 
 /// Replays the trail on the interpreter. It may lose a last step that shows nothing, and a loop that
 /// stops the clock gets its times.
 pub fn confirm(subject: Subject, problem: &Problem, trail: &mut Trail) -> Result<Run, Inconclusive> {
-    let (net, Trail { path, tail, shows }) = (subject.explorer.net, trail);
+    let (net, Trail { path, tail, shows }) = (subject.net(), trail);
     let queries: Vec<Query> = shows.everything().into_iter().filter_map(Formula::query).cloned().collect();
     let rows = subject.observe(path, &queries)?;
     let rules: Vec<_> = path.hops.iter().map(|hop| &net.rules[hop.rule]).collect();
@@ -52,8 +51,7 @@ pub fn describe(subject: Subject, run: Run, trail: &Trail, mut evidence: Evidenc
     let satisfies = |query| subject.interpreter.satisfies(&run.end, &query);
     match trail.tail {
         Tail::Loop(loop_from) => {
-            let transitions = terminates::transitions_in_loop(subject, &Lasso { path: trail.path.clone(), loop_from });
-            transitions.first().into_iter().for_each(|first| evidence.label(&first.span, "the loop begins here"));
+            loops::label_beginning(subject, &Lasso { path: trail.path.clone(), loop_from }, &mut evidence);
             evidence.loop_from = Some(run.loop_from);
             evidence.notes.extend(standstill::note(subject, &run, &trail.path, loop_from));
         }
@@ -64,7 +62,7 @@ pub fn describe(subject: Subject, run: Run, trail: &Trail, mut evidence: Evidenc
             let why = if satisfies(Query::Ending) {
                 stuck::explain(subject, &run.end)
             } else {
-                deadline::what_is_awaited(subject, &run)
+                times::what_is_awaited(subject, &run)
             };
             evidence.notes.push(format!("nothing more happens: {}", why.message));
             evidence.labels.extend(why.labels);
@@ -76,15 +74,4 @@ pub fn describe(subject: Subject, run: Run, trail: &Trail, mut evidence: Evidenc
         evidence.notes.push(stuck::tokens_note(subject.model, &run.end));
     }
     run.into_evidence(evidence)
-}
-
-/// To follow other advice about a loop.
-pub fn fairness_hint(fairness: Fairness) -> &'static str {
-    match fairness {
-        Fairness::Strong => "",
-        Fairness::None => {
-            "; if a real run would take a way out sooner or later, assume that with `--fairness weak` or `--fairness strong`"
-        }
-        Fairness::Weak => "; if a real run would take a way out sooner or later, assume that with `--fairness strong`",
-    }
 }

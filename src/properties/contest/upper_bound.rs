@@ -2,13 +2,13 @@
 
 use std::sync::OnceLock;
 
-use crate::check::{Answer, Decision, Subject, Survey};
 use crate::engines::walk::Guide;
-use crate::engines::{Claim, Finding, Question};
+use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question};
+use crate::explain::{Inconclusive, Subject};
 use crate::model::{PlaceId, Query};
-use crate::net::packed::{Observations, Sightings, Watch};
 use crate::net::runs::Walker;
-use crate::net::{Net, sum};
+use crate::net::sum;
+use crate::space::Glance;
 
 const RUNS: usize = 24;
 const LONGEST_RUN: usize = 2000;
@@ -38,7 +38,7 @@ impl UpperBound {
 }
 
 fn guess(terms: &[(PlaceId, i64)], subject: Subject) -> i128 {
-    let net: &Net = subject.explorer.net;
+    let net = subject.net();
     let (goal, changers) = (Query::sum_at_least(terms.iter().copied(), i128::from(u64::MAX)), Guide::changers(net));
     let (mut walker, mut best) = (Walker::new(net, &net.starts[0], 0), sum(terms, &net.starts[0]));
     for run in (0..RUNS).take_while(|_| subject.explorer.budget.check().is_ok()) {
@@ -57,39 +57,41 @@ fn guess(terms: &[(PlaceId, i64)], subject: Subject) -> i128 {
 }
 
 impl Question for UpperBound {
-    fn watches(&self, _: Subject) -> Vec<Watch> {
-        vec![Watch { query: self.above(self.guess), keep: 1 }]
+    fn promise(&self) -> String {
+        format!("there are at most {} tokens", self.value())
     }
 
-    fn is_evident(&self, _: Subject, _: &[&Sightings], _: &Observations) -> bool {
-        false
-    }
-
-    fn decide(&self, survey: &Survey) -> Decision {
-        let (space, mut best) = (&survey.space, self.guess);
-        while space.is_complete() && !survey.rules_out(&self.above(best)) {
-            let higher = space.matching(&[self.above(best)])?.remove(0);
-            let history = space.history()?;
-            let sample = higher.iter_ones().step_by(1 + higher.count_ones() / SAMPLE);
-            let Some(most) = sample.map(|node| sum(&self.terms, &space.layout.unpack(&history.state(node)))).max()
-            else {
-                self.scanned.get_or_init(|| best);
-                break;
-            };
-            best = most;
-        }
-        survey.none_found()
-    }
-
-    fn claim(&self, _: Subject) -> Option<Claim> {
+    fn claim(&self) -> Option<Claim> {
         Some(Claim::Never(self.above(self.guess)))
     }
 
-    fn accepts(&self, finding: &Finding) -> bool {
-        matches!(finding, Finding::Proved)
+    fn conclude(&self, _: &Finding) -> Decision {
+        Ok(Answer::Holds)
     }
 
-    fn conclude(&self, _: Subject, _: &Finding) -> Decision {
+    fn examine(&self, Explored { space, .. }: &Explored) -> Decision {
+        if !space.is_complete() {
+            return Err(Inconclusive::Incomplete);
+        }
+        let mut best = self.guess;
+        while !space.rules_out(&self.above(best)) {
+            let (higher, history) = (space.matching(&[self.above(best)])?.remove(0), space.history()?);
+            let sample = higher.iter_ones().step_by(1 + higher.count_ones() / SAMPLE);
+            match sample.map(|node| sum(&self.terms, &space.layout.unpack(&history.state(node)))).max() {
+                Some(most) => best = most,
+                None => break,
+            }
+        }
+        self.scanned.get_or_init(|| best);
         Ok(Answer::Holds)
+    }
+
+    fn is_evident(&self, _: &Glance) -> bool {
+        false
+    }
+
+    /// A state above the guess refutes only the guess.
+    fn is_weaker_than_claim(&self) -> bool {
+        true
     }
 }

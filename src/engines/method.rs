@@ -1,0 +1,62 @@
+//! What a verdict rests on.
+
+use std::fmt;
+
+use crate::report::ENUMERATION;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Technique {
+    OnTheFly,
+    Reduction,
+    Enumeration,
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
+    DistributedEnumeration,
+    StubbornSets,
+    StateEquation,
+    Invariants,
+    Siphons,
+    RandomWalk,
+    GuidedSearch,
+}
+
+impl Technique {
+    /// Its name in a report, and in the Model Checking Contest.
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::OnTheFly => ("on-the-fly search", "EXPLICIT"),
+            Self::Reduction => ("reduction", "STRUCTURAL_REDUCTION"),
+            Self::Enumeration => (ENUMERATION, "EXPLICIT PARALLEL_PROCESSING STATE_COMPRESSION"),
+            Self::DistributedEnumeration => ("distributed enumeration", "EXPLICIT PARALLEL_PROCESSING"),
+            Self::StubbornSets => ("stubborn sets", "EXPLICIT STUBBORN_SETS"),
+            Self::StateEquation => ("the state equation", "LINEAR_PROGRAMMING"),
+            Self::Invariants => ("invariants", "TOPOLOGICAL"),
+            Self::Siphons => ("siphons", "TOPOLOGICAL"),
+            Self::RandomWalk => ("a random walk", "RANDOM_WALK"),
+            Self::GuidedSearch => ("guided search", "EXPLICIT HEURISTIC_SEARCH"),
+        }
+    }
+}
+
+/// Techniques, in the order in which they were applied.
+#[derive(Clone, Debug)]
+pub struct Method(pub Vec<Technique>);
+
+impl Method {
+    pub fn contest_keywords(&self) -> String {
+        let mut techniques = self.0.clone();
+        techniques.sort();
+        Vec::from_iter(techniques.into_iter().map(|technique| technique.names().1)).join(" ")
+    }
+}
+
+impl From<Technique> for Method {
+    fn from(technique: Technique) -> Self {
+        Self(vec![technique])
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(&Vec::from_iter(self.0.iter().map(|technique| technique.names().0)).join(" and "))
+    }
+}
