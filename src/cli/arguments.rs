@@ -300,8 +300,6 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 /// A lone `K`, `M` or `G` is binary, as it is for `ulimit` and Docker.
 fn size(text: &str) -> Result<u64, &'static str> {
     let suffix = if text.ends_with(['K', 'M', 'G', 'T', 'k', 'm', 'g', 't']) { "iB" } else { "" };
-    format!("{text}{suffix}")
-        .parse::<bytesize::ByteSize>()
-        .map(|size| size.0)
-        .map_err(|_| "expected a size such as 512M, 8GiB or 2GB")
+    let size = format!("{text}{suffix}").parse::<bytesize::ByteSize>();
+    size.map(|size| size.0).map_err(|_| "expected a size such as 512M, 8GiB or 2GB")
 }

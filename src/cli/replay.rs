@@ -46,11 +46,8 @@ fn script(arguments: &ReplayArguments, model: &Model) -> Fallible<Script> {
 /// Sorted so that `2.xml` comes before `10.xml`.
 fn xml_files(folder: &Path) -> Fallible<Vec<PathBuf>> {
     let listing = folder.read_dir().map_err(|error| Diagnostic::unreadable(folder.display(), error))?;
-    let mut files: Vec<_> = listing
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(|path| path.extension().is_some_and(|found| found.eq_ignore_ascii_case("xml")))
-        .collect();
+    let mut files: Vec<_> = listing.flatten().map(|entry| entry.path()).collect();
+    files.retain(|path| path.extension().is_some_and(|found| found.eq_ignore_ascii_case("xml")));
     let first_number = |path: &PathBuf| {
         path.file_name()?.to_str()?.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<u64>().ok())
     };

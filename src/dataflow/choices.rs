@@ -33,11 +33,10 @@ impl Origin {
     pub fn describe(self, model: &Model) -> String {
         match self {
             Self::Input(place) => format!("the input `{}`", model.places[place].name()),
-            Self::Result(id, index) => format!(
-                "the result `{}` of `{}`",
-                model.transitions[id].results[index].name,
-                model.transitions[id].name()
-            ),
+            Self::Result(id, index) => {
+                let transition = &model.transitions[id];
+                format!("the result `{}` of `{}`", transition.results[index].name, transition.name())
+            }
         }
     }
 }

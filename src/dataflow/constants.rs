@@ -48,11 +48,8 @@ impl Constants {
 
     fn add_given(&mut self, model: &Model, flow: &Flow) {
         for (id, place) in model.places.iter().enumerate() {
-            let given = place
-                .tokens
-                .runs()
-                .map(|(value, _)| value)
-                .filter(|&value| *value != Value::Unknown || place.choices.is_empty());
+            let tokens = place.tokens.runs().map(|(value, _)| value);
+            let given = tokens.filter(|&value| *value != Value::Unknown || place.choices.is_empty());
             self.add(id, Some(given.chain(&place.choices).chain(&place.values).cloned().collect()));
         }
         for (id, transition) in model.transitions.iter().enumerate() {

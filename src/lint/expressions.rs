@@ -63,16 +63,12 @@ fn paths(transition: &Transition, expression: &Expression, part: XPathTerm, warn
         }),
         _ if part.in_predicate => {}
         _ if is_variable => warnings.add("missing-dollar", span, || {
-            (
-                format!("the variable `{name}` is written without `$`, and GWES makes a fault token of that"),
-                format!("write `${name}`"),
-            )
+            let message = format!("the variable `{name}` is written without `$`, and GWES makes a fault token of that");
+            (message, format!("write `${name}`"))
         }),
         "true" | "false" => warnings.add("bare-boolean", span, || {
-            (
-                format!("`{name}` without quotes is a path that selects nothing, so no value equals it"),
-                format!("write `'{name}'`"),
-            )
+            let message = format!("`{name}` without quotes is a path that selects nothing, so no value equals it");
+            (message, format!("write `'{name}'`"))
         }),
         _ => warnings.add("empty-path", span, || {
             let fix = match closest(name, transition.variables.iter().map(|variable| variable.name.as_str())) {

@@ -29,10 +29,8 @@ fn numeric_condition(condition: &Expression, warnings: &mut Warnings) {
     let is_zero = matches!(condition.term().unwrapped().form(), Form::Number(0.0));
     if condition.term().result_type() == Type::Number && !is_zero {
         warnings.add("numeric-condition", &condition.span, || {
-            (
-                "the value of this condition is a number, and GWES takes that as false".into(),
-                format!("write `boolean({})`, or compare the number", words::brief(&condition.text)),
-            )
+            let message = "the value of this condition is a number, and GWES takes that as false";
+            (message.into(), format!("write `boolean({})`, or compare the number", words::brief(&condition.text)))
         });
     }
 }
@@ -58,10 +56,8 @@ fn dollar_in_literal(expression: &Expression, warnings: &mut Warnings) {
         {
             warnings.add("dollar-in-literal", &expression.span, || {
                 let (written, read) = (words::brief(text), words::brief(&text.replace('$', "/data/")));
-                (
-                    format!("GWES replaces a `$` in a string too, so it reads '{written}' as '{read}'"),
-                    "keep the text in a token, and bind that with a `readPlace`".into(),
-                )
+                let message = format!("GWES replaces a `$` in a string too, so it reads '{written}' as '{read}'");
+                (message, "keep the text in a token, and bind that with a `readPlace`".into())
             });
         }
     }

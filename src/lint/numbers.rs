@@ -45,12 +45,9 @@ fn file_token(site: &Site, odd: &OddValues, warnings: &mut Warnings) {
         {
             warnings.add("file-token", &site.expression.span, || {
                 let file = words::value(file.to_string().trim());
-                (
-                    format!(
-                        "`${name}` can be {file}, and GWES evaluates this on the XML in that file, not on its name"
-                    ),
-                    "put the file's content in the token, or leave the token empty so that its value is unknown".into(),
-                )
+                let effect = "GWES evaluates this on the XML in that file, not on its name";
+                let help = "put the file's content in the token, or leave the token empty so that its value is unknown";
+                (format!("`${name}` can be {file}, and {effect}"), help.into())
             });
         }
     }
@@ -59,10 +56,9 @@ fn file_token(site: &Site, odd: &OddValues, warnings: &mut Warnings) {
 fn exponent(site: &Site, texts: &[String], warnings: &mut Warnings) {
     if let Some((text, number)) = texts.iter().find_map(|text| Some((text, exponent_number(text)?))) {
         warnings.add("exponent", &site.expression.span, || {
-            (
-                format!("GWES reads {} as a number here, but XPath 1.0 and gwcheck do not", words::brief(text.trim())),
-                format!("write the value as {}", words::brief(&number.to_string())),
-            )
+            let message =
+                format!("GWES reads {} as a number here, but XPath 1.0 and gwcheck do not", words::brief(text.trim()));
+            (message, format!("write the value as {}", words::brief(&number.to_string())))
         });
     }
 }

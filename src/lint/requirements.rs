@@ -8,10 +8,8 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
         let transition = &model.transitions[*id];
         if !transition.is_operation() {
             warnings.add("never-running", span, || {
-                (
-                    format!("`{}` takes no time, so it is never running", transition.name()),
-                    "name an operation, or a place that it marks".into(),
-                )
+                let message = format!("`{}` takes no time, so it is never running", transition.name());
+                (message, "name an operation, or a place that it marks".into())
             });
         }
     }
@@ -21,20 +19,17 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
         {
             warnings.add("count-not-value", &comparison.span, || {
                 let (name, truth) = (model.places[place].name(), comparison.query == Query::TRUE);
-                (
-                    format!("`tokens({name})` is the number of tokens, not their value, so this is always {truth}"),
-                    Comparison::VALUE_HELP.into(),
-                )
+                let message =
+                    format!("`tokens({name})` is the number of tokens, not their value, so this is always {truth}");
+                (message, Comparison::VALUE_HELP.into())
             });
         }
     }
     for requirement in model.requirements.iter().filter(|requirement| requirement.complaint.is_none()) {
         if requirement.property.formula().is_some_and(tests_the_start) {
             warnings.add("start-only", &requirement.span, || {
-                (
-                    "a condition outside every temporal operator is tested only at the start".into(),
-                    "to ask it of every state, put `AG (…)` or `G (…)` around the whole formula".into(),
-                )
+                let message = "a condition outside every temporal operator is tested only at the start";
+                (message.into(), "to ask it of every state, put `AG (…)` or `G (…)` around the whole formula".into())
             });
         }
     }

@@ -20,10 +20,8 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
     for transition in &model.transitions {
         if transition.arcs().is_empty() {
             warnings.add("isolated-transition", &transition.span, || {
-                (
-                    format!("`{}` has no arcs, so it can fire for ever", transition.name()),
-                    "give it an input, or remove it".into(),
-                )
+                let message = format!("`{}` has no arcs, so it can fire for ever", transition.name());
+                (message, "give it an input, or remove it".into())
             });
         }
         if model.token_kind == TokenKind::Coloured {
@@ -71,10 +69,8 @@ fn loops_on_full_places(model: &Model, transition: &Transition, can_gain: &[bool
                     "`{}` cannot fire while `{}` is full, because room is tested before its input is removed",
                     transition.id, place.id
                 );
-                (
-                    message,
-                    "use a `writePlace` or `readPlace` instead of the input and output, or raise the capacity".into(),
-                )
+                let help = "use a `writePlace` or `readPlace` instead of the input and output, or raise the capacity";
+                (message, help.into())
             });
         }
     }

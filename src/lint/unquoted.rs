@@ -57,10 +57,8 @@ pub fn lint_list(items: &[(String, Span)], literals: &HashSet<&str>, warnings: &
 fn warn(text: &str, value: &str, span: &Span, warnings: &mut Warnings) {
     warnings.add("unquoted-text", span, || {
         let text = words::brief(text);
-        (
-            format!("`{text}` has no quotes, so it is read as XPath, and gives {}", words::value(value)),
-            format!("write `'{text}'` if the text is meant"),
-        )
+        let message = format!("`{text}` has no quotes, so it is read as XPath, and gives {}", words::value(value));
+        (message, format!("write `'{text}'` if the text is meant"))
     });
 }
 

@@ -230,10 +230,8 @@ fn reference(source: &Arc<Source>, element: Node) -> Fallible<Reference> {
                 "remote-reference",
                 format!("`{uri}` is not a local file, and gwcheck fetches nothing"),
             );
-            return error
-                .at(&span)
-                .help("save the document beside this one, and refer to it by a relative path")
-                .fail();
+            let help = "save the document beside this one, and refer to it by a relative path";
+            return error.at(&span).help(help).fail();
         };
         path = if index == 0 {
             local.into()

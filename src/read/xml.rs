@@ -218,10 +218,10 @@ pub fn required<'a>(source: &Arc<Source>, element: Node<'a, '_>, name: &str) -> 
         let message = format!("`{}` needs the attribute `{name}`", element.tag_name().name());
         let error = Diagnostic::error("missing-attribute", message).at(&tag(source, element));
         let misspelt = crate::diagnostic::closest(name, element.attributes().map(|attribute| attribute.name()));
-        misspelt
-            .into_iter()
-            .fold(error, |error, given| error.help(format!("did you mean `{name}` for `{given}`?")))
-            .into()
+        match misspelt {
+            Some(given) => error.help(format!("did you mean `{name}` for `{given}`?")).into(),
+            None => error.into(),
+        }
     })
 }
 

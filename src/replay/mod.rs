@@ -14,10 +14,11 @@ use self::player::Player;
 pub use self::report::from_report;
 use crate::dataflow::{Dataflow, Sight};
 use crate::interpreter::{Interpreter, State};
-use crate::model::{Goal, Model, Query};
+use crate::model::{Goal, Model, Query, Tokens};
 use crate::report::text::sentence;
 use crate::report::{Step, printable};
 use crate::words;
+use crate::xpath::Value;
 
 /// What to play.
 #[derive(Default)]
@@ -45,38 +46,34 @@ pub fn play(model: &Model, script: &Script) -> Playback {
     let outcome = player.play(script).map(|()| {
         let goal = Goal::of(model);
         let standings = [(goal.completion(), "The workflow has finished."), (Query::Ending, "The workflow is stuck.")];
-        standings
-            .into_iter()
-            .find(|(query, _)| interpreter.satisfies(&player.state, query))
-            .map_or("The workflow can go on.", |(_, text)| text)
+        let standing = standings.into_iter().find(|(query, _)| interpreter.satisfies(&player.state, query));
+        standing.map_or("The workflow can go on.", |(_, text)| text)
     });
     Playback { inputs: script.inputs.clone(), start, steps: player.taken, outcome }
 }
 
 fn tokens(model: &Model, state: &State) -> String {
-    let marked =
-        model.places.iter().zip(&state.places).filter(|(_, tokens)| !tokens.is_empty()).map(|(place, tokens)| {
-            let runs = tokens.runs().map(|(value, count)| {
-                format!(
-                    "{}{}",
-                    if count > 1 { format!("{count} × ") } else { String::new() },
-                    words::value(&value.to_string())
-                )
-            });
-            match (runs.collect::<Vec<_>>().join(", "), tokens.count_of(&crate::xpath::Value::control(true))) {
-                (_, 1) if tokens.len() == 1 => place.name().to_owned(),
-                (_, plain) if plain == tokens.len() => format!("{} × {plain}", place.name()),
-                (values, _) => format!("{} [{values}]", place.name()),
-            }
-        });
+    let marked = model.places.iter().zip(&state.places).filter(|(_, tokens)| !tokens.is_empty());
+    let marked = Vec::from_iter(marked.map(|(place, tokens)| contents(place.name(), tokens))).join(", ");
     let running =
         state.running.iter().flat_map(|(&id, instances)| instances.iter().map(move |_| model.transitions[id].name()));
-    let (marked, running) = (marked.collect::<Vec<_>>().join(", "), running.collect::<Vec<_>>().join(", "));
-    format!(
-        "{}{}{running}",
-        if marked.is_empty() { "none" } else { &marked },
-        if running.is_empty() { "" } else { "; running: " }
-    )
+    let running = Vec::from_iter(running).join(", ");
+    let marked = if marked.is_empty() { "none" } else { &marked };
+    if running.is_empty() { marked.into() } else { format!("{marked}; running: {running}") }
+}
+
+fn contents(place: &str, tokens: &Tokens) -> String {
+    let run = |(value, count): (&Value, u64)| {
+        let value = words::value(&value.to_string());
+        if count > 1 { format!("{count} × {value}") } else { value }
+    };
+    match tokens.len() {
+        count if count > tokens.count_of(&Value::control(true)) => {
+            format!("{place} [{}]", Vec::from_iter(tokens.runs().map(run)).join(", "))
+        }
+        1 => place.into(),
+        count => format!("{place} × {count}"),
+    }
 }
 
 impl fmt::Display for Playback {

@@ -74,20 +74,15 @@ fn details(transition: &Transition) -> Vec<String> {
         Trigger::After(delay) => format!("after {}", time(*delay)),
         Trigger::When { delay, repeats } => format!("{} {}", if *repeats { "every" } else { "at" }, time(*delay)),
     });
-    let conditions = transition
-        .conditions
-        .iter()
-        .map(|condition| format!("if {}", condition.text.split_whitespace().collect::<Vec<_>>().join(" ")));
+    let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let conditions = transition.conditions.iter().map(|condition| format!("if {}", one_line(&condition.text)));
     let duration = timing.duration.map(|duration| match duration.most {
         None => format!("takes {} or more", time(duration.least)),
         Some(most) if most == duration.least => format!("takes {}", time(most)),
         Some(most) => format!("takes {} to {}", time(duration.least), time(most)),
     });
-    trigger
-        .chain(conditions)
-        .chain(duration)
-        .chain(timing.sends.iter().map(|(name, _)| format!("sends {name}")))
-        .collect()
+    let sends = timing.sends.iter().map(|(name, _)| format!("sends {name}"));
+    trigger.chain(conditions).chain(duration).chain(sends).collect()
 }
 
 /// Empty if no token has a value worth showing.

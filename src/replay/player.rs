@@ -6,7 +6,7 @@ use super::{Script, tokens};
 use crate::dataflow::Outcome;
 use crate::explain::{describe_event, describe_hindrance, describe_move};
 use crate::interpreter::{Action, Interpreter, Occurrence, State, StepKind};
-use crate::model::{Event, Item, OperationResult, Time, TransitionId, Trigger, from_seconds, in_seconds};
+use crate::model::{Event, Item, OperationResult, Time, Tokens, TransitionId, Trigger, from_seconds, in_seconds};
 use crate::read::shown_value;
 use crate::report::{EventKind, EventName, Step};
 use crate::words;
@@ -31,10 +31,8 @@ impl<'m> Player<'m> {
         let chosen = interpreter.dataflow.starts(model).unwrap_or_default();
         let given = |id: usize| {
             let texts = script.inputs.get(&model.places[id].id)?;
-            let known = chosen
-                .iter()
-                .map(|start| &start[id])
-                .find(|tokens| tokens.iter().map(Value::to_string).eq(texts.iter().cloned()));
+            let is_shown = |tokens: &&Tokens| tokens.iter().map(Value::to_string).eq(texts.iter().cloned());
+            let known = chosen.iter().map(|start| &start[id]).find(is_shown);
             Some(known.cloned().unwrap_or_else(|| texts.iter().map(|text| shown_value(text)).collect()))
         };
         let places =

@@ -19,16 +19,12 @@ pub fn from_report(source: &Arc<Source>, model: &Path, wanted: Option<&str>) -> 
         with(&|path| path == model).or_else(|| with(&|path| path.file_name() == model.file_name())).or_else(only);
     let traces = traces(entry.ok_or_else(|| refuse(format!("the report says nothing about {}", model.display())))?);
     let Some((_, evidence)) = traces.iter().find(|(name, _)| wanted.is_none_or(|wanted| wanted == *name)) else {
-        let error = refuse(format!(
-            "the report has no trace{}",
-            wanted.map_or(" for this model".into(), |name| format!(" for `{name}`"))
-        ));
-        return if traces.is_empty() {
-            error
-        } else {
-            error.help(format!("it has {}", words::names(traces.iter().map(|trace| trace.0))))
+        let subject = wanted.map_or("this model".into(), |name| format!("`{name}`"));
+        let mut error = refuse(format!("the report has no trace for {subject}"));
+        if !traces.is_empty() {
+            error = error.help(format!("it has {}", words::names(traces.iter().map(|trace| trace.0))));
         }
-        .fail();
+        return error.fail();
     };
     Ok(Script::of(evidence))
 }

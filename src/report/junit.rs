@@ -54,12 +54,8 @@ fn cases(model: &ModelReport) -> Vec<Case<'_>> {
 
 fn totals<'r>(cases: impl Iterator<Item = &'r Case<'r>> + Clone, seconds: f64) -> String {
     let count = |element| cases.clone().filter(|case| case.problem.is_some_and(|problem| problem.0 == element)).count();
-    format!(
-        r#"tests="{}" failures="{}" errors="{}" time="{seconds:.6}""#,
-        cases.clone().count(),
-        count("failure"),
-        count("error")
-    )
+    let (tests, failures, errors) = (cases.clone().count(), count("failure"), count("error"));
+    format!(r#"tests="{tests}" failures="{failures}" errors="{errors}" time="{seconds:.6}""#)
 }
 
 pub fn write_junit(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -72,20 +68,14 @@ pub fn write_junit(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, r#"  <testsuite name="{title}" {}>"#, totals(cases.iter(), model.seconds))?;
         for Case { name, problem, location, details } in cases {
             let (file, line) = model.place_of(*location);
-            write!(
-                out,
-                r#"    <testcase classname="{title}" name="{}" file="{}" line="{line}""#,
-                text(name),
-                text(file)
-            )?;
+            let (name, file) = (text(name), text(file));
+            write!(out, r#"    <testcase classname="{title}" name="{name}" file="{file}" line="{line}""#)?;
             let details = details.lines().map(xml_text).collect::<Vec<_>>().join("\n");
             match problem {
-                Some((element, message)) => writeln!(
-                    out,
-                    r#"><{element} type="{}" message="{}">{details}</{element}></testcase>"#,
-                    text(name),
-                    text(message)
-                )?,
+                Some((element, message)) => {
+                    let message = text(message);
+                    writeln!(out, r#"><{element} type="{name}" message="{message}">{details}</{element}></testcase>"#)?;
+                }
                 None if details.is_empty() => writeln!(out, "/>")?,
                 None => writeln!(out, "><system-out>{details}</system-out></testcase>")?,
             }

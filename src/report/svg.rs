@@ -54,11 +54,8 @@ fn short(text: &str) -> String {
     if characters.len() <= MAX_LINE_LENGTH {
         return characters.into_iter().collect();
     }
-    characters[..MAX_LINE_LENGTH / 2]
-        .iter()
-        .chain(&['…'])
-        .chain(&characters[characters.len() - MAX_LINE_LENGTH / 2..])
-        .collect()
+    let half = MAX_LINE_LENGTH / 2;
+    characters[..half].iter().chain(&['…']).chain(&characters[characters.len() - half..]).collect()
 }
 
 fn details(node: &Node) -> impl Iterator<Item = String> {
@@ -119,10 +116,7 @@ fn draw_node(out: &mut String, picture: &Picture, index: usize, size: &layout::N
         (true, false) => ("place", 14),
         (false, _) => ("transition", 2),
     };
-    let title = std::iter::once(format!("{}, line {}", node.name, node.line))
-        .chain(node.details.iter().cloned())
-        .collect::<Vec<_>>()
-        .join("; ");
+    let title = [&[format!("{}, line {}", node.name, node.line)], &node.details[..]].concat().join("; ");
     let _ = write!(
         out,
         r#"<g class="node {class}{}" transform="translate({left:.0} {top:.0})"><title>{}</title><rect width="{width:.0}" height="{height:.0}" rx="{radius}"/>"#,

@@ -28,11 +28,8 @@ pub fn write(picture: &Picture) -> String {
             LinkKind::Inhibitor => Some("arrowhead=odot"),
             LinkKind::Reset => Some("arrowhead=normalnormal"),
         };
-        let attributes: Vec<String> = style
-            .map(String::from)
-            .into_iter()
-            .chain((link.weight > 1).then(|| format!("label={}", link.weight)))
-            .collect();
+        let label = (link.weight > 1).then(|| format!("label={}", link.weight));
+        let attributes: Vec<String> = style.map(String::from).into_iter().chain(label).collect();
         let list = if attributes.is_empty() { String::new() } else { format!(" [{}]", attributes.join(", ")) };
         let _ = writeln!(out, "  n{} -> n{}{list};", link.from, link.to);
     }

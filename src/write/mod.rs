@@ -36,21 +36,18 @@ pub fn convert(model: &Model, target: Target) -> Fallible<String> {
         Target::Promela => with_plain_net(model, "this Promela", promela::write),
         Target::Gwdl => gwdl::write(model),
         Target::Dot => Ok(dot::write(&outline(model))),
-        Target::Svg => Some(outline(model))
-            .filter(Picture::can_be_laid_out)
-            .map(|picture| svg_document(&picture))
-            .ok_or_else(|| {
-                let message = format!(
-                    "a picture can have at most {} and {}",
-                    words::count(Picture::MAX_NODES, "node"),
-                    words::count(Picture::MAX_LINKS, "arc")
-                );
-                Diagnostic::error("input-limit", message)
-                    .at(&model.span)
-                    .help("convert it to `dot`, and lay that out with Graphviz")
-                    .into()
-            }),
+        Target::Svg => draw(model),
     }
+}
+
+fn draw(model: &Model) -> Fallible<String> {
+    let picture = outline(model);
+    if picture.can_be_laid_out() {
+        return Ok(svg_document(&picture));
+    }
+    let (nodes, arcs) = (words::count(Picture::MAX_NODES, "node"), words::count(Picture::MAX_LINKS, "arc"));
+    let error = Diagnostic::error("input-limit", format!("a picture can have at most {nodes} and {arcs}"));
+    error.at(&model.span).help("convert it to `dot`, and lay that out with Graphviz").fail()
 }
 
 /// What may make the result's verdicts differ from the model's.
@@ -118,13 +115,9 @@ fn counter_name(net: &Net, counter: usize) -> String {
 }
 
 fn rule_name(net: &Net, rule: usize) -> String {
-    net.rules[rule].action().map_or(String::new(), |action| {
-        format!(
-            "{}{}",
-            net.model.transitions[action.transition].name(),
-            ["", " (start)", " (end)"][action.kind as usize]
-        )
-    })
+    let Some(action) = net.rules[rule].action() else { return String::new() };
+    let phase = ["", " (start)", " (end)"][action.kind as usize];
+    format!("{}{phase}", net.model.transitions[action.transition].name())
 }
 
 /// The places that a rule empties, each with the tokens that it then adds.

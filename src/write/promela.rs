@@ -22,16 +22,10 @@ pub fn write(net: &Net) -> String {
     }
     text += "\nactive proctype net() {\n  do\n";
     for (id, rule) in net.rules.iter().enumerate() {
-        let least = rule
-            .guards
-            .iter()
-            .filter(|guard| guard.least > 0)
-            .map(|guard| format!("p{} >= {}", guard.counter, guard.least));
-        let most = rule
-            .guards
-            .iter()
-            .filter(|guard| guard.has_limit())
-            .map(|guard| format!("p{} <= {}", guard.counter, guard.most));
+        let least = rule.guards.iter().filter(|guard| guard.least > 0);
+        let least = least.map(|guard| format!("p{} >= {}", guard.counter, guard.least));
+        let most = rule.guards.iter().filter(|guard| guard.has_limit());
+        let most = most.map(|guard| format!("p{} <= {}", guard.counter, guard.most));
         let changes = rule.changes.iter().map(|(counter, change)| {
             format!("p{counter} = p{counter} {} {}", if *change < 0 { '-' } else { '+' }, change.abs())
         });

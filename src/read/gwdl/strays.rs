@@ -41,10 +41,8 @@ pub fn attributes(
                 "condition" | "property" => "write the value as the element's text",
                 _ => "remove it, or give it another namespace if it is for another tool",
             };
-            return Diagnostic::error("unknown-attribute", message)
-                .at(&source.span(attribute.range()))
-                .help(help)
-                .fail();
+            let span = source.span(attribute.range());
+            return Diagnostic::error("unknown-attribute", message).at(&span).help(help).fail();
         };
         warnings.add("misspelt-name", &xml::tag(source, element), || {
             (format!("the attribute `{name}` is ignored"), format!("did you mean `{meant}`?"))

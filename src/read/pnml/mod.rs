@@ -66,10 +66,8 @@ fn nets<'a>(ledger: &mut Ledger<'a>, root: Node<'a, 'a>) -> Fallible<Vec<Net<'a>
         let elements = ledger.children(container, "net", Part::Net);
         let mut lists = labels::final_markings(ledger, container);
         if let Some(&list) = lists.first().filter(|_| elements.len() != 1) {
-            return unsupported("it is not clear which net these final markings belong to")
-                .at(&ledger.tag(list))
-                .help("move them into their `net`")
-                .fail();
+            let error = unsupported("it is not clear which net these final markings belong to");
+            return error.at(&ledger.tag(list)).help("move them into their `net`").fail();
         }
         for element in elements {
             nets.push(Net { element, finals: std::mem::take(&mut lists) });

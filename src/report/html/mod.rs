@@ -24,20 +24,16 @@ const LEGEND: &str = "Round: a place, bold if final. Square: a step. A dot is a 
 pub fn write_html(report: &Report, out: &mut dyn io::Write) -> io::Result<()> {
     let (models, is_batch) = (&report.models, report.models.len() != 1);
     let pictures = gallery::choose(models);
-    let page =
-        |index: usize| fmt::from_fn(|out| write_model(out, &models[index], pictures[index], is_batch)).to_string();
+    let back = if is_batch { r##"<p><a href="#">← All models</a></p>"## } else { "" };
+    let page = |index: usize| fmt::from_fn(|out| write_model(out, &models[index], pictures[index], back)).to_string();
     let title = if is_batch { words::count(models.len(), "model") } else { text(&models[0].title()) };
     writeln!(
         out,
         r#"<!DOCTYPE html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">"#
     )?;
     writeln!(out, r#"<meta http-equiv="Content-Security-Policy" content="{POLICY}"><link rel="icon" href="data:,">"#)?;
-    writeln!(
-        out,
-        "<title>{title}: {} - gwcheck</title>\n<style>\n{STYLE}{}</style>\n<body>",
-        report.status().name(),
-        svg::STYLE
-    )?;
+    let status = report.status().name();
+    writeln!(out, "<title>{title}: {status} - gwcheck</title>\n<style>\n{STYLE}{}</style>\n<body>", svg::STYLE)?;
     if is_batch {
         writeln!(out, r#"{}<div id="view"></div>"#, fmt::from_fn(|out| write_table(out, report)))?;
         for index in 0..models.len() {
@@ -78,12 +74,8 @@ fn write_table(out: &mut dyn Write, report: &Report) -> fmt::Result {
     let present = || Status::ALL.into_iter().filter(|&status| count(status) > 0);
     let counts: Vec<_> =
         present().map(|status| format!("{} {}", words::number(count(status)), word(status.name()))).collect();
-    writeln!(
-        out,
-        r#"<main id="batch"><h1>{}</h1><p>{}</p>"#,
-        words::count(report.models.len(), "model"),
-        counts.join(", ")
-    )?;
+    let models = words::count(report.models.len(), "model");
+    writeln!(out, r#"<main id="batch"><h1>{models}</h1><p>{}</p>"#, counts.join(", "))?;
     let options: String = present().map(|status| format!("<option>{}</option>", status.name())).collect();
     writeln!(
         out,
@@ -97,11 +89,8 @@ fn write_table(out: &mut dyn Write, report: &Report) -> fmt::Result {
     let headers = headers.map(|(class, name)| format!(r#"<th class="{class}"><button>{name}</button></th>"#));
     writeln!(out, "<table><thead><tr>{}</tr></thead><tbody>", headers.concat())?;
     for (number, model) in (1..).zip(&report.models) {
-        let worst = model
-            .checks
-            .iter()
-            .filter(|check| check.verdict != Verdict::Holds)
-            .min_by_key(|check| (!check.is_failure(), check.severity));
+        let unmet = model.checks.iter().filter(|check| check.verdict != Verdict::Holds);
+        let worst = unmet.min_by_key(|check| (!check.is_failure(), check.severity));
         let remark =
             model.diagnostics.first().filter(|first| first.severity < Severity::Note).map(|first| &first.message);
         let finding =
@@ -109,30 +98,16 @@ fn write_table(out: &mut dyn Write, report: &Report) -> fmt::Result {
         write!(out, r#"<tr><td data-key="{}">{}</td>"#, model.status as u8, word(model.status.name()))?;
         write!(out, r##"<td class="path"><a href="#model-{number}">{}</a></td>"##, text(&model.title()))?;
         write!(out, r#"<td class="number" data-key="{}">{}</td>"#, model.states, words::number(model.states))?;
-        writeln!(
-            out,
-            r#"<td class="number" data-key="{:.0}">{}</td><td>{finding}</td></tr>"#,
-            model.seconds * 1e6,
-            words::seconds(model.seconds)
-        )?;
+        let (key, time) = (model.seconds * 1e6, words::seconds(model.seconds));
+        writeln!(out, r#"<td class="number" data-key="{key:.0}">{time}</td><td>{finding}</td></tr>"#)?;
     }
     writeln!(out, "</tbody></table></main>")
 }
 
-fn write_model(
-    out: &mut dyn Write,
-    model: &ModelReport,
-    picture: Result<&Picture, &str>,
-    is_in_batch: bool,
-) -> fmt::Result {
+fn write_model(out: &mut dyn Write, model: &ModelReport, picture: Result<&Picture, &str>, back: &str) -> fmt::Result {
     let drawing = picture.and_then(|picture| Ok((picture, gallery::draw(picture)?)));
-    let back = if is_in_batch { r##"<p><a href="#">← All models</a></p>"## } else { "" };
-    writeln!(
-        out,
-        r#"<article class="model"><div class="story">{back}<h1 tabindex="-1">{}: {}</h1>"#,
-        text(&model.title()),
-        word(model.status.name())
-    )?;
+    let (title, status) = (text(&model.title()), word(model.status.name()));
+    writeln!(out, r#"<article class="model"><div class="story">{back}<h1 tabindex="-1">{title}: {status}</h1>"#)?;
     if model.status != Status::Error && !model.is_unchecked() {
         writeln!(out, r#"<p class="soft">{}</p>"#, figures(model))?;
         if let Err(reason) = drawing {
@@ -142,32 +117,20 @@ fn write_model(
     writeln!(out, r#"<table class="checks">"#)?;
     for check in &model.checks {
         let basis = check.basis().map_or(String::new(), |basis| format!(" <small>({})</small>", text(&basis)));
-        writeln!(
-            out,
-            "<tr><td>{}</td><th>{}</th><td>{}{basis}</td></tr>",
-            word(check.outcome()),
-            text(&check.name),
-            prose(&check.evidence.message)
-        )?;
+        let (outcome, name, message) = (word(check.outcome()), text(&check.name), prose(&check.evidence.message));
+        writeln!(out, "<tr><td>{outcome}</td><th>{name}</th><td>{message}{basis}</td></tr>")?;
     }
-    model
-        .times
-        .iter()
-        .try_for_each(|times| writeln!(out, "<tr><td></td><th>time</th><td>{}</td></tr>", prose(&times.summary())))?;
-    writeln!(
-        out,
-        "</table>{}",
-        if model.fails_on_warnings() { "<p>With <code>--strict</code>, the warnings fail the run.</p>" } else { "" }
-    )?;
+    if let Some(times) = &model.times {
+        writeln!(out, "<tr><td></td><th>time</th><td>{}</td></tr>", prose(&times.summary()))?;
+    }
+    let strictness = "<p>With <code>--strict</code>, the warnings fail the run.</p>";
+    writeln!(out, "</table>{}", if model.fails_on_warnings() { strictness } else { "" })?;
     write_findings(out, model, drawing.as_ref().ok().map(|&(picture, _)| picture))?;
     model.diagnostics.iter().try_for_each(|diagnostic| write_diagnostic(out, diagnostic))?;
     writeln!(out, "</div>")?;
     if let Ok((picture, svg)) = drawing {
-        write!(
-            out,
-            r#"<section class="stage" aria-label="The net">{CONTROLS}<div class="canvas" tabindex="0" data-start="{}">{svg}</div>"#,
-            data(&picture.start)
-        )?;
+        write!(out, r#"<section class="stage" aria-label="The net">{CONTROLS}"#)?;
+        write!(out, r#"<div class="canvas" tabindex="0" data-start="{}">{svg}</div>"#, data(&picture.start))?;
         writeln!(out, r#"<p class="legend soft">{LEGEND}</p></section>"#)?;
     }
     writeln!(out, "</article>")
@@ -189,12 +152,8 @@ fn write_findings(out: &mut dyn Write, model: &ModelReport, picture: Option<&Pic
             .map_or(String::new(), |film| format!(r#" data-film="{}""#, data(film)));
         let (outcome, name) = check.map_or(("note", "time"), |check| (check.outcome(), &check.name));
         write!(out, r#"<details class="finding" name="finding"{film}{}>"#, if position == 0 { " open" } else { "" })?;
-        writeln!(
-            out,
-            r#"<summary><span class="{outcome}">{}</span>: {}</summary>"#,
-            text(name),
-            prose(&evidence.message)
-        )?;
+        let (name, message) = (text(name), prose(&evidence.message));
+        writeln!(out, r#"<summary><span class="{outcome}">{name}</span>: {message}</summary>"#)?;
         if let Some((_, reason)) = picture.and_then(|picture| picture.unplayed.iter().find(|entry| entry.0 == index)) {
             writeln!(out, r#"<p class="soft">This run is not played on the net: {}.</p>"#, prose(reason))?;
         }
@@ -231,26 +190,17 @@ fn write_steps(out: &mut dyn Write, evidence: &Evidence) -> fmt::Result {
             ""
         };
         let stop = if again.is_empty() && doom.is_empty() { "" } else { "." };
-        writeln!(
-            out,
-            "<li{class}><small>{}</small><span>{}{stop}{again}{doom}</span><small>line {}</small></li>",
-            index + 1,
-            text(&sentence(step)),
-            step.line
-        )?;
+        let (number, told, line) = (index + 1, text(&sentence(step)), step.line);
+        write!(out, "<li{class}><small>{number}</small><span>{told}{stop}{again}{doom}</span>")?;
+        writeln!(out, "<small>line {line}</small></li>")?;
     }
     writeln!(out, "</ol>")
 }
 
 fn write_excerpt(out: &mut dyn Write, location: &Location, remark: &str) -> fmt::Result {
     let [before, marked, after] = location.excerpt.each_ref().map(|part| text(&part.replace('\t', " ")));
-    writeln!(
-        out,
-        r#"<p>{} <small class="where">{}:{}</small></p>"#,
-        prose(remark),
-        text(&location.file),
-        location.line
-    )?;
+    let (remark, file, line) = (prose(remark), text(&location.file), location.line);
+    writeln!(out, r#"<p>{remark} <small class="where">{file}:{line}</small></p>"#)?;
     if location.excerpt.iter().any(|part| !part.is_empty()) {
         writeln!(out, "<pre>{before}<mark>{marked}</mark>{after}</pre>")?;
     }
@@ -258,19 +208,16 @@ fn write_excerpt(out: &mut dyn Write, location: &Location, remark: &str) -> fmt:
 }
 
 fn write_help(out: &mut dyn Write, help: Option<&str>) -> fmt::Result {
-    help.into_iter().try_for_each(|help| writeln!(out, "<p><b>Help:</b> {}</p>", prose(help)))
+    help.map_or(Ok(()), |help| writeln!(out, "<p><b>Help:</b> {}</p>", prose(help)))
 }
 
 fn write_diagnostic(out: &mut dyn Write, diagnostic: &Diagnostic) -> fmt::Result {
     let Diagnostic { severity, code, message, location, help } = diagnostic;
-    writeln!(
-        out,
-        r#"<div class="remark"><p>{} <small>{}</small> {}</p>"#,
-        word(severity.name()),
-        text(code),
-        prose(message)
-    )?;
-    location.iter().try_for_each(|location| write_excerpt(out, location, ""))?;
+    let (severity, code, message) = (word(severity.name()), text(code), prose(message));
+    writeln!(out, r#"<div class="remark"><p>{severity} <small>{code}</small> {message}</p>"#)?;
+    if let Some(location) = location {
+        write_excerpt(out, location, "")?;
+    }
     write_help(out, help.as_deref())?;
     writeln!(out, "</div>")
 }

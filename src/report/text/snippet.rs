@@ -38,14 +38,8 @@ pub fn write_snippets(
     let mut previous: Option<&Location> = None;
     for &(location, remark) in labels {
         if previous.is_none_or(|previous| previous.file != location.file) {
-            writeln!(
-                out,
-                "{:gutter$}{frame}-->{frame:#} {}:{}:{}",
-                "",
-                printable(&location.file),
-                location.line,
-                location.column
-            )?;
+            let Location { file, line, column, .. } = location;
+            writeln!(out, "{:gutter$}{frame}-->{frame:#} {}:{line}:{column}", "", printable(file))?;
         }
         previous = Some(location);
         if location.excerpt.iter().all(String::is_empty) {
@@ -56,13 +50,8 @@ pub fn write_snippets(
         writeln!(out, "{:gutter$} {frame}|{frame:#}", "")?;
         writeln!(out, "{frame}{:>gutter$} |{frame:#} {before}{marked}{after}", location.line)?;
         let underline = format!("{} {}", "^".repeat(marked.width().max(1)), printable(remark));
-        writeln!(
-            out,
-            "{:gutter$} {frame}|{frame:#} {}{accent}{}{accent:#}",
-            "",
-            " ".repeat(before.width()),
-            underline.trim_end()
-        )?;
+        let indent = " ".repeat(before.width());
+        writeln!(out, "{:gutter$} {frame}|{frame:#} {indent}{accent}{}{accent:#}", "", underline.trim_end())?;
     }
     Ok(())
 }

@@ -46,11 +46,8 @@ pub fn write_trace(out: &mut dyn Write, palette: Palette, evidence: &Evidence) -
         }
         next = index + 1;
         if evidence.loop_from == Some(index) {
-            writeln!(
-                out,
-                "  {strong}{}, over and over:{strong:#}",
-                if index == 0 { "From the start" } else { "Then" }
-            )?;
+            let when = if index == 0 { "From the start" } else { "Then" };
+            writeln!(out, "  {strong}{when}, over and over:{strong:#}")?;
         }
         let padding = " ".repeat(width.saturating_sub(text.width()));
         write!(out, "{next:>digits$}. {text}{padding}  {faint}line {}{faint:#}", trace[index].line)?;
