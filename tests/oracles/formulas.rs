@@ -136,11 +136,8 @@ fn ctl_on_timed_models_agrees_with_ticks() {
         let leads_on = naive.able_to_reach(|state| !naive.states[state].places[other].is_empty());
         let [from, goal] = [place, other].map(|place| format!("marked({})", model.places[place].id));
         let (found, context) = decide(&format!("EF ({from} & EF {goal})"));
-        assert_eq!(
-            found.verdict,
-            verdict((0..leads_on.len()).any(|state| is_marked(state) && leads_on[state])),
-            "{context}"
-        );
+        let is_possible = naive.able_to_reach(|state| is_marked(state) && leads_on[state]);
+        assert_eq!(found.verdict, verdict(!is_possible[..naive.starts].contains(&false)), "{context}");
         let (found, context) = decide(&format!("AG ({from} -> EF {goal})"));
         let is_cut_off = (0..leads_on.len()).any(|state| is_marked(state) && !leads_on[state]);
         assert_eq!(found.verdict, verdict(!is_cut_off), "{context}");

@@ -134,7 +134,7 @@ pub fn workflow(random: &mut Rng, dialect: &Dialect) -> String {
     text += "<place ID='limit'><token><data>2</data></token></place>\n";
     let has_input = random.u8(..4) == 0;
     if has_input && dialect.input.is_empty() {
-        text += "<place ID='given'/>\n";
+        text += "<place ID='given'><property name='workflowInputPlace'>true</property></place>\n";
     } else if has_input {
         let _ = writeln!(text, "<place ID='given'><property name='check.input'>{}</property></place>", dialect.input);
     }
