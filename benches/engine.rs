@@ -1,7 +1,6 @@
 //! Firing, the visited set and whole searches.
 //!
-//! `GWCHECK_BENCH_MODELS` adds searches: a list of model files, separated like `PATH`.
-#![allow(missing_docs, reason = "criterion's macros make public items")]
+//! `GWCHECK_BENCH_MODELS` adds searches: a list of absolute paths of models, separated like `PATH`.
 
 use std::hash::BuildHasher;
 use std::hint::black_box;
@@ -125,7 +124,7 @@ fn large_checks(criterion: &mut Criterion) {
 fn batches(criterion: &mut Criterion) {
     const FILES: usize = 10_000;
     let example =
-        |name: &str| std::fs::read_to_string(format!("{}/models/{name}.gwdl", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        |name: &str| std::fs::read_to_string(format!("{}/../models/{name}.gwdl", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let sound = ["order", "licences", "upload-retry", "order-timed", "sequencing", "imaging"].map(example);
     let mut broken = Vec::from(
         ["order-gap", "licences-deadlock", "review-leftover", "ingest-unbounded", "quote-timeout"].map(example),

@@ -1,6 +1,6 @@
 //! Seeded property tests, which hold every fast path to the plain interpreter.
 //!
-//! `GWCHECK_SEEDS=100000 cargo test --release --features internals --test oracles` runs more seeds than the quick default.
+//! `GWCHECK_SEEDS=100000 cargo test --release --all-features --test oracles` runs more seeds than the quick default.
 
 #[cfg(feature = "cluster")]
 mod cluster;
@@ -26,6 +26,9 @@ use gwcheck::internals::modules::read::{self, Document};
 use gwcheck::internals::modules::report::{ModelReport, Verdict};
 use gwcheck::internals::modules::search::Tuning;
 use gwcheck::internals::modules::source::Source;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn seeds(quick: u64) -> std::ops::Range<u64> {
     let number = |name| std::env::var(name).ok().map(|text| text.parse().unwrap());

@@ -78,13 +78,11 @@ fn a_trace_that_was_rebuilt_across_processes_replays() {
 
 #[test]
 fn four_processes_decide_what_one_has_no_memory_for() {
-    let (folder, command) = (
-        Folder::with(&[("m.gwdl", &run("generate parallel 15").stdout)]),
-        "check m.gwdl --no-reduce --max-memory 128M",
-    );
+    let (folder, command) =
+        (Folder::with(&[("m.gwdl", &run("generate parallel 14").stdout)]), "check m.gwdl --no-reduce --max-memory 72M");
     assert_eq!(verdict(&folder.run(&format!("{command} --format json")).model(), "can-finish"), Verdict::Unknown);
     let model = together(&folder, 4, command).model();
-    assert_eq!((model.status, model.states), (Status::Ok, 3u64.pow(15) + 2));
+    assert_eq!((model.status, model.states), (Status::Ok, 3u64.pow(14) + 2));
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! JUnit, SARIF, HTML and pictures. The browser's side of HTML is tested in `tests/browser`.
 
 use gwcheck::{Status, Verdict};
-use serde_sarif::sarif::Sarif;
 
+use crate::sarif::{Finding, Log};
 use crate::support::*;
 
 const ALL_FORMATS: &str = "--format json=r.json --format junit=r.xml --format sarif=r.sarif --format html=r.html";
@@ -11,10 +11,10 @@ fn junit(folder: &Folder) -> junit_parser::TestSuites {
     junit_parser::from_reader(folder.read("r.xml").as_bytes()).unwrap()
 }
 
-fn sarif(folder: &Folder) -> Vec<serde_sarif::sarif::Result> {
-    let mut log: Sarif = serde_json::from_str(&folder.read("r.sarif")).unwrap();
+fn sarif(folder: &Folder) -> Vec<Finding> {
+    let mut log: Log = serde_json::from_str(&folder.read("r.sarif")).unwrap();
     assert_eq!(log.version, "2.1.0");
-    log.runs.remove(0).results.unwrap()
+    log.runs.remove(0).results
 }
 
 #[test]
@@ -47,11 +47,11 @@ fn sarif_has_each_finding_with_its_line_and_its_steps() {
     let folder = Folder::with(&[("my order.gwdl", &project_file("models/order-gap.gwdl"))]);
     assert_contains(&folder.run(&format!("check . {ALL_FORMATS}")).stdout, "violated  deadlock-free");
     let deadlock = sarif(&folder).remove(0);
-    assert_eq!(deadlock.rule_id.as_deref(), Some("deadlock-free"));
-    assert_contains(&deadlock.message.text.unwrap(), "no condition accepts price = 1000");
-    let place = deadlock.locations.unwrap().remove(0).physical_location.unwrap();
-    assert_eq!(place.artifact_location.unwrap().uri.as_deref(), Some("my%20order.gwdl"));
-    assert_eq!(place.region.map(|region| (region.start_line, region.start_column)), Some((Some(30), Some(16))));
+    assert_eq!(deadlock.rule_id, "deadlock-free");
+    assert_contains(&deadlock.message.text, "no condition accepts price = 1000");
+    let place = &deadlock.locations[0].physical_location;
+    assert_eq!(place.artifact_location.uri, "my%20order.gwdl");
+    assert_eq!((place.region.start_line, place.region.start_column), (30, Some(16)));
     assert_eq!(deadlock.code_flows.unwrap()[0].thread_flows[0].locations.len(), 2);
 }
 
@@ -81,7 +81,7 @@ fn markup_quotes_and_escapes_stay_text_in_every_format() {
         assert!(!output.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{output}");
     }
     assert_contains(&junit(&folder).suites[0].cases[1].status.failure_as_ref().message, "<img src=x onerror=alert(1)>");
-    assert_contains(sarif(&folder)[0].message.text.as_ref().unwrap(), r"\[link\](x) {{0}}");
+    assert_contains(&sarif(&folder)[0].message.text, r"\[link\](x) {{0}}");
     assert!(!folder.read("r.html").contains("<img") && folder.read("r.html").matches("</script>").count() == 1);
     let drawing = roxmltree::Document::parse(&svg).unwrap();
     assert!(drawing.descendants().all(|node| !["img", "script"].contains(&node.tag_name().name())));

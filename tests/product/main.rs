@@ -28,6 +28,7 @@ mod pnml_content;
 mod replay;
 mod reports;
 mod run_time_values;
+mod sarif;
 mod search_limits;
 mod shapes;
 mod shards;
