@@ -8,7 +8,9 @@ use super::{overlap, start_values};
 use crate::diagnostic::Diagnostic;
 use crate::engines::{Brief, Question, inquire};
 use crate::explain::Subject;
-use crate::model::{Comparison, Formula, Model, Pairing, Property, Query, Requirement, Runs, Transition, Written};
+use crate::model::{
+    ByPlace, Comparison, Formula, Model, Pairing, Property, Query, Requirement, Runs, Transition, Written,
+};
 use crate::options::{Check, Options};
 use crate::properties::temporal::TemporalProperty;
 use crate::properties::terminates;
@@ -105,10 +107,9 @@ fn instant_loop(model: &Model, requirement: &Requirement) -> Option<Probe> {
     })
 }
 
-/// By place.
-fn places_with_values(model: &Model) -> Vec<bool> {
+fn places_with_values(model: &Model) -> ByPlace<bool> {
     let is_data = |value: &Value| ![Value::control(true), Value::control(false)].contains(value);
-    let mut has_values: Vec<bool> =
+    let mut has_values: ByPlace<bool> =
         model.places.iter().map(|place| place.tokens.runs().any(|(value, _)| is_data(value))).collect();
     for (place, written) in model.transitions.iter().flat_map(Transition::writes) {
         has_values[place] |= !matches!(written, Written::Control);
@@ -117,7 +118,7 @@ fn places_with_values(model: &Model) -> Vec<bool> {
 }
 
 /// A count of tokens that carry values, compared with a number that it never comes near.
-fn count_for_value(subject: Subject, comparison: &Comparison, has_values: &[bool]) -> Option<Probe> {
+fn count_for_value(subject: Subject, comparison: &Comparison, has_values: &ByPlace<bool>) -> Option<Probe> {
     let places = &comparison.places;
     let place = *places.iter().find(|&&place| has_values[place])?;
     // The greatest count that the comparison treats like the smaller ones.

@@ -6,6 +6,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engines::Explored;
 use crate::explain::{Subject, stuck, times};
 use crate::model::{GoalKind, Language, Model, PlaceId, Query, TransitionId, Trigger};
+use crate::net::CounterId;
 use crate::net::packed::Watch;
 use crate::options::TokenOrder;
 use crate::report::Evidence;
@@ -30,7 +31,7 @@ impl Notes {
         let is_single = model.places.iter().all(|place| place.tokens.len() <= 1);
         let double_finish = (is_single && !has_loop(model)).then(|| {
             let is_counted = |place| matches!(&goal.kind, GoalKind::Items(items) if items.iter().flatten().any(|item| item.0 == place && item.1 > 1));
-            let places: Vec<_> = (0..model.places.len()).filter(|&place| !is_counted(place)).collect();
+            let places: Vec<_> = model.places.indices().filter(|&place| !is_counted(place)).collect();
             let query = Query::all([goal.completion(), Query::any(places.iter().map(|&place| Query::holds_at_least(place, 2)))]);
             (places, query)
         });
@@ -87,7 +88,7 @@ fn shared_timers(explored: &Explored) -> impl Iterator<Item = Diagnostic> {
         let crowded = transition
             .touches()
             .iter()
-            .find(|touch| touch.takes > 0 && explored.space.observations.peaks[touch.place] > 1)?;
+            .find(|touch| touch.takes > 0 && explored.space.observations.peaks[CounterId::from(touch.place)] > 1)?;
         let message = format!(
             "`{}` can hold several tokens, but `{}` has one timer for all of them",
             model.places[crowded.place].name(),
@@ -102,10 +103,10 @@ fn shared_timers(explored: &Explored) -> impl Iterator<Item = Diagnostic> {
 }
 
 fn has_loop(model: &Model) -> bool {
-    let mut readers = vec![Vec::new(); model.places.len()];
-    let mut producers = vec![0usize; model.places.len()];
-    let mut inputs = vec![0usize; model.transitions.len()];
-    for (id, transition) in model.transitions.iter().enumerate() {
+    let mut readers = model.by_place(Vec::new());
+    let mut producers = model.by_place(0usize);
+    let mut inputs = model.by_transition(0usize);
+    for (id, transition) in model.transitions.iter_enumerated() {
         for touch in transition.touches() {
             if touch.needs > 0 {
                 readers[touch.place].push(id);
@@ -114,7 +115,7 @@ fn has_loop(model: &Model) -> bool {
             producers[touch.place] += usize::from(touch.adds > 0);
         }
     }
-    let mut free: Vec<PlaceId> = (0..producers.len()).filter(|&place| producers[place] == 0).collect();
+    let mut free: Vec<PlaceId> = producers.indices().filter(|&place| producers[place] == 0).collect();
     while let Some(place) = free.pop() {
         for &id in &readers[place] {
             inputs[id] -= 1;
@@ -133,9 +134,9 @@ fn has_loop(model: &Model) -> bool {
 }
 
 fn rivals(model: &Model) -> Vec<([TransitionId; 2], Query)> {
-    let mut testers = vec![Vec::new(); model.places.len()];
+    let mut testers = model.by_place(Vec::new());
     for (id, transition) in
-        model.transitions.iter().enumerate().filter(|(_, transition)| !transition.conditions.is_empty())
+        model.transitions.iter_enumerated().filter(|(_, transition)| !transition.conditions.is_empty())
     {
         // A place that is given back, such as a lock or a counter, is shared rather than fought over.
         transition
@@ -145,7 +146,7 @@ fn rivals(model: &Model) -> Vec<([TransitionId; 2], Query)> {
             .for_each(|touch| testers[touch.place].push((id, touch.adds == 0)));
     }
     let mut known = BTreeSet::new();
-    let pairs = testers.iter().enumerate().flat_map(|(place, testers)| {
+    let pairs = testers.iter_enumerated().flat_map(|(place, testers)| {
         let pairs =
             (0..testers.len()).flat_map(move |second| (0..second).map(move |first| (testers[first], testers[second])));
         pairs.filter(|(first, second)| first.1 || second.1).map(move |(first, second)| (place, [first.0, second.0]))
@@ -189,7 +190,7 @@ fn missing_join(explored: &Explored, places: &[PlaceId], query: &Query) -> Optio
     let witness = explored.space.sightings(query).witnesses.first()?;
     let (place, tokens) = places
         .iter()
-        .map(|&place| (place, explored.space.layout.value(&witness.state, place)))
+        .map(|&place| (place, explored.space.layout.value(&witness.state, place.into())))
         .find(|found| found.1 > 1)?;
     let place = &explored.subject.model.places[place];
     let warning = Diagnostic::warning(
@@ -205,8 +206,9 @@ fn missing_join(explored: &Explored, places: &[PlaceId], query: &Query) -> Optio
 
 fn outcomes(explored: &Explored, sinks: &[PlaceId], query: &Query) -> Diagnostic {
     let model = explored.subject.model;
-    let marked =
-        |state: &[u64]| sinks.iter().copied().filter(|&sink| explored.space.layout.value(state, sink) > 0).collect();
+    let marked = |state: &[u64]| {
+        sinks.iter().copied().filter(|&sink| explored.space.layout.value(state, sink.into()) > 0).collect()
+    };
     let found: BTreeSet<Vec<PlaceId>> =
         explored.space.sightings(query).witnesses.iter().map(|witness| marked(&witness.state)).collect();
     let id = |&place: &PlaceId| model.places[place].id.as_str();

@@ -3,7 +3,7 @@
 
 use hashbrown::HashSet;
 
-use crate::model::{Happening, Model, Pairing, PlaceId, Query, Touch, TransitionId};
+use crate::model::{ByPlace, Happening, Model, Pairing, PlaceId, Query, Touch, TransitionId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Node {
@@ -14,9 +14,8 @@ enum Node {
 /// Where tokens move. A place that a transition both takes from and fills, such as a counter, is no part of that.
 struct Routes<'m> {
     model: &'m Model,
-    /// By place.
-    takers: Vec<Vec<TransitionId>>,
-    fillers: Vec<Vec<TransitionId>>,
+    takers: ByPlace<Vec<TransitionId>>,
+    fillers: ByPlace<Vec<TransitionId>>,
 }
 
 fn takes(touch: &Touch) -> bool {
@@ -49,7 +48,9 @@ fn nodes(happening: &Happening) -> Vec<Node> {
     let mut pending = vec![&happening.state];
     while let Some(query) = pending.pop() {
         match query {
-            Query::AtLeast(terms, 1) if let [(place, 1)] = terms[..] => nodes.push(Node::Place(place)),
+            Query::AtLeast(terms, 1) if let [(counter, 1)] = terms[..] => {
+                nodes.push(Node::Place(counter.assume_place()))
+            }
             Query::Running(id) => nodes.push(Node::Transition(*id)),
             Query::All(parts) | Query::Any(parts) if !parts.contains(&Query::Ending) => pending.extend(parts),
             _ => {}
@@ -60,8 +61,8 @@ fn nodes(happening: &Happening) -> Vec<Node> {
 
 impl<'m> Routes<'m> {
     fn of(model: &'m Model) -> Self {
-        let (mut takers, mut fillers) = (vec![Vec::new(); model.places.len()], vec![Vec::new(); model.places.len()]);
-        for (id, transition) in model.transitions.iter().enumerate() {
+        let (mut takers, mut fillers) = (model.by_place(Vec::new()), model.by_place(Vec::new()));
+        for (id, transition) in model.transitions.iter_enumerated() {
             for touch in transition.touches() {
                 if takes(touch) {
                     takers[touch.place].push(id);
@@ -85,7 +86,7 @@ impl<'m> Routes<'m> {
         self.neighbours(node, &self.fillers, takes)
     }
 
-    fn neighbours(&self, node: Node, by_place: &[Vec<TransitionId>], is_arc: fn(&Touch) -> bool) -> Vec<Node> {
+    fn neighbours(&self, node: Node, by_place: &ByPlace<Vec<TransitionId>>, is_arc: fn(&Touch) -> bool) -> Vec<Node> {
         match node {
             Node::Place(place) => by_place[place].iter().copied().map(Node::Transition).collect(),
             Node::Transition(id) => {

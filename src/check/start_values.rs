@@ -2,7 +2,7 @@
 
 use crate::diagnostic::Diagnostic;
 use crate::explain::Subject;
-use crate::model::{Language, Model, PlaceId, Transition, Written};
+use crate::model::{ByPlace, Language, Model, PlaceId, Transition, Written};
 use crate::words;
 use crate::xpath::Value;
 
@@ -45,7 +45,7 @@ pub fn warning(Subject { model, interpreter, .. }: Subject) -> Option<Diagnostic
     if model.language == Language::Pnml {
         return None;
     }
-    let mut is_written: Vec<bool> = model.places.iter().map(|place| !place.values.is_empty()).collect();
+    let mut is_written: ByPlace<bool> = model.places.iter().map(|place| !place.values.is_empty()).collect();
     for (place, _) in model.transitions.iter().flat_map(Transition::writes) {
         is_written[place] = true;
     }
@@ -54,7 +54,7 @@ pub fn warning(Subject { model, interpreter, .. }: Subject) -> Option<Diagnostic
         let is_compared = interpreter.dataflow.sees(id) && !held[id].has_cases;
         !model.places[id].tokens.is_empty() && is_written[id] && held[id].is_varied && !is_compared
     };
-    let places: Vec<_> = (0..model.places.len()).filter(is_ignored).map(|id| &model.places[id]).collect();
+    let places: Vec<_> = model.places.indices().filter(is_ignored).map(|id| &model.places[id]).collect();
     let first = places.first()?;
     let message = format!(
         "`reversible` shows that the tokens come back, but the value on {} can change, and may never come back",
@@ -65,10 +65,9 @@ pub fn warning(Subject { model, interpreter, .. }: Subject) -> Option<Diagnostic
     Some(Diagnostic::warning("ignored-values", message).at(&first.span).help(help))
 }
 
-/// By place.
-fn held(model: &Model) -> Vec<Held> {
-    let mut held = vec![Held::default(); model.places.len()];
-    for (id, place) in model.places.iter().enumerate() {
+fn held(model: &Model) -> ByPlace<Held> {
+    let mut held = model.by_place(Held::default());
+    for (id, place) in model.places.iter_enumerated() {
         for (value, count) in place.tokens.runs() {
             held[id].add(&match value {
                 Value::Unknown => {
@@ -81,7 +80,7 @@ fn held(model: &Model) -> Vec<Held> {
             held[id].add(&Held::constant(value.clone()));
         }
     }
-    let mut copies = vec![Vec::new(); held.len()];
+    let mut copies = model.by_place(Vec::new());
     for transition in &model.transitions {
         for (place, written) in transition.writes() {
             match copied(transition, written) {
@@ -90,7 +89,7 @@ fn held(model: &Model) -> Vec<Held> {
             }
         }
     }
-    let mut pending: Vec<PlaceId> = (0..held.len()).collect();
+    let mut pending: Vec<PlaceId> = held.indices().collect();
     while let Some(from) = pending.pop() {
         let values = held[from].clone();
         for &place in &copies[from] {

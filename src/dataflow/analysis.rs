@@ -7,7 +7,7 @@ use super::cases::{CaseFinder, Cases, Refusal};
 use super::choices::{MAX_CHOICES, Obstacle, Origin, combinations};
 use super::constants::Constants;
 use super::flow::{Flow, Holder};
-use crate::model::{Model, PlaceId, Tokens, TransitionId};
+use crate::model::{ByPlace, ByTransition, Model, PlaceId, Tokens, TransitionId};
 use crate::xpath::Value;
 
 /// Which values tell states apart.
@@ -21,10 +21,10 @@ pub enum Sight {
 }
 
 pub struct Dataflow {
-    seen_places: Vec<bool>,
-    seen_results: Vec<Vec<bool>>,
+    seen_places: ByPlace<bool>,
+    seen_results: ByTransition<Vec<bool>>,
     /// For each transition, the variables that its seen results and writes depend on.
-    kept: Vec<Vec<usize>>,
+    kept: ByTransition<Vec<usize>>,
     /// Each unknown value that is seen: its cases, or what rules them out.
     unknowns: BTreeMap<Origin, Result<Cases, Refusal>>,
 }
@@ -35,14 +35,17 @@ impl Dataflow {
         let reaches_condition = flow.seen();
         let unknowns = find_cases(model, &flow, &reaches_condition);
         let seen: Vec<bool> = reaches_condition.iter().map(|&seen| seen || sight != Sight::Conditions).collect();
-        let mut seen_results = Vec::new();
-        let mut kept = Vec::new();
-        for (id, transition) in model.transitions.iter().enumerate() {
+        let mut seen_results = ByTransition::new();
+        let mut kept = ByTransition::new();
+        let seen_places = ByPlace::from_vec(seen[..model.places.len()].to_vec());
+        for (id, transition) in model.transitions.iter_enumerated() {
             let results: Vec<bool> = (0..transition.results.len()).map(|index| seen[flow.result(id, index)]).collect();
             let stated = transition.results.iter().zip(&results).filter(|(_, seen)| **seen);
             let stated = stated.flat_map(|(result, _)| result.expressions());
-            let written =
-                transition.writes().filter(|&(place, _)| seen[place]).filter_map(|(_, written)| written.expression());
+            let written = transition
+                .writes()
+                .filter(|&(place, _)| seen_places[place])
+                .filter_map(|(_, written)| written.expression());
             let expressions: Vec<_> = stated.chain(written).collect();
             let is_used = |name: &str| expressions.iter().any(|expression| expression.uses.includes(name));
             kept.push(
@@ -50,7 +53,7 @@ impl Dataflow {
             );
             seen_results.push(results);
         }
-        Self { seen_places: seen[..model.places.len()].to_vec(), seen_results, kept, unknowns }
+        Self { seen_places, seen_results, kept, unknowns }
     }
 
     pub fn sees(&self, place: PlaceId) -> bool {
@@ -84,14 +87,14 @@ impl Dataflow {
     }
 
     /// The tokens of all places at the start, once for each combination of the inputs' cases.
-    pub fn starts(&self, model: &Model) -> Result<Vec<Vec<Tokens>>, Obstacle> {
+    pub fn starts(&self, model: &Model) -> Result<Vec<ByPlace<Tokens>>, Obstacle> {
         const MAX_TOKENS: usize = 1 << 22;
         let is_open = |place: PlaceId, value: &Value| {
             *value == Value::Unknown && self.unknowns.contains_key(&Origin::Input(place))
         };
         let mut lists = Vec::new();
         let mut size = 1;
-        for (id, place) in model.places.iter().enumerate() {
+        for (id, place) in model.places.iter_enumerated() {
             size += place.tokens.runs().count() + 1;
             for (_, count) in place.tokens.runs().filter(|(value, _)| is_open(id, value)) {
                 lists.extend(std::iter::repeat_n(self.cases(Origin::Input(id))?, count as usize));
@@ -112,16 +115,16 @@ impl Dataflow {
                 }
                 tokens
             };
-            (0..model.places.len()).map(fill_place).collect()
+            model.places.indices().map(fill_place).collect()
         };
         Ok(choices.into_iter().map(fill).collect())
     }
 }
 
 fn find_cases(model: &Model, flow: &Flow, seen: &[bool]) -> BTreeMap<Origin, Result<Cases, Refusal>> {
-    let inputs = (0..model.places.len()).filter(|&id| model.places[id].tokens.count_of(&Value::Unknown) > 0);
-    let mut origins: Vec<(Origin, Holder)> = inputs.map(|id| (Origin::Input(id), id)).collect();
-    for (id, transition) in model.transitions.iter().enumerate() {
+    let inputs = model.places.indices().filter(|&id| model.places[id].tokens.count_of(&Value::Unknown) > 0);
+    let mut origins: Vec<(Origin, Holder)> = inputs.map(|id| (Origin::Input(id), id.index())).collect();
+    for (id, transition) in model.transitions.iter_enumerated() {
         let unstated = (0..transition.results.len()).filter(|&index| transition.results[index].stated.is_none());
         origins.extend(unstated.map(|index| (Origin::Result(id, index), flow.result(id, index))));
     }

@@ -52,10 +52,10 @@ impl Constants {
             let given = tokens.filter(|&value| *value != Value::Unknown || place.choices.is_empty());
             self.add(id, Some(given.chain(&place.choices).chain(&place.values).cloned().collect()));
         }
-        for (id, transition) in model.transitions.iter().enumerate() {
+        for (id, transition) in model.transitions.iter_enumerated() {
             let may_fail = model.continues_after_failure && transition.is_operation();
             for (place, _) in transition.writes().filter(|(_, written)| matches!(written, Written::Control)) {
-                self.add(place, Some(vec![Value::control(true), Value::control(!may_fail)]));
+                self.add(place.index(), Some(vec![Value::control(true), Value::control(!may_fail)]));
             }
             for (index, result) in transition.results.iter().enumerate() {
                 let holder = flow.result(id, index);

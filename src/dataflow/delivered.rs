@@ -3,24 +3,24 @@
 use std::collections::BTreeSet;
 
 use super::choices::combinations;
-use crate::model::{Model, Transition, Written};
+use crate::model::{ByPlace, Model, Transition, TransitionId, Written};
 use crate::xpath::{Expression, Scope, Value};
 
 /// On one place, and bindings of one transition. A counter would otherwise never settle.
 const MAX_VALUES: usize = 64;
 
-/// By place. It heeds conditions but not the order of steps, and leaves out what follows from unknown values.
-pub fn known_values(model: &Model) -> Vec<BTreeSet<Value>> {
-    let mut readers = vec![Vec::new(); model.places.len()];
-    for (id, transition) in model.transitions.iter().enumerate() {
+/// It heeds conditions but not the order of steps, and leaves out what follows from unknown values.
+pub fn known_values(model: &Model) -> ByPlace<BTreeSet<Value>> {
+    let mut readers = model.by_place(Vec::new());
+    for (id, transition) in model.transitions.iter_enumerated() {
         transition.variables.iter().for_each(|variable| readers[variable.place].push(id));
     }
-    let mut values: Vec<BTreeSet<Value>> = Vec::new();
+    let mut values: ByPlace<BTreeSet<Value>> = ByPlace::new();
     for place in &model.places {
         let given = place.tokens.runs().map(|(value, _)| value).chain(&place.choices).chain(&place.values);
         values.push(given.take(MAX_VALUES).cloned().collect());
     }
-    let mut pending: BTreeSet<usize> = (0..model.transitions.len()).collect();
+    let mut pending: BTreeSet<TransitionId> = model.transitions.indices().collect();
     while let Some(id) = pending.pop_first() {
         let transition = &model.transitions[id];
         let lists: Vec<Vec<Value>> =

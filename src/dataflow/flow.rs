@@ -2,7 +2,7 @@
 //! places and to conditions.
 
 use crate::budget::checkpoint;
-use crate::model::{Item, Model, PlaceId, TransitionId, Written};
+use crate::model::{ByTransition, Item, Model, TransitionId, Written};
 use crate::xpath::{Expression, Form, Name, PathStep, Relation, XPathTerm};
 
 /// Somewhere a value can be: a place, under its own number, or a result.
@@ -42,14 +42,14 @@ pub struct Flow<'m> {
     /// For each holder, the sites that use it.
     pub readers: Vec<Vec<usize>>,
     /// For each result, the places that it is written to as it is.
-    pub written_to: Vec<Vec<PlaceId>>,
-    first_result: Vec<Holder>,
+    pub written_to: Vec<Vec<Holder>>,
+    first_result: ByTransition<Holder>,
 }
 
 impl<'m> Flow<'m> {
     pub fn of(model: &'m Model) -> Self {
         let mut holders = model.places.len();
-        let mut first_result = Vec::new();
+        let mut first_result = ByTransition::new();
         for transition in &model.transitions {
             first_result.push(holders);
             holders += transition.results.len();
@@ -60,7 +60,7 @@ impl<'m> Flow<'m> {
             written_to: vec![Vec::new(); holders],
             first_result,
         };
-        for (id, transition) in model.transitions.iter().enumerate() {
+        for (id, transition) in model.transitions.iter_enumerated() {
             for condition in &transition.conditions {
                 flow.add_site(model, id, condition, None);
             }
@@ -74,8 +74,8 @@ impl<'m> Flow<'m> {
             for (place, written) in transition.writes() {
                 match written {
                     Written::Control => {}
-                    Written::Result(index) => flow.written_to[flow.first_result[id] + index].push(place),
-                    Written::Expression(expression) => flow.add_site(model, id, expression, Some(place)),
+                    Written::Result(index) => flow.written_to[flow.first_result[id] + index].push(place.index()),
+                    Written::Expression(expression) => flow.add_site(model, id, expression, Some(place.index())),
                 }
             }
         }
@@ -85,7 +85,7 @@ impl<'m> Flow<'m> {
     fn add_site(&mut self, model: &'m Model, id: TransitionId, expression: &'m Expression, target: Option<Holder>) {
         let transition = &model.transitions[id];
         let bound = transition.variables.iter().filter(|variable| expression.uses.includes(&variable.name));
-        let mut variables: Vec<_> = bound.map(|variable| (variable.name.as_str(), variable.place)).collect();
+        let mut variables: Vec<_> = bound.map(|variable| (variable.name.as_str(), variable.place.index())).collect();
         for (index, result) in transition.results.iter().enumerate() {
             if expression.uses.variables.contains(&result.name) && transition.variable(&result.name).is_none() {
                 variables.push((&result.name, self.result(id, index)));

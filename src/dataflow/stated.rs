@@ -34,7 +34,7 @@ pub struct StatedList {
 /// The lists whose values can reach a condition.
 pub fn stated_lists(model: &Model, dataflow: &Dataflow) -> Vec<StatedList> {
     let mut lists = Vec::new();
-    for (id, place) in model.places.iter().enumerate().filter(|&(id, _)| dataflow.sees(id)) {
+    for (id, place) in model.places.iter_enumerated().filter(|&(id, _)| dataflow.sees(id)) {
         if !place.choices.is_empty() && place.tokens.count_of(&Value::Unknown) > 0 {
             lists.push(List::Of(Origin::Input(id)));
         }
@@ -42,7 +42,7 @@ pub fn stated_lists(model: &Model, dataflow: &Dataflow) -> Vec<StatedList> {
             lists.push(List::Environment(id));
         }
     }
-    for (id, transition) in model.transitions.iter().enumerate() {
+    for (id, transition) in model.transitions.iter_enumerated() {
         for (index, result) in transition.results.iter().enumerate() {
             if result.stated.is_some() && dataflow.sees_result(id, index) {
                 lists.push(List::Of(Origin::Result(id, index)));
@@ -68,11 +68,11 @@ pub fn stated_lists(model: &Model, dataflow: &Dataflow) -> Vec<StatedList> {
 fn tried_values(finder: &CaseFinder, list: List) -> Option<(Holder, Vec<Value>)> {
     let model = finder.model;
     match list {
-        List::Of(Origin::Input(id)) => Some((id, model.places[id].choices.clone())),
+        List::Of(Origin::Input(id)) => Some((id.index(), model.places[id].choices.clone())),
         List::Environment(id) => {
             let place = &model.places[id];
             let initial = place.tokens.runs().map(|(value, _)| value);
-            Some((id, initial.chain(&place.choices).chain(&place.values).cloned().collect()))
+            Some((id.index(), initial.chain(&place.choices).chain(&place.values).cloned().collect()))
         }
         List::Of(Origin::Result(id, index)) => {
             let (result, holder) = (&model.transitions[id].results[index], finder.flow.result(id, index));

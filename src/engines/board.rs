@@ -11,7 +11,7 @@ use super::state_space::StateSpace;
 use crate::budget::Budget;
 use crate::explain::{Inconclusive, stopped, undecided};
 use crate::model::Query;
-use crate::net::{Net, RuleId};
+use crate::net::{ByRule, Net, RuleId};
 
 pub struct Outcome {
     pub finding: Finding,
@@ -42,8 +42,8 @@ struct Entry {
 pub struct Board<'q> {
     pub questions: &'q [&'q dyn Question],
     entries: Vec<Entry>,
-    /// By rule of the original.
-    fired: Vec<AtomicBool>,
+    /// Of the original.
+    fired: ByRule<AtomicBool>,
     /// Of the largest search on a view.
     pub states: AtomicU64,
     pub edges: AtomicU64,

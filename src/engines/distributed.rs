@@ -60,7 +60,9 @@ pub fn inquire_together(link: &Link, subject: Subject, Brief { questions, purpos
 
 fn is_evident(claim: &Claim, glance: &Glance) -> bool {
     match claim {
-        Claim::Fires(groups) => groups.iter().all(|group| group.iter().any(|&rule| glance.observations.fired[rule])),
+        Claim::Fires(groups) => {
+            groups.iter().all(|group| group.iter().any(|&rule| glance.observations.has_fired(rule)))
+        }
         _ => claim.bad_state().is_some_and(|query| glance.has_seen(&query)),
     }
 }

@@ -19,7 +19,7 @@ use super::view::View;
 use super::walk::Walks;
 use super::{Engine, Status};
 use crate::model::PlaceId;
-use crate::net::Net;
+use crate::net::{CounterId, Net};
 use crate::space::{Explorer, Purpose};
 
 const FIRST_SLICE: Duration = Duration::from_millis(3);
@@ -133,8 +133,8 @@ impl<'a> Portfolio<'a> {
         let Explorer { net, budget, .. } = self.explorer;
         let Some(skeleton) = skeleton(net) else { return false };
         let skeleton = Net::plain(skeleton, budget);
-        [Vec::from_iter(0..net.model().places.len()), places.to_vec()].into_iter().any(|places| {
-            let board = Board::for_lemma(Claim::OneSafe(places), &skeleton);
+        [Vec::from_iter(net.model().places.indices()), places.to_vec()].into_iter().any(|places| {
+            let board = Board::for_lemma(Claim::OneSafe(places.into_iter().map(CounterId::from).collect()), &skeleton);
             Portfolio::new(Explorer { net: &skeleton, ..self.explorer }, &board, Purpose::Check).work(UNFOLDING_TIME);
             board.is_proved(0)
         })

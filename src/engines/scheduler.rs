@@ -169,7 +169,7 @@ impl<'a> Scheduler<'a> {
     }
 
     fn post_lemmas(&self, space: &Space) {
-        self.board.note_fired(space.observations.fired.iter_ones());
+        self.board.note_fired(space.observations.fired_rules());
         for index in self.board.open() {
             if matches!(self.board.claim(index), Claim::Never(query) if space.rules_out(query)) {
                 self.board.settle(index, Finding::Proved, Technique::Enumeration.into());

@@ -10,7 +10,7 @@ use super::reduce::{Interest, Needs, Reduction, Unfolding};
 use crate::budget::Budget;
 use crate::model::{Query, TransitionId};
 use crate::net::runs::{Walker, without_cycles};
-use crate::net::{Net, Path, RuleId};
+use crate::net::{ByRule, Net, Path, RuleId};
 use crate::search::Tuning;
 use crate::space::{Explorer, Lasso, Purpose};
 
@@ -20,7 +20,7 @@ const MAX_LATE_STEPS: usize = 1_000_000;
 const LARGEST_PUMP: usize = 1 << 24;
 
 /// How often each rule might fire on the way to a violation.
-pub type Hint = Vec<u64>;
+pub type Hint = ByRule<u64>;
 
 pub struct View<'a> {
     original: Explorer<'a>,
@@ -185,19 +185,19 @@ impl<'a> View<'a> {
     }
 
     /// By rule of the original: whether it may ever fire, if only these rules of the view do.
-    pub fn possible(&self, rules: impl Iterator<Item = RuleId>) -> Vec<bool> {
+    pub fn possible(&self, rules: impl Iterator<Item = RuleId>) -> ByRule<bool> {
         self.flags([self.unfolded(Reduction::prelude), self.originals_or_delayed(rules)].concat())
     }
 
-    fn flags(&self, rules: Vec<RuleId>) -> Vec<bool> {
-        let mut flags = vec![false; self.original.net.rules.len()];
+    fn flags(&self, rules: Vec<RuleId>) -> ByRule<bool> {
+        let mut flags = self.original.net.by_rule(false);
         rules.into_iter().for_each(|rule| flags[rule] = true);
         flags
     }
 
-    fn missing(&self, is_possible: &[bool]) -> Vec<TransitionId> {
+    fn missing(&self, is_possible: &ByRule<bool>) -> Vec<TransitionId> {
         let beginnings = &self.original.net.beginnings;
-        (0..beginnings.len()).filter(|&id| !is_possible[beginnings[id]]).collect()
+        beginnings.indices().filter(|&id| !is_possible[beginnings[id]]).collect()
     }
 
     /// The transitions that never fire again, once only these rules do.

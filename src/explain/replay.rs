@@ -103,10 +103,8 @@ impl Subject<'_> {
             (given, _) => given.clone(),
         };
         let starts = self.interpreter.starts().map_err(|_| Inconclusive::Replay)?;
-        let start = starts
-            .into_iter()
-            .find(|state| net.agrees(state, path.start.iter().copied().enumerate()))
-            .ok_or(Inconclusive::Replay)?;
+        let start =
+            starts.into_iter().find(|state| net.agrees_fully(state, &path.start)).ok_or(Inconclusive::Replay)?;
         let mut run = Run {
             inputs: chosen_inputs(self.interpreter, &start),
             steps: Vec::new(),
@@ -119,11 +117,7 @@ impl Subject<'_> {
         run.loop_from = run.steps.len();
         self.follow(&mut run, path, split..path.hops.len(), schedule.as_ref(), see).ok_or(Inconclusive::Replay)?;
         schedule.iter().try_for_each(|schedule| self.wait_until(&mut run, schedule.end)).ok_or(Inconclusive::Replay)?;
-        if net.agrees(&run.end, net.end_of(path).into_iter().enumerate()) {
-            Ok((run, middle))
-        } else {
-            Err(Inconclusive::Replay)
-        }
+        if net.agrees_fully(&run.end, &net.end_of(path)) { Ok((run, middle)) } else { Err(Inconclusive::Replay) }
     }
 
     fn wait_until(self, run: &mut Run, time: Time) -> Option<()> {

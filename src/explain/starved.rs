@@ -3,7 +3,7 @@
 
 use super::stuck::tested_values;
 use crate::interpreter::{Hindrance, State};
-use crate::model::{Goal, Model, PlaceId, Transition, TransitionId};
+use crate::model::{ByPlace, ByTransition, Goal, Model, PlaceId, Transition, TransitionId};
 
 /// A transition that has work, and that no change to a condition would give its missing token.
 pub struct Starved {
@@ -13,8 +13,8 @@ pub struct Starved {
 
 /// `held_back` are the transitions that have their tokens. There is a cause only if it accounts for all of them.
 pub fn cause(model: &Model, goal: &Goal, state: &State, held_back: &[(TransitionId, &Hindrance)]) -> Option<Starved> {
-    let mut users = vec![Vec::new(); model.places.len()];
-    for (id, transition) in model.transitions.iter().enumerate() {
+    let mut users = model.by_place(Vec::new());
+    for (id, transition) in model.transitions.iter_enumerated() {
         for touch in transition.touches().iter().filter(|touch| touch.needs > 0) {
             users[touch.place].push(id);
         }
@@ -24,8 +24,8 @@ pub fn cause(model: &Model, goal: &Goal, state: &State, held_back: &[(Transition
         let Hindrance::False(condition, binding) = hindrance else { return None };
         tested.push(Vec::from_iter(tested_values(&model.transitions[id], condition, binding).map(|tested| tested.1)));
     }
-    let mut is_contested = vec![false; model.places.len()];
-    let mut is_held_back = vec![false; model.transitions.len()];
+    let mut is_contested = model.by_place(false);
+    let mut is_held_back = model.by_transition(false);
     for &(id, _) in held_back {
         is_held_back[id] = true;
         taken(&model.transitions[id]).for_each(|place| is_contested[place] = true);
@@ -34,7 +34,7 @@ pub fn cause(model: &Model, goal: &Goal, state: &State, held_back: &[(Transition
     // One that competes for a token with a held-back transition is only the branch not taken.
     let is_work = |place: PlaceId| goal.strands[place] && !state.places[place].is_empty() && !is_contested[place];
     let mut starved = Vec::new();
-    for (id, transition) in model.transitions.iter().enumerate() {
+    for (id, transition) in model.transitions.iter_enumerated() {
         let mut lacking = transition.touches().iter().filter(|touch| state.places[touch.place].len() < touch.needs);
         if let Some(touch) = lacking.find(|touch| !may_be_filled[touch.place])
             && taken(transition).any(is_work)
@@ -59,14 +59,14 @@ fn filled(transition: &Transition) -> impl Iterator<Item = PlaceId> {
 }
 
 /// For each place, whether it could get a token if every condition were true and no token were used up.
-fn fillable(model: &Model, state: &State, users: &[Vec<TransitionId>]) -> Vec<bool> {
+fn fillable(model: &Model, state: &State, users: &ByPlace<Vec<TransitionId>>) -> ByPlace<bool> {
     let is_short = |id: TransitionId, place: PlaceId| {
         model.transitions[id].touch(place).is_some_and(|touch| state.places[place].len() < touch.needs)
     };
     let shortages = |id: TransitionId| model.transitions[id].touches().iter().filter(|t| is_short(id, t.place)).count();
-    let mut missing: Vec<usize> = (0..model.transitions.len()).map(shortages).collect();
-    let mut ready: Vec<TransitionId> = (0..missing.len()).filter(|&id| missing[id] == 0).collect();
-    let mut is_filled = vec![false; model.places.len()];
+    let mut missing: ByTransition<usize> = model.transitions.indices().map(shortages).collect();
+    let mut ready: Vec<TransitionId> = missing.indices().filter(|&id| missing[id] == 0).collect();
+    let mut is_filled = model.by_place(false);
     while let Some(id) = ready.pop() {
         for place in filled(&model.transitions[id]) {
             if std::mem::replace(&mut is_filled[place], true) {
@@ -86,12 +86,12 @@ fn fillable(model: &Model, state: &State, users: &[Vec<TransitionId>]) -> Vec<bo
 /// For each place, the first of the starved transitions whose work would go on to take or overwrite its token.
 fn changers(
     model: &Model,
-    users: &[Vec<TransitionId>],
-    is_held_back: &[bool],
+    users: &ByPlace<Vec<TransitionId>>,
+    is_held_back: &ByTransition<bool>,
     starved: &[Starved],
-) -> Vec<Option<usize>> {
-    let mut changers = vec![None; model.places.len()];
-    let (mut is_followed, mut is_reached) = (is_held_back.to_vec(), vec![false; model.places.len()]);
+) -> ByPlace<Option<usize>> {
+    let mut changers = model.by_place(None);
+    let (mut is_followed, mut is_reached) = (is_held_back.clone(), model.by_place(false));
     for (index, starved) in starved.iter().enumerate() {
         let mut pending = vec![starved.transition];
         while let Some(id) = pending.pop() {

@@ -81,7 +81,7 @@ fn times(count: u64) -> String {
 
 /// The transitions whose turn it is. A free lock or a parameter gives none its turn, if anything else does.
 fn waiting<'m>(interpreter: Interpreter<'m>, goal: &Goal, state: &State) -> Vec<Waiting<'m>> {
-    let all = interpreter.model.transitions.iter().enumerate();
+    let all = interpreter.model.transitions.iter_enumerated();
     let mut all: Vec<_> =
         all.map(|(id, transition)| Waiting { id, transition, hindrances: interpreter.hindrances(state, id) }).collect();
     let has_token = |waiting: &Waiting, only_stranded: bool| {
@@ -353,7 +353,6 @@ fn lack(subject: Subject, state: &State) -> Option<(PlaceId, String)> {
         GoalKind::NoTokenLeft => {
             return state
                 .places
-                .iter()
                 .position(|tokens| !tokens.is_empty())
                 .map(|place| (place, format!("a token stays on `{}`", name(place))));
         }

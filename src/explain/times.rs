@@ -65,7 +65,7 @@ fn endless_wait(subject: Subject, run: Run) -> Result<Evidence, Inconclusive> {
 }
 
 pub fn what_is_awaited(Subject { model, interpreter, .. }: Subject, run: &Run) -> Evidence {
-    let listener = model.transitions.iter().enumerate().find_map(|(id, transition)| match &transition.timing.trigger {
+    let listener = model.transitions.iter_enumerated().find_map(|(id, transition)| match &transition.timing.trigger {
         Some((Trigger::Event(name), span)) if interpreter.is_enabled(&run.end, id) => Some((transition, name, span)),
         _ => None,
     });

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use self::time::Occurrence;
 use crate::budget::checkpoint;
 use crate::dataflow::{Dataflow, MAX_CHOICES, Obstacle, Outcome, combinations};
-use crate::model::{CapacityRule, Model, PlaceId, Query, Time, Tokens, TransitionId, Trigger};
+use crate::model::{ByPlace, CapacityRule, CounterId, Model, PlaceId, Query, Time, Tokens, TransitionId, Trigger};
 use crate::options::TokenOrder;
 use crate::xpath::{Expression, Scope, Value};
 
@@ -40,7 +40,7 @@ pub type Binding = Vec<(PlaceId, Value)>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct State {
-    pub places: Vec<Tokens>,
+    pub places: ByPlace<Tokens>,
     /// Never holds an empty list.
     pub running: BTreeMap<TransitionId, Vec<Instance>>,
     pub pending: time::Pending,
@@ -95,7 +95,7 @@ impl Action {
     }
 
     pub fn all(model: &Model) -> impl Iterator<Item = Self> {
-        model.transitions.iter().enumerate().flat_map(|(id, transition)| {
+        model.transitions.iter_enumerated().flat_map(|(id, transition)| {
             let end = transition.is_operation().then_some(Self { transition: id, kind: StepKind::End });
             std::iter::once(Self::beginning(model, id)).chain(end)
         })
@@ -118,7 +118,7 @@ impl<'m> Interpreter<'m> {
         Ok(starts.into_iter().map(|places| self.start_with(places)).collect())
     }
 
-    pub fn start_with(self, places: Vec<Tokens>) -> State {
+    pub fn start_with(self, places: ByPlace<Tokens>) -> State {
         checkpoint();
         let mut state = State { places, running: BTreeMap::new(), pending: Default::default() };
         self.start_timers(&mut state);
@@ -378,8 +378,8 @@ impl<'m> Interpreter<'m> {
     pub fn satisfies(self, state: &State, query: &Query) -> bool {
         match query {
             Query::AtLeast(terms, least) => {
-                let products =
-                    terms.iter().map(|&(place, factor)| i128::from(state.places[place].len()) * i128::from(factor));
+                let tokens = |counter: CounterId| state.places[counter.assume_place()].len();
+                let products = terms.iter().map(|&(counter, factor)| i128::from(tokens(counter)) * i128::from(factor));
                 products.fold(0, i128::saturating_add) >= *least
             }
             Query::Enabled(id) => self.has_trigger(state, *id) && self.is_enabled(state, *id),

@@ -24,7 +24,7 @@ pub struct Occurrence {
 
 impl Interpreter<'_> {
     pub(super) fn start_timers(self, state: &mut State) {
-        for id in 0..self.model.transitions.len() {
+        for id in self.model.transitions.indices() {
             if let Some(Trigger::When { delay, .. }) = self.model.trigger(id) {
                 state.pending.timers.insert(id, *delay);
             }
@@ -46,7 +46,7 @@ impl Interpreter<'_> {
 
     /// A transition that must go before time passes or an event occurs.
     pub fn urgent(self, state: &State) -> Option<TransitionId> {
-        (0..self.model.transitions.len()).find(|&id| self.has_trigger(state, id) && self.is_enabled(state, id))
+        self.model.transitions.indices().find(|&id| self.has_trigger(state, id) && self.is_enabled(state, id))
     }
 
     pub(super) fn use_trigger(self, state: &mut State, id: TransitionId) {
@@ -69,7 +69,7 @@ impl Interpreter<'_> {
                 *state.pending.buffered.entry(name.clone()).or_default() += 1;
             }
         }
-        for id in (0..self.model.transitions.len()).filter(|&id| self.model.buffered_signal(id).is_none()) {
+        for id in self.model.transitions.indices().filter(|&id| self.model.buffered_signal(id).is_none()) {
             let Some(trigger) = self.model.trigger(id) else { continue };
             let is_enabled = self.is_enabled(state, id);
             let Pending { triggered, timers, .. } = &mut state.pending;
@@ -149,7 +149,7 @@ impl Interpreter<'_> {
     pub fn is_idle(self, state: &State) -> bool {
         let will_go =
             |id| (self.has_trigger(state, id) || state.pending.timers.contains_key(&id)) && self.is_enabled(state, id);
-        state.running.is_empty() && !(0..self.model.transitions.len()).any(will_go)
+        state.running.is_empty() && !self.model.transitions.indices().any(will_go)
     }
 
     pub fn is_ending(self, state: &State) -> bool {
@@ -157,7 +157,7 @@ impl Interpreter<'_> {
         let mut next = 0;
         while let Some(state) = known.get(next).cloned() {
             let listens = |id| matches!(self.model.trigger(id), Some(Trigger::Event(_))) && self.is_enabled(&state, id);
-            if !self.is_idle(&state) || (0..self.model.transitions.len()).any(listens) {
+            if !self.is_idle(&state) || self.model.transitions.indices().any(listens) {
                 return false;
             }
             let changes = self
@@ -180,7 +180,7 @@ impl Interpreter<'_> {
     /// Some transition has its tokens and room, and a false condition.
     pub fn is_held_back(self, state: &State) -> bool {
         let conditional =
-            (0..self.model.transitions.len()).filter(|&id| !self.model.transitions[id].conditions.is_empty());
+            self.model.transitions.indices().filter(|&id| !self.model.transitions[id].conditions.is_empty());
         conditional.into_iter().any(|id| matches!(self.hindrances(state, id)[..], [Hindrance::False(..)]))
     }
 }

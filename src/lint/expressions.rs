@@ -2,7 +2,7 @@
 
 use super::Warnings;
 use crate::diagnostic::closest;
-use crate::model::{Model, PlaceId, Transition};
+use crate::model::{ByPlace, Model, PlaceId, Transition};
 use crate::xpath::{Anchor, Child, Expression, Form, PathStep, Value, WORKFLOW_NAMESPACE, XPathTerm};
 
 pub fn lint(model: &Model, warnings: &mut Warnings) {
@@ -96,14 +96,14 @@ fn inherited_namespace(expression: &Expression, variable: &str, child: &str, war
 }
 
 /// The places that start with such a payload, and those that it is copied to.
-fn places_that_inherit_the_namespace(model: &Model) -> Vec<bool> {
+fn places_that_inherit_the_namespace(model: &Model) -> ByPlace<bool> {
     let inherits = |value: &Value| {
         let Value::Xml(content) = value else { return false };
         content.children.iter().any(
             |child| matches!(child, Child::Element(name, _) if name.namespace.as_deref() == Some(WORKFLOW_NAMESPACE)),
         )
     };
-    let mut copies = vec![Vec::new(); model.places.len()];
+    let mut copies = model.by_place(Vec::new());
     for transition in &model.transitions {
         for (target, written) in transition.writes() {
             let source = written.expression().and_then(|expression| expression.term().variable_path());
@@ -112,10 +112,9 @@ fn places_that_inherit_the_namespace(model: &Model) -> Vec<bool> {
             }
         }
     }
-    let mut pending: Vec<PlaceId> = (0..model.places.len())
-        .filter(|&id| model.places[id].tokens.runs().any(|(value, _)| inherits(value)))
-        .collect();
-    let mut found = vec![false; model.places.len()];
+    let mut pending: Vec<PlaceId> =
+        model.places.indices().filter(|&id| model.places[id].tokens.runs().any(|(value, _)| inherits(value))).collect();
+    let mut found = model.by_place(false);
     while let Some(place) = pending.pop() {
         if !std::mem::replace(&mut found[place], true) {
             pending.extend(&copies[place]);

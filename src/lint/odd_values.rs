@@ -92,7 +92,7 @@ impl OddValues {
                 self.add(id, Some(value.clone()));
             }
         }
-        for (id, transition) in model.transitions.iter().enumerate() {
+        for (id, transition) in model.transitions.iter_enumerated() {
             for (index, result) in transition.results.iter().enumerate() {
                 let holder = flow.result(id, index);
                 if result.stated.is_none() {

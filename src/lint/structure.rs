@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use hashbrown::HashSet;
 
 use super::Warnings;
-use crate::model::{CapacityRule, Model, TokenKind, Transition, Written};
+use crate::model::{ByPlace, CapacityRule, Model, TokenKind, Transition, Written};
 
 pub fn lint(model: &Model, warnings: &mut Warnings) {
     for (place, _) in model.places.iter().zip(model.roles()).filter(|(_, role)| !role.connected) {
@@ -13,7 +13,7 @@ pub fn lint(model: &Model, warnings: &mut Warnings) {
             (format!("no arc touches the place `{}`", place.name()), "connect it to a transition, or remove it".into())
         });
     }
-    let mut can_gain = vec![false; model.places.len()];
+    let mut can_gain = model.by_place(false);
     for touch in model.transitions.iter().flat_map(Transition::touches) {
         can_gain[touch.place] |= touch.adds > touch.takes;
     }
@@ -59,7 +59,7 @@ fn duplicate_arcs(model: &Model, transition: &Transition, warnings: &mut Warning
     }
 }
 
-fn loops_on_full_places(model: &Model, transition: &Transition, can_gain: &[bool], warnings: &mut Warnings) {
+fn loops_on_full_places(model: &Model, transition: &Transition, can_gain: &ByPlace<bool>, warnings: &mut Warnings) {
     for arc in transition.arcs().iter().filter(|arc| arc.is_output()) {
         let place = &model.places[arc.place];
         let (Some(capacity), Some(touch)) = (place.capacity, transition.touch(arc.place)) else { continue };

@@ -1,7 +1,7 @@
 //! What it means for a model to finish, and to finish cleanly.
 
 use super::query::Query;
-use super::{FinishRule, Model, PlaceId, Role};
+use super::{ByPlace, FinishRule, Model, PlaceId, Role};
 
 /// What the author says about the end of a run.
 #[derive(Clone)]
@@ -29,7 +29,7 @@ pub enum GoalKind {
 pub struct Goal {
     pub kind: GoalKind,
     /// For each place, whether a token left there is stranded.
-    pub strands: Vec<bool>,
+    pub strands: ByPlace<bool>,
     pub finished: Query,
     /// Asked of completions only.
     pub clean: Query,
@@ -39,9 +39,9 @@ impl Goal {
     pub fn of(model: &Model) -> Self {
         let roles = model.roles();
         let kind = kind_of(model, &roles);
-        let places = || 0..model.places.len();
-        let mut strands: Vec<bool> = match (&kind, model.finish_rule) {
-            (GoalKind::Markings(_), _) | (GoalKind::Sinks(_), FinishRule::WorkflowNet) => vec![true; roles.len()],
+        let places = || model.places.indices();
+        let mut strands: ByPlace<bool> = match (&kind, model.finish_rule) {
+            (GoalKind::Markings(_), _) | (GoalKind::Sinks(_), FinishRule::WorkflowNet) => model.by_place(true),
             _ => places()
                 .map(|id| roles[id].drained && (model.places[id].starts_empty() || !roles[id].produced))
                 .collect(),
@@ -70,7 +70,7 @@ impl Goal {
         };
         let mut goal = Self { kind, strands, finished, clean: none_stranded };
         if let Some(markings) = goal.exact_markings(model) {
-            goal.clean = Query::any(markings.iter().map(|marking| equals(marking, model.places.len())));
+            goal.clean = Query::any(markings.iter().map(|marking| equals(marking, model)));
         }
         goal
     }
@@ -107,8 +107,8 @@ impl Goal {
     }
 }
 
-fn kind_of(model: &Model, roles: &[Role]) -> GoalKind {
-    let places = || 0..model.places.len();
+fn kind_of(model: &Model, roles: &ByPlace<Role>) -> GoalKind {
+    let places = || model.places.indices();
     let outputs: Vec<_> = places().filter(|&id| model.places[id].is_output).map(|id| vec![(id, 1)]).collect();
     let sinks: Vec<_> = places().filter(|&id| roles[id].is_sink()).collect();
     let has_exit = || model.transitions.iter().any(|transition| !transition.arcs().iter().any(|arc| arc.is_output()));
@@ -126,9 +126,9 @@ fn kind_of(model: &Model, roles: &[Role]) -> GoalKind {
     }
 }
 
-fn equals(marking: &[(PlaceId, u64)], places: usize) -> Query {
-    let mut wanted = vec![0; places];
+fn equals(marking: &[(PlaceId, u64)], model: &Model) -> Query {
+    let mut wanted = model.by_place(0);
     marking.iter().for_each(|&(place, tokens)| wanted[place] = tokens);
-    let no_more = wanted.iter().enumerate().map(|(place, &tokens)| !Query::holds_at_least(place, tokens + 1));
+    let no_more = wanted.iter_enumerated().map(|(place, &tokens)| !Query::holds_at_least(place, tokens + 1));
     Query::all(marking.iter().map(|&(place, tokens)| Query::holds_at_least(place, tokens)).chain(no_more))
 }

@@ -1,6 +1,6 @@
 //! Supplies the tokens that a workflow's caller would.
 
-use super::{Model, PlaceId};
+use super::{Model, PlaceId, TransitionId};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::words;
 use crate::xpath::Value;
@@ -9,9 +9,10 @@ impl Model {
     pub fn supply_inputs(&mut self) -> Fallible<()> {
         let declared = self.supply(|model, place| model.places[place].is_input);
         self.note_supplied(&declared, "the workflow takes it as an input");
-        let has_tokens =
-            |id: usize| self.transitions[id].touches().iter().all(|t| self.places[t.place].tokens.len() >= t.needs);
-        if !self.has_all_inputs && !(0..self.transitions.len()).any(has_tokens) {
+        let has_tokens = |id: TransitionId| {
+            self.transitions[id].touches().iter().all(|t| self.places[t.place].tokens.len() >= t.needs)
+        };
+        if !self.has_all_inputs && !self.transitions.indices().any(has_tokens) {
             let roles = self.roles();
             let guessed = self.supply(|_, place| roles[place].needed && !roles[place].produced);
             self.note_supplied(&guessed, "nothing could start otherwise");
@@ -27,7 +28,9 @@ impl Model {
     }
 
     fn supply(&mut self, wanted: impl Fn(&Self, PlaceId) -> bool) -> Vec<PlaceId> {
-        let places: Vec<_> = (0..self.places.len())
+        let places: Vec<_> = self
+            .places
+            .indices()
             .filter(|&id| self.places[id].tokens.is_empty() && !self.places[id].is_stated && wanted(self, id))
             .collect();
         places.iter().for_each(|&id| self.places[id].tokens.push(Value::Unknown, 1));

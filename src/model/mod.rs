@@ -2,6 +2,7 @@
 
 mod formula;
 mod goal;
+mod ids;
 mod inputs;
 mod names;
 mod query;
@@ -12,6 +13,7 @@ mod transition;
 
 pub use self::formula::{Comparison, Formula, Happening, MAX_OPERATORS, Pairing, Property, Requirement, Runs, Steps};
 pub use self::goal::{Finals, Goal, GoalKind};
+pub use self::ids::{ByPlace, ByTransition, CounterId, PlaceId, TransitionId};
 pub use self::query::Query;
 pub use self::semantics::{CapacityRule, FinishRule, TokenKind};
 pub use self::timing::{Duration, Event, MILLISECOND, SECOND, Time, Trigger, from_seconds, in_seconds};
@@ -23,9 +25,6 @@ use crate::diagnostic::Diagnostic;
 use crate::options::{Fairness, TokenOrder};
 use crate::source::{Span, digest};
 use crate::xpath::Value;
-
-pub type PlaceId = usize;
-pub type TransitionId = usize;
 
 /// No place holds more tokens than this, and no arc moves more.
 pub const MAX_TOKENS: u64 = i64::MAX as u64;
@@ -42,8 +41,8 @@ pub struct Model {
     pub id: String,
     pub language: Language,
     pub span: Span,
-    pub places: Vec<Place>,
-    pub transitions: Vec<Transition>,
+    pub places: ByPlace<Place>,
+    pub transitions: ByTransition<Transition>,
     pub capacity_rule: CapacityRule,
     pub finals: Finals,
     pub finish_rule: FinishRule,
@@ -147,8 +146,8 @@ impl Model {
             id: id.into(),
             language,
             span,
-            places: Vec::new(),
-            transitions: Vec::new(),
+            places: ByPlace::new(),
+            transitions: ByTransition::new(),
             capacity_rule: CapacityRule::AfterFiring,
             finals: Finals::Unstated,
             finish_rule: FinishRule::WorkflowNet,
@@ -173,8 +172,16 @@ impl Model {
         digest([self.span.file_digest(), &position].into_iter().chain(self.circumstances.iter().map(String::as_str)))
     }
 
-    pub fn roles(&self) -> Vec<Role> {
-        let mut roles = vec![Role::default(); self.places.len()];
+    pub fn by_place<T: Clone>(&self, value: T) -> ByPlace<T> {
+        vec![value; self.places.len()].into()
+    }
+
+    pub fn by_transition<T: Clone>(&self, value: T) -> ByTransition<T> {
+        vec![value; self.transitions.len()].into()
+    }
+
+    pub fn roles(&self) -> ByPlace<Role> {
+        let mut roles = self.by_place(Role::default());
         for touch in self.transitions.iter().flat_map(Transition::touches) {
             let role = &mut roles[touch.place];
             role.produced |= touch.adds > 0;

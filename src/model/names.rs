@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
+use index_vec::Idx;
 
 use super::{Model, PlaceId, Transition, TransitionId};
 use crate::diagnostic::{Diagnostic, Fallible};
@@ -47,11 +48,11 @@ impl Model {
 }
 
 /// IDs come first. Labels are unique, and reports show them, so they work too.
-fn index<'a>(nodes: impl Iterator<Item = Spellings<'a>>) -> HashMap<String, usize> {
+fn index<'a, Id: Idx>(nodes: impl Iterator<Item = Spellings<'a>>) -> HashMap<String, Id> {
     let mut index = HashMap::new();
     for (number, (id, label)) in nodes.enumerate() {
-        index.insert(id.to_owned(), number);
-        index.entry_ref(label).or_insert(number);
+        index.insert(id.to_owned(), Id::from_usize(number));
+        index.entry_ref(label).or_insert(Id::from_usize(number));
     }
     index
 }

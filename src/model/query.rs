@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{PlaceId, TransitionId};
+use super::{CounterId, TransitionId};
 use crate::budget::checkpoint;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Query {
-    /// The weighted sum of the places' token counts is at least this.
-    AtLeast(Vec<(PlaceId, i64)>, i128),
+    /// The weighted sum of the counters is at least this. In a model, they are the places' token counts.
+    AtLeast(Vec<(CounterId, i64)>, i128),
     Enabled(TransitionId),
     /// It is enabled, whether or not it has its trigger.
     Ready(TransitionId),
@@ -28,22 +28,22 @@ impl Query {
     pub const TRUE: Self = Self::All(Vec::new());
     pub const FALSE: Self = Self::Any(Vec::new());
 
-    pub fn holds_at_least(place: PlaceId, tokens: u64) -> Self {
-        Self::AtLeast(vec![(place, 1)], tokens.into())
+    pub fn holds_at_least(counter: impl Into<CounterId>, tokens: u64) -> Self {
+        Self::AtLeast(vec![(counter.into(), 1)], tokens.into())
     }
 
-    pub fn marked(place: PlaceId) -> Self {
-        Self::holds_at_least(place, 1)
+    pub fn marked(counter: impl Into<CounterId>) -> Self {
+        Self::holds_at_least(counter, 1)
     }
 
     pub fn constant(truth: bool) -> Self {
         if truth { Self::TRUE } else { Self::FALSE }
     }
 
-    /// The same as [`AtLeast`](Self::AtLeast), with each place once, or a constant where the signs decide it.
-    pub fn sum_at_least(terms: impl IntoIterator<Item = (PlaceId, i64)>, least: i128) -> Self {
-        let mut factors = BTreeMap::<PlaceId, i64>::new();
-        terms.into_iter().for_each(|(place, factor)| *factors.entry(place).or_default() += factor);
+    /// The same as [`AtLeast`](Self::AtLeast), with each counter once, or a constant where the signs decide it.
+    pub fn sum_at_least(terms: impl IntoIterator<Item = (impl Into<CounterId>, i64)>, least: i128) -> Self {
+        let mut factors = BTreeMap::<CounterId, i64>::new();
+        terms.into_iter().for_each(|(counter, factor)| *factors.entry(counter.into()).or_default() += factor);
         factors.retain(|_, factor| *factor != 0);
         match least {
             ..=0 if factors.values().all(|&factor| factor > 0) => Self::TRUE,
@@ -91,7 +91,7 @@ impl Query {
             Self::All(parts) => each(parts, truth),
             Self::Any(parts) => each(parts, !truth),
             Self::AtLeast(terms, least) if !truth => {
-                replace(&Self::sum_at_least(terms.iter().map(|&(place, factor)| (place, -factor)), 1 - least), true)
+                replace(&Self::sum_at_least(terms.iter().map(|&(counter, factor)| (counter, -factor)), 1 - least), true)
             }
             atom => replace(atom, truth),
         }

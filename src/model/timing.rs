@@ -64,7 +64,7 @@ impl Model {
 
     pub fn waiting_for(&self, trigger: Trigger) -> impl Iterator<Item = TransitionId> {
         checkpoint();
-        (0..self.transitions.len()).filter(move |&id| self.trigger(id) == Some(&trigger))
+        self.transitions.indices().filter(move |&id| self.trigger(id) == Some(&trigger))
     }
 
     /// The signal that a transition takes from the buffer when it fires.
@@ -83,8 +83,8 @@ impl Model {
             Trigger::Signal(_) => None,
             Trigger::After(_) | Trigger::When { .. } => Some(Event::Timer(id)),
         };
-        let changes = (0..self.places.len()).filter(|&id| !self.places[id].values.is_empty()).map(Event::Change);
-        (0..self.transitions.len()).filter_map(of_transition).chain(changes).collect()
+        let changes = self.places.indices().filter(|&id| !self.places[id].values.is_empty()).map(Event::Change);
+        self.transitions.indices().filter_map(of_transition).chain(changes).collect()
     }
 
     pub fn states_time(&self) -> bool {
@@ -92,7 +92,7 @@ impl Model {
             self.transitions[id].timing.duration.is_some()
                 || matches!(self.trigger(id), Some(Trigger::After(_) | Trigger::When { .. }))
         };
-        self.deadline.is_some() || (0..self.transitions.len()).any(has_time)
+        self.deadline.is_some() || self.transitions.indices().any(has_time)
     }
 
     /// Whether it has events or times, so that urgency matters.

@@ -2,7 +2,6 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::plain::RuleId;
 use crate::budget::{Budget, Lease};
 use crate::search::Block;
 use crate::simd::prefetch;
@@ -51,7 +50,7 @@ impl Caches {
 }
 
 #[inline(always)]
-fn hash(rule: RuleId, key: impl Iterator<Item = u64>) -> u32 {
+fn hash(rule: usize, key: impl Iterator<Item = u64>) -> u32 {
     key.fold((rule as u64).wrapping_mul(0xd6e8_feb8_6659_fd93), |hash, word| {
         let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
         product as u64 ^ (product >> 64) as u64
@@ -77,7 +76,7 @@ impl Cache {
 
     /// Starts to fetch the slot for a key, and returns the key's hash.
     #[inline(always)]
-    pub fn announce(&self, rule: RuleId, mask: &[u64], block: &Block, lane: usize) -> u32 {
+    pub fn announce(&self, rule: usize, mask: &[u64], block: &Block, lane: usize) -> u32 {
         let hash = hash(rule, key(mask, block, lane));
         if let Some(slot) = self.slot(hash as usize) {
             prefetch(slot);
@@ -98,7 +97,7 @@ impl Cache {
 
     /// Where the outcomes end.
     #[inline(always)]
-    pub fn find(&self, hash: u32, rule: RuleId, mask: &[u64], block: &Block, lane: usize) -> Option<usize> {
+    pub fn find(&self, hash: u32, rule: usize, mask: &[u64], block: &Block, lane: usize) -> Option<usize> {
         let mut index = hash as usize;
         loop {
             let &(stored, end) = self.slot(index).filter(|slot| slot.1 != 0)?;
@@ -124,7 +123,7 @@ impl Cache {
     /// Returns where the outcomes end.
     pub fn insert(
         &mut self,
-        rule: RuleId,
+        rule: usize,
         mask: &[u64],
         block: &Block,
         lane: usize,

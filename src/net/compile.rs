@@ -3,19 +3,19 @@
 use super::cache::Caches;
 use super::data::Data;
 use super::timed::Reactive;
-use super::{Cause, Computed, Counter, CounterId, Guard, Net, PlainNet, Rule, Workflow};
+use super::{ByCounter, ByRule, Cause, Computed, Counter, CounterId, Guard, Net, PlainNet, Rule, RuleId, Workflow};
 use crate::budget::{Budget, checkpoint};
 use crate::dataflow::Obstacle;
 use crate::interpreter::{Action, Interpreter, StepKind};
-use crate::model::{CapacityRule, Touch};
+use crate::model::{ByPlace, ByTransition, CapacityRule, Touch, TransitionId};
 
 impl<'m> Net<'m> {
     pub fn new(interpreter: Interpreter<'m>, budget: &'m Budget) -> Result<Self, Obstacle> {
         let model = interpreter.model;
         let compiler = Compiler::new(interpreter);
-        let mut rules: Vec<Rule> = Action::all(model).map(|action| compiler.rule(action)).collect();
-        let is_beginning = |&id: &usize| rules[id].action().is_some_and(|action| action.kind != StepKind::End);
-        let beginnings = (0..rules.len()).filter(is_beginning).collect();
+        let mut rules: ByRule<Rule> = Action::all(model).map(|action| compiler.rule(action)).collect();
+        let is_beginning = |&id: &RuleId| rules[id].action().is_some_and(|action| action.kind != StepKind::End);
+        let beginnings = rules.indices().filter(is_beginning).collect();
         let Compiler { mut counters, running, .. } = compiler;
         let reactive = model.is_reactive().then(|| Reactive::install(model, &mut counters, &mut rules));
         let workflow = Some(Workflow { data: Data::new(interpreter, budget), running, reactive });
@@ -34,36 +34,29 @@ impl<'m> Net<'m> {
 
 struct Compiler<'m> {
     interpreter: Interpreter<'m>,
-    counters: Vec<Counter>,
-    /// By place.
-    occupancy: Vec<Option<CounterId>>,
-    contents: Vec<Option<CounterId>>,
-    is_taken_from: Vec<bool>,
-    /// By transition.
-    running: Vec<Option<CounterId>>,
-    instances: Vec<Option<CounterId>>,
+    counters: ByCounter<Counter>,
+    occupancy: ByPlace<Option<CounterId>>,
+    contents: ByPlace<Option<CounterId>>,
+    is_taken_from: ByPlace<bool>,
+    running: ByTransition<Option<CounterId>>,
+    instances: ByTransition<Option<CounterId>>,
 }
 
 impl<'m> Compiler<'m> {
     fn new(interpreter: Interpreter<'m>) -> Self {
         let Interpreter { model, dataflow, .. } = interpreter;
-        let (places, transitions) = (0..model.places.len(), 0..model.transitions.len());
-        let mut is_held = vec![false; places.len()];
-        let mut is_taken_from = vec![false; places.len()];
+        let (places, transitions) = (model.places.indices(), model.transitions.indices());
+        let mut is_held = model.by_place(false);
+        let mut is_taken_from = model.by_place(false);
         for transition in &model.transitions {
             for touch in transition.touches() {
                 is_held[touch.place] |= transition.is_operation() && touch.takes + touch.adds > 0;
                 is_taken_from[touch.place] |= touch.takes > 0;
             }
         }
-        let mut counters: Vec<Counter> = places.clone().map(Counter::Tokens).collect();
-        let mut add = |counter: Counter, is_needed: bool| {
-            is_needed.then(|| {
-                counters.push(counter);
-                counters.len() - 1
-            })
-        };
-        let is_operation = |id: usize| model.transitions[id].is_operation();
+        let mut counters: ByCounter<Counter> = places.clone().map(Counter::Tokens).collect();
+        let mut add = |counter: Counter, is_needed: bool| is_needed.then(|| counters.push(counter));
+        let is_operation = |id: TransitionId| model.transitions[id].is_operation();
         let running = transitions.clone().map(|id| add(Counter::Running(id), is_operation(id))).collect();
         let occupancy = places
             .clone()
@@ -104,7 +97,7 @@ impl<'m> Compiler<'m> {
 
     fn add_guards(&self, touch: &Touch, guards: &mut Vec<Guard>) {
         let model = self.interpreter.model;
-        let mut tokens = Guard::at_least(touch.place, touch.needs);
+        let mut tokens = Guard::at_least(touch.place.into(), touch.needs);
         let at_most = |guard: &mut Guard, most: Option<u64>| match most {
             Some(most) => guard.most = guard.most.min(most),
             None => (guard.least, guard.most) = (guard.least.max(1), 0),
@@ -141,7 +134,7 @@ impl<'m> Compiler<'m> {
             StepKind::End => (adds, -takes, self.is_taken_from[touch.place]),
             _ => (adds - takes, adds - takes, takes > 0),
         };
-        let counters = std::iter::once((touch.place, tokens))
+        let counters = std::iter::once((touch.place.into(), tokens))
             .chain(self.occupancy[touch.place].map(|counter| (counter, occupancy)));
         if touch.resets || (touch.replaces && may_refill) {
             computed.writes.extend(counters.map(|(counter, _)| counter));

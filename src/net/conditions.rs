@@ -34,7 +34,7 @@ impl Net<'_> {
 
     /// A step that cannot be worked out may exist, so it keeps a state from being dead.
     fn is_dead(&self, counters: &[u64]) -> bool {
-        let mut admitted = (0..self.rules.len()).filter(|&rule| self.rules[rule].admits(counters));
+        let mut admitted = self.rules.indices().filter(|&rule| self.rules[rule].admits(counters));
         admitted.all(|rule| self.outcomes(rule, |counter| counters[counter]).is_ok_and(|outcomes| outcomes.is_empty()))
     }
 

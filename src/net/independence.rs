@@ -6,7 +6,8 @@
 
 use hashbrown::HashMap;
 
-use super::plain::{CounterId, Guard, Rule, RuleId};
+use super::{ByCounter, ByRule};
+use super::{CounterId, Guard, Rule, RuleId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
@@ -69,10 +70,10 @@ pub struct Access {
 }
 
 impl Access {
-    /// By counter, in the order of the rules.
-    pub fn by_counter(rules: &[Rule], counters: usize) -> Vec<Vec<Self>> {
-        let mut accesses = vec![Vec::<Self>::new(); counters];
-        for (id, rule) in rules.iter().enumerate() {
+    /// In the order of the rules.
+    pub fn by_counter(rules: &ByRule<Rule>, counters: usize) -> ByCounter<Vec<Self>> {
+        let mut accesses = ByCounter::from_vec(vec![Vec::<Self>::new(); counters]);
+        for (id, rule) in rules.iter_enumerated() {
             let mut spare: HashMap<CounterId, u64> =
                 rule.guards.iter().map(|guard| (guard.counter, guard.least)).collect();
             for &(counter, change) in &rule.changes {

@@ -26,7 +26,7 @@ use std::sync::LazyLock;
 use self::cache::Caches;
 pub use self::conditions::sum;
 use self::data::{Data, Ids, Runaway};
-pub use self::plain::{Cause, Computed, Counter, CounterId, Guard, PlainNet, Rule, RuleId};
+pub use self::plain::{ByCounter, ByRule, Cause, Computed, Counter, Guard, PlainNet, Rule, RuleId};
 #[cfg(feature = "cluster")]
 pub use self::portable::{Meaning, PortableClocks};
 pub use self::results::{ResultId, ResultIds, Results};
@@ -35,7 +35,8 @@ use crate::budget::{Budget, checkpoint};
 use crate::dataflow::Obstacle;
 use crate::diagnostic::Diagnostic;
 use crate::interpreter::State;
-use crate::model::{MAX_TOKENS, Model, TransitionId};
+pub use crate::model::CounterId;
+use crate::model::{ByTransition, MAX_TOKENS, Model, TransitionId};
 
 /// One step of a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,7 +70,7 @@ pub struct Net<'m> {
     /// For the writers. All else asks [`Net::model`].
     pub model: &'m Model,
     /// For each transition, the rule by which it fires or starts. Without a model, each rule is a transition.
-    pub beginnings: Vec<RuleId>,
+    pub beginnings: ByTransition<RuleId>,
     workflow: Option<Workflow<'m>>,
     caches: Caches,
 }
@@ -77,8 +78,8 @@ pub struct Net<'m> {
 /// What ties a net to the model that it was compiled from.
 struct Workflow<'m> {
     data: Data<'m>,
-    /// By transition: the counter of its running instances, if it is an operation.
-    running: Vec<Option<CounterId>>,
+    /// The counter of each operation's running instances.
+    running: ByTransition<Option<CounterId>>,
     reactive: Option<Reactive>,
 }
 
@@ -98,7 +99,7 @@ impl<'m> Net<'m> {
         debug_assert!(plain.is_plain());
         Self {
             model: &EMPTY,
-            beginnings: (0..plain.rules.len()).collect(),
+            beginnings: plain.rules.indices().collect(),
             plain,
             workflow: None,
             caches: Caches::new(budget),
@@ -133,7 +134,7 @@ impl<'m> Net<'m> {
     pub fn outcomes(&self, rule: RuleId, value: impl Fn(CounterId) -> u64) -> Result<Vec<Box<[u64]>>, Obstacle> {
         checkpoint();
         match self.timed() {
-            Some(timed) => timed.outcomes(rule, &(0..self.counters.len()).map(value).collect::<Vec<_>>()),
+            Some(timed) => timed.outcomes(rule, &self.counters.indices().map(value).collect::<Vec<_>>()),
             None => self.untimed_outcomes(&self.rules[rule], value),
         }
     }
@@ -241,6 +242,11 @@ impl<'m> Net<'m> {
         values.into_iter().all(|(counter, value)| {
             self.data().encode(state, self.counters[counter]).is_none_or(|found| found == value)
         })
+    }
+
+    /// Whether it has all the values of an unpacked state.
+    pub fn agrees_fully(&self, state: &State, counters: &[u64]) -> bool {
+        self.agrees(state, self.counters.indices().zip(counters.iter().copied()))
     }
 
     pub fn encode(&self, state: &State) -> Vec<u64> {

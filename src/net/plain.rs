@@ -1,12 +1,24 @@
 //! A place/transition net as arithmetic: counters, rules that test and change them, and initial states.
 
+use index_vec::{IndexVec, define_index_type};
+
 use crate::interpreter::{Action, StepKind};
-use crate::model::{Event, PlaceId, Query, Steps, TransitionId};
+use crate::model::{CounterId, Event, PlaceId, Query, Steps, TransitionId};
+use crate::search::Edge;
 
-pub type CounterId = usize;
-pub type RuleId = usize;
+define_index_type! { pub struct RuleId = usize; DISPLAY_FORMAT = "{}"; }
 
-/// One number of a state. The first counters are the places' token counts, under their own IDs.
+impl RuleId {
+    /// The rule by which a search came along an edge.
+    pub fn of(edge: &Edge) -> Self {
+        Self::new(edge.rule as usize)
+    }
+}
+
+pub type ByCounter<T> = IndexVec<CounterId, T>;
+pub type ByRule<T> = IndexVec<RuleId, T>;
+
+/// What one number of a state stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Counter {
     Tokens(PlaceId),
@@ -151,16 +163,24 @@ impl Rule {
 
 /// All that reductions and proofs see. It knows no model, so of a [`Computed`] part it knows only the counters.
 pub struct PlainNet {
-    pub counters: Vec<Counter>,
-    pub rules: Vec<Rule>,
+    pub counters: ByCounter<Counter>,
+    pub rules: ByRule<Rule>,
     /// More than one where unknown inputs have cases.
     pub starts: Vec<Vec<u64>>,
 }
 
 impl PlainNet {
     /// Each counter is a place of its own.
-    pub fn new(rules: Vec<Rule>, start: Vec<u64>) -> Self {
-        Self { counters: (0..start.len()).map(Counter::Tokens).collect(), rules, starts: vec![start] }
+    pub fn new(rules: ByRule<Rule>, start: Vec<u64>) -> Self {
+        Self { counters: (0..start.len()).map(PlaceId::new).map(Counter::Tokens).collect(), rules, starts: vec![start] }
+    }
+
+    pub fn by_counter<T: Clone>(&self, value: T) -> ByCounter<T> {
+        vec![value; self.counters.len()].into()
+    }
+
+    pub fn by_rule<T: Clone>(&self, value: T) -> ByRule<T> {
+        vec![value; self.rules.len()].into()
     }
 
     pub fn is_timed(&self) -> bool {
@@ -172,18 +192,18 @@ impl PlainNet {
         !self.is_timed() && self.rules.iter().all(|rule| rule.computed.is_none())
     }
 
-    /// The incidence matrix. By counter: the rules that add a constant to it, with that constant.
-    pub fn incidence(&self) -> Vec<Vec<(RuleId, i64)>> {
-        let mut rows = vec![Vec::new(); self.counters.len()];
-        for (id, rule) in self.rules.iter().enumerate() {
+    /// The incidence matrix: the rules that add a constant to each counter, with that constant.
+    pub fn incidence(&self) -> ByCounter<Vec<(RuleId, i64)>> {
+        let mut rows = self.by_counter(Vec::new());
+        for (id, rule) in self.rules.iter_enumerated() {
             rule.changes.iter().for_each(|&(counter, change)| rows[counter].push((id, change)));
         }
         rows
     }
 
-    /// By counter: whether it is a count that only changes by constants.
-    pub fn linear_counters(&self) -> Vec<bool> {
-        let mut is_linear: Vec<bool> = self.counters.iter().map(|counter| counter.is_count()).collect();
+    /// Whether each counter is a count that only changes by constants.
+    pub fn linear_counters(&self) -> ByCounter<bool> {
+        let mut is_linear: ByCounter<bool> = self.counters.iter().map(|counter| counter.is_count()).collect();
         self.rules.iter().flat_map(Rule::writes).for_each(|&counter| is_linear[counter] = false);
         is_linear
     }

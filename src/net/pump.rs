@@ -38,7 +38,7 @@ impl Net<'_> {
                 hops.push(choices.iter().find(|&hop| hop == model).or(choices.first())?.clone());
                 self.apply(&mut counters, &hops[hops.len() - 1]);
             }
-            let grows = (0..counters.len()).any(|id| self.counters[id].is_count() && counters[id] > start[id]);
+            let grows = self.counters.indices().any(|id| self.counters[id].is_count() && counters[id] > start[id]);
             (grows && self.repeats(&self.states_along(start, &hops), &hops)).then_some(hops)
         })
     }
@@ -64,7 +64,7 @@ impl Net<'_> {
     /// Whether the steps can be taken again from their last state, and so on without end.
     fn repeats(&self, states: &[Vec<u64>], hops: &[Hop]) -> bool {
         let (first, last) = (&states[0], &states[hops.len()]);
-        let changed = || (0..first.len()).filter(|&id| first[id] != last[id]);
+        let changed = || self.counters.indices().filter(|&id| first[id] != last[id]);
         let rules = || hops.iter().map(|hop| &self.rules[hop.rule]);
         let is_unhindered = |id: CounterId| {
             rules().all(|rule| {

@@ -97,7 +97,7 @@ impl<'n> Results<'n> {
     fn surroundings(&self, action: Action, lists: &Lists) -> State {
         let (net, model, id) = (self.net, self.net.model(), action.transition);
         let transition = &model.transitions[id];
-        let places = vec![Tokens::default(); model.places.len()];
+        let places = model.by_place(Tokens::default());
         let mut state = State { places, running: BTreeMap::new(), pending: Default::default() };
         for touch in transition.touches().iter().filter(|touch| touch.needs > 0) {
             state.places[touch.place].push(Value::Unknown, touch.needs);

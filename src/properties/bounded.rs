@@ -2,6 +2,7 @@
 
 use crate::engines::{Answer, Claim, Decision, Finding, Question, StateSpace};
 use crate::explain::{Inconclusive, Subject, loops};
+use crate::model::PlaceId;
 use crate::report::Evidence;
 use crate::space::Lasso;
 use crate::words;
@@ -33,11 +34,11 @@ impl Question for Bounded<'_> {
 pub fn explain(subject: Subject, pump: &Lasso) -> Result<Evidence, Inconclusive> {
     let model = subject.model;
     let (run, entry) = subject.replay_lasso(pump)?;
-    let gain = |place: usize| i128::from(run.end.places[place].len()) - i128::from(entry.places[place].len());
-    let places: Vec<_> = (0..model.places.len()).filter(|&place| gain(place) > 0).collect();
-    let operation = (0..model.transitions.len()).find(|&id| run.end.instances(id).len() > entry.instances(id).len());
+    let gain = |place: PlaceId| i128::from(run.end.places[place].len()) - i128::from(entry.places[place].len());
+    let places: Vec<_> = model.places.indices().filter(|&place| gain(place) > 0).collect();
+    let operation = model.transitions.indices().find(|&id| run.end.instances(id).len() > entry.instances(id).len());
     let mut evidence = match (places.first(), operation) {
-        _ if (0..model.places.len()).any(|place| gain(place) < 0) => return Err(Inconclusive::Replay),
+        _ if model.places.indices().any(|place| gain(place) < 0) => return Err(Inconclusive::Replay),
         (Some(&place), _) => {
             let names = words::names(places.iter().map(|&place| model.places[place].name()));
             let mut evidence = Evidence::new(format!("tokens can pile up on {names} without limit"));

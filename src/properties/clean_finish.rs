@@ -39,7 +39,7 @@ fn explain(subject: Subject, run: Run) -> Evidence {
         Some(marking) => tokens(place) - marking.iter().find(|entry| entry.0 == place).map_or(0, |entry| entry.1),
         None => tokens(place) * u64::from(goal.strands[place]),
     };
-    let places: Vec<PlaceId> = (0..model.places.len()).filter(|&place| excess(place) > 0).collect();
+    let places: Vec<PlaceId> = model.places.indices().filter(|&place| excess(place) > 0).collect();
     let total = places.iter().map(|&place| excess(place)).fold(0, u64::saturating_add);
     let names = words::names(places.iter().map(|&place| model.places[place].name()));
     let mut evidence =

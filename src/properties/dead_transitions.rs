@@ -2,8 +2,8 @@
 
 use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question, StateSpace};
 use crate::explain::{Inconclusive, Subject};
-use crate::model::{PlaceId, TransitionId, Trigger};
-use crate::net::RuleId;
+use crate::model::{ByPlace, PlaceId, TransitionId, Trigger};
+use crate::net::{CounterId, RuleId};
 use crate::report::Evidence;
 use crate::source::Span;
 use crate::space::Glance;
@@ -30,7 +30,7 @@ impl Question for NoDeadTransitions<'_> {
         let Finding::Dead { groups: dead, may_be_more } = finding else {
             return if matches!(finding, Finding::Proved) { Ok(Answer::Holds) } else { Err(Inconclusive::Replay) };
         };
-        let mut evidence = explain_proof(self.0, dead);
+        let mut evidence = explain_proof(self.0, &transitions(dead));
         if *may_be_more {
             evidence.notes.push("not every state was visited, so there may be more".into());
         }
@@ -40,8 +40,13 @@ impl Question for NoDeadTransitions<'_> {
     fn examine(&self, explored: &Explored) -> Decision {
         let Finding::Dead { groups: dead, .. } = self.refute(explored)? else { return Ok(Answer::Holds) };
         let seen = &explored.space.observations;
-        let was_ready = |id: TransitionId| Some(seen.tried[self.0.net().beginnings[id]]);
-        Ok(Answer::violated(explain(self.0, &dead, |place| seen.peaks[place], was_ready)))
+        let was_ready = |id: TransitionId| Some(seen.tried[self.0.net().beginnings[id].index()]);
+        Ok(Answer::violated(explain(
+            self.0,
+            &transitions(&dead),
+            |place| seen.peaks[CounterId::from(place)],
+            was_ready,
+        )))
     }
 
     fn is_evident(&self, glance: &Glance) -> bool {
@@ -55,11 +60,16 @@ impl NoDeadTransitions<'_> {
     }
 }
 
+/// The claim has one group for each transition.
+fn transitions(groups: &[usize]) -> Vec<TransitionId> {
+    groups.iter().copied().map(TransitionId::new).collect()
+}
+
 /// For transitions that were proved dead without figures on the places.
 fn explain_proof(subject: Subject, dead: &[TransitionId]) -> Evidence {
     let model = subject.model;
-    let mut may_be_marked: Vec<bool> = model.places.iter().map(|place| !place.tokens.is_empty()).collect();
-    for id in (0..model.transitions.len()).filter(|id| dead.binary_search(id).is_err()) {
+    let mut may_be_marked: ByPlace<bool> = model.places.iter().map(|place| !place.tokens.is_empty()).collect();
+    for id in model.transitions.indices().filter(|id| dead.binary_search(id).is_err()) {
         model.transitions[id].writes().for_each(|(place, _)| may_be_marked[place] = true);
     }
     explain(subject, dead, |place| if may_be_marked[place] { u64::MAX } else { 0 }, |_| None)
@@ -74,7 +84,7 @@ fn explain(
     was_ready: impl Fn(TransitionId) -> Option<bool>,
 ) -> Evidence {
     let model = subject.model;
-    let mut has_dead_producer = vec![false; model.places.len()];
+    let mut has_dead_producer = model.by_place(false);
     dead.iter().flat_map(|&id| model.transitions[id].writes()).for_each(|(place, _)| has_dead_producer[place] = true);
     let reason = |&id: &TransitionId| -> (bool, &Span, String) {
         let (transition, name) = (&model.transitions[id], model.transitions[id].name());

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question};
 use crate::explain::{Inconclusive, Subject, stuck};
-use crate::net::Path;
+use crate::model::{PlaceId, TransitionId};
 use crate::net::packed::Watch;
+use crate::net::{CounterId, Path};
 use crate::report::Evidence;
 use crate::words;
 
@@ -15,8 +16,8 @@ const MAX_CAUSES: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Symptom {
-    HeldBack(usize),
-    Stranded(usize),
+    HeldBack(TransitionId),
+    Stranded(PlaceId),
     Unfinished,
 }
 
@@ -79,8 +80,12 @@ pub fn explain(subject: Subject, path: &Path) -> Result<Evidence, Inconclusive> 
 /// A failing condition explains whatever else waits, so where there is one, nothing else counts.
 fn symptoms(subject: Subject, counters: &[u64]) -> BTreeSet<Symptom> {
     let net = subject.net();
-    let held_back = (0..net.beginnings.len()).filter(|&transition| net.is_ready(transition, counters));
-    let stranded = (0..subject.model.places.len()).filter(|&place| counters[place] > 0 && subject.goal.strands[place]);
+    let held_back = net.beginnings.indices().filter(|&transition| net.is_ready(transition, counters));
+    let stranded = subject
+        .model
+        .places
+        .indices()
+        .filter(|&place| counters[CounterId::from(place)] > 0 && subject.goal.strands[place]);
     let candidates = [held_back.map(Symptom::HeldBack).collect(), stranded.map(Symptom::Stranded).collect()];
     candidates.into_iter().find(|symptoms: &BTreeSet<_>| !symptoms.is_empty()).unwrap_or([Symptom::Unfinished].into())
 }

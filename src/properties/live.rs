@@ -25,7 +25,7 @@ impl Question for Live<'_> {
         if !space.is_small() {
             let net = self.0.net();
             let is_dead = |&id: &TransitionId| space.fires(net.beginnings[id]) == Some(false);
-            let dead: Vec<_> = (0..net.beginnings.len()).filter(is_dead).collect();
+            let dead: Vec<_> = net.beginnings.indices().filter(is_dead).collect();
             if !dead.is_empty() {
                 return Ok(Finding::Lost(Path::at(&net.starts[0]), dead));
             }
@@ -41,7 +41,7 @@ impl Question for Live<'_> {
         let evidence = match finding {
             Finding::Proved => return Ok(Answer::Holds),
             Finding::Run(path) => {
-                let all = Vec::from_iter(0..subject.model.transitions.len());
+                let all = Vec::from_iter(subject.model.transitions.indices());
                 explain(subject, subject.replay_to(path, &Query::Ending)?, &all)
             }
             Finding::Lost(path, lost) => explain(subject, subject.replay(path)?, lost),

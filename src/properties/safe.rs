@@ -2,6 +2,7 @@
 
 use crate::engines::{Answer, Claim, Decision, Finding, Question};
 use crate::explain::{Inconclusive, Run, Subject};
+use crate::net::CounterId;
 use crate::report::Evidence;
 use crate::words;
 
@@ -13,7 +14,7 @@ impl Question for Safe<'_> {
     }
 
     fn claim(&self) -> Option<Claim> {
-        Some(Claim::OneSafe((0..self.0.model.places.len()).collect()))
+        Some(Claim::OneSafe(self.0.model.places.indices().map(CounterId::from).collect()))
     }
 
     fn conclude(&self, finding: &Finding) -> Decision {

@@ -49,7 +49,7 @@ impl Question for Terminates<'_> {
 
 /// In LTL: from some time on, no transition fires or starts.
 pub fn steps_cease(model: &Model) -> Formula {
-    let begins = Formula::step(&Steps { transitions: (0..model.transitions.len()).collect(), are_ends: false });
+    let begins = Formula::step(&Steps { transitions: model.transitions.indices().collect(), are_ends: false });
     Formula::eventually(Runs::This, Formula::always(Runs::This, !begins))
 }
 

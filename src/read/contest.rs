@@ -102,7 +102,7 @@ impl Reader<'_> {
         found.or_else(|_| self.refuse(parent, &format!("needs exactly {}", crate::words::count(N, "element"))))
     }
 
-    fn named(&self, list: Node, kind: &str, find: fn(&Model, &str, &Span) -> Fallible<usize>) -> Fallible<Vec<usize>> {
+    fn named<Id>(&self, list: Node, kind: &str, find: fn(&Model, &str, &Span) -> Fallible<Id>) -> Fallible<Vec<Id>> {
         if let Some(stranger) = xml::elements(list).find(|&item| name(item) != kind) {
             return self.unexpected(stranger);
         }

@@ -171,7 +171,7 @@ fn bind_to_caller(model: &mut Model, caller: &Caller) -> Fallible<()> {
     };
     let inputs = caller.inputs.iter().map(place).collect::<Fallible<Vec<_>>>()?;
     let results = caller.results.iter().map(|name| Ok(vec![(place(name)?, 1)])).collect::<Fallible<Vec<_>>>()?;
-    for (id, place) in model.places.iter_mut().enumerate() {
+    for (id, place) in model.places.iter_mut_enumerated() {
         place.is_input = inputs.contains(&id);
         // The caller's value takes the place of any sample in the file.
         if place.is_input && !place.is_stated {

@@ -6,7 +6,9 @@ use crate::dataflow::{Dataflow, Sight};
 use crate::diagnostic::Diagnostic;
 use crate::explain::waiting_in_vain;
 use crate::interpreter::{Interpreter, State};
-use crate::model::{Arc, ArcKind, Goal, GoalKind, Model, Time, Tokens, Transition, Trigger, in_seconds};
+use crate::model::{
+    Arc, ArcKind, Goal, GoalKind, Model, PlaceId, Time, Tokens, Transition, TransitionId, Trigger, in_seconds,
+};
 use crate::report::{Evidence, Film, Frame, Link, LinkKind, ModelReport, Node, Picture};
 use crate::words;
 use crate::xpath::Value;
@@ -16,7 +18,7 @@ const MAX_FOOTAGE: usize = 50_000;
 
 /// Without films.
 pub fn outline(model: &Model) -> Picture {
-    let mut is_final = vec![false; model.places.len()];
+    let mut is_final = model.by_place(false);
     match Goal::of(model).kind {
         GoalKind::Items(lists) | GoalKind::Markings(lists) => {
             lists.iter().flatten().for_each(|item| is_final[item.0] = true)
@@ -59,9 +61,9 @@ fn link(arc: &Arc, transition: usize) -> Link {
         ArcKind::Reset => LinkKind::Reset,
     };
     let (from, to) = if matches!(arc.kind, ArcKind::Output(_) | ArcKind::Write(_)) {
-        (transition, arc.place)
+        (transition, arc.place.index())
     } else {
-        (arc.place, transition)
+        (arc.place.index(), transition)
     };
     Link { from, to, kind, weight: arc.weight }
 }
@@ -147,7 +149,7 @@ impl Camera<'_> {
         let mut stuck = Vec::new();
         if interpreter.satisfies(&player.state, &self.goal.deadlock()) {
             for (id, why) in waiting_in_vain(interpreter, self.goal, &player.state, self.diagnostics) {
-                stuck.push((model.places.len() + id, why));
+                stuck.push((model.places.len() + id.index(), why));
             }
         }
         Ok(Film { frames, stuck })
@@ -169,13 +171,14 @@ impl Camera<'_> {
             let now = match state.places.get(node) {
                 Some(tokens) => {
                     // Values are slow to write out, and only the actor or the environment can change them.
-                    let is_untouched = transition.is_some_and(|transition| transition.touch(node).is_none());
+                    let is_untouched =
+                        transition.is_some_and(|transition| transition.touch(PlaceId::new(node)).is_none());
                     if is_untouched && model.places[node].values.is_empty() {
                         continue;
                     }
                     (tokens.len(), values(tokens))
                 }
-                None => (state.instances(node - model.places.len()).len() as u64, String::new()),
+                None => (state.instances(TransitionId::new(node - model.places.len())).len() as u64, String::new()),
             };
             if now != *before {
                 frame.changes.push((node, now.0, now.1.clone()));

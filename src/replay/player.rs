@@ -6,7 +6,9 @@ use super::{Script, tokens};
 use crate::dataflow::Outcome;
 use crate::explain::{describe_event, describe_hindrance, describe_move};
 use crate::interpreter::{Action, Interpreter, Occurrence, State, StepKind};
-use crate::model::{Event, Item, OperationResult, Time, Tokens, TransitionId, Trigger, from_seconds, in_seconds};
+use crate::model::{
+    Event, Item, OperationResult, PlaceId, Time, Tokens, TransitionId, Trigger, from_seconds, in_seconds,
+};
 use crate::read::shown_value;
 use crate::report::{EventKind, EventName, Step};
 use crate::words;
@@ -29,22 +31,22 @@ impl<'m> Player<'m> {
         let model = interpreter.model;
         // A report shows values briefly, so those of the case that it chose come first.
         let chosen = interpreter.dataflow.starts(model).unwrap_or_default();
-        let given = |id: usize| {
+        let given = |id: PlaceId| {
             let texts = script.inputs.get(&model.places[id].id)?;
             let is_shown = |tokens: &&Tokens| tokens.iter().map(Value::to_string).eq(texts.iter().cloned());
             let known = chosen.iter().map(|start| &start[id]).find(is_shown);
             Some(known.cloned().unwrap_or_else(|| texts.iter().map(|text| shown_value(text)).collect()))
         };
         let places =
-            (0..model.places.len()).map(|id| given(id).unwrap_or_else(|| model.places[id].tokens.clone())).collect();
+            model.places.indices().map(|id| given(id).unwrap_or_else(|| model.places[id].tokens.clone())).collect();
         let state = interpreter.start_with(places);
         Self { interpreter, state, now: 0, received: BTreeMap::new(), taken: Vec::new() }
     }
 
     pub fn play(&mut self, script: &Script) -> Result<(), String> {
         let Interpreter { model, dataflow, .. } = self.interpreter;
-        let is_open = |&id: &usize| dataflow.sees(id) && self.state.places[id].count_of(&Value::Unknown) > 0;
-        if let Some(place) = (0..model.places.len()).find(is_open).map(|id| &model.places[id].id) {
+        let is_open = |&id: &PlaceId| dataflow.sees(id) && self.state.places[id].count_of(&Value::Unknown) > 0;
+        if let Some(place) = model.places.indices().find(is_open).map(|id| &model.places[id].id) {
             return Err(format!(
                 "a condition depends on the input `{place}`; give it as the parameter `check.input.{place}`"
             ));
@@ -113,7 +115,7 @@ impl<'m> Player<'m> {
                 (Event::External(*first), 0)
             }
             EventKind::ConditionChangeEvent => {
-                let place = model.places.iter().position(|place| place.id == *name);
+                let place = model.places.position(|place| place.id == *name);
                 let place = place.ok_or_else(|| format!("there is no place `{name}`"))?;
                 if let values @ 2.. = step.values.len() {
                     return Err(format!("a change of `{name}` has one new value, and this gives {values}"));
@@ -130,7 +132,7 @@ impl<'m> Player<'m> {
     }
 
     fn transition(&self, name: &str) -> Result<TransitionId, String> {
-        let id = self.interpreter.model.transitions.iter().position(|transition| transition.id == name);
+        let id = self.interpreter.model.transitions.position(|transition| transition.id == name);
         id.ok_or_else(|| format!("there is no transition `{name}`"))
     }
 

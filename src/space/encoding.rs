@@ -6,7 +6,7 @@ use crate::model::MAX_TOKENS;
 use crate::net::packed::{Layout, Observations};
 use crate::net::runs::sample_peaks;
 use crate::net::structure::Structure;
-use crate::net::{Counter, Net};
+use crate::net::{Counter, CounterId, Net};
 
 /// Overflows after which it pays to study the net.
 const CHEAP_RESTARTS: u32 = 6;
@@ -30,7 +30,7 @@ impl<'a> Encoding<'a> {
     /// A guess that costs nothing, so that small models do not pay for large ones.
     pub fn new(net: &'a Net<'a>, starts: &[Vec<u64>], budget: &'a Budget) -> Self {
         let seen: Vec<u64> =
-            (0..net.counters.len()).map(|id| starts.iter().map(|start| start[id]).max().unwrap_or(0)).collect();
+            net.counters.indices().map(|id| starts.iter().map(|start| start[id]).max().unwrap_or(0)).collect();
         let mut expected = seen.clone();
         for (expected, counter) in expected.iter_mut().zip(&net.counters) {
             *expected = (*expected).max(match counter {
@@ -63,8 +63,8 @@ impl<'a> Encoding<'a> {
     }
 
     fn note(&mut self, observations: &Observations) {
-        for (id, (seen, &peak)) in self.seen.iter_mut().zip(&observations.peaks).enumerate() {
-            *seen = (*seen).max(peak).max(self.net.names_used(id));
+        for (id, &peak) in self.net.counters.indices().zip(&observations.peaks) {
+            self.seen[id] = self.seen[id].max(peak).max(self.net.names_used(id));
         }
     }
 
@@ -80,9 +80,9 @@ impl<'a> Encoding<'a> {
         // A guess that is cut short only costs restarts.
         let _ = self.budget.part(self.budget.time_left() / 8).optional(|| sample_peaks(self.net, &mut self.seen));
         self.note(observations);
-        for (id, expected) in self.expected.iter_mut().enumerate() {
+        for (id, expected) in self.net.counters.indices().zip(&mut self.expected) {
             *expected = match self.net.counters[id] {
-                Counter::Contents(place) if self.seen[place] > 2 && self.seen[id] > 16 => {
+                Counter::Contents(place) if self.seen[CounterId::from(place)] > 2 && self.seen[id] > 16 => {
                     MANY_LISTS.max(16 * self.seen[id])
                 }
                 Counter::Contents(_) | Counter::Instances(_) if self.seen[id] > 2 => 16 * self.seen[id],
@@ -107,7 +107,7 @@ impl<'a> Encoding<'a> {
         // What is close to full will probably be next; and now and then everything widens, or a
         // long row of places could overflow one by one. After a study, restarts are dear, so that comes sooner.
         let widens_all = self.restarts > 0 && self.restarts % 8 == if self.is_studied { 2 } else { 0 };
-        for (id, expected) in self.expected.iter_mut().enumerate() {
+        for (id, expected) in self.net.counters.indices().zip(&mut self.expected) {
             let seen = self.seen[id];
             let is_tight = seen > 1 && seen > layout.largest[id] / 2;
             let is_name = !self.net.counters[id].is_count();

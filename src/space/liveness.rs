@@ -7,6 +7,7 @@
 use super::{Space, Spot};
 use crate::budget::Limit;
 use crate::model::TransitionId;
+use crate::net::RuleId;
 use crate::net::packed::Program;
 use crate::search::{Closure, Pick};
 use crate::simd::lanes;
@@ -95,18 +96,18 @@ impl Space<'_> {
     fn first_with_lost_transitions(&self) -> Result<Option<(usize, Vec<TransitionId>)>, Limit> {
         let (net, (graph, components), frontier) = (self.explorer.net, self.graph()?, self.unexpanded()?);
         let mut first: Option<(usize, Vec<TransitionId>)> = None;
-        for (group, beginnings) in net.beginnings.chunks(64).enumerate() {
+        for (group, beginnings) in net.beginnings.raw.chunks(64).enumerate() {
             self.explorer.budget.check()?;
             let all = u64::MAX >> (64 - beginnings.len());
-            let mut flags = vec![0u64; net.rules.len()];
+            let mut flags = net.by_rule(0u64);
             beginnings.iter().enumerate().for_each(|(bit, &rule)| flags[rule] = 1 << bit);
-            let fired = |node| graph.edges(node).iter().fold(0, |fired, edge| fired | flags[edge.rule as usize]);
+            let fired = |node| graph.edges(node).iter().fold(0, |fired, edge| fired | flags[RuleId::of(edge)]);
             let reached = components.reachable_flags(graph, |node| if frontier[node] { all } else { fired(node) });
             let missing = |node| all & !reached[components.of_node(node)];
             let mut among = 0..first.as_ref().map_or(graph.len(), |first| first.0 + 1);
             let Some(node) = among.find(|&node| missing(node) != 0) else { continue };
             let mut lost = first.take().filter(|first| first.0 == node).map_or(Vec::new(), |first| first.1);
-            lost.extend(lanes(missing(node)).map(|bit| 64 * group + bit));
+            lost.extend(lanes(missing(node)).map(|bit| TransitionId::new(64 * group + bit)));
             first = Some((node, lost));
         }
         Ok(first)

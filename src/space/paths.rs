@@ -24,7 +24,7 @@ type Parent = (Vec<u64>, RuleId);
 /// The first state of an expanded block that leads to `state`.
 pub fn parent_in(block: &Block, successors: &Successors, state: &[u64]) -> Option<Parent> {
     let index = (0..successors.len()).find(|&index| successors.state(index) == state)?;
-    Some((block.state(successors.lane(index)), successors.rule(index)))
+    Some((block.state(successors.lane(index)), RuleId::new(successors.rule(index))))
 }
 
 /// The path to `state` from its earliest ancestor, which `state` then is.
@@ -90,7 +90,7 @@ impl<'t> Tracer<'t> {
         let mut predecessors = HashMap::<_, Vec<_>>::new();
         for index in 0..found.len() {
             let parent = found.state(index);
-            predecessors.entry(parent[0]).or_default().push((parent.to_vec(), found.rule(index)));
+            predecessors.entry(parent[0]).or_default().push((parent.to_vec(), RuleId::new(found.rule(index))));
         }
         Ok(predecessors)
     }
@@ -136,7 +136,7 @@ impl Space<'_> {
 
     pub fn hops_along(&self, walk: &[Edge]) -> Result<Vec<Hop>, Limit> {
         let (net, history) = (self.explorer.net, self.history()?);
-        let hop = |edge: &Edge| self.layout.hop_to(net, edge.rule as usize, &history.state(edge.target as usize));
+        let hop = |edge: &Edge| self.layout.hop_to(net, RuleId::of(edge), &history.state(edge.target as usize));
         Ok(walk.iter().map(hop).collect())
     }
 
@@ -159,7 +159,7 @@ impl Space<'_> {
 
     /// Whether an edge is a transition's step, rather than an event.
     pub fn is_step(&self, edge: &Edge) -> bool {
-        self.explorer.net.rules[edge.rule as usize].is_step()
+        self.explorer.net.rules[RuleId::of(edge)].is_step()
     }
 
     /// The shortest way to a node, and a way round from it in which a transition takes a step.

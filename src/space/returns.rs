@@ -44,7 +44,8 @@ impl Space<'_> {
     fn with_clocks(&self, timed: Timed) -> Result<Option<Path>, Limit> {
         let zones = self.zone_graph(timed)?;
         let counters = |node| {
-            self.witness_at(node).map(|witness| self.layout.unpack(&witness.state)[..timed.reactive.clocks].to_vec())
+            self.witness_at(node)
+                .map(|witness| self.layout.unpack(&witness.state)[..timed.reactive.clocks.index()].to_vec())
         };
         for start in 0..self.starts()? {
             let (home, clocks) = (counters(start)?, &zones.clocks[start]);

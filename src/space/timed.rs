@@ -48,7 +48,7 @@ impl Space<'_> {
 impl ZoneGraph<'_> {
     pub(super) fn edge(&self, node: usize, edge: &Edge) -> TimedEdge<'_> {
         let (from, to) = (&self.clocks[node], &self.clocks[edge.target as usize]);
-        TimedEdge { timed: self.timed, rule: edge.rule as usize, from, to }
+        TimedEdge { timed: self.timed, rule: RuleId::of(edge), from, to }
     }
 
     /// The nearest of `among` with clock values from which nothing in `seeds` can be reached, nor a
@@ -111,7 +111,7 @@ impl ZoneGraph<'_> {
     /// The nearest state from which some transition can never fire again. Others may be lost there too.
     pub fn first_with_lost_transition(&self) -> Result<Option<(Spot, Vec<TransitionId>)>, Limit> {
         let mut first: Option<(Spot, Vec<TransitionId>)> = None;
-        for (id, &rule) in self.timed.net.beginnings.iter().enumerate() {
+        for (id, &rule) in self.timed.net.beginnings.iter_enumerated() {
             let among = 0..first.as_ref().map_or(self.graph.len(), |(spot, _)| spot.position + 1);
             let Some(spot) = self.first_cut_off(|_| Federation::EMPTY, Some(rule), among)? else { continue };
             let Some((known, lost)) = first.as_mut().filter(|(known, _)| known.position == spot.position) else {

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use super::{counter_name, resets, rule_name};
 use crate::dataflow::combinations;
 use crate::model::{Goal, GoalKind, Language, PlaceId};
-use crate::net::{Counter, CounterId, Guard, Net};
+use crate::net::{Counter, CounterId, Guard, Net, RuleId};
 use crate::report::xml_text;
 
 const MAX_MARKINGS: usize = 1000;
@@ -15,7 +15,7 @@ const MAX_MARKINGS: usize = 1000;
 /// Place/transition nets have no other way to say a capacity.
 struct Complement {
     /// Its number in the result.
-    id: usize,
+    id: CounterId,
     of: PlaceId,
     total: u64,
 }
@@ -29,11 +29,11 @@ fn complements(net: &Net) -> Complements {
             && let Some(capacity) = net.model.places[of].capacity
         {
             let total = capacity.max(net.starts[0][guard.counter]);
-            complements.insert(guard.counter, Complement { id: 0, of, total });
+            complements.insert(guard.counter, Complement { id: guard.counter, of, total });
         }
     }
     for (id, complement) in (net.counters.len()..).zip(complements.values_mut()) {
-        complement.id = id;
+        complement.id = CounterId::new(id);
     }
     complements
 }
@@ -45,7 +45,8 @@ pub fn write(net: &Net) -> String {
     ));
     let name = |name: String| format!("<name><text>{}</text></name>", xml_text(&name));
     let complements = complements(net);
-    let counters = net.starts[0].iter().enumerate().map(|(counter, &tokens)| (counter_name(net, counter), tokens));
+    let counters =
+        net.counters.indices().zip(&net.starts[0]).map(|(counter, &tokens)| (counter_name(net, counter), tokens));
     let rooms = complements.iter().map(|(&counter, complement)| {
         (format!("{} (free)", net.model.places[complement.of].name()), complement.total - net.starts[0][counter])
     });
@@ -54,7 +55,7 @@ pub fn write(net: &Net) -> String {
             if tokens > 0 { format!("<initialMarking><text>{tokens}</text></initialMarking>") } else { String::new() };
         let _ = writeln!(text, "      <place id=\"p{counter}\">{}{marking}</place>", name(label));
     }
-    for rule in 0..net.rules.len() {
+    for rule in net.rules.indices() {
         let _ = writeln!(text, "      <transition id=\"t{rule}\">{}</transition>", name(rule_name(net, rule)));
         for (number, (kind, place, weight)) in arcs(net, &complements, rule).into_iter().enumerate() {
             let (place, transition) = (format!("p{place}"), format!("t{rule}"));
@@ -67,7 +68,7 @@ pub fn write(net: &Net) -> String {
         }
     }
     text += "    </page>\n";
-    let entry = |(place, tokens): &(usize, u64)| format!("<place idref=\"p{place}\"><text>{tokens}</text></place>");
+    let entry = |(place, tokens): &(CounterId, u64)| format!("<place idref=\"p{place}\"><text>{tokens}</text></place>");
     let markings: String = final_markings(net, &complements)
         .iter()
         .map(|marking| format!("      <marking>{}</marking>\n", marking.iter().map(entry).collect::<String>()))
@@ -78,7 +79,7 @@ pub fn write(net: &Net) -> String {
     text + "  </net>\n</pnml>\n"
 }
 
-fn arcs(net: &Net, complements: &Complements, id: usize) -> Vec<(&'static str, usize, u64)> {
+fn arcs(net: &Net, complements: &Complements, id: RuleId) -> Vec<(&'static str, CounterId, u64)> {
     let rule = &net.rules[id];
     let mut arcs = Vec::new();
     let mut inputs = BTreeMap::new();
@@ -116,10 +117,10 @@ fn arcs(net: &Net, complements: &Complements, id: usize) -> Vec<(&'static str, u
     inputs.chain(arcs).chain(outputs).filter(|&(_, _, weight)| weight > 0).collect()
 }
 
-fn final_markings(net: &Net, complements: &Complements) -> Vec<Vec<(usize, u64)>> {
+fn final_markings(net: &Net, complements: &Complements) -> Vec<Vec<(CounterId, u64)>> {
     // With complements, a reader can no longer tell the end by the shape of the net.
     let must_be_stated = net.model.language == Language::GWorkflowDl || !complements.is_empty();
-    let mut markings = match Goal::of(net.model).kind {
+    let markings = match Goal::of(net.model).kind {
         GoalKind::Markings(markings) => markings,
         GoalKind::Items(items) => combinations(&items, MAX_MARKINGS).unwrap_or_default(),
         GoalKind::Sinks(sinks) if must_be_stated => sinks.into_iter().map(|sink| vec![(sink, 1)]).collect(),
@@ -127,18 +128,18 @@ fn final_markings(net: &Net, complements: &Complements) -> Vec<Vec<(usize, u64)>
         _ => Vec::new(),
     };
     let mut occupancies = BTreeMap::new();
-    for (id, counter) in net.counters.iter().enumerate() {
+    for (id, counter) in net.counters.iter_enumerated() {
         if let Counter::Occupancy(place) = counter {
             occupancies.insert(*place, id);
         }
     }
-    for marking in &mut markings {
+    let in_counters = |places: Vec<(PlaceId, u64)>| {
         let mut wanted = BTreeMap::new();
-        for &(place, tokens) in marking.iter() {
+        for (place, tokens) in places {
             let most = wanted.entry(place).or_insert(0);
             *most = tokens.max(*most);
         }
-        *marking = wanted.iter().map(|(&place, &tokens)| (place, tokens)).collect();
+        let mut marking: Vec<_> = wanted.iter().map(|(&place, &tokens)| (place.into(), tokens)).collect();
         for (place, &tokens) in &wanted {
             if let Some(&counter) = occupancies.get(place) {
                 marking.push((counter, tokens));
@@ -149,6 +150,7 @@ fn final_markings(net: &Net, complements: &Complements) -> Vec<Vec<(usize, u64)>
             marking.push((complement.id, complement.total.saturating_sub(tokens)));
         }
         marking.retain(|&(_, tokens)| tokens > 0);
-    }
-    markings
+        marking
+    };
+    markings.into_iter().map(in_counters).collect()
 }

@@ -10,7 +10,7 @@ use crate::report::printable;
 pub fn write(net: &Net) -> String {
     let comment = |text: String| format!("/* {} */", printable(&text).replace("*/", "* /"));
     let mut text = String::new();
-    for (counter, bound) in Structure::from_invariants(net, &net.starts[0]).bounds.into_iter().enumerate() {
+    for (counter, bound) in Structure::from_invariants(net, &net.starts[0]).bounds.into_iter_enumerated() {
         let kind = match bound {
             Some(..=1) => "bit",
             Some(..=255) => "byte",
@@ -21,7 +21,7 @@ pub fn write(net: &Net) -> String {
             writeln!(text, "{kind} p{counter} = {}; {}", net.starts[0][counter], comment(counter_name(net, counter)));
     }
     text += "\nactive proctype net() {\n  do\n";
-    for (id, rule) in net.rules.iter().enumerate() {
+    for (id, rule) in net.rules.iter_enumerated() {
         let least = rule.guards.iter().filter(|guard| guard.least > 0);
         let least = least.map(|guard| format!("p{} >= {}", guard.counter, guard.least));
         let most = rule.guards.iter().filter(|guard| guard.has_limit());

@@ -90,9 +90,9 @@ enum Operand {
 impl Operand {
     fn random(random: &mut Rng, model: &Model) -> Self {
         if random.bool() {
-            Self::Place(random.usize(1..model.places.len()))
+            Self::Place(random.usize(1..model.places.len()).into())
         } else {
-            Self::Transition(random.usize(..model.transitions.len()))
+            Self::Transition(random.usize(..model.transitions.len()).into())
         }
     }
 

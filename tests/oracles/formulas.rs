@@ -11,7 +11,7 @@ use gwcheck::internals::modules::dataflow::{Dataflow, Sight};
 use gwcheck::internals::modules::engines::{Board, Brief, Portfolio, inquire};
 use gwcheck::internals::modules::explain::Subject;
 use gwcheck::internals::modules::interpreter::Interpreter;
-use gwcheck::internals::modules::model::{Goal, Model, Query, SECOND};
+use gwcheck::internals::modules::model::{Goal, Model, PlaceId, Query, SECOND, TransitionId};
 use gwcheck::internals::modules::options::{Check, Fairness, TokenOrder};
 use gwcheck::internals::modules::properties::temporal::TemporalProperty;
 use gwcheck::internals::modules::report::{CheckReport, Verdict};
@@ -23,14 +23,18 @@ pub fn atoms(random: &mut Rng, model: &Model, naive: &Naive) -> (Vec<String>, Ve
     let (dataflow, goal) = (Dataflow::of(model, Sight::Conditions), Goal::of(model));
     let interpreter = Interpreter::new(model, &dataflow);
     let atom = |_| {
-        let [a, b] = [0; 2].map(|_| random.usize(..model.places.len()));
-        let (id, name) = (random.usize(..model.transitions.len()), |place: usize| &model.places[place].id);
+        let [a, b] = [0; 2].map(|_| PlaceId::new(random.usize(..model.places.len())));
+        let (id, name) =
+            (TransitionId::new(random.usize(..model.transitions.len())), |place: PlaceId| &model.places[place].id);
         let (text, query) = match random.u8(..9) {
             0 => ("deadlock".into(), goal.deadlock()),
             1 => ("finished".into(), goal.completion()),
             2 => (format!("running({})", model.transitions[id].id), Query::Running(id)),
             3 | 4 => (format!("enabled({})", model.transitions[id].id), Query::Ready(id)),
-            5 => (format!("tokens({}) + 1 > tokens('{}')", name(a), name(b)), Query::AtLeast(vec![(a, 1), (b, -1)], 0)),
+            5 => (
+                format!("tokens({}) + 1 > tokens('{}')", name(a), name(b)),
+                Query::AtLeast(vec![(a.into(), 1), (b.into(), -1)], 0),
+            ),
             _ => (format!("marked({})", name(a)), Query::marked(a)),
         };
         (text, naive.states.iter().map(|state| interpreter.satisfies(state, &query)).collect::<Vec<_>>())

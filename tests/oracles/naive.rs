@@ -61,7 +61,7 @@ pub struct Naive {
 
 /// Forgets what no condition can tell apart.
 fn canonical(Interpreter { model, dataflow, .. }: Interpreter, mut state: State) -> State {
-    for (place, tokens) in state.places.iter_mut().enumerate() {
+    for (place, tokens) in state.places.iter_mut_enumerated() {
         let mut values: Vec<_> =
             tokens.iter().map(|value| if dataflow.sees(place) { value.clone() } else { Value::Unknown }).collect();
         if model.token_order == TokenOrder::Any {

@@ -43,7 +43,7 @@ fn compare(
             (outcome.ruling(questions[index], subject.budget()), expected.check(check.name()).unwrap());
         let names_the_dead = match (&outcome.finding, dead) {
             (Finding::Dead { groups: found, may_be_more: true }, Some(dead)) => {
-                found.iter().all(|id| dead.contains(id))
+                found.iter().all(|&id| dead.contains(&id.into()))
             }
             (Finding::Dead { groups: found, may_be_more: false }, Some(dead)) => found == dead,
             _ => true,

@@ -57,7 +57,7 @@ impl Names {
             matches!(net.counters[id], Counter::Contents(_) | Counter::Instances(_) | Counter::Clocks)
         };
         let empty = |counter| Dictionary { counter, public: Vec::new(), local: Vec::new(), told: 0 };
-        Self((0..net.counters.len()).filter(is_name).map(empty).collect())
+        Self(net.counters.indices().filter(is_name).map(empty).collect())
     }
 
     pub fn are_needed(&self) -> bool {

@@ -33,7 +33,9 @@ impl Parents<'_> {
     pub fn of(&self, slot: usize) -> impl Iterator<Item = (&[u64], RuleId)> {
         let first = self.edges.partition_point(|edge| edge.0 < slot);
         let own = self.edges[first..].iter().take_while(move |edge| edge.0 == slot);
-        own.map(|&(_, rule, source)| (&self.sources[source as usize * self.words..][..self.words], rule as usize))
+        own.map(|&(_, rule, source)| {
+            (&self.sources[source as usize * self.words..][..self.words], RuleId::new(rule as usize))
+        })
     }
 }
 

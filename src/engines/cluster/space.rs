@@ -47,7 +47,7 @@ impl StateSpace for SharedSpace<'_, '_> {
     }
 
     fn fires(&self, rule: RuleId) -> Option<bool> {
-        Some(self.census.observations.fired[rule]).filter(|&has_fired| has_fired || self.is_complete())
+        Some(self.census.observations.has_fired(rule)).filter(|&has_fired| has_fired || self.is_complete())
     }
 
     fn run_to(&self, query: &Query) -> Found<Path> {
@@ -73,7 +73,7 @@ impl StateSpace for SharedSpace<'_, '_> {
         let Some(timed) = self.whole()? else {
             return Ok(self.reach.lost_transitions()?.map(|(path, lost)| Finding::Lost(path, lost)));
         };
-        for (id, &rule) in self.net().beginnings.iter().enumerate() {
+        for (id, &rule) in self.net().beginnings.iter_enumerated() {
             if let Some(path) = timed.cut_off_from(&[], Some(rule))? {
                 return Ok(Some(Finding::Lost(path, vec![id])));
             }

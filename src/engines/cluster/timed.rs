@@ -124,7 +124,7 @@ impl TimedReach<'_, '_, '_> {
 
     fn send_on(&self, state: &[u64], zone: &Zone, address: Address, to_send: &mut Vec<Sent>) {
         let (timed, counters) = (self.timed, self.reach.part.router.program.layout.unpack(state));
-        for hop in (0..timed.net.rules.len()).flat_map(|rule| timed.net.hops(rule, &counters)) {
+        for hop in timed.net.rules.indices().flat_map(|rule| timed.net.hops(rule, &counters)) {
             let mut next = counters.clone();
             timed.net.apply(&mut next, &hop);
             let edge = TimedEdge { timed, rule: hop.rule, from: &timed.clocks(&counters), to: &timed.clocks(&next) };

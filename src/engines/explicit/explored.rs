@@ -44,7 +44,7 @@ impl StateSpace for Explored<'_> {
     }
 
     fn fires(&self, rule: RuleId) -> Option<bool> {
-        Some(self.space.observations.fired[rule]).filter(|&has_fired| has_fired || self.is_complete())
+        Some(self.space.observations.has_fired(rule)).filter(|&has_fired| has_fired || self.is_complete())
     }
 
     fn run_to(&self, query: &Query) -> Found<Path> {

@@ -55,7 +55,7 @@ impl<'a> Enumeration<'a> {
     }
 
     fn post(&mut self, glance: &Glance) {
-        self.board.note_fired(glance.observations.fired.iter_ones());
+        self.board.note_fired(glance.observations.fired_rules());
         for (index, question) in self.board.questions.iter().enumerate() {
             self.is_evident[index] = question.is_evident(glance);
             if self.is_evident[index] {

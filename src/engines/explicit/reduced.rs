@@ -14,7 +14,7 @@ use crate::engines::{Engine, Status};
 use crate::explain::Inconclusive;
 use crate::model::Query;
 use crate::net::packed::Watch;
-use crate::net::{Path, RuleId};
+use crate::net::{ByRule, Path, RuleId};
 use crate::space::{End, Explorer, Glance, Lasso, Plan, Space};
 
 /// Enumerates a net that reductions have made smaller. It starts again in each turn, and so holds no memory in between.
@@ -47,14 +47,14 @@ impl<'v> ReducedSpace<'v> {
         let technique = if explorer.stubborn_sets.is_some() { Technique::StubbornSets } else { Technique::Enumeration };
         let bad_states: Vec<_> = claims.iter().map(|(_, claim)| claim.bad_state().unwrap_or(Query::FALSE)).collect();
         let is_enough = |glance: &Glance| {
-            view.note_fired(glance.observations.fired.iter_ones(), technique);
+            view.note_fired(glance.observations.fired_rules(), technique);
             claims.iter().zip(&bad_states).all(|(&(index, _), bad)| glance.has_seen(bad) || !view.board.is_open(index))
         };
         let watches = bad_states.iter().cloned().map(Watch::first).collect();
         let space = explorer.enumerate(Plan { watches, ..Plan::new(view.purpose) }, is_enough);
         view.board.states.fetch_max(space.states, Relaxed);
         view.board.edges.fetch_max(space.observations.edges, Relaxed);
-        view.note_fired(space.observations.fired.iter_ones(), technique);
+        view.note_fired(space.observations.fired_rules(), technique);
         let this = Self { view, space, technique };
         this.post(claims, Coverage::Partial)?;
         if let End::Limit(limit) = this.space.end { Err(limit) } else { Ok(this) }
@@ -92,7 +92,7 @@ struct Lifted<'l, 'v> {
     /// On the view's net.
     claim: &'l Claim,
     coverage: Coverage,
-    possible: OnceCell<Vec<bool>>,
+    possible: OnceCell<ByRule<bool>>,
 }
 
 /// What is found here and cannot be retold in the original leaves the claim open.
@@ -116,7 +116,7 @@ impl StateSpace for Lifted<'_, '_> {
     }
 
     fn fires(&self, rule: RuleId) -> Option<bool> {
-        let possible = || self.view.possible(self.space.observations.fired.iter_ones());
+        let possible = || self.view.possible(self.space.observations.fired_rules());
         let has_fired = self.view.board.has_fired(rule);
         (has_fired || (self.is_complete() && !self.possible.get_or_init(possible)[rule])).then_some(has_fired)
     }
@@ -153,7 +153,7 @@ impl StateSpace for Lifted<'_, '_> {
 
     fn lost_transitions(&self) -> Found {
         let (view, space) = (self.view, self.whole()?);
-        let all_rules = 0..view.net().rules.len();
+        let all_rules = view.net().rules.indices();
         if space.prefers_closures() && view.covers_all(all_rules) && space.find_lost_transitions()?.is_none() {
             return Ok(None);
         }

@@ -2,21 +2,21 @@
 //! It preserves endings, so if the chosen rules alone terminate, every state can reach an ending.
 
 use crate::net::structure::possible_rules;
-use crate::net::{Guard, PlainNet, Rule, RuleId};
+use crate::net::{ByCounter, ByRule, Guard, PlainNet, Rule, RuleId};
 
-/// By rule. Wherever any rule is enabled, so is one of those that are chosen.
-pub fn exit_rules(net: &PlainNet) -> Vec<bool> {
-    let (rules, is_possible) = (&net.rules, possible_rules(&net.rules, &net.starts));
-    let (mut waiters, mut raisers) = (vec![Vec::new(); net.counters.len()], vec![Vec::new(); net.counters.len()]);
-    for (id, rule) in rules.iter().enumerate().filter(|&(id, _)| is_possible[id]) {
+/// Wherever any rule is enabled, so is one of those that are chosen.
+pub fn exit_rules(net: &PlainNet) -> ByRule<bool> {
+    let (rules, is_possible) = (&net.rules, possible_rules(net, &net.starts));
+    let (mut waiters, mut raisers) = (net.by_counter(Vec::new()), net.by_counter(Vec::new()));
+    for (id, rule) in rules.iter_enumerated().filter(|&(id, _)| is_possible[id]) {
         rule.needed().for_each(|counter| waiters[counter].push(id));
         rule.raised().for_each(|counter| raisers[counter].push(id));
     }
     // Working back from the end: a rule is chosen once all that wait for its outputs are dealt with.
-    let mut open_waiters: Vec<usize> = waiters.iter().map(Vec::len).collect();
-    let mut open_outputs: Vec<usize> =
+    let mut open_waiters: ByCounter<usize> = waiters.iter().map(Vec::len).collect();
+    let mut open_outputs: ByRule<usize> =
         rules.iter().map(|rule| rule.raised().filter(|&counter| open_waiters[counter] > 0).count()).collect();
-    let mut pending: Vec<RuleId> = (0..rules.len()).filter(|&id| is_possible[id] && open_outputs[id] == 0).collect();
+    let mut pending: Vec<RuleId> = rules.indices().filter(|&id| is_possible[id] && open_outputs[id] == 0).collect();
     let (mut is_chosen, mut is_open) = (is_possible.clone(), is_possible);
     while let Some(id) = pending.pop() {
         let Some(input) = rules[id].changes.iter().find(|change| change.1 < 0).filter(|_| is_open[id]) else {

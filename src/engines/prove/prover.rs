@@ -10,7 +10,7 @@ use crate::engines::view::{Hint, View};
 use crate::engines::{Engine, Status, walk};
 use crate::model::Query;
 use crate::net::structure::{Equation, Solution, Structure, possible_rules};
-use crate::net::{CounterId, Path, RuleId};
+use crate::net::{ByRule, CounterId, Path, RuleId};
 
 pub struct Prover<'a>(pub Arc<View<'a>>);
 
@@ -29,8 +29,8 @@ impl Prover<'_> {
     /// Returns the solutions of the state equation that stood in the way of a proof.
     pub fn prove(&self, time: Duration) -> Vec<Hint> {
         let (view, net, budget) = (&*self.0, self.0.net(), &self.0.budget().part(time));
-        let is_possible = possible_rules(&net.rules, &net.starts);
-        view.note_only((0..net.rules.len()).filter(|&rule| is_possible[rule]), Technique::Siphons);
+        let is_possible = possible_rules(net, &net.starts);
+        view.note_only(net.rules.indices().filter(|&rule| is_possible[rule]), Technique::Siphons);
         let mut reasoner = Reasoner { view, budget, equation: None, hints: Vec::new() };
         for (index, claim) in view.open().take_while(|_| budget.check().is_ok()) {
             let proved_by = |technique| view.settle(index, Some(Finding::Proved), technique);
@@ -91,7 +91,7 @@ impl Reasoner<'_> {
         is_proven.then_some(if doubtful.is_empty() { Technique::Invariants } else { Technique::StateEquation })
     }
 
-    fn find_dead_rules(&mut self, index: usize, is_possible: &[bool]) {
+    fn find_dead_rules(&mut self, index: usize, is_possible: &ByRule<bool>) {
         let (view, net) = (self.view, self.view.net());
         let may_fire = |&rule: &RuleId| {
             // A rule with nothing new in it cannot be all that keeps a group alive.
@@ -99,7 +99,7 @@ impl Reasoner<'_> {
             let is_worth_trying = self.budget.check().is_ok() && view.board.is_open(index) && is_of_interest();
             is_possible[rule] && !(is_worth_trying && self.excludes(&net.rules[rule].query()))
         };
-        let rules: Vec<RuleId> = (0..net.rules.len()).filter(may_fire).collect();
+        let rules: Vec<RuleId> = net.rules.indices().filter(may_fire).collect();
         view.note_only(rules.into_iter(), Technique::StateEquation);
     }
 }

@@ -7,16 +7,16 @@ use microlp::{ComparisonOp, OptimizationDirection, Problem};
 use super::exits::exit_rules;
 use crate::budget::Budget;
 use crate::net::structure::{Linear, effect, possible_rules, proportions};
-use crate::net::{PlainNet, Rule};
+use crate::net::{ByCounter, ByRule, CounterId, PlainNet, Rule};
 
 /// True only if proven: every count without a ceiling has a positive weight.
 pub fn is_bounded(net: &PlainNet, budget: &Budget) -> bool {
-    has_ranking(net, &possible_rules(&net.rules, &net.starts), 1, 0, budget).is_some()
+    has_ranking(net, &possible_rules(net, &net.starts), 1, 0, budget).is_some()
 }
 
 /// True only if proven: every step lowers the sum.
 pub fn terminates(net: &PlainNet, budget: &Budget) -> bool {
-    has_ranking(net, &possible_rules(&net.rules, &net.starts), 0, 1, budget).is_some()
+    has_ranking(net, &possible_rules(net, &net.starts), 0, 1, budget).is_some()
 }
 
 /// True only if proven: every step lowers the sum, if each free choice goes towards the exit.
@@ -24,9 +24,15 @@ pub fn can_always_end(net: &PlainNet, budget: &Budget) -> bool {
     !net.is_timed() && has_ranking(net, &exit_rules(net), 0, 1, budget).is_some()
 }
 
-fn has_ranking(net: &PlainNet, is_counted: &[bool], min_weight: i128, min_fall: i128, budget: &Budget) -> Option<()> {
+fn has_ranking(
+    net: &PlainNet,
+    is_counted: &ByRule<bool>,
+    min_weight: i128,
+    min_fall: i128,
+    budget: &Budget,
+) -> Option<()> {
     let Linear { rows, ceilings } = Linear::of(net)?;
-    let ranges = (0..rows.len()).map(|id| match (&rows[id], ceilings[id]) {
+    let ranges = rows.indices().map(|id| match (&rows[id], ceilings[id]) {
         (None, _) => (min_weight == 0 || !net.counters[id].is_count()).then_some((0.0, 0.0)),
         (Some(_), None) => Some((min_weight as f64, f64::INFINITY)),
         (Some(_), Some(_)) => Some((f64::NEG_INFINITY, f64::INFINITY)),
@@ -36,15 +42,16 @@ fn has_ranking(net: &PlainNet, is_counted: &[bool], min_weight: i128, min_fall: 
 
     let mut problem = Problem::new(OptimizationDirection::Minimize);
     problem.set_time_limit(budget.time_left());
-    let variables: Vec<_> = ranges.iter().map(|&range| problem.add_var(0.0, range)).collect();
+    let variables: ByCounter<_> = ranges.iter().map(|&range| problem.add_var(0.0, range)).collect();
     for rule in rules() {
         let terms: Vec<_> = rule.changes.iter().map(|&(counter, change)| (variables[counter], change as f64)).collect();
         problem.add_constraint(terms, ComparisonOp::Le, -((min_fall * i128::from(rule.is_step())) as f64));
     }
     let solution = problem.solve().ok()?.into_solution().ok()?;
-    let weights = proportions(&variables.iter().map(|&variable| solution.var_value(variable)).collect::<Vec<_>>())?;
+    let values: Vec<_> = variables.iter().map(|&variable| solution.var_value(variable)).collect();
+    let weights = ByCounter::from_vec(proportions(&values)?);
 
-    let is_allowed = |id: usize| match (&rows[id], ceilings[id]) {
+    let is_allowed = |id: CounterId| match (&rows[id], ceilings[id]) {
         (None, _) => weights[id] == 0,
         (Some(_), None) => weights[id] >= min_weight,
         (Some(_), Some(_)) => true,
@@ -52,5 +59,5 @@ fn has_ranking(net: &PlainNet, is_counted: &[bool], min_weight: i128, min_fall: 
     let falls = |rule: &Rule| {
         effect(&rule.changes, &weights).is_some_and(|effect| effect <= -min_fall * i128::from(rule.is_step()))
     };
-    ((0..weights.len()).all(is_allowed) && rules().all(falls)).then_some(())
+    (weights.indices().all(is_allowed) && rules().all(falls)).then_some(())
 }

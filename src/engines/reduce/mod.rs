@@ -26,7 +26,7 @@ use self::recipe::{RecipeId, Recipes};
 pub use self::unfold::{Unfolding, skeleton};
 use crate::budget::Budget;
 use crate::model::Query;
-use crate::net::{CounterId, Net, Path, RuleId};
+use crate::net::{ByCounter, ByRule, CounterId, Net, Path, RuleId};
 
 const RULES: [fn(&mut MutableNet); 8] = [
     constant_places::apply,
@@ -47,13 +47,12 @@ pub struct Reduction<'a> {
     /// Whether it has fewer states, and not only fewer counters or rules.
     pub is_smaller: bool,
     recipes: Recipes,
-    /// By rule.
-    recipe_of: Vec<RecipeId>,
+    recipe_of: ByRule<RecipeId>,
     /// What leads to the reduced net's initial state.
     prelude: Vec<RecipeId>,
     delayed: Vec<RecipeId>,
     /// By counter of the unfolding: the counter here that it follows, if any, and what to add to that.
-    values: Vec<(Option<CounterId>, u64)>,
+    values: ByCounter<(Option<CounterId>, u64)>,
 }
 
 impl<'a> Reduction<'a> {
@@ -72,7 +71,7 @@ impl<'a> Reduction<'a> {
             }
         }
         let (plain, counter_of) = net.compile();
-        let mut values: Vec<_> = counter_of.iter().map(|&counter| (counter, 0)).collect();
+        let mut values: ByCounter<_> = counter_of.iter().map(|&counter| (counter, 0)).collect();
         for &(place, fate) in net.fates.iter().rev() {
             values[place] = match fate {
                 Fate::Constant(tokens) => (None, tokens),

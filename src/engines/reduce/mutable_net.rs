@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::recipe::{Recipe, RecipeId, Recipes};
-use crate::net::{CounterId, Guard, PlainNet, Rule};
+use crate::net::{ByCounter, ByRule, CounterId, Guard, PlainNet, Rule};
 
 /// Counts and weights above this are left alone, so that no sum of two overflows.
 pub const LARGE: u64 = 1 << 30;
@@ -111,16 +111,20 @@ pub struct MutableNet {
 }
 
 impl MutableNet {
-    pub fn new(rules: &[Rule], start: &[u64], needs: Needs) -> Self {
-        let mut places: Vec<_> = start.iter().map(|&tokens| Place { tokens, ..Place::default() }).collect();
+    pub fn new(rules: &ByRule<Rule>, start: &[u64], needs: Needs) -> Self {
+        let mut places: ByCounter<_> = start.iter().map(|&tokens| Place { tokens, ..Place::default() }).collect();
         needs.one_safe.iter().for_each(|&id| places[id].is_one_safe = true);
         needs.interests.iter().for_each(|&(id, interest)| places[id].interest = places[id].interest.max(interest));
-        let mut net = Self { places, needs, ..Self::default() };
-        for (id, rule) in rules.iter().enumerate() {
-            let guards =
-                rule.guards.iter().map(|&Guard { counter, least, most }| (counter, Link { least, most, change: 0 }));
+        let mut net = Self { places: places.raw, needs, ..Self::default() };
+        for (id, rule) in rules.iter_enumerated() {
+            let guards = rule
+                .guards
+                .iter()
+                .map(|&Guard { counter, least, most }| (counter.index(), Link { least, most, change: 0 }));
             let mut arcs: BTreeMap<_, _> = guards.collect();
-            rule.changes.iter().for_each(|&(place, change)| arcs.entry(place).or_insert(Link::NONE).change = change);
+            rule.changes
+                .iter()
+                .for_each(|&(counter, change)| arcs.entry(counter.index()).or_insert(Link::NONE).change = change);
             let recipe = net.recipes.add(Recipe::Rule(id));
             net.add_transition(Transition { arcs, recipe });
         }
@@ -194,7 +198,7 @@ impl MutableNet {
     /// The net as it is now, and for each place that is left its counter.
     pub fn compile(&self) -> (PlainNet, Vec<Option<CounterId>>) {
         let mut counter_of = vec![None; self.places.len()];
-        self.places().enumerate().for_each(|(counter, place)| counter_of[place] = Some(counter));
+        self.places().enumerate().for_each(|(counter, place)| counter_of[place] = Some(CounterId::new(counter)));
         let rule = |(_, transition): (usize, &Transition)| {
             let arcs = || transition.arcs.iter().filter_map(|(&place, &arc)| Some((counter_of[place]?, arc)));
             let tests = arcs().filter(|(_, arc)| arc.tests());

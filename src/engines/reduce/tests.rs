@@ -18,10 +18,10 @@ fn name(place: usize) -> String {
 fn parse(text: &str, needs: Needs) -> MutableNet {
     let (places, transitions) = text.split_once('|').unwrap();
     let tokens = |place: &str| place.split_once('=').map_or(0, |(_, tokens)| tokens.parse().unwrap());
-    let mut net = MutableNet::new(&[], &Vec::from_iter(places.split_whitespace().map(tokens)), needs);
+    let mut net = MutableNet::new(&ByRule::new(), &Vec::from_iter(places.split_whitespace().map(tokens)), needs);
     for (rule, text) in transitions.split(',').enumerate() {
         let (inputs, outputs) = text.split_once('>').unwrap();
-        let mut transition = Transition { arcs: [].into(), recipe: net.recipes.add(recipe::Recipe::Rule(rule)) };
+        let mut transition = Transition { arcs: [].into(), recipe: net.recipes.add(recipe::Recipe::Rule(rule.into())) };
         for input in inputs.split_whitespace() {
             let arc = transition.arcs.entry(id(input.trim_start_matches('!'))).or_insert(Link::NONE);
             if input.starts_with('!') {
@@ -73,10 +73,10 @@ fn leaves(rule: fn(&mut MutableNet), needs: Needs, net: &str) {
 }
 
 /// The transitions of the first net that the first one left stands for.
-fn steps(net: &MutableNet) -> Vec<RuleId> {
+fn steps(net: &MutableNet) -> Vec<usize> {
     let mut rules = Vec::new();
     net.recipes.expand(net.transitions().take(1).map(|(_, transition)| transition.recipe), &mut rules).unwrap();
-    rules
+    rules.into_iter().map(RuleId::index).collect()
 }
 
 fn nothing() -> Needs {
@@ -84,11 +84,11 @@ fn nothing() -> Needs {
 }
 
 fn watching(place: &str) -> Needs {
-    Needs { interests: vec![(id(place), Interest::Always)], ..nothing() }
+    Needs { interests: vec![(id(place).into(), Interest::Always)], ..nothing() }
 }
 
 fn one_safe(place: &str) -> Needs {
-    Needs { one_safe: vec![id(place)], ..nothing() }
+    Needs { one_safe: vec![id(place).into()], ..nothing() }
 }
 
 fn bounds() -> Needs {

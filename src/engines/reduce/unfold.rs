@@ -11,8 +11,8 @@ use hashbrown::HashMap;
 use crate::budget::Budget;
 use crate::dataflow::combinations;
 use crate::interpreter::StepKind;
-use crate::model::{Model, PlaceId, Query};
-use crate::net::{Counter, CounterId, Guard, Hop, Net, Path, PlainNet, Rule, RuleId};
+use crate::model::{ByPlace, Model, PlaceId, Query};
+use crate::net::{ByRule, Counter, CounterId, Guard, Hop, Net, Path, PlainNet, Rule, RuleId};
 use crate::options::TokenOrder;
 
 const MAX_VALUES: usize = 256;
@@ -38,9 +38,9 @@ enum Source {
 
 /// The original's counters keep their numbers, though some are no longer used.
 pub struct Unfolding {
-    pub rules: Vec<Rule>,
+    pub rules: ByRule<Rule>,
     pub start: Vec<u64>,
-    sources: Vec<Source>,
+    sources: ByRule<Source>,
     /// The counts that are left out, each with the counters that add up to it.
     sums: HashMap<CounterId, Vec<CounterId>>,
     /// Holds a token until the initial state is chosen.
@@ -55,9 +55,9 @@ pub fn skeleton(net: &PlainNet) -> Option<PlainNet> {
         .then(|| PlainNet::new(net.rules.iter().map(bare).collect(), net.starts[0].clone()))
 }
 
-/// By place: whether it can matter in which order its tokens came.
-fn ordered_places(model: &Model) -> Vec<bool> {
-    let mut has_order = vec![model.token_order == TokenOrder::Fifo; model.places.len()];
+/// Whether it can matter in which order a place's tokens came.
+fn ordered_places(model: &Model) -> ByPlace<bool> {
+    let mut has_order = model.by_place(model.token_order == TokenOrder::Fifo);
     for touch in model.transitions.iter().flat_map(|transition| transition.touches()) {
         has_order[touch.place] |= touch.replaces;
     }
@@ -73,7 +73,7 @@ impl Unfolding {
         let place_of =
             |list: &CounterId| if let Counter::Contents(place) = net.counters[*list] { Some(place) } else { None };
         // A net without lists may have no model to ask.
-        let has_order = if values.is_empty() { Vec::new() } else { ordered_places(net.model()) };
+        let has_order = if values.is_empty() { ByPlace::new() } else { ordered_places(net.model()) };
         let one_safe: Vec<PlaceId> = values.keys().filter_map(place_of).filter(|&place| has_order[place]).collect();
         if !one_safe.is_empty() && !are_one_safe(&one_safe) {
             return None;
@@ -82,11 +82,11 @@ impl Unfolding {
         let initial = net.starts[0].iter().zip(&net.counters);
         let mut start: Vec<u64> = initial.map(|(&value, counter)| if counter.is_count() { value } else { 0 }).collect();
         let colours = values.iter().flat_map(|(&list, values)| values.iter().map(move |&value| (list, value)));
-        let counter_of: BTreeMap<Colour, CounterId> = colours.zip(start.len()..).collect();
+        let counter_of: BTreeMap<Colour, CounterId> = colours.zip((start.len()..).map(CounterId::new)).collect();
         start.resize(start.len() + counter_of.len(), 0);
         let mut lists_of_counts: HashMap<_, _> = values.keys().map(|&list| (count_of(net, list), list)).collect();
         lists_of_counts.retain(|_, list| place_of(list).is_none_or(|place| has_order[place]));
-        for (id, rule) in net.rules.iter().enumerate() {
+        for (id, rule) in net.rules.iter_enumerated() {
             for guard in &rule.guards {
                 let is_picked = |list| !guard.has_limit() && picked_lists(net, id).any(|picked| picked == list);
                 if lists_of_counts.get(&guard.counter).is_some_and(|&list| !is_picked(list)) {
@@ -98,8 +98,8 @@ impl Unfolding {
         let sums: HashMap<_, _> = lists_of_counts.into_iter().map(|(count, list)| (count, parts(list))).collect();
         sums.keys().for_each(|&count| start[count] = 0);
 
-        let mut this = Self { rules: Vec::new(), start, sources: Vec::new(), sums, unchosen: None };
-        for (id, variants) in variants.into_iter().enumerate() {
+        let mut this = Self { rules: ByRule::new(), start, sources: ByRule::new(), sums, unchosen: None };
+        for (id, variants) in variants.into_iter_enumerated() {
             variants.into_iter().for_each(|variant| this.add_rule(id, &bare[id], variant, &counter_of));
         }
         this.add_starts(net, &values, &counter_of);
@@ -133,7 +133,7 @@ impl Unfolding {
         if let [only] = &markings[..] {
             return only.iter().for_each(|(&counter, &tokens)| self.start[counter] = tokens as u64);
         }
-        let counter = *self.unchosen.insert(self.start.len());
+        let counter = *self.unchosen.insert(CounterId::new(self.start.len()));
         self.start.push(1);
         for (index, marking) in markings.into_iter().enumerate() {
             let changes = marking.into_iter().chain([(counter, -1)]).collect();
@@ -162,7 +162,7 @@ impl Unfolding {
         };
         let translated = query.rewritten(true, &|atom, truth| match atom {
             Query::Enabled(id) => {
-                let own = (0..self.rules.len()).filter(|&rule| self.original_rule(rule) == Some(net.beginnings[*id]));
+                let own = self.rules.indices().filter(|&rule| self.original_rule(rule) == Some(net.beginnings[*id]));
                 as_stated(Query::any(own.map(|rule| self.rules[rule].query())), truth)
             }
             Query::Ending => with_truth(atom, truth),
@@ -196,7 +196,7 @@ type Values = BTreeMap<CounterId, BTreeSet<u32>>;
 fn count_of(net: &Net, list: CounterId) -> CounterId {
     match net.counters[list] {
         Counter::Instances(id) => net.running(id).expect("only an operation has instances"),
-        Counter::Contents(place) => place,
+        Counter::Contents(place) => place.into(),
         _ => list,
     }
 }
@@ -225,16 +225,16 @@ fn changes(net: &Net, rule: RuleId, before: impl Fn(CounterId) -> u64, written: 
 }
 
 /// Tries every rule on every combination of the values found so far, until no new ones appear.
-fn discover(net: &Net, budget: &Budget) -> Option<(Values, Vec<Vec<Variant>>)> {
-    let lists = (0..net.counters.len()).filter(|&id| !net.counters[id].is_count());
+fn discover(net: &Net, budget: &Budget) -> Option<(Values, ByRule<Vec<Variant>>)> {
+    let lists = net.counters.indices().filter(|&id| !net.counters[id].is_count());
     let initial = |list: CounterId| net.starts.iter().flat_map(|start| net.list(list, start[list])).collect();
     let mut values: Values = lists.map(|list| (list, initial(list))).collect();
     let mut pickers = HashMap::<CounterId, Vec<RuleId>>::new();
-    for rule in 0..net.rules.len() {
+    for rule in net.rules.indices() {
         picked_lists(net, rule).for_each(|list| pickers.entry(list).or_default().push(rule));
     }
-    let mut variants: Vec<Vec<Variant>> = net.rules.iter().map(|_| Vec::new()).collect();
-    let (mut pending, mut is_pending) = (VecDeque::from_iter(0..net.rules.len()), vec![true; net.rules.len()]);
+    let mut variants: ByRule<Vec<Variant>> = net.rules.iter().map(|_| Vec::new()).collect();
+    let (mut pending, mut is_pending) = (VecDeque::from_iter(net.rules.indices()), net.by_rule(true));
     let mut total = 0;
     while let Some(rule) = pending.pop_front() {
         is_pending[rule] = false;

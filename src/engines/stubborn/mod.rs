@@ -93,7 +93,7 @@ fn states_that_ignore_a_rule(space: &Space) -> Result<Vec<Vec<u64>>, Limit> {
     for found in space.final_loops()? {
         space.explorer.budget.check()?;
         let state = space.layout.unpack(&space.witness_at(found.entry)?.state);
-        if (0..net.rules.len()).any(|rule| !found.rules.contains(&rule) && !net.hops(rule, &state).is_empty()) {
+        if net.rules.indices().any(|rule| !found.rules.contains(&rule) && !net.hops(rule, &state).is_empty()) {
             states.push(state);
         }
     }

@@ -3,7 +3,7 @@
 use crate::budget::Limit;
 use crate::model::{Formula, Property, Query};
 use crate::net::packed::Layout;
-use crate::net::{Hop, Net, Path};
+use crate::net::{Hop, Net, Path, RuleId};
 use crate::search::Edge;
 
 pub type Node = u32;
@@ -60,7 +60,7 @@ pub trait States {
 
     fn hop(&self, net: &Net, edge: &Edge) -> Hop {
         let (state, layout) = self.packed(edge.target);
-        layout.hop_to(net, edge.rule as usize, &state)
+        layout.hop_to(net, RuleId::of(edge), &state)
     }
 
     fn path(&self, net: &Net, start: Node, edges: &[Edge]) -> Path {

@@ -3,7 +3,7 @@
 
 use crate::model::Query;
 use crate::net::runs::Walker;
-use crate::net::{CounterId, Net, RuleId, sum};
+use crate::net::{ByCounter, ByRule, CounterId, Net, RuleId, sum};
 
 /// Steps to compare before taking one.
 const SAMPLE: usize = 6;
@@ -21,17 +21,17 @@ pub enum Guide<'g> {
     /// Leaves as few rules enabled as it can.
     Narrowing,
     /// Fires each rule as often as the state equation suggests.
-    Counted(Vec<u64>),
+    Counted(ByRule<u64>),
     /// Reduces the distance to a [relaxed](Net::relaxed) query.
     Closer(&'g Query),
     /// Works back from such a query to a rule that it waits for. By counter, the rules that lower and raise it.
-    Backwards(&'g Query, &'g [[Vec<RuleId>; 2]]),
+    Backwards(&'g Query, &'g ByCounter<[Vec<RuleId>; 2]>),
 }
 
 impl Guide<'_> {
-    pub fn changers(net: &Net) -> Vec<[Vec<RuleId>; 2]> {
-        let mut changers = vec![[Vec::new(), Vec::new()]; net.counters.len()];
-        for (id, rule) in net.rules.iter().enumerate() {
+    pub fn changers(net: &Net) -> ByCounter<[Vec<RuleId>; 2]> {
+        let mut changers = net.by_counter([Vec::new(), Vec::new()]);
+        for (id, rule) in net.rules.iter_enumerated() {
             rule.changes.iter().for_each(|&(counter, change)| changers[counter][usize::from(change > 0)].push(id));
         }
         changers
@@ -46,7 +46,7 @@ impl Guide<'_> {
         match self {
             Self::Uniform => None,
             Self::Biased(seed) => {
-                best(walker, 2 * SAMPLE, |_, rule| fastrand::Rng::with_seed(*seed ^ rule as u64).i128(..))
+                best(walker, 2 * SAMPLE, |_, rule| fastrand::Rng::with_seed(*seed ^ rule.index() as u64).i128(..))
             }
             Self::Newest => walker.ready.last().copied().filter(|_| walker.random.u8(..8) > 0),
             Self::Repeating => walker.path.hops.last().map(|hop| hop.rule).filter(|_| walker.random.u16(..4096) > 0),
@@ -85,7 +85,7 @@ fn distance(goal: &Query, counters: &[u64]) -> i128 {
     }
 }
 
-fn work_back(walker: &mut Walker, goal: &Query, changers: &[[Vec<RuleId>; 2]]) -> Option<RuleId> {
+fn work_back(walker: &mut Walker, goal: &Query, changers: &ByCounter<[Vec<RuleId>; 2]>) -> Option<RuleId> {
     let (mut counter, mut is_raise) = wanted_change(walker, goal)?;
     for _ in 0..LONGEST_CHAIN {
         let helpers = &changers[counter][usize::from(is_raise)];

@@ -13,9 +13,9 @@ use super::view::{Hint, View};
 use super::{Engine, Status};
 use crate::budget::Budget;
 use crate::model::Query;
-use crate::net::RuleId;
 use crate::net::runs::{Walker, first_cycle};
 use crate::net::structure::possible_rules;
+use crate::net::{ByRule, RuleId};
 use crate::space::{Lasso, Purpose};
 
 const LONGEST_RUN: usize = 1 << 19;
@@ -37,8 +37,7 @@ impl Engine for Walks<'_> {
 /// Walks for about `steps` steps.
 pub fn walk(view: &View, hints: &[Hint], seed: u64, mut steps: usize, budget: &Budget) {
     let net = view.net();
-    let mut tour =
-        Tour { view, budget, walker: Walker::new(net, &net.starts[0], seed), has_fired: vec![false; net.rules.len()] };
+    let mut tour = Tour { view, budget, walker: Walker::new(net, &net.starts[0], seed), has_fired: net.by_rule(false) };
     let changers = Guide::changers(net);
     let goals: Vec<_> =
         view.open().filter_map(|(index, claim)| Some((index, net.relaxed(&claim.bad_state()?)))).collect();
@@ -76,7 +75,7 @@ struct Tour<'t> {
     view: &'t View<'t>,
     budget: &'t Budget,
     walker: Walker<'t>,
-    has_fired: Vec<bool>,
+    has_fired: ByRule<bool>,
 }
 
 impl Tour<'_> {
@@ -86,7 +85,9 @@ impl Tour<'_> {
 
     fn unfired_rule(&mut self) -> Option<RuleId> {
         let rules = if self.seeks_firings() { self.has_fired.len() } else { 0 };
-        self.walker.random.choice((0..rules).filter(|&rule| !self.has_fired[rule]).collect::<Vec<_>>())
+        self.walker
+            .random
+            .choice(self.has_fired.indices().take(rules).filter(|&rule| !self.has_fired[rule]).collect::<Vec<_>>())
     }
 
     fn run(&mut self, mut guide: Guide, length: usize) {
@@ -162,8 +163,8 @@ impl Tour<'_> {
     fn first_loss(&self) -> Option<Finding> {
         let Walker { net, path, .. } = &self.walker;
         let lost = |hops: usize| {
-            let is_possible = possible_rules(&net.rules, &[net.end_of(&path.prefix(hops))]);
-            self.view.lost((0..net.rules.len()).filter(|&rule| is_possible[rule]))
+            let is_possible = possible_rules(net, &[net.end_of(&path.prefix(hops))]);
+            self.view.lost(net.rules.indices().filter(|&rule| is_possible[rule]))
         };
         if lost(path.hops.len()).is_empty() {
             return None;

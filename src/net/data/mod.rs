@@ -13,11 +13,12 @@ pub use self::growth::Runaway;
 pub use self::queue::Ids;
 use self::queue::{Forest, List};
 use super::interner::Interner;
-use super::plain::{Computed, Counter, CounterId, Rule};
+use super::{Computed, Counter, CounterId, Rule};
 use crate::budget::{Budget, Lease, checkpoint};
 use crate::dataflow::{MAX_CHOICES, Obstacle, Rounding, combinations};
 use crate::interpreter::{Action, Interpreter, State, StepKind};
-use crate::model::{PlaceId, Transition, TransitionId};
+use crate::model::{ByTransition, PlaceId, Transition, TransitionId};
+use crate::net::ByCounter;
 use crate::options::TokenOrder;
 use crate::xpath::Value;
 
@@ -55,7 +56,7 @@ pub struct Data<'m> {
     queues: HashMap<PlaceId, Interner<List>>,
     instances: HashMap<TransitionId, Interner<List>>,
     forest: Forest<'m>,
-    evaluations: Vec<Mutex<Memory>>,
+    evaluations: ByTransition<Mutex<Memory>>,
     pub growth: Growth<'m>,
     pub rounding: Rounding,
     pub lease: Lease<'m>,
@@ -91,13 +92,18 @@ fn distinct(mut ids: Ids) -> Ids {
 impl<'m> Data<'m> {
     pub fn new(interpreter: Interpreter<'m>, budget: &'m Budget) -> Self {
         let Interpreter { model, dataflow, .. } = interpreter;
-        let lists = |id| (id, Interner::new(List::default()));
+        let lists = || Interner::new(List::default());
         Self {
             interpreter,
             values: Interner::new(Value::Unknown),
-            kept: Interner::new(List::default()),
-            queues: (0..model.places.len()).filter(|&id| dataflow.sees(id)).map(lists).collect(),
-            instances: (0..model.transitions.len()).filter(|&id| !dataflow.kept(id).is_empty()).map(lists).collect(),
+            kept: lists(),
+            queues: model.places.indices().filter(|&id| dataflow.sees(id)).map(|id| (id, lists())).collect(),
+            instances: model
+                .transitions
+                .indices()
+                .filter(|&id| !dataflow.kept(id).is_empty())
+                .map(|id| (id, lists()))
+                .collect(),
             evaluations: model.transitions.iter().map(|_| Mutex::default()).collect(),
             forest: Forest::new(budget),
             growth: Growth::new(model),
@@ -199,7 +205,7 @@ impl<'m> Data<'m> {
         &self,
         action: Action,
         computed: &Computed,
-        counters: &[Counter],
+        counters: &ByCounter<Counter>,
         value: impl Fn(CounterId) -> u64,
     ) -> Result<Vec<Box<[u64]>>, Obstacle> {
         let before = self.lists(computed, counters, &value);
@@ -213,7 +219,7 @@ impl<'m> Data<'m> {
             }
             Counter::Instances(_) => self.name(counters[id], std::mem::take(&mut lists.instances)),
             Counter::Tokens(place) | Counter::Occupancy(place) => {
-                self.new_count(action, counters[id], value(place), value(id))
+                self.new_count(action, counters[id], value(place.into()), value(id))
             }
             _ => value(id),
         };
@@ -221,7 +227,7 @@ impl<'m> Data<'m> {
         Ok(without_repeats(after.into_iter().map(row).collect()))
     }
 
-    fn lists(&self, computed: &Computed, counters: &[Counter], value: impl Fn(CounterId) -> u64) -> Lists {
+    fn lists(&self, computed: &Computed, counters: &ByCounter<Counter>, value: impl Fn(CounterId) -> u64) -> Lists {
         let mut before = Lists { queues: SmallVec::new(), instances: Ids::new() };
         for &id in computed.writes.iter().chain(&computed.reads) {
             match counters[id] {
@@ -238,7 +244,7 @@ impl<'m> Data<'m> {
         &self,
         transition: TransitionId,
         rule: &Rule,
-        counters: &[Counter],
+        counters: &ByCounter<Counter>,
         value: impl Fn(CounterId) -> u64,
     ) -> Result<bool, Obstacle> {
         let action = Action { transition, kind: StepKind::Start };

@@ -126,7 +126,7 @@ impl<'p> Firing<'p> {
     fn fire(
         &mut self,
         simd: impl Simd,
-        id: RuleId,
+        id: usize,
         rule: &PackedRule,
         ready: u64,
         block: &Block,
@@ -158,7 +158,7 @@ impl<'p> Firing<'p> {
 
     /// The lanes whose successors by this rule are wanted.
     #[inline(always)]
-    fn awake(&mut self, simd: impl Simd, id: RuleId, block: &Block) -> u64 {
+    fn awake(&mut self, simd: impl Simd, id: usize, block: &Block) -> u64 {
         if self.output != Output::Skipping || !self.program.rules[id].sleeps || block.len == 1 {
             return u64::MAX;
         }
@@ -173,7 +173,7 @@ impl<'p> Firing<'p> {
     fn compute(
         &mut self,
         simd: impl Simd,
-        id: RuleId,
+        id: usize,
         mask: &[u64],
         mut ready: u64,
         block: &Block,
@@ -228,7 +228,7 @@ impl<'p> Firing<'p> {
     /// Caches the rule's outcomes in this lane, unless there is an obstacle.
     #[cold]
     #[inline(never)]
-    fn work_out(&mut self, id: RuleId, mask: &[u64], block: &Block, lane: usize) -> Result<Option<usize>, Limit> {
+    fn work_out(&mut self, id: usize, mask: &[u64], block: &Block, lane: usize) -> Result<Option<usize>, Limit> {
         let Program { net, layout, .. } = *self.program;
         let state = block.state(lane);
         // XPath can be slow enough that the check after each page would come too late.
@@ -236,7 +236,7 @@ impl<'p> Firing<'p> {
         if self.observer.is_some() && self.misses.is_multiple_of(8) {
             self.budget.check()?;
         }
-        let outcomes = match net.outcomes(id, |counter| layout.value(&state, counter)) {
+        let outcomes = match net.outcomes(RuleId::new(id), |counter| layout.value(&state, counter)) {
             Ok(outcomes) => outcomes,
             Err(obstacle) => {
                 self.observations.obstacle.get_or_insert(obstacle);
@@ -259,7 +259,7 @@ impl<'p> Firing<'p> {
     }
 
     #[cold]
-    fn overflow(&mut self, id: RuleId, counter: CounterId, value: Option<u64>, block: &Block, lanes: u64) -> Limit {
+    fn overflow(&mut self, id: usize, counter: CounterId, value: Option<u64>, block: &Block, lanes: u64) -> Limit {
         let witness = Witness::new(block, lanes.trailing_zeros() as usize);
         let change = self.program.net.rules[id].change(counter);
         let needed =
@@ -289,7 +289,7 @@ impl Expander for Firing<'_> {
 }
 
 #[inline(always)]
-fn emit(id: RuleId, delta: &[(usize, u64)], fires: u64, block: &Block, out: &mut Successors) {
+fn emit(id: usize, delta: &[(usize, u64)], fires: u64, block: &Block, out: &mut Successors) {
     let count = fires.count_ones() as usize;
     let (words, origins) = out.spare(count);
     if let [column] = &block.columns[..] {

@@ -11,7 +11,7 @@ use super::pools;
 use crate::budget::checkpoint;
 use crate::model::MAX_TOKENS;
 use crate::net::structure::{Affine, Structure, bits_for};
-use crate::net::{CounterId, Hop, Net, RuleId};
+use crate::net::{ByCounter, CounterId, Hop, Net, RuleId};
 use crate::search::{Codec, Width};
 
 /// Up to this width, a large visited set spends four bytes on a state.
@@ -52,12 +52,12 @@ pub enum Storage {
 pub struct Layout {
     /// No two layouts share it.
     pub id: u64,
-    pub storage: Vec<Storage>,
+    pub storage: ByCounter<Storage>,
     pub width: Width,
     /// The largest value that each counter can have in a packed state.
     pub largest: Vec<u64>,
     /// Whether invariants keep the counter within that.
-    pub is_safe: Vec<bool>,
+    pub is_safe: ByCounter<bool>,
     /// A shorter form of a state for the visited set, if there is one.
     pub codec: Option<Arc<Codec>>,
     group_sizes: HashMap<Field, usize>,
@@ -89,7 +89,7 @@ impl Layout {
             words[first_open].1.push(index);
         }
         let unplaced = |formula: Option<Affine>| formula.map_or(Storage::Plain(Field::default()), Storage::Derived);
-        let mut storage: Vec<_> = structure.derived.iter().cloned().map(unplaced).collect();
+        let mut storage: ByCounter<_> = structure.derived.iter().cloned().map(unplaced).collect();
         let size = if words.len() == 1 && words[0].0 <= NARROW_STATE { NARROW_STATE } else { 64 };
         let mut bits = 0;
         let mut group_sizes = HashMap::new();
@@ -159,7 +159,7 @@ impl Layout {
 
     pub fn unpack(&self, state: &[u64]) -> Vec<u64> {
         checkpoint();
-        (0..self.storage.len()).map(|counter| self.value(state, counter)).collect()
+        self.storage.indices().map(|counter| self.value(state, counter)).collect()
     }
 
     pub fn value(&self, state: &[u64], counter: CounterId) -> u64 {
@@ -188,14 +188,14 @@ impl Layout {
 }
 
 fn requests(structure: &Structure, expected: &[u64]) -> Vec<Request> {
-    let mut is_alone: Vec<bool> = structure.derived.iter().map(Option::is_none).collect();
+    let mut is_alone: ByCounter<bool> = structure.derived.iter().map(Option::is_none).collect();
     let mut requests = Vec::new();
     for group in &structure.groups {
         group.iter().for_each(|&counter| is_alone[counter] = false);
         let bits = bits_for(group.len() as u64);
         requests.push(Request { members: group.clone(), bits, useful_bits: bits });
     }
-    for counter in (0..expected.len()).filter(|&counter| is_alone[counter]) {
+    for counter in is_alone.indices().filter(|&counter| is_alone[counter]) {
         let bound = bits_for(structure.bounds[counter].unwrap_or(MAX_TOKENS)).max(1);
         let wanted = bits_for(expected[counter]).max(1);
         // A bound that is close to what is expected saves the tests for overflow.

@@ -7,7 +7,7 @@ use super::predicate::{Activity, Predicate};
 use super::program::Program;
 use crate::dataflow::Obstacle;
 use crate::model::TransitionId;
-use crate::net::{Counter, CounterId, Net};
+use crate::net::{Counter, CounterId, Net, RuleId};
 use crate::search::Block;
 use crate::simd::{InstructionSet, Simd, lanes};
 
@@ -60,6 +60,14 @@ impl Observations {
         Self { fired: BitVec::repeat(false, rules), tried: BitVec::repeat(false, rules), ..Self::default() }
     }
 
+    pub fn has_fired(&self, rule: RuleId) -> bool {
+        self.fired[rule.index()]
+    }
+
+    pub fn fired_rules(&self) -> impl Iterator<Item = RuleId> {
+        self.fired.iter_ones().map(RuleId::new)
+    }
+
     pub fn merged<'a>(parts: impl Iterator<Item = &'a Self>) -> Self {
         parts.cloned().reduce(Self::merge).unwrap_or_default()
     }
@@ -87,7 +95,7 @@ impl Observations {
 impl Net<'_> {
     /// The transitions that were not seen to fire or start.
     pub fn unfired(&self, observations: &Observations) -> impl Iterator<Item = TransitionId> {
-        (0..self.beginnings.len()).filter(|&transition| !observations.fired[self.beginnings[transition]])
+        self.beginnings.indices().filter(|&transition| !observations.has_fired(self.beginnings[transition]))
     }
 }
 
@@ -112,11 +120,13 @@ impl<'p> Observer<'p> {
         let can_rise = |&counter: &CounterId| {
             net.counters[counter].is_count() && observations.peaks[counter] < layout.largest[counter]
         };
-        let rising = (0..net.counters.len())
+        let rising = net
+            .counters
+            .indices()
             .filter(can_rise)
             .map(|counter| (counter, above(program, counter, observations.peaks[counter])));
         let is_place = |&id: &CounterId| matches!(net.counters[id], Counter::Tokens(_));
-        let places = || Vec::from_iter((0..net.counters.len()).filter(is_place).map(|place| (place, 1)));
+        let places = || Vec::from_iter(net.counters.indices().filter(is_place).map(|place| (place, 1)));
         let total = tracks_total.then(|| (Sum::new(layout, &places()), Test::Constant(true)));
         Self { program, watches, rising: rising.collect(), total }
     }

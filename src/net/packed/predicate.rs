@@ -110,7 +110,7 @@ impl Predicate {
         lanes
             & match self {
                 Self::Test(test) => vectorised!(instructions, |simd| test.select(simd, block)),
-                Self::Fires(rule) => activity.fires[*rule],
+                Self::Fires(rule) => activity.fires[rule.index()],
                 Self::Unpacked(query) => {
                     let holds =
                         |&lane: &usize| program.net.satisfies(&program.layout.unpack(&block.state(lane)), query);

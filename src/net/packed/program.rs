@@ -8,7 +8,7 @@ use super::layout::{Layout, Storage};
 use super::linear::Test;
 use super::sleep::Sleep;
 use crate::budget::checkpoint;
-use crate::net::{CounterId, Guard, Net, Rule};
+use crate::net::{ByRule, CounterId, Guard, Net, Rule};
 use crate::simd::Interval;
 
 pub struct Program<'n> {
@@ -41,13 +41,13 @@ impl<'n> Program<'n> {
 
     /// Gives the predecessors of a state, reachable or not. The net must be plain.
     pub fn backward(net: &'n Net<'n>, layout: &'n Layout) -> Self {
-        let rules: Vec<Rule> = net.rules.iter().map(reversed).collect();
+        let rules: ByRule<Rule> = net.rules.iter().map(reversed).collect();
         let mut program = Self { is_backward: true, ..Self::new(net, layout, &rules) };
         program.require_empty_groups(&rules);
         program
     }
 
-    fn new(net: &'n Net<'n>, layout: &'n Layout, rules: &[Rule]) -> Self {
+    fn new(net: &'n Net<'n>, layout: &'n Layout, rules: &ByRule<Rule>) -> Self {
         let sleep = Sleep::new(rules, net.counters.len());
         let mut program =
             Self { net, layout, is_backward: false, tests: Vec::new(), rules: Vec::new(), guards: Vec::new(), sleep };
@@ -100,7 +100,7 @@ impl<'n> Program<'n> {
     }
 
     /// A group may lose its token, so a step back could bring a second one into it.
-    fn require_empty_groups(&mut self, rules: &[Rule]) {
+    fn require_empty_groups(&mut self, rules: &ByRule<Rule>) {
         let group = |counter: CounterId| {
             if let Storage::Coded(field, _) = self.layout.storage[counter] { Some(field) } else { None }
         };

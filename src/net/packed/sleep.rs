@@ -8,8 +8,8 @@
 
 use bitvec::prelude::*;
 
-use crate::net::Rule;
 use crate::net::independence::Access;
+use crate::net::{ByRule, Rule};
 use crate::search::Block;
 use crate::simd::Column;
 
@@ -27,10 +27,14 @@ pub struct Sleep {
 }
 
 impl Sleep {
-    pub fn new(rules: &[Rule], counters: usize) -> Self {
+    pub fn new(rules: &ByRule<Rule>, counters: usize) -> Self {
         let mut users = vec![0usize; counters];
         for rule in rules.iter().take(MAX_RULES) {
-            rule.guards.iter().map(|guard| guard.counter).chain(rule.inputs()).for_each(|counter| users[counter] += 1);
+            rule.guards
+                .iter()
+                .map(|guard| guard.counter)
+                .chain(rule.inputs())
+                .for_each(|counter| users[counter.index()] += 1);
         }
         if rules.len() > MAX_RULES || users.iter().map(|users| users * users / 2).sum::<usize>() > MAX_PAIRS {
             return Self { stride: 0, rows: Vec::new(), sleepers: Vec::new() };
@@ -43,7 +47,8 @@ impl Sleep {
         for accesses in Access::by_counter(rules, counters) {
             for (index, second) in accesses.iter().enumerate() {
                 for first in accesses[index + 1..].iter().filter(|first| second.must_follow(first)) {
-                    rows[first.rule * stride + second.rule / 64] &= !(1 << (second.rule % 64));
+                    let (row, bit) = (first.rule.index(), second.rule.index());
+                    rows[row * stride + bit / 64] &= !(1 << (bit % 64));
                 }
             }
         }

@@ -11,7 +11,7 @@ use super::program::Program;
 use crate::model::Query;
 use crate::net::conditions::sum;
 use crate::net::independence::Use;
-use crate::net::{CounterId, Guard, PlainNet, RuleId};
+use crate::net::{CounterId, Guard, PlainNet};
 use crate::search::{Block, Successors};
 use crate::simd::{LANES, lanes};
 
@@ -31,12 +31,12 @@ pub enum Aim {
 
 /// Each counter has one list of rules for each use.
 fn list(counter: CounterId, usage: Use) -> usize {
-    4 * counter + usage as usize
+    4 * counter.index() + usage as usize
 }
 
 pub struct StubbornSets {
     aim: Aim,
-    lists: Vec<Vec<RuleId>>,
+    lists: Vec<Vec<usize>>,
     /// By rule: the lists that must join it when it is enabled.
     rivals: Vec<Vec<usize>>,
     /// States in which nothing is pruned, because something would otherwise be put off for ever.
@@ -45,7 +45,7 @@ pub struct StubbornSets {
 
 impl StubbornSets {
     pub fn new(net: &PlainNet, aim: Aim) -> Self {
-        let mut is_watched = vec![false; net.counters.len()];
+        let mut is_watched = net.by_counter(false);
         if let Aim::Peaks(counters) = &aim {
             counters.iter().for_each(|&counter| is_watched[counter] = true);
         }
@@ -68,14 +68,14 @@ pub(super) struct StubbornFilter<'p> {
     stubborn_sets: &'p StubbornSets,
     counters: Vec<u64>,
     /// By lane.
-    enabled: Vec<Vec<RuleId>>,
+    enabled: Vec<Vec<usize>>,
     /// By rule: the lanes that follow it.
     followed: Vec<u64>,
     /// A rule or list is in the current set when it has the current stamp.
     stamp: u64,
     rule_stamps: Vec<u64>,
     list_stamps: Vec<u64>,
-    pending: Vec<RuleId>,
+    pending: Vec<usize>,
 }
 
 impl<'p> StubbornFilter<'p> {
@@ -111,7 +111,7 @@ impl<'p> StubbornFilter<'p> {
     }
 
     /// The enabled rules of a small set, or `None` for all.
-    fn choose(&mut self, enabled: &[RuleId], is_enabled: impl Fn(RuleId) -> bool + Copy) -> Option<Vec<RuleId>> {
+    fn choose(&mut self, enabled: &[usize], is_enabled: impl Fn(usize) -> bool + Copy) -> Option<Vec<usize>> {
         let stubborn_sets = self.stubborn_sets;
         if !stubborn_sets.in_full.is_empty() && stubborn_sets.in_full.contains(&self.counters) {
             return None;
@@ -124,7 +124,7 @@ impl<'p> StubbornFilter<'p> {
             self.add_ways_to(goal);
             return self.close(is_enabled, enabled.len(), 0);
         }
-        let mut best: Option<Vec<RuleId>> = None;
+        let mut best: Option<Vec<usize>> = None;
         for &seed in enabled.iter().take(MAX_SEEDS) {
             let to_beat = best.as_ref().map_or(enabled.len(), Vec::len);
             if to_beat == 1 {
@@ -142,7 +142,7 @@ impl<'p> StubbornFilter<'p> {
         self.pending.clear();
     }
 
-    fn add_rule(&mut self, rule: RuleId) {
+    fn add_rule(&mut self, rule: usize) {
         if std::mem::replace(&mut self.rule_stamps[rule], self.stamp) != self.stamp {
             self.pending.push(rule);
         }
@@ -173,7 +173,7 @@ impl<'p> StubbornFilter<'p> {
     }
 
     /// Gives up at `to_beat` enabled rules, or at one below `seed`, whose own set was tried before.
-    fn close(&mut self, is_enabled: impl Fn(RuleId) -> bool, to_beat: usize, seed: RuleId) -> Option<Vec<RuleId>> {
+    fn close(&mut self, is_enabled: impl Fn(usize) -> bool, to_beat: usize, seed: usize) -> Option<Vec<usize>> {
         let mut members = Vec::new();
         while let Some(rule) = self.pending.pop() {
             if !is_enabled(rule) {
@@ -189,7 +189,7 @@ impl<'p> StubbornFilter<'p> {
         Some(members)
     }
 
-    fn add_enablers(&mut self, rule: RuleId) {
+    fn add_enablers(&mut self, rule: usize) {
         let rule = &self.program.net.rules[rule];
         let remedy = |guard: &Guard| Some(list(guard.counter, guard.remedy(self.counters[guard.counter])?));
         let cost =

@@ -1,6 +1,6 @@
 //! Guesses how high each counter goes, from seeded random runs, so that few fields overflow.
 
-use crate::net::{Net, RuleId};
+use crate::net::{ByRule, Net, RuleId};
 
 const STEPS: usize = 12_000;
 const LONGEST_RUN: usize = 1500;
@@ -8,18 +8,18 @@ const LONGEST_RUN: usize = 1500;
 const MAX_CLOCKS: usize = 16;
 
 pub fn sample_peaks(net: &Net, peaks: &mut [u64]) {
-    let mut readers = vec![Vec::<RuleId>::new(); net.counters.len()];
-    for (id, rule) in net.rules.iter().enumerate() {
+    let mut readers = net.by_counter(Vec::<RuleId>::new());
+    for (id, rule) in net.rules.iter_enumerated() {
         rule.needed().for_each(|counter| readers[counter].push(id));
     }
     let mut random = fastrand::Rng::with_seed(0);
     let mut steps = 0;
     while steps < STEPS {
         // A run that favours some rules over others piles tokens up where a fair one would not.
-        let weights: Vec<u32> = net.rules.iter().map(|_| 1 << random.u32(0..12)).collect();
+        let weights: ByRule<u32> = net.rules.iter().map(|_| 1 << random.u32(0..12)).collect();
         let mut counters = net.starts[random.usize(..net.starts.len())].clone();
-        let mut candidates: Vec<RuleId> = (0..net.rules.len()).collect();
-        let mut is_candidate = vec![true; net.rules.len()];
+        let mut candidates: Vec<RuleId> = net.rules.indices().collect();
+        let mut is_candidate = net.by_rule(true);
         steps += 1 + net.rules.len() / 32;
         for _ in 0..LONGEST_RUN {
             if net.timed().is_some_and(|timed| timed.clocks(&counters).running.len() > MAX_CLOCKS) {

@@ -3,12 +3,12 @@
 
 use hashbrown::HashMap;
 
-use crate::net::{Net, Path};
+use crate::net::{ByCounter, Net, Path};
 
 /// Of the state before each hop, and of the last.
 fn fingerprints(net: &Net, path: &Path) -> Vec<u128> {
     let mut random = fastrand::Rng::with_seed(0);
-    let weights: Vec<u128> = net.counters.iter().map(|_| random.u128(..)).collect();
+    let weights: ByCounter<u128> = net.counters.iter().map(|_| random.u128(..)).collect();
     let (mut counters, mut fingerprints) = (path.start.clone(), vec![0u128]);
     for hop in &path.hops {
         let rule = &net.rules[hop.rule];

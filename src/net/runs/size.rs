@@ -2,7 +2,7 @@
 
 use super::shorten::without_cycles;
 use super::walker::Walker;
-use crate::net::{Net, Rule, RuleId};
+use crate::net::{ByRule, CounterId, Net, Rule, RuleId};
 
 /// More than any search can visit.
 const COUNTLESS: f64 = 1e15;
@@ -48,7 +48,7 @@ fn combinations(walker: &Walker) -> f64 {
 /// Enabled rules that each take something, and of which none changes what another tests.
 fn independent_rules<'w>(Walker { net, counters, ready, .. }: &'w Walker) -> impl Iterator<Item = RuleId> + 'w {
     // By counter: whether a chosen rule tests it, and whether one changes it.
-    let mut is_used = vec![[false; 2]; counters.len()];
+    let mut is_used = net.by_counter([false; 2]);
     ready.iter().copied().filter(move |&id| {
         let rule = &net.rules[id];
         let is_independent = rule.uses().all(|(counter, usage)| !is_used[counter][usize::from(!usage.is_change())])
@@ -81,10 +81,10 @@ pub fn has_more_states_than(net: &Net, count: u64) -> bool {
     }
     let mut walker = Walker::new(net, &net.starts[0], 0);
     let weights: Vec<u64> = net.counters.iter().map(|_| walker.random.u64(..)).collect();
-    let weigh = |sum: u64, (counter, value): (usize, u64)| sum.wrapping_add(weights[counter].wrapping_mul(value));
+    let weigh = |sum: u64, (counter, value): (CounterId, u64)| sum.wrapping_add(weights[counter].wrapping_mul(value));
     let shift = |rule: &Rule| rule.changes.iter().map(|&(counter, change)| (counter, change as u64)).fold(0, weigh);
-    let shifts: Vec<u64> = net.rules.iter().map(shift).collect();
-    let start = net.starts[0].iter().copied().enumerate().fold(0, weigh);
+    let shifts: ByRule<u64> = net.rules.iter().map(shift).collect();
+    let start = net.counters.indices().zip(net.starts[0].iter().copied()).fold(0, weigh);
     let (mut is_known, mut known, mut steps, mut hashes) = (vec![0u64; 1 << (HASH_BITS - 6)], 0, 0, Vec::new());
     while known <= count && steps <= FREE_STEPS + known / STATES_PER_STEP {
         walker.restart();

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::net::{CounterId, Guard, Hop, Net, Path, RuleId};
+use crate::net::{ByCounter, ByRule, CounterId, Guard, Hop, Net, Path, RuleId};
 
 pub struct Walker<'n> {
     pub net: &'n Net<'n>,
@@ -11,23 +11,22 @@ pub struct Walker<'n> {
     pub random: Rng,
     /// The rules whose guards hold. Those that have just become so tend to be last.
     pub ready: Vec<RuleId>,
-    /// By rule: how many of its guards fail, and if none, where it is in `ready`.
-    failing: Vec<usize>,
-    positions: Vec<usize>,
-    /// By counter.
-    guards: Vec<Vec<(RuleId, Guard)>>,
+    /// How many of its guards fail, and if none, where it is in `ready`.
+    failing: ByRule<usize>,
+    positions: ByRule<usize>,
+    guards: ByCounter<Vec<(RuleId, Guard)>>,
 }
 
 impl<'n> Walker<'n> {
     pub fn new(net: &'n Net<'n>, start: &[u64], seed: u64) -> Self {
-        let mut guards = vec![Vec::new(); net.counters.len()];
-        for (id, rule) in net.rules.iter().enumerate() {
+        let mut guards = net.by_counter(Vec::new());
+        for (id, rule) in net.rules.iter_enumerated() {
             rule.guards.iter().for_each(|&guard| guards[guard.counter].push((id, guard)));
         }
         let fails = |guard: &&Guard| !guard.admits(start[guard.counter]);
-        let failing: Vec<usize> = net.rules.iter().map(|rule| rule.guards.iter().filter(fails).count()).collect();
-        let ready: Vec<RuleId> = (0..failing.len()).filter(|&rule| failing[rule] == 0).collect();
-        let mut positions = vec![0; failing.len()];
+        let failing: ByRule<usize> = net.rules.iter().map(|rule| rule.guards.iter().filter(fails).count()).collect();
+        let ready: Vec<RuleId> = failing.indices().filter(|&rule| failing[rule] == 0).collect();
+        let mut positions = net.by_rule(0);
         ready.iter().enumerate().for_each(|(position, &rule)| positions[rule] = position);
         let path = Path { start: start.to_vec(), ..Path::default() };
         Self { net, counters: start.to_vec(), path, random: Rng::with_seed(seed), ready, failing, positions, guards }
@@ -36,7 +35,7 @@ impl<'n> Walker<'n> {
     /// Goes back to one of the initial states.
     pub fn restart(&mut self) {
         let start = &self.net.starts[self.random.usize(..self.net.starts.len())];
-        start.iter().enumerate().for_each(|(counter, &value)| self.set(counter, value));
+        self.net.counters.indices().for_each(|counter| self.set(counter, start[counter]));
         start.clone_into(&mut self.path.start);
         self.path.hops.clear();
     }

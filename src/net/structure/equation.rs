@@ -15,7 +15,7 @@ use super::siphons::possible_rules;
 use super::traps::Traps;
 use crate::budget::Budget;
 use crate::model::Query;
-use crate::net::{CounterId, PlainNet};
+use crate::net::{ByCounter, ByRule, CounterId, PlainNet};
 
 const TOLERANCE: f64 = 1e-6;
 /// Inequalities at one time. Each holds a copy of the solver.
@@ -25,7 +25,7 @@ pub enum Solution {
     /// No reachable state satisfies the query.
     None,
     /// How often each rule would fire on the way to one, if there is such a way.
-    Firings(Vec<u64>),
+    Firings(ByRule<u64>),
     Unknown,
 }
 
@@ -45,9 +45,9 @@ pub struct Equation<'n> {
     budget: &'n Budget,
     linear: Linear,
     traps: Traps<'n>,
-    is_possible: Vec<bool>,
-    counters: Vec<Variable>,
-    firings: Vec<Variable>,
+    is_possible: ByRule<bool>,
+    counters: ByCounter<Variable>,
+    firings: ByRule<Variable>,
     /// By how much the inequalities are missed. The solver minimises it.
     shortfall: Variable,
     unconstrained: microlp::Solution,
@@ -58,13 +58,13 @@ pub struct Equation<'n> {
 
 impl<'n> Equation<'n> {
     pub fn new(net: &'n PlainNet, budget: &'n Budget) -> Option<Self> {
-        let (linear, is_possible) = (Linear::of(net)?, possible_rules(&net.rules, &net.starts));
+        let (linear, is_possible) = (Linear::of(net)?, possible_rules(net, &net.starts));
         let mut problem = Problem::new(OptimizationDirection::Minimize);
         problem.set_time_limit(budget.time_left());
-        let counters: Vec<_> = net.counters.iter().map(|_| problem.add_var(0.0, (0.0, f64::INFINITY))).collect();
-        let firings: Vec<_> = net.rules.iter().map(|_| problem.add_var(0.0, (0.0, f64::INFINITY))).collect();
+        let counters: ByCounter<_> = net.counters.iter().map(|_| problem.add_var(0.0, (0.0, f64::INFINITY))).collect();
+        let firings: ByRule<_> = net.rules.iter().map(|_| problem.add_var(0.0, (0.0, f64::INFINITY))).collect();
         let shortfall = problem.add_var(1.0, (0.0, f64::INFINITY));
-        for (id, row) in linear.rows.iter().enumerate().filter_map(|(id, row)| Some((id, row.as_ref()?))) {
+        for (id, row) in linear.rows.iter_enumerated().filter_map(|(id, row)| Some((id, row.as_ref()?))) {
             let added =
                 row.iter().filter(|entry| is_possible[entry.0]).map(|&(rule, change)| (firings[rule], -change as f64));
             let terms: Vec<_> = std::iter::once((counters[id], 1.0)).chain(added).collect();
@@ -98,7 +98,7 @@ impl<'n> Equation<'n> {
         if solution.objective() > TOLERANCE {
             return self.confirm(&solution).ok_or(Solution::Unknown);
         }
-        let state: Vec<f64> = self.counters.iter().map(|&counter| solution.var_value(counter)).collect();
+        let state: ByCounter<f64> = self.counters.iter().map(|&counter| solution.var_value(counter)).collect();
         let unmet =
             self.assumptions.iter().enumerate().filter_map(|(number, query)| Some((number, unmet(query, &state)?)));
         let ceiling =
@@ -109,13 +109,13 @@ impl<'n> Equation<'n> {
                 self.constrain(solution, Inequality { terms, least, assumption: Some(number) })
             }
             Some((number, Query::Any(parts))) => self.branch(&solution, parts, Some(number)),
-            _ if let Some((id, most)) = (0..state.len()).find_map(ceiling) => {
+            _ if let Some((id, most)) = state.indices().find_map(ceiling) => {
                 self.constrain(solution, fact(vec![(id, -1)], -i128::from(most)))
             }
             _ if let Some(trap) = self.traps.marked_among(|id| state[id] < TOLERANCE) => {
                 self.constrain(solution, fact(trap.into_iter().map(|id| (id, 1)).collect(), 1))
             }
-            _ if let Some(id) = state.iter().position(|value| (value - value.round()).abs() > 100.0 * TOLERANCE) => {
+            _ if let Some(id) = state.position(|value| (value - value.round()).abs() > 100.0 * TOLERANCE) => {
                 let below = state[id].floor() as i128;
                 self.branch(
                     &solution,
@@ -167,7 +167,7 @@ impl<'n> Equation<'n> {
         let mut duals = proportions(solution.duals()?)?.into_iter();
         let weights =
             self.linear.rows.iter().map(|row| if row.is_some() { duals.next()?.checked_neg() } else { Some(0) });
-        let weights: Vec<i128> = weights.collect::<Option<_>>()?;
+        let weights: ByCounter<i128> = weights.collect::<Option<_>>()?;
         let (mut spare, mut demanded, mut conflict) = (weights.clone(), 0i128, Conflict::new());
         for (inequality, times) in self.inequalities.iter().zip(duals).filter(|(_, times)| *times > 0) {
             for &(counter, factor) in &inequality.terms {
@@ -186,7 +186,7 @@ impl<'n> Equation<'n> {
 }
 
 /// A sum or a disjunction that the query requires and the state violates, with as few ways as possible.
-fn unmet<'q>(query: &'q Query, state: &[f64]) -> Option<&'q Query> {
+fn unmet<'q>(query: &'q Query, state: &ByCounter<f64>) -> Option<&'q Query> {
     match query {
         Query::AtLeast(terms, least) => {
             let sum: f64 = terms.iter().map(|&(counter, factor)| state[counter] * factor as f64).sum();

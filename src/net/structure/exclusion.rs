@@ -1,7 +1,7 @@
 //! Sub-invariants: groups of places that share at most one token, where that token may also vanish, so
 //! that no invariant covers them. They are grown greedily; each holds in every reachable state.
 
-use crate::net::{CounterId, PlainNet, RuleId};
+use crate::net::{ByCounter, ByRule, CounterId, PlainNet, RuleId};
 
 /// Changes to look at, for all groups together.
 const WORK: usize = 400_000;
@@ -9,23 +9,22 @@ const WORK: usize = 400_000;
 /// A set that starts with at most one token, and to which no rule adds more than it takes.
 struct Group<'n> {
     net: &'n PlainNet,
-    /// By counter: the rules that change it.
-    changers: Vec<Vec<(RuleId, i64)>>,
-    is_free: Vec<bool>,
+    /// The rules that change each counter.
+    changers: ByCounter<Vec<(RuleId, i64)>>,
+    is_free: ByCounter<bool>,
     members: Vec<CounterId>,
-    /// By rule: what it adds to the set.
-    gains: Vec<i128>,
+    /// What each rule adds to the set.
+    gains: ByRule<i128>,
     tokens: u64,
     work: usize,
 }
 
 /// Disjoint groups among the linear counters that `is_free` allows.
-pub fn leaky_groups(net: &PlainNet, is_free: Vec<bool>) -> Vec<Vec<CounterId>> {
+pub fn leaky_groups(net: &PlainNet, is_free: ByCounter<bool>) -> Vec<Vec<CounterId>> {
     let changers = net.incidence();
-    let mut group =
-        Group { net, changers, is_free, members: Vec::new(), gains: vec![0; net.rules.len()], tokens: 0, work: WORK };
+    let mut group = Group { net, changers, is_free, members: Vec::new(), gains: net.by_rule(0), tokens: 0, work: WORK };
     let mut groups = Vec::new();
-    for seed in (0..net.counters.len()).filter(|&counter| net.starts[0][counter] == 1) {
+    for seed in net.counters.indices().filter(|&counter| net.starts[0][counter] == 1) {
         group.admit(seed);
         group.follow_the_token();
         let members = group.members.clone();

@@ -4,13 +4,13 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::net::{CounterId, PlainNet};
+use crate::net::{ByRule, CounterId, PlainNet, RuleId};
 
 /// New rows from eliminating one rule.
 const MAX_COMBINATIONS: usize = 2000;
 
 /// Sorted by index, without zeros.
-pub type Sparse = Vec<(usize, i64)>;
+pub type Sparse<Id = CounterId> = Vec<(Id, i64)>;
 
 /// In every reachable state, the sum of the counters, times their positive weights, is `total`.
 pub struct Invariant {
@@ -21,13 +21,13 @@ pub struct Invariant {
 struct Row {
     weights: Sparse,
     /// What each rule adds to the sum.
-    effects: Sparse,
+    effects: Sparse<RuleId>,
     /// A hash of the counters in `weights`, to rule out subsets quickly.
     signature: u64,
 }
 
 /// `a * left + b * right`, unless it overflows.
-pub fn combine(a: i64, left: &Sparse, b: i64, right: &Sparse) -> Option<Sparse> {
+pub fn combine<Id: Copy + Ord>(a: i64, left: &Sparse<Id>, b: i64, right: &Sparse<Id>) -> Option<Sparse<Id>> {
     let mut sum = Vec::with_capacity(left.len() + right.len());
     let (mut left, mut right) = (left.iter().peekable(), right.iter().peekable());
     while let Some(index) = left.peek().into_iter().chain(right.peek()).map(|entry| entry.0).min() {
@@ -41,7 +41,7 @@ pub fn combine(a: i64, left: &Sparse, b: i64, right: &Sparse) -> Option<Sparse> 
     Some(sum)
 }
 
-pub fn coefficient(row: &Sparse, index: usize) -> i64 {
+pub fn coefficient<Id: Copy + Ord>(row: &Sparse<Id>, index: Id) -> i64 {
     row.binary_search_by_key(&index, |entry| entry.0).map_or(0, |at| row[at].1)
 }
 
@@ -54,12 +54,12 @@ pub fn invariants(net: &PlainNet, mut work: usize) -> Vec<Invariant> {
     let (effects, is_linear) = (net.incidence(), net.linear_counters());
     let mut matrix = Matrix {
         rows: Vec::new(),
-        columns: vec![Vec::new(); net.rules.len()],
-        signs: vec![[0; 2]; net.rules.len()],
+        columns: net.by_rule(Vec::new()),
+        signs: net.by_rule([0; 2]),
         queue: BinaryHeap::new(),
         live: Vec::new(),
     };
-    for (counter, effects) in effects.into_iter().enumerate().filter(|&(counter, _)| is_linear[counter]) {
+    for (counter, effects) in effects.into_iter_enumerated().filter(|&(counter, _)| is_linear[counter]) {
         matrix.insert(Row { weights: vec![(counter, 1)], effects, signature: signature(counter) });
     }
     while let Some(Reverse((cost, rule))) = matrix.queue.pop().filter(|_| work > 0) {
@@ -77,29 +77,29 @@ pub fn invariants(net: &PlainNet, mut work: usize) -> Vec<Invariant> {
 }
 
 fn signature(counter: CounterId) -> u64 {
-    1 << ((counter as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58)
+    1 << ((counter.index() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58)
 }
 
 struct Matrix {
     rows: Vec<Option<Row>>,
     /// For each rule, the rows that it changes, and some that are gone.
-    columns: Vec<Vec<usize>>,
+    columns: ByRule<Vec<usize>>,
     /// For each rule, how many rows it lowers and raises.
-    signs: Vec<[i64; 2]>,
+    signs: ByRule<[i64; 2]>,
     /// Rules, cheapest first, with stale entries.
-    queue: BinaryHeap<Reverse<(i64, usize)>>,
+    queue: BinaryHeap<Reverse<(i64, RuleId)>>,
     /// The rows, and some that are gone, each with its signature, so that a scan touches few of them.
     live: Vec<(usize, u64)>,
 }
 
 impl Matrix {
     /// How many rows eliminating the rule adds.
-    fn cost(&self, rule: usize) -> i64 {
+    fn cost(&self, rule: RuleId) -> i64 {
         let [lowered, raised] = self.signs[rule];
         lowered * raised - lowered - raised
     }
 
-    fn count(&mut self, effects: &Sparse, step: i64) {
+    fn count(&mut self, effects: &Sparse<RuleId>, step: i64) {
         for &(rule, effect) in effects {
             self.signs[rule][usize::from(effect > 0)] += step;
             self.queue.push(Reverse((self.cost(rule), rule)));
@@ -114,7 +114,7 @@ impl Matrix {
     }
 
     /// Returns the work done.
-    fn eliminate(&mut self, rule: usize, allowed: usize) -> usize {
+    fn eliminate(&mut self, rule: RuleId, allowed: usize) -> usize {
         let mut gone: Vec<Row> =
             std::mem::take(&mut self.columns[rule]).into_iter().filter_map(|row| self.rows[row].take()).collect();
         gone.iter().for_each(|row| self.count(&row.effects, -1));
@@ -149,12 +149,13 @@ impl Matrix {
     }
 }
 
-fn cancel(up: &Row, down: &Row, rule: usize) -> Option<Row> {
+fn cancel(up: &Row, down: &Row, rule: RuleId) -> Option<Row> {
     let (a, b) = (-coefficient(&down.effects, rule), coefficient(&up.effects, rule));
     let (a, b) = (a / gcd(a, b), b / gcd(a, b));
     let (mut weights, mut effects) =
         (combine(a, &up.weights, b, &down.weights)?, combine(a, &up.effects, b, &down.effects)?);
     let divisor = weights.iter().fold(0, |divisor, entry| gcd(divisor, entry.1));
-    weights.iter_mut().chain(&mut effects).for_each(|entry| entry.1 /= divisor);
+    weights.iter_mut().for_each(|entry| entry.1 /= divisor);
+    effects.iter_mut().for_each(|entry| entry.1 /= divisor);
     Some(Row { weights, effects, signature: up.signature | down.signature })
 }

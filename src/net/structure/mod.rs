@@ -18,6 +18,7 @@ pub use self::incidence::{Linear, effect};
 use self::invariants::{Invariant, Sparse, coefficient, combine, gcd, invariants};
 pub use self::siphons::possible_rules;
 use super::{CounterId, PlainNet, Rule};
+use crate::net::ByCounter;
 
 const WORK: usize = 6_000_000;
 /// A derived counter costs time in every state, so none is derived once a state is this small.
@@ -39,11 +40,11 @@ impl Affine {
 
 pub struct Structure {
     /// Proven for every reachable state.
-    pub bounds: Vec<Option<u64>>,
+    pub bounds: ByCounter<Option<u64>>,
     /// At most one member of each holds a token, and then only one.
     pub groups: Vec<Vec<CounterId>>,
     /// Formulas mention no derived counter.
-    pub derived: Vec<Option<Affine>>,
+    pub derived: ByCounter<Option<Affine>>,
     /// All the invariants that were found.
     pub pools: Vec<Invariant>,
 }
@@ -56,10 +57,10 @@ impl Structure {
     /// Only what costs nothing to see: the counters that never change.
     pub fn plain(net: &PlainNet) -> Self {
         let first = &net.starts[0];
-        let mut is_constant: Vec<bool> =
-            (0..first.len()).map(|id| net.starts.iter().all(|start| start[id] == first[id])).collect();
+        let mut is_constant: ByCounter<bool> =
+            net.counters.indices().map(|id| net.starts.iter().all(|start| start[id] == first[id])).collect();
         net.rules.iter().flat_map(Rule::changed).for_each(|counter| is_constant[counter] = false);
-        let bounds: Vec<_> =
+        let bounds: ByCounter<_> =
             first.iter().zip(is_constant).map(|(&value, is_constant)| is_constant.then_some(value)).collect();
         let derived = bounds.iter().map(|bound| bound.map(Affine::constant)).collect();
         Self { bounds, groups: Vec::new(), derived, pools: Vec::new() }
@@ -76,7 +77,7 @@ impl Structure {
                 structure.bounds[counter] = Some(structure.bounds[counter].map_or(bound, |known| known.min(bound)));
             }
         }
-        for counter in (0..net.counters.len()).filter(|&counter| structure.bounds[counter] == Some(0)) {
+        for counter in net.counters.indices().filter(|&counter| structure.bounds[counter] == Some(0)) {
             structure.derived[counter] = Some(Affine::constant(0));
         }
         structure.choose_groups(&invariants);
@@ -94,8 +95,8 @@ impl Structure {
 
     /// Greedily, the largest sets first. Two places exclude each other if their weights exceed the total.
     fn choose_groups(&mut self, invariants: &[Invariant]) {
-        let mut is_free: Vec<bool> = self.derived.iter().map(Option::is_none).collect();
-        let members = |invariant: &Invariant, is_free: &[bool]| -> Vec<CounterId> {
+        let mut is_free: ByCounter<bool> = self.derived.iter().map(Option::is_none).collect();
+        let members = |invariant: &Invariant, is_free: &ByCounter<bool>| -> Vec<CounterId> {
             let heavy = invariant.weights.iter().filter(|entry| entry.1 > invariant.total / 2);
             heavy.map(|entry| entry.0).filter(|&counter| is_free[counter]).collect()
         };
@@ -113,17 +114,17 @@ impl Structure {
     }
 
     fn derive(&mut self, invariants: &[Invariant], peaks: &[u64]) {
-        let mut group_of = vec![None; self.bounds.len()];
+        let mut group_of = ByCounter::from_vec(vec![None; self.bounds.len()]);
         let mut sizes: Vec<u64> = self.groups.iter().map(|group| group.len() as u64).collect();
         for (index, group) in self.groups.iter().enumerate() {
             group.iter().for_each(|&counter| group_of[counter] = Some(index));
         }
-        let widths: Vec<u32> =
+        let widths: ByCounter<u32> =
             self.bounds.iter().zip(peaks).map(|(bound, &peak)| bits_for(bound.unwrap_or(peak)).max(1)).collect();
-        let alone = (0..widths.len()).filter(|&counter| group_of[counter].is_none() && self.derived[counter].is_none());
+        let alone = widths.indices().filter(|&counter| group_of[counter].is_none() && self.derived[counter].is_none());
         let mut bits: u32 =
             alone.map(|counter| widths[counter]).sum::<u32>() + sizes.iter().map(|&size| bits_for(size)).sum::<u32>();
-        let mut users = vec![Vec::new(); widths.len()];
+        let mut users = ByCounter::from_vec(vec![Vec::new(); widths.len()]);
         // An invariant that is just one group comes first: deriving one member costs nothing.
         let is_one_group = |invariant: &&Invariant| {
             let group = group_of[invariant.weights[0].0];
@@ -173,7 +174,7 @@ impl Structure {
     }
 
     /// `users` has, for each counter, the derived ones whose formulas may mention it.
-    fn define(&mut self, pivot: CounterId, definition: Affine, users: &mut [Vec<CounterId>]) -> Option<()> {
+    fn define(&mut self, pivot: CounterId, definition: Affine, users: &mut ByCounter<Vec<CounterId>>) -> Option<()> {
         let rewrite = |&user: &CounterId| Some((user, replace(self.derived[user].as_ref()?, pivot, &definition)?));
         let rewritten = users[pivot].iter().map(rewrite).collect::<Option<Vec<_>>>()?;
         for (counter, formula) in rewritten.into_iter().chain([(pivot, definition.clone())]) {

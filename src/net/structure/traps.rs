@@ -2,19 +2,19 @@
 //! which rules out solutions of the state equation that no run reaches.
 
 use super::incidence::Linear;
-use crate::net::{CounterId, Guard, PlainNet, RuleId};
+use crate::net::{ByCounter, CounterId, Guard, PlainNet, RuleId};
 
 pub struct Traps<'n> {
     net: &'n PlainNet,
-    /// By counter: the rules after which it surely has a token.
-    fillers: Vec<Vec<RuleId>>,
-    is_linear: Vec<bool>,
+    /// The rules after which a counter surely has a token.
+    fillers: ByCounter<Vec<RuleId>>,
+    is_linear: ByCounter<bool>,
 }
 
 impl<'n> Traps<'n> {
     pub fn new(net: &'n PlainNet, linear: &Linear) -> Self {
-        let mut fillers = vec![Vec::new(); net.counters.len()];
-        for (id, rule) in net.rules.iter().enumerate() {
+        let mut fillers = net.by_counter(Vec::new());
+        for (id, rule) in net.rules.iter_enumerated() {
             let leaves_some = |guard: &&Guard| guard.least.saturating_add_signed(rule.change(guard.counter).min(0)) > 0;
             let kept = rule.guards.iter().filter(leaves_some).map(|guard| guard.counter);
             kept.chain(rule.raised()).for_each(|counter| fillers[counter].push(id));
@@ -24,13 +24,13 @@ impl<'n> Traps<'n> {
 
     /// The largest trap among the candidates, if it starts with a token.
     pub fn marked_among(&self, is_candidate: impl Fn(CounterId) -> bool) -> Option<Vec<CounterId>> {
-        let mut is_member: Vec<bool> =
-            (0..self.fillers.len()).map(|id| self.is_linear[id] && is_candidate(id)).collect();
-        let mut refills = vec![0usize; self.net.rules.len()];
-        for id in (0..is_member.len()).filter(|&id| is_member[id]) {
+        let mut is_member: ByCounter<bool> =
+            self.fillers.indices().map(|id| self.is_linear[id] && is_candidate(id)).collect();
+        let mut refills = self.net.by_rule(0usize);
+        for id in is_member.indices().filter(|&id| is_member[id]) {
             self.fillers[id].iter().for_each(|&rule| refills[rule] += 1);
         }
-        let mut leaks: Vec<RuleId> = (0..refills.len()).filter(|&rule| refills[rule] == 0).collect();
+        let mut leaks: Vec<RuleId> = refills.indices().filter(|&rule| refills[rule] == 0).collect();
         while let Some(leak) = leaks.pop() {
             for &(counter, _) in self.net.rules[leak].changes.iter().filter(|change| change.1 < 0) {
                 if std::mem::take(&mut is_member[counter]) {
@@ -43,7 +43,7 @@ impl<'n> Traps<'n> {
                 }
             }
         }
-        let trap: Vec<CounterId> = (0..is_member.len()).filter(|&id| is_member[id]).collect();
+        let trap: Vec<CounterId> = is_member.indices().filter(|&id| is_member[id]).collect();
         trap.iter().any(|&id| self.net.starts[0][id] > 0).then_some(trap)
     }
 }

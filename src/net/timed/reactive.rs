@@ -8,10 +8,10 @@ use super::zone::Zone;
 use crate::budget::checkpoint;
 use crate::dataflow::{MAX_CHOICES, Obstacle, combinations};
 use crate::interpreter::{Action, StepKind};
-use crate::model::{Duration, Event, Model, TransitionId, Trigger};
+use crate::model::{ByTransition, Duration, Event, Model, TransitionId, Trigger};
 use crate::net::data::without_repeats;
 use crate::net::interner::Interner;
-use crate::net::{Cause, Computed, Counter, CounterId, Guard, Hop, Net, Rule, RuleId};
+use crate::net::{ByCounter, ByRule, Cause, Computed, Counter, CounterId, Guard, Hop, Net, Rule, RuleId};
 
 /// More clocks than instants in a millisecond could not all be told apart.
 const MAX_CLOCKS: usize = 256;
@@ -26,9 +26,9 @@ pub mod quiescence {
 
 pub struct Reactive {
     /// The rules of the transitions as they would be without events, under the same numbers.
-    pub untimed: Vec<Rule>,
-    /// By transition: nonzero when it has its trigger.
-    triggers: Vec<Option<CounterId>>,
+    pub untimed: ByRule<Rule>,
+    /// Nonzero when the transition has its trigger.
+    triggers: ByTransition<Option<CounterId>>,
     pub quiescence: CounterId,
     pub clocks: CounterId,
     interned: Interner<Arc<Clocks>>,
@@ -36,13 +36,9 @@ pub struct Reactive {
 
 impl Reactive {
     /// Adds the counters and rules for events, and makes every rule depend on the whole state.
-    pub fn install(model: &Model, counters: &mut Vec<Counter>, rules: &mut Vec<Rule>) -> Self {
-        let mut counter = |wanted: Counter| {
-            counters.iter().rposition(|&known| known == wanted).unwrap_or_else(|| {
-                counters.push(wanted);
-                counters.len() - 1
-            })
-        };
+    pub fn install(model: &Model, counters: &mut ByCounter<Counter>, rules: &mut ByRule<Rule>) -> Self {
+        let mut counter =
+            |wanted: Counter| counters.rposition(|&known| known == wanted).unwrap_or_else(|| counters.push(wanted));
         let receiver =
             |signal: &str| model.waiting_for(Trigger::Signal(signal.into())).next().filter(|_| model.buffers_signals);
         let trigger_of = |id| {
@@ -50,7 +46,7 @@ impl Reactive {
                 counter(model.buffered_signal(id).and_then(receiver).map_or(Counter::Triggered(id), Counter::Buffered))
             })
         };
-        let triggers: Vec<_> = (0..model.transitions.len()).map(trigger_of).collect();
+        let triggers: ByTransition<_> = model.transitions.indices().map(trigger_of).collect();
         let (quiescence, clocks) = (counter(Counter::Quiescence), counter(Counter::Clocks));
         let untimed = rules.clone();
         for rule in rules.iter_mut() {
@@ -64,8 +60,7 @@ impl Reactive {
             let receivers = sent(model, rule.cause).filter_map(receiver);
             receivers.filter_map(|receiver| triggers[receiver]).for_each(|counter| add_change(rule, counter, 1));
         }
-        let at_least_one =
-            |wanted: Counter| Some(Guard::at_least(counters.iter().position(|&known| known == wanted)?, 1));
+        let at_least_one = |wanted: Counter| Some(Guard::at_least(counters.position(|&known| known == wanted)?, 1));
         let new_rule = |cause, guard: Option<Guard>, writes| Rule {
             cause,
             guards: Vec::from_iter(guard),
@@ -80,7 +75,7 @@ impl Reactive {
                 _ => Some(new_rule(Cause::Event(event), None, Vec::new())),
             });
         }
-        for id in 0..model.transitions.len() {
+        for id in model.transitions.indices() {
             if let Duration { least: 1.., most: None } = model.duration(id) {
                 rules.push(new_rule(Cause::LowerBoundExpiry(id), at_least_one(Counter::Running(id)), Vec::new()));
             }
@@ -90,8 +85,8 @@ impl Reactive {
         for rule in rules.iter_mut() {
             checkpoint();
             let computed = rule.computed.get_or_insert_default();
-            computed.writes.extend((0..counters.len()).filter(is_own));
-            computed.reads = (0..counters.len()).filter(|id| !computed.writes.contains(id)).collect();
+            computed.writes.extend(counters.indices().filter(is_own));
+            computed.reads = counters.indices().filter(|id| !computed.writes.contains(id)).collect();
         }
         let interned =
             Interner::new(Arc::new(Clocks { running: Vec::new(), is_stable: true, zone: Zone::point(&[0]) }));
@@ -154,7 +149,7 @@ impl<'n> Timed<'n> {
     /// Fills in the counters that this module owns.
     pub fn start(self, counters: &mut [u64]) -> Result<(), Obstacle> {
         let model = self.model();
-        let whens = (0..model.transitions.len()).filter(|&id| matches!(model.trigger(id), Some(Trigger::When { .. })));
+        let whens = model.transitions.indices().filter(|&id| matches!(model.trigger(id), Some(Trigger::When { .. })));
         let mut running = whens.map(Clock::Timer).collect();
         let is_stable = self.settle(counters, &mut running, |_| false)?;
         let zero = Zone::point(&vec![0; running.len() + 1]);
@@ -210,7 +205,9 @@ impl<'n> Timed<'n> {
             Cause::Event(Event::Change(place)) => {
                 let counter = rule.writes()[0];
                 let changed = |contents| {
-                    ([&counters[..counter], &[contents], &counters[counter + 1..]].concat(), before.running.clone())
+                    let mut next = counters.to_vec();
+                    next[counter] = contents;
+                    (next, before.running.clone())
                 };
                 return Ok(net.data().changed(place, counters[counter]).into_iter().map(changed).collect());
             }
@@ -279,7 +276,7 @@ impl<'n> Timed<'n> {
     ) -> Result<bool, Obstacle> {
         let model = self.model();
         let (mut is_stable, mut has_timer) = (true, false);
-        for id in 0..model.transitions.len() {
+        for id in model.transitions.indices() {
             let is_enabled = self.is_enabled(id, counters)?;
             if let Some(flag) = self.own_trigger(id) {
                 counters[flag] = u64::from(is_enabled && (counters[flag] > 0 || raises(id)));
@@ -298,7 +295,7 @@ impl<'n> Timed<'n> {
         }
         running.sort();
         let is_running =
-            || (0..model.transitions.len()).filter_map(|id| self.net.running(id)).any(|id| counters[id] > 0);
+            || model.transitions.indices().filter_map(|id| self.net.running(id)).any(|id| counters[id] > 0);
         counters[self.reactive.quiescence] = if !is_stable || has_timer || is_running() {
             quiescence::ACTIVE
         } else {
@@ -309,7 +306,7 @@ impl<'n> Timed<'n> {
 
     fn idle_quiescence(self, counters: &[u64], running: &[Clock]) -> Result<u64, Obstacle> {
         let (net, mut outlook) = (self.net, quiescence::ENDED);
-        for id in 0..self.model().transitions.len() {
+        for id in self.model().transitions.indices() {
             let rule = net.untimed_beginning(id);
             if !rule.admits(counters) {
                 continue;

@@ -4,26 +4,28 @@ use std::collections::BTreeMap;
 
 use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question, StateSpace};
 use crate::explain::{Inconclusive, Subject};
-use crate::model::{PlaceId, Query};
-use crate::net::RuleId;
+use crate::model::{ByPlace, PlaceId, Query};
 use crate::net::packed::{Observations, Watch};
+use crate::net::{Counter, CounterId, RuleId};
 use crate::space::Glance;
 
 pub struct EveryPlaceChanges {
-    /// By place: the rules that add to it or take from it.
-    changers: Vec<Vec<RuleId>>,
+    /// The rules that add to a place or take from it.
+    changers: ByPlace<Vec<RuleId>>,
     /// What a computed rule does to a count is only known by looking, for these states.
     differing: BTreeMap<PlaceId, Query>,
 }
 
 impl EveryPlaceChanges {
     pub fn new(subject: Subject) -> Self {
-        let (net, places) = (subject.net(), subject.model.places.len());
-        let (mut changers, mut differing) = (vec![Vec::new(); places], BTreeMap::new());
-        for (id, rule) in net.rules.iter().enumerate() {
-            rule.changes.iter().filter(|change| change.0 < places).for_each(|change| changers[change.0].push(id));
-            for &place in rule.writes().iter().filter(|&&counter| counter < places) {
-                let tokens = net.starts[0][place];
+        let net = subject.net();
+        let place_of =
+            |counter: CounterId| if let Counter::Tokens(place) = net.counters[counter] { Some(place) } else { None };
+        let (mut changers, mut differing) = (subject.model.by_place(Vec::new()), BTreeMap::new());
+        for (id, rule) in net.rules.iter_enumerated() {
+            rule.changes.iter().filter_map(|change| place_of(change.0)).for_each(|place| changers[place].push(id));
+            for place in rule.writes().iter().copied().filter_map(place_of) {
+                let tokens = net.starts[0][CounterId::from(place)];
                 let (fewer, more) = (!Query::holds_at_least(place, tokens), Query::holds_at_least(place, tokens + 1));
                 differing.insert(place, Query::any([fewer, more]));
             }
@@ -32,8 +34,8 @@ impl EveryPlaceChanges {
     }
 
     fn is_shown_by(&self, observations: &Observations, has_seen: impl Fn(&Query) -> bool) -> bool {
-        self.changers.iter().enumerate().all(|(place, rules)| {
-            rules.iter().any(|&rule| observations.fired[rule]) || self.differing.get(&place).is_some_and(&has_seen)
+        self.changers.iter_enumerated().all(|(place, rules)| {
+            rules.iter().any(|&rule| observations.has_fired(rule)) || self.differing.get(&place).is_some_and(&has_seen)
         })
     }
 }
@@ -44,11 +46,11 @@ impl Question for EveryPlaceChanges {
     }
 
     fn claim(&self) -> Option<Claim> {
-        self.differing.is_empty().then(|| Claim::Fires(self.changers.clone()))
+        self.differing.is_empty().then(|| Claim::Fires(self.changers.raw.clone()))
     }
 
     fn refute(&self, space: &dyn StateSpace) -> Result<Finding, Inconclusive> {
-        Finding::of_firings(&self.changers, |rule| space.fires(rule)).ok_or(Inconclusive::Incomplete)
+        Finding::of_firings(&self.changers.raw, |rule| space.fires(rule)).ok_or(Inconclusive::Incomplete)
     }
 
     fn conclude(&self, finding: &Finding) -> Decision {

@@ -7,7 +7,7 @@ use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question};
 use crate::explain::{Inconclusive, Subject};
 use crate::model::{PlaceId, Query};
 use crate::net::runs::Walker;
-use crate::net::sum;
+use crate::net::{CounterId, sum};
 use crate::space::Glance;
 
 const RUNS: usize = 24;
@@ -16,14 +16,14 @@ const LONGEST_RUN: usize = 2000;
 const SAMPLE: usize = 1000;
 
 pub struct UpperBound {
-    terms: Vec<(PlaceId, i64)>,
+    terms: Vec<(CounterId, i64)>,
     guess: i128,
     scanned: OnceLock<i128>,
 }
 
 impl UpperBound {
     pub fn new(places: &[PlaceId], subject: Subject) -> Self {
-        let terms: Vec<_> = places.iter().map(|&place| (place, 1)).collect();
+        let terms: Vec<_> = places.iter().map(|&place| (place.into(), 1)).collect();
         Self { guess: guess(&terms, subject), terms, scanned: OnceLock::new() }
     }
 
@@ -37,7 +37,7 @@ impl UpperBound {
     }
 }
 
-fn guess(terms: &[(PlaceId, i64)], subject: Subject) -> i128 {
+fn guess(terms: &[(CounterId, i64)], subject: Subject) -> i128 {
     let net = subject.net();
     let (goal, changers) = (Query::sum_at_least(terms.iter().copied(), i128::from(u64::MAX)), Guide::changers(net));
     let (mut walker, mut best) = (Walker::new(net, &net.starts[0], 0), sum(terms, &net.starts[0]));

@@ -5,6 +5,7 @@ use crate::engines::temporal::decide_on_graph;
 use crate::engines::{Explored, Problem, Tail, Trail};
 use crate::explain::Inconclusive;
 use crate::model::{Formula, Happening, Property, Query, Time, in_seconds};
+use crate::net::RuleId;
 use crate::options::Fairness;
 use crate::report::Evidence;
 use crate::search::Edge;
@@ -22,7 +23,7 @@ pub fn find_delay(
     let timed = net.timed().ok_or(Inconclusive::Replay)?;
     let labels = space.matching(&[cause.state.clone(), effect.state.clone()])?;
     let is = |happening: &Happening, label: usize, edge: &Edge| {
-        labels[label][edge.target as usize] || net.rules[edge.rule as usize].is_among(&happening.steps)
+        labels[label][edge.target as usize] || net.rules[RuleId::of(edge)].is_among(&happening.steps)
     };
     // A step that is the effect also answers the cause that it is itself, but not the state after it.
     let is_answered =

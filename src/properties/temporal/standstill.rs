@@ -3,7 +3,7 @@
 use crate::engines::temporal::Pace;
 use crate::explain::{Inconclusive, Run, Subject};
 use crate::interpreter::{Action, State, StepKind};
-use crate::model::{Event, in_seconds};
+use crate::model::{Event, TransitionId, in_seconds};
 use crate::net::timed::{Schedule, Zone};
 use crate::net::{Cause, Path};
 use crate::options::Fairness;
@@ -61,7 +61,7 @@ fn takes(subject: Subject, path: &Path, loop_from: usize, cause: Cause) -> bool 
 /// For a loop that was given a [`schedule`].
 pub fn note(subject: Subject, run: &Run, path: &Path, loop_from: usize) -> Option<String> {
     path.schedule.as_ref()?;
-    let name = |id: usize| subject.model.transitions[id].name();
+    let name = |id: TransitionId| subject.model.transitions[id].name();
     let missed = awaited(&run.end).find(|&cause| !takes(subject, path, loop_from, cause));
     let consequence = match missed {
         Some(Cause::Step(action)) => format!(", so `{}` never ends", name(action.transition)),

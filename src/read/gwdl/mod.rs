@@ -15,7 +15,7 @@ use crate::diagnostic::{Diagnostic, Fallible, closest};
 use crate::lint::Warnings;
 use crate::model::{
     ArcKind, Call, CapacityRule, FinishRule, Language, Model, Operation, Place, PlaceId, TokenKind, TokenType,
-    Transition, Variable,
+    Transition, TransitionId, Variable,
 };
 use crate::source::{Source, Span};
 use crate::xpath::{Expression, Namespaces, Value, WORKFLOW_NAMESPACE};
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
 
     fn place(&mut self, element: Node<'a, '_>) -> Fallible<()> {
         let id = xml::required(self.source, element, "ID")?;
-        let index = self.draft.model.places.len();
+        let index = self.draft.model.places.next_idx();
         let mut place = Place::new(id, self.tag(element));
         if let Some(first) = self.places.insert(id, index) {
             return duplicate("place", id, &self.draft.model.places[first].span, &place.span);
@@ -193,7 +193,7 @@ impl<'a> Reader<'a> {
     }
 
     fn transition(&mut self, id: &str, element: Node<'a, '_>) -> Fallible<()> {
-        let index = self.draft.model.transitions.len();
+        let index = self.draft.model.transitions.next_idx();
         let mut transition = Transition::new(id, self.tag(element));
         self.attributes(element, &[])?;
         let children = self
@@ -222,7 +222,7 @@ impl<'a> Reader<'a> {
         named(&children, "property").try_for_each(|property| self.property(Owner::Transition(index), property))
     }
 
-    fn arc(&mut self, index: usize, transition: &mut Transition, element: Node<'a, '_>) -> Fallible<()> {
+    fn arc(&mut self, index: TransitionId, transition: &mut Transition, element: Node<'a, '_>) -> Fallible<()> {
         for property in named(&self.children(element, &["owl", "description", "property"])?, "property") {
             strays::misplaced(self.source, property)?;
         }

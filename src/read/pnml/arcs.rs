@@ -10,7 +10,7 @@ use super::labels::{self, Statement};
 use super::net::{Reader, Referent};
 use super::unsupported;
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::model::{Arc, ArcKind, MAX_TOKENS, Model, PlaceId, TransitionId, Written};
+use crate::model::{Arc, ArcKind, ByTransition, MAX_TOKENS, Model, PlaceId, TransitionId, Written};
 use crate::words::brief;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +25,7 @@ enum ArcType {
 /// The arcs of each transition.
 #[derive(Default)]
 pub struct Arcs {
-    lists: Vec<Vec<Arc>>,
+    lists: ByTransition<Vec<Arc>>,
     /// Where in its list an input or output arc is, so that a parallel one can add to it.
     positions: HashMap<(TransitionId, PlaceId, Discriminant<ArcKind>), usize>,
 }

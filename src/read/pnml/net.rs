@@ -147,14 +147,12 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn add(&mut self, id: &str, element: Node<'a, 'a>) -> Fallible<Referent<'a>> {
         if element.tag_name().name().ends_with("place") {
             let place = self.place(id, element)?;
-            self.model.places.push(place);
-            return Ok(Referent::Place(self.model.places.len() - 1));
+            return Ok(Referent::Place(self.model.places.push(place)));
         }
         labels::refuse_special_transition(self.ledger, element)?;
         let mut transition = Transition::new(id, self.ledger.tag(element));
         transition.label = labels::name(element);
-        self.model.transitions.push(transition);
-        Ok(Referent::Transition(self.model.transitions.len() - 1))
+        Ok(Referent::Transition(self.model.transitions.push(transition)))
     }
 
     /// TAPAAL shares a node by its name, which is usually its ID too.

@@ -306,7 +306,7 @@ impl<'p> Parser<'p> {
         Ok(Some(inside))
     }
 
-    fn argument(&mut self, find: fn(&Model, &str, &Span) -> Fallible<usize>) -> Fallible<usize> {
+    fn argument<Id>(&mut self, find: fn(&Model, &str, &Span) -> Fallible<Id>) -> Fallible<Id> {
         self.expect("(")?;
         let (rest, from) = (self.rest(), self.at);
         let name = match self.quoted()? {

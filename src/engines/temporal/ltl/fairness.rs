@@ -86,7 +86,7 @@ pub fn fair_pace(net: &Net, fairness: Fairness, path: &Path, loop_from: usize) -
     let mut visit = |counters: &[u64], taken: Option<&Hop>| {
         let mut hops = Vec::new();
         if !net.satisfies(counters, &Query::Ending) {
-            hops.extend((0..net.rules.len()).flat_map(|rule| net.hops(rule, counters)));
+            hops.extend(net.rules.indices().flat_map(|rule| net.hops(rule, counters)));
         }
         let position = hops.iter().position(|hop| Some(hop) == taken);
         (Moment::new(net, &mut results, |counter| counters[counter], &hops), position)

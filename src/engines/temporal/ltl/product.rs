@@ -3,6 +3,7 @@
 use super::automaton::Automaton;
 use crate::budget::Limit;
 use crate::engines::temporal::states::{Letter, Node, States};
+use crate::net::{ByRule, RuleId};
 use crate::search::Edge;
 use crate::space::Explorer;
 
@@ -33,8 +34,7 @@ pub struct Product<'p, S> {
     pub explorer: Explorer<'p>,
     pub states: &'p mut S,
     automaton: Automaton,
-    /// By rule.
-    steps: Vec<u64>,
+    steps: ByRule<u64>,
 }
 
 impl<'p, S: States> Product<'p, S> {
@@ -70,7 +70,7 @@ impl<'p, S: States> Product<'p, S> {
             if edge.is_none() && (cursor.edge as usize > edges.len() || !(rests || self.states.can_rest(node)?)) {
                 return Ok(None);
             }
-            let steps = edge.map_or(0, |edge| self.steps[edge.rule as usize]);
+            let steps = edge.map_or(0, |edge| self.steps[RuleId::of(&edge)]);
             if let Some(choice) = self.automaton.moves((state, cursor.letter, steps))?.get(cursor.choice as usize) {
                 cursor.choice += 1;
                 let key =
