@@ -50,7 +50,7 @@ fn load(model: &[u8], settings: &[u8]) -> Result<Vec<Model>, Box<Diagnostic>> {
 pub fn check_briefly(model: &[u8], settings: &[u8]) -> Report {
     let check = |model: &Model| {
         let budget = Budget::new(Some(Duration::from_millis(200)), Some(200), 256 << 20, Supervision::default());
-        check::check(model, &Options::default(), Sight::Conditions, Tuning::new(false), &budget)
+        check::check(model, &Options::default(), Sight::Conditions, Tuning::sequential(), &budget)
     };
     Report::new(
         load(model, settings).map_or_else(
@@ -64,7 +64,7 @@ pub fn check_briefly(model: &[u8], settings: &[u8]) -> Report {
 /// makes that many successors without storing them.
 pub fn firing(model: &[u8], mut measure: impl FnMut(&str, u64, &mut dyn FnMut())) {
     let (models, budget) = (load(model, b"").expect("a valid model"), Budget::unlimited());
-    check::with_subject(&models[0], Sight::Conditions, Tuning::new(false), &budget, |subject| {
+    check::with_subject(&models[0], Sight::Conditions, Tuning::sequential(), &budget, |subject| {
         let subject = subject.expect("a model with a start");
         let space = subject.explorer.enumerate(Plan::new(Purpose::Hunt), |_| false);
         let (program, history) =
@@ -84,7 +84,7 @@ pub fn firing(model: &[u8], mut measure: impl FnMut(&str, u64, &mut dyn FnMut())
 
 /// Inserts the keys into a new visited set from all threads, and returns how many were distinct.
 pub fn fill_visited_set(keys: &[u64], bits: usize) -> u64 {
-    let (budget, tuning) = (Budget::unlimited(), Tuning::new(true));
+    let (budget, tuning) = (Budget::unlimited(), Tuning::parallel());
     let mut visited = Visited::new(Width { bits }, None, tuning.instructions, &budget).expect("memory");
     let (distinct, mut pending, mut refused) = (AtomicU64::new(0), keys, Vec::new());
     while !pending.is_empty() || !refused.is_empty() {

@@ -9,6 +9,7 @@ use super::execution::{Attempt, Manifest};
 use super::files::Reason;
 use super::schedule::{File, FileId};
 use crate::diagnostic::Diagnostic;
+use crate::options::Options;
 use crate::read::{Caller, any_reference};
 use crate::report::ModelReport;
 use crate::source::{Location, digest};
@@ -38,15 +39,15 @@ enum Unlisted<'f> {
 
 struct Lister<'f> {
     files: &'f [File],
-    strict: bool,
+    options: &'f Options,
     links: HashSet<String>,
     /// The documents that the present root has led to, which ends cycles.
     followed: HashSet<PathBuf>,
 }
 
 /// The first `roots` files are those that were given.
-pub fn list(files: &[File], roots: usize, strict: bool) -> Vec<Listed> {
-    let mut lister = Lister { files, strict, links: HashSet::new(), followed: HashSet::new() };
+pub fn list(files: &[File], roots: usize, options: &Options) -> Vec<Listed> {
+    let mut lister = Lister { files, options, links: HashSet::new(), followed: HashSet::new() };
     let mut listed = Vec::new();
     for (root, file) in files[..roots].iter().enumerate() {
         let (name, before) = (&file.record.entry.name, listed.len());
@@ -130,7 +131,7 @@ impl<'f> Lister<'f> {
         }
         if !model.calls.is_empty() && !report.checks.is_empty() {
             report.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
-            report.settle_status(self.strict);
+            report.settle_status(self.options);
         }
         report
     }

@@ -60,7 +60,7 @@ impl Share {
 
     /// For one of those. It leaves most of the time for a second run with the whole machine.
     pub fn trial(self) -> Self {
-        let small = Tuning::new(false).small;
+        let small = Tuning::sequential().small;
         Self {
             threads: 1,
             timeout: Some(self.timeout.map_or(TRIAL_TIME, |timeout| TRIAL_TIME.min(timeout / 4))),
@@ -71,7 +71,7 @@ impl Share {
     }
 
     pub fn tuning(self) -> Tuning {
-        Tuning::new(self.threads > 1)
+        Tuning { parallel: self.threads > 1, ..Tuning::sequential() }
     }
 
     pub fn budget(self, supervision: &Supervision) -> Budget {

@@ -43,7 +43,7 @@ pub fn run(inputs: &[Input], job: Job) -> Report {
 
 fn decide(entries: Vec<Entry>, scheduler: &Scheduler) -> Vec<Listed> {
     let roots = entries.len();
-    listing::list(&scheduler.run(entries, Round::Last), roots, scheduler.job.options.strict)
+    listing::list(&scheduler.run(entries, Round::Last), roots, scheduler.job.options)
 }
 
 fn folders(entries: &[Entry]) -> Vec<Folder> {

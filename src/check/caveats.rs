@@ -102,7 +102,7 @@ fn instant_loop(model: &Model, requirement: &Requirement) -> Option<Probe> {
         .at(&requirement.span)
         .help("to see such a loop, check the same pattern without `within`");
     Some(Probe {
-        property: Property::Ltl(Formula::joined(false, [cause.leads_to(effect), terminates::steps_cease(model)])),
+        property: Property::Ltl(Formula::disjunction([cause.leads_to(effect), terminates::steps_cease(model)])),
         remarks: vec![(Verdict::Violated, note.clone()), (Verdict::Unknown, note)],
     })
 }

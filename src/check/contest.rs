@@ -6,11 +6,11 @@ use crate::dataflow::Sight;
 use crate::engines::{Brief, Census, Method, Question, Ruling, Technique, inquire};
 use crate::explain::Subject;
 use crate::model::Model;
-use crate::options::Check;
+use crate::options::{Check, Options};
 use crate::properties::contest::{EveryPlaceChanges, NeverEnds, UpperBound};
 use crate::properties::temporal::TemporalProperty;
 use crate::properties::{bounded, question};
-use crate::read::Task;
+use crate::read::contest::{Logic, Task};
 use crate::report::{Verdict, printable};
 use crate::search::Tuning;
 use crate::space::Purpose;
@@ -44,8 +44,8 @@ impl Examination {
         Some(format!("{}.xml", name.get_name()))
     }
 
-    pub fn is_linear(self) -> bool {
-        matches!(self, Self::LtlCardinality | Self::LtlFireability)
+    pub fn logic(self) -> Logic {
+        if matches!(self, Self::LtlCardinality | Self::LtlFireability) { Logic::Ltl } else { Logic::Ctl }
     }
 }
 
@@ -53,7 +53,7 @@ impl Examination {
 pub fn solve(
     model: &Model,
     tasks: &[(String, Task)],
-    reduce: bool,
+    options: &Options,
     tuning: Tuning,
     budget: &Budget,
 ) -> (Vec<String>, bool) {
@@ -65,7 +65,8 @@ pub fn solve(
         };
         let posed: Vec<Posed> = tasks.iter().map(pose).collect();
         let questions: Vec<_> = posed.iter().map(Posed::question).collect();
-        let brief = Brief { questions: &questions, purpose: Purpose::Hunt, reduce, wants_all_states: false };
+        let brief =
+            Brief { questions: &questions, purpose: Purpose::Hunt, reduce: options.reduce, wants_all_states: false };
         let rulings = inquire(subject, &brief, Vec::new, |_| ()).rulings;
         let line = |(((id, _), posed), ruling): ((&(String, Task), &Posed), &Ruling)| {
             let answer = match (ruling.verdict, posed) {
@@ -100,7 +101,7 @@ impl Posed<'_> {
 pub fn examine(
     model: &Model,
     examination: Examination,
-    reduce: bool,
+    options: &Options,
     tuning: Tuning,
     budget: &Budget,
 ) -> (Vec<String>, bool) {
@@ -115,7 +116,8 @@ pub fn examine(
             Examination::StableMarking => (Box::new(EveryPlaceChanges::new(subject)), Verdict::Violated),
             _ => return None,
         };
-        let brief = Brief { questions: &[&*question], purpose: Purpose::Hunt, reduce, wants_all_states: false };
+        let brief =
+            Brief { questions: &[&*question], purpose: Purpose::Hunt, reduce: options.reduce, wants_all_states: false };
         let Ruling { verdict, method, .. } = inquire(subject, &brief, Vec::new, |_| ()).rulings.pop()?;
         let truth = if verdict == yes { "TRUE" } else { "FALSE" };
         (verdict != Verdict::Unknown).then(|| vec![format!("FORMULA {examination:?} {truth} {}", techniques(&method))])

@@ -173,7 +173,7 @@ pub fn check_by(
     report.diagnostics.extend(deadline_left_out(model, options));
     report.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
     warned::repeat_warnings(&mut report);
-    report.settle_status(options.strict);
+    report.settle_status(options);
     report
 }
 

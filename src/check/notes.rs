@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::diagnostic::Diagnostic;
 use crate::engines::Explored;
 use crate::explain::{Subject, stuck, times};
-use crate::model::{GoalKind, Language, Model, PlaceId, Query, TransitionId, Trigger};
+use crate::model::{GoalKind, Model, PlaceId, Query, TokenKind, TransitionId, Trigger};
 use crate::net::CounterId;
 use crate::net::packed::Watch;
 use crate::options::TokenOrder;
@@ -25,7 +25,7 @@ pub struct Notes {
 
 impl Notes {
     pub fn new(Subject { model, goal, .. }: Subject) -> Self {
-        if model.language == Language::Pnml {
+        if model.token_kind == TokenKind::Black {
             return Self { rivals: Vec::new(), double_finish: None, outcomes: None };
         }
         let is_single = model.places.iter().all(|place| place.tokens.len() <= 1);

@@ -39,7 +39,7 @@ pub fn states(model: &Model, pairing: &Pairing) -> Query {
             causes.map(|node| routes.repeats(node, Some(&effects))).collect()
         }
     };
-    Query::joined(false, queries)
+    Query::disjunction(queries)
 }
 
 /// The places and transitions that an operand names. The end of a run is no event of one case.
@@ -136,9 +136,9 @@ impl<'m> Routes<'m> {
             Node::Transition(id) if model.transitions[id].is_operation() => Query::Running(id),
             Node::Transition(_) => Query::FALSE,
         };
-        let first = Query::joined(false, past.iter().filter(|other| !inputs.contains(*other)).map(is_there));
-        let second = Query::joined(false, entries.iter().map(|&id| self.enabled(id)));
-        Query::joined(false, [twice, Query::joined(true, [first, second])])
+        let first = Query::disjunction(past.iter().filter(|other| !inputs.contains(*other)).map(is_there));
+        let second = Query::disjunction(entries.iter().map(|&id| self.enabled(id)));
+        Query::disjunction([twice, Query::conjunction([first, second])])
     }
 
     fn enabled(&self, id: TransitionId) -> Query {
@@ -148,6 +148,6 @@ impl<'m> Routes<'m> {
     fn enabled_twice(&self, id: TransitionId) -> Query {
         let taken = self.model.transitions[id].touches().iter().filter(|touch| takes(touch));
         let enough: Vec<_> = taken.map(|touch| Query::holds_at_least(touch.place, 2 * touch.takes)).collect();
-        if enough.is_empty() { Query::FALSE } else { Query::joined(true, enough.into_iter().chain([self.enabled(id)])) }
+        if enough.is_empty() { Query::FALSE } else { Query::conjunction(enough.into_iter().chain([self.enabled(id)])) }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::Diagnostic;
 use crate::explain::Subject;
-use crate::model::{ByPlace, Language, Model, PlaceId, Transition, Written};
+use crate::model::{ByPlace, Model, PlaceId, TokenKind, Transition, Written};
 use crate::words;
 use crate::xpath::Value;
 
@@ -42,7 +42,7 @@ impl Held {
 }
 
 pub fn warning(Subject { model, interpreter, .. }: Subject) -> Option<Diagnostic> {
-    if model.language == Language::Pnml {
+    if model.token_kind == TokenKind::Black {
         return None;
     }
     let mut is_written: ByPlace<bool> = model.places.iter().map(|place| !place.values.is_empty()).collect();

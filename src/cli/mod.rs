@@ -129,13 +129,12 @@ fn run_contest(folder: &Path, examination: Examination, options: &Options) -> Fa
         let examine = || -> Fallible<_> {
             let model = load(&folder.join("model.pnml"), options)?;
             model.diagnostics.iter().for_each(warn);
-            let read_tasks =
-                |file| read::contest::tasks(&read::open(&folder.join(file))?, &model, examination.is_linear());
+            let read_tasks = |file| read::contest::tasks(&read::open(&folder.join(file))?, &model, examination.logic());
             let tasks = examination.file().map(read_tasks).transpose()?;
             let _reserved = share.reserve(&model, budget);
             Ok(match &tasks {
-                Some(tasks) => contest::solve(&model, tasks, options.reduce, share.tuning(), budget),
-                None => contest::examine(&model, examination, options.reduce, share.tuning(), budget),
+                Some(tasks) => contest::solve(&model, tasks, &options, share.tuning(), budget),
+                None => contest::examine(&model, examination, &options, share.tuning(), budget),
             })
         };
         let outcome = watchdog.watch(budget, || pool.install(|| budget.required(examine)));

@@ -12,7 +12,7 @@ mod rounding;
 mod stated;
 
 pub use self::analysis::{Dataflow, Sight};
-pub use self::cases::{Cases, Impediment, Impediment as Cause, MAX_COPIES, MAX_PATH_STEPS};
+pub use self::cases::{Cases, Impediment, MAX_COPIES, MAX_PATH_STEPS};
 pub use self::choices::{MAX_CHOICES, Obstacle, Origin, combinations};
 pub use self::constants::MAX_CONSTANTS;
 pub use self::delivered::known_values;

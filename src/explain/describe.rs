@@ -6,7 +6,7 @@ use crate::interpreter::{Interpreter, Move, Occurrence, State, StepKind};
 use crate::model::{Event, Trigger};
 use crate::options::TokenOrder;
 use crate::report::{EventKind, EventName, Step};
-use crate::xpath::{Value, syntax};
+use crate::xpath::Value;
 
 /// `after` is the state that the step led to.
 pub fn describe_move(interpreter: Interpreter, step: &Move, after: &State) -> Step {
@@ -18,9 +18,7 @@ pub fn describe_move(interpreter: Interpreter, step: &Move, after: &State) -> St
     let mut writes = BTreeMap::<_, Vec<_>>::new();
     for ((place, written), value) in transition.writes().zip(&step.written) {
         // A plain copy says nothing that the variables do not.
-        let is_computed = written
-            .expression()
-            .is_some_and(|expression| !matches!(syntax::variable_path(&expression.syntax), Some((_, []))));
+        let is_computed = written.expression().is_some_and(|expression| !expression.term().is_variable());
         if is_computed && *value != Value::Unknown {
             writes.entry(model.places[place].id.clone()).or_default().push(value.to_string());
         }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Inconclusive, Subject};
 use crate::budget::{Budget, Limit};
-use crate::dataflow::{Cause, MAX_CHOICES, MAX_CONSTANTS, MAX_COPIES, MAX_PATH_STEPS, Obstacle, Origin};
+use crate::dataflow::{Impediment, MAX_CHOICES, MAX_CONSTANTS, MAX_COPIES, MAX_PATH_STEPS, Obstacle, Origin};
 use crate::interpreter::Interpreter;
 use crate::model::Model;
 use crate::net::data::Runaway;
@@ -190,27 +190,27 @@ fn unstated(Interpreter { model, dataflow, .. }: Interpreter, first: Origin) -> 
     Evidence { settings: Some(settings), ..evidence.with_help(help) }
 }
 
-fn passed_limit(cause: Cause) -> Option<String> {
+fn passed_limit(cause: Impediment) -> Option<String> {
     match cause {
-        Cause::ManyCases { .. } => Some(words::count(MAX_CHOICES, "case")),
-        Cause::LongPath => Some(format!("{MAX_PATH_STEPS} steps into a value")),
-        Cause::ManyCopies => Some(format!("{} copies of a value", words::number(MAX_COPIES as u64))),
-        Cause::Computed | Cause::NotConstant | Cause::Overlap | Cause::HugeNumber => None,
+        Impediment::ManyCases { .. } => Some(words::count(MAX_CHOICES, "case")),
+        Impediment::LongPath => Some(format!("{MAX_PATH_STEPS} steps into a value")),
+        Impediment::ManyCopies => Some(format!("{} copies of a value", words::number(MAX_COPIES as u64))),
+        Impediment::Computed | Impediment::NotConstant | Impediment::Overlap | Impediment::HugeNumber => None,
     }
 }
 
-fn explain(cause: Cause, value: &str) -> String {
+fn explain(cause: Impediment, value: &str) -> String {
     match cause {
-        Cause::Computed => format!("this does more with {value} than compare it with constants"),
-        Cause::NotConstant => {
+        Impediment::Computed => format!("this does more with {value} than compare it with constants"),
+        Impediment::NotConstant => {
             format!("this compares {value} with something that is not one of at most {MAX_CONSTANTS} small constants")
         }
-        Cause::Overlap => format!("{value} is compared both in an element and in a part of that element"),
-        Cause::HugeNumber => format!("{value} is compared with a number too large to have neighbours"),
-        Cause::LongPath => format!("this uses a part of {value} that lies too deep"),
-        Cause::ManyCopies => format!("{value} is copied too often on its way here"),
-        Cause::ManyCases { parts: 1 } => format!("{value} is compared with too many constants"),
-        Cause::ManyCases { parts } => format!("{parts} parts of {value} are compared, and their cases multiply"),
+        Impediment::Overlap => format!("{value} is compared both in an element and in a part of that element"),
+        Impediment::HugeNumber => format!("{value} is compared with a number too large to have neighbours"),
+        Impediment::LongPath => format!("this uses a part of {value} that lies too deep"),
+        Impediment::ManyCopies => format!("{value} is copied too often on its way here"),
+        Impediment::ManyCases { parts: 1 } => format!("{value} is compared with too many constants"),
+        Impediment::ManyCases { parts } => format!("{parts} parts of {value} are compared, and their cases multiply"),
     }
 }
 

@@ -20,7 +20,7 @@ impl<'m> Net<'m> {
         let reactive = model.is_reactive().then(|| Reactive::install(model, &mut counters, &mut rules));
         let workflow = Some(Workflow { data: Data::new(interpreter, budget), running, reactive });
         let plain = PlainNet { counters, rules, starts: Vec::new() };
-        let mut net = Self { plain, model, beginnings, workflow, caches: Caches::new(budget) };
+        let mut net = Self { plain, beginnings, workflow, caches: Caches::new(budget) };
         for state in interpreter.starts()? {
             let mut start = net.encode(&state);
             if let Some(timed) = net.timed() {

@@ -21,7 +21,6 @@ pub mod structure;
 pub mod timed;
 
 use std::ops::Deref;
-use std::sync::LazyLock;
 
 use self::cache::Caches;
 pub use self::conditions::sum;
@@ -67,8 +66,6 @@ impl Path {
 
 pub struct Net<'m> {
     plain: PlainNet,
-    /// For the writers. All else asks [`Net::model`].
-    pub model: &'m Model,
     /// For each transition, the rule by which it fires or starts. Without a model, each rule is a transition.
     pub beginnings: ByTransition<RuleId>,
     workflow: Option<Workflow<'m>>,
@@ -94,16 +91,8 @@ impl Deref for Net<'_> {
 impl<'m> Net<'m> {
     /// A net with no model, and so with no computed rules.
     pub fn plain(plain: PlainNet, budget: &Budget) -> Self {
-        static EMPTY: LazyLock<Model> =
-            LazyLock::new(|| Model::new("", crate::model::Language::Pnml, crate::source::Span::detached("", "")));
         debug_assert!(plain.is_plain());
-        Self {
-            model: &EMPTY,
-            beginnings: plain.rules.indices().collect(),
-            plain,
-            workflow: None,
-            caches: Caches::new(budget),
-        }
+        Self { beginnings: plain.rules.indices().collect(), plain, workflow: None, caches: Caches::new(budget) }
     }
 
     fn data(&self) -> &Data<'m> {

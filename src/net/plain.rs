@@ -71,7 +71,7 @@ impl Guard {
 
     pub fn query(&self) -> Query {
         let most = self.has_limit().then(|| Query::sum_at_least([(self.counter, -1)], -i128::from(self.most)));
-        Query::joined(true, most.into_iter().chain([Query::sum_at_least([(self.counter, 1)], self.least.into())]))
+        Query::conjunction(most.into_iter().chain([Query::sum_at_least([(self.counter, 1)], self.least.into())]))
     }
 }
 
@@ -157,7 +157,7 @@ impl Rule {
 
     /// That its guards hold.
     pub fn query(&self) -> Query {
-        Query::joined(true, self.guards.iter().map(Guard::query))
+        Query::conjunction(self.guards.iter().map(Guard::query))
     }
 }
 

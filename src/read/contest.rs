@@ -15,9 +15,16 @@ pub enum Task {
     Bound(Vec<PlaceId>),
 }
 
-/// With their IDs. `is_linear` says that they are LTL, in which `X` means something else at an ending.
-pub fn tasks(source: &Arc<Source>, model: &Model, is_linear: bool) -> Fallible<Vec<(String, Task)>> {
-    let (document, reader) = (xml::parse(source)?, Reader { source, model, is_linear });
+/// What the formulas of a file are read as. In LTL, `X` means something else at an ending.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Logic {
+    Ctl,
+    Ltl,
+}
+
+/// With their IDs.
+pub fn tasks(source: &Arc<Source>, model: &Model, logic: Logic) -> Fallible<Vec<(String, Task)>> {
+    let (document, reader) = (xml::parse(source)?, Reader { source, model, logic });
     let root = document.root_element();
     if name(root) != "property-set" {
         return reader.unexpected(root);
@@ -31,8 +38,10 @@ pub fn tasks(source: &Arc<Source>, model: &Model, is_linear: bool) -> Fallible<V
         let [formula] = reader.operands(reader.child(property, "formula")?)?;
         let task = match name(formula) {
             "place-bound" => Task::Bound(reader.named(formula, "place", Model::place_named)?),
-            "all-paths" if is_linear => Task::Decide(Property::Ltl(reader.formula(reader.operands::<1>(formula)?[0])?)),
-            _ if is_linear => return reader.unexpected(formula),
+            "all-paths" if logic == Logic::Ltl => {
+                Task::Decide(Property::Ltl(reader.formula(reader.operands::<1>(formula)?[0])?))
+            }
+            _ if logic == Logic::Ltl => return reader.unexpected(formula),
             _ => Task::Decide(Property::Ctl(reader.formula(formula)?)),
         };
         Ok((xml::text(reader.child(property, "id")?).trim().into(), task))
@@ -47,7 +56,7 @@ fn name<'a>(element: Node<'a, '_>) -> &'a str {
 struct Reader<'r> {
     source: &'r Arc<Source>,
     model: &'r Model,
-    is_linear: bool,
+    logic: Logic,
 }
 
 impl Reader<'_> {
@@ -138,7 +147,7 @@ impl Reader<'_> {
                     lower.into_iter().map(|place| (place, -1)).chain(higher.into_iter().map(|place| (place, 1)));
                 Formula::State(Query::sum_at_least(terms, i128::from(least) - i128::from(most)))
             }
-            _ if self.is_linear => self.temporal(Runs::This, element)?,
+            _ if self.logic == Logic::Ltl => self.temporal(Runs::This, element)?,
             "all-paths" => self.temporal(Runs::Every, self.operands::<1>(element)?[0])?,
             "exists-path" => self.temporal(Runs::Some, self.operands::<1>(element)?[0])?,
             _ => return self.unexpected(element),

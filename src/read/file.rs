@@ -5,6 +5,8 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+use encoding_rs::UTF_8;
+
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::source::Source;
 
@@ -34,13 +36,15 @@ pub fn read_bytes(input: impl Read) -> io::Result<Vec<u8>> {
 
 pub fn decode(name: &str, bytes: &[u8]) -> Fallible<Arc<Source>> {
     limit_size(name, bytes.len() as u64)?;
-    match xmloxide::encoding::decode_to_utf8(bytes) {
-        Ok(text) => Ok(Source::new(name, text)),
-        Err(error) => Diagnostic::error("bad-encoding", error.message)
+    // A byte-order mark outranks the declaration.
+    let (text, encoding, is_malformed) = xmldecl::parse(bytes).unwrap_or(UTF_8).decode(bytes);
+    if is_malformed {
+        return Diagnostic::error("bad-encoding", format!("input is not valid {}", encoding.name()))
             .at(&Source::new(name, "").span(0..0))
             .help("save the file as UTF-8")
-            .fail(),
+            .fail();
     }
+    Ok(Source::new(name, text))
 }
 
 fn limit_size(name: &str, bytes: u64) -> Fallible<()> {

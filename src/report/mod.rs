@@ -27,7 +27,7 @@ pub use self::step::{EventKind, EventName, Step};
 pub use self::svg::svg_document;
 use self::text::write_text;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::options::Fairness;
+use crate::options::{Fairness, Options};
 use crate::source::{Location, Span};
 use crate::words;
 
@@ -320,8 +320,8 @@ impl ModelReport {
         self.checks.iter().find(|check| check.name == name)
     }
 
-    pub(crate) fn settle_status(&mut self, strict: bool) {
-        let fails = |severity| severity == Severity::Error || (strict && severity == Severity::Warning);
+    pub(crate) fn settle_status(&mut self, options: &Options) {
+        let fails = |severity| severity == Severity::Error || (options.strict && severity == Severity::Warning);
         let of_check = |check: &CheckReport| match check.verdict {
             Verdict::Violated if fails(check.severity) => Status::Violated,
             Verdict::Unknown => Status::Unknown,

@@ -41,7 +41,11 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    pub fn new(parallel: bool) -> Self {
-        Self { parallel, instructions: InstructionSet::best(), small: 120_000, page: 512, first_look: 8192 }
+    pub fn parallel() -> Self {
+        Self { parallel: true, ..Self::sequential() }
+    }
+
+    pub fn sequential() -> Self {
+        Self { parallel: false, instructions: InstructionSet::best(), small: 120_000, page: 512, first_look: 8192 }
     }
 }

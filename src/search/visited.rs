@@ -287,7 +287,7 @@ mod tests {
                 all.extend(&batch);
                 batch.extend_from_within(..width.words());
                 while visited.capacity() * 3 / 4 < plain.len() as u64 + 10 {
-                    visited.grow(&Tuning::new(true)).unwrap();
+                    visited.grow(&Tuning::parallel()).unwrap();
                 }
                 visited.insert_all(&batch, &mut probes);
                 let fresh = (0..).zip(batch.chunks(width.words())).filter(|(_, state)| plain.insert(state.to_vec()));

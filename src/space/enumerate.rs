@@ -94,12 +94,8 @@ impl<'a> Explorer<'a> {
         let watches: Vec<_> =
             plan.watches.0.iter().map(|watch| (Predicate::new(&watch.query, self.net, layout), watch.keep)).collect();
         let counts = plan.purpose == Purpose::Count;
-        let new_expander = || {
-            Firing::new(&program, self.tuning.instructions, self.budget)
-                .skipping()
-                .pruned(self.stubborn_sets)
-                .observing(&watches, counts)
-        };
+        let new_expander =
+            || self.firing(&program).skipping().pruned(self.stubborn_sets).observing(&watches).tracking_total(counts);
         // Counting makes no traces, so nothing depends on the order in which states are found.
         let tuning = if counts {
             Tuning { small: self.tuning.small.min(self.tuning.first_look), ..self.tuning }

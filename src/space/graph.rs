@@ -1,16 +1,9 @@
 //! The reachability graph, stored when it is first asked for.
 
-use super::{Explorer, Space, Stored};
+use super::{Space, Stored};
 use crate::budget::Limit;
-use crate::net::packed::{Firing, Program};
+use crate::net::packed::Program;
 use crate::search::{Components, Edge, Graph};
-
-impl<'a> Explorer<'a> {
-    /// The successor function of a program.
-    pub fn firing(self, program: &'a Program<'a>) -> Firing<'a> {
-        Firing::new(program, self.tuning.instructions, self.budget)
-    }
-}
 
 impl<'a> Space<'a> {
     /// The first call uses the threads, so it must not come from several of them at once.

@@ -29,7 +29,7 @@ pub use self::watches::Watches;
 use crate::budget::{Budget, Lease, Limit};
 use crate::model::Query;
 use crate::net::data::Runaway;
-use crate::net::packed::{Layout, Observations, Sightings, StubbornSets};
+use crate::net::packed::{Firing, Layout, Observations, Program, Sightings, StubbornSets};
 use crate::net::timed::Zone;
 use crate::net::{Net, Path};
 use crate::search::{Components, Graph, History, Tuning, Visited};
@@ -42,6 +42,13 @@ pub struct Explorer<'a> {
     pub budget: &'a Budget,
     /// With it, a space holds only the states that stubborn sets lead to.
     pub stubborn_sets: Option<&'a StubbornSets>,
+}
+
+impl<'a> Explorer<'a> {
+    /// The successor function of a program.
+    pub fn firing(self, program: &'a Program<'a>) -> Firing<'a> {
+        Firing::new(program, self.tuning.instructions, self.budget)
+    }
 }
 
 /// What to look for, and how far.

@@ -108,21 +108,21 @@ fn with_plain_net(model: &Model, target: &str, write: impl FnOnce(&Net) -> Strin
 
 fn counter_name(net: &Net, counter: CounterId) -> String {
     match net.counters[counter] {
-        Counter::Running(id) => format!("{} (running)", net.model.transitions[id].name()),
-        Counter::Occupancy(id) => format!("{} (occupied)", net.model.places[id].name()),
-        _ => net.model.places[counter.assume_place()].name().into(),
+        Counter::Running(id) => format!("{} (running)", net.model().transitions[id].name()),
+        Counter::Occupancy(id) => format!("{} (occupied)", net.model().places[id].name()),
+        _ => net.model().places[counter.assume_place()].name().into(),
     }
 }
 
 fn rule_name(net: &Net, rule: RuleId) -> String {
     let Some(action) = net.rules[rule].action() else { return String::new() };
     let phase = ["", " (start)", " (end)"][action.kind as usize];
-    format!("{}{phase}", net.model.transitions[action.transition].name())
+    format!("{}{phase}", net.model().transitions[action.transition].name())
 }
 
 /// The places that a rule empties, each with the tokens that it then adds.
 fn resets<'n>(net: &'n Net, rule: RuleId) -> impl Iterator<Item = (CounterId, u64)> + 'n {
     let touches =
-        net.rules[rule].action().into_iter().flat_map(|action| net.model.transitions[action.transition].touches());
+        net.rules[rule].action().into_iter().flat_map(|action| net.model().transitions[action.transition].touches());
     touches.filter(|touch| touch.resets).map(|touch| (touch.place.into(), touch.adds))
 }

@@ -26,7 +26,7 @@ fn complements(net: &Net) -> Complements {
     let mut complements = Complements::new();
     for guard in net.rules.iter().flat_map(|rule| &rule.guards).filter(|guard| guard.has_limit()) {
         if let Counter::Tokens(of) | Counter::Occupancy(of) = net.counters[guard.counter]
-            && let Some(capacity) = net.model.places[of].capacity
+            && let Some(capacity) = net.model().places[of].capacity
         {
             let total = capacity.max(net.starts[0][guard.counter]);
             complements.insert(guard.counter, Complement { id: guard.counter, of, total });
@@ -48,7 +48,7 @@ pub fn write(net: &Net) -> String {
     let counters =
         net.counters.indices().zip(&net.starts[0]).map(|(counter, &tokens)| (counter_name(net, counter), tokens));
     let rooms = complements.iter().map(|(&counter, complement)| {
-        (format!("{} (free)", net.model.places[complement.of].name()), complement.total - net.starts[0][counter])
+        (format!("{} (free)", net.model().places[complement.of].name()), complement.total - net.starts[0][counter])
     });
     for (counter, (label, tokens)) in counters.chain(rooms).enumerate() {
         let marking =
@@ -119,8 +119,8 @@ fn arcs(net: &Net, complements: &Complements, id: RuleId) -> Vec<(&'static str, 
 
 fn final_markings(net: &Net, complements: &Complements) -> Vec<Vec<(CounterId, u64)>> {
     // With complements, a reader can no longer tell the end by the shape of the net.
-    let must_be_stated = net.model.language == Language::GWorkflowDl || !complements.is_empty();
-    let markings = match Goal::of(net.model).kind {
+    let must_be_stated = net.model().language == Language::GWorkflowDl || !complements.is_empty();
+    let markings = match Goal::of(net.model()).kind {
         GoalKind::Markings(markings) => markings,
         GoalKind::Items(items) => combinations(&items, MAX_MARKINGS).unwrap_or_default(),
         GoalKind::Sinks(sinks) if must_be_stated => sinks.into_iter().map(|sink| vec![(sink, 1)]).collect(),

@@ -47,7 +47,7 @@ pub struct Expression {
     /// On one line.
     pub text: String,
     pub span: Span,
-    pub syntax: Expr,
+    syntax: Expr,
     pub uses: Uses,
     namespaces: Namespaces,
 }

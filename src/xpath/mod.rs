@@ -2,7 +2,7 @@
 
 mod coercion;
 mod expression;
-pub mod syntax;
+mod syntax;
 mod term;
 mod tree;
 mod validate;

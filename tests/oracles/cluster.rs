@@ -40,7 +40,7 @@ fn model(seed: u64) -> (Model, String) {
 }
 
 fn compare(model: &Model, [checked, explored]: &[ModelReport; 2], context: &str) {
-    let counted = check::explore(model, Tuning::new(false), &budget(MAX_STATES));
+    let counted = check::explore(model, Tuning::sequential(), &budget(MAX_STATES));
     let figures = |report: &ModelReport| {
         let figures = report.exploration.clone().filter(|_| report.complete)?;
         Some((
@@ -54,10 +54,10 @@ fn compare(model: &Model, [checked, explored]: &[ModelReport; 2], context: &str)
     };
     assert_eq!(figures(explored), figures(&counted), "{context}");
     let has_one_start =
-        check::with_subject(model, Sight::Conditions, Tuning::new(false), &budget(MAX_STATES), |subject| {
+        check::with_subject(model, Sight::Conditions, Tuning::sequential(), &budget(MAX_STATES), |subject| {
             subject.is_ok_and(|subject| subject.explorer.net.starts.len() == 1)
         });
-    for expected in check_all(model, Sight::Conditions, Tuning::new(false), MAX_STATES).checks {
+    for expected in check_all(model, Sight::Conditions, Tuning::sequential(), MAX_STATES).checks {
         let (found, name) = (checked.check(&expected.name).unwrap(), expected.name.as_str());
         let is_left_out = name == "terminates"
             || (name == "reversible" && (model.is_reactive() || !has_one_start))
@@ -89,7 +89,7 @@ fn processes_agree(count: usize) {
             Link::open(&Hosts::read(&Source::new("hosts", &hosts), rank).unwrap(), Duration::from_secs(120)).unwrap();
         let run = |model: &Model, task| {
             let budget = Budget::new(None, Some(MAX_STATES), MAX_BYTES, Supervision::default());
-            decide(&link, model, Job::new(task, &options, &supervision), Tuning::new(true), &budget)
+            decide(&link, model, Job::new(task, &options, &supervision), Tuning::parallel(), &budget)
         };
         let reports: Vec<_> = pool(1 + rank % 2).install(|| {
             own_seeds().map(|seed| [Task::Check, Task::Explore].map(|task| run(&model(seed).0, task))).collect()

@@ -24,7 +24,7 @@ fn as_if_large(random: &mut Rng) -> Tuning {
         small: 0,
         page: [1, 3, 100][random.usize(..3)],
         first_look: random.u64(..8),
-        ..Tuning::new(true)
+        ..Tuning::parallel()
     }
 }
 
@@ -48,7 +48,7 @@ fn engine_agrees(generate: impl Fn(&mut Rng) -> String, quick: u64) {
         let text = generate(&mut random);
         let order = if random.u8(..3) == 0 { TokenOrder::Any } else { TokenOrder::Fifo };
         let (model, context) = (load(&text, order), format!("seed {seed}, {order:?}\n{text}"));
-        let report = check_all(&model, Sight::Conditions, Tuning::new(false), MAX_STATES as u64);
+        let report = check_all(&model, Sight::Conditions, Tuning::sequential(), MAX_STATES as u64);
         let Some(naive) = Naive::explore(&model, MAX_STATES) else {
             assert!(report.checks.iter().all(|check| !check.evidence.message.contains("did not replay")), "{context}");
             pumped += u64::from(report.check("bounded").unwrap().verdict == Verdict::Violated);
@@ -114,7 +114,7 @@ fn a_search_that_is_cut_short_says_nothing_false() {
             if random.bool() { random::net(&mut random) } else { random::workflow(&mut random, &random::ARITHMETIC) };
         let model = load(&text, TokenOrder::Fifo);
         let Some(naive) = Naive::explore(&model, MAX_STATES) else { continue };
-        let tuning = if random.bool() { as_if_large(&mut random) } else { Tuning::new(false) };
+        let tuning = if random.bool() { as_if_large(&mut random) } else { Tuning::sequential() };
         let report = check_all(&model, Sight::Conditions, tuning, random.u64(..naive.states.len() as u64));
         assert!(!report.complete);
         for (&check, result) in
@@ -140,7 +140,7 @@ fn a_pump_really_repeats() {
             random::workflow(&mut random, &random::ARITHMETIC)
         };
         let model = load(&text, if random.bool() { TokenOrder::Any } else { TokenOrder::Fifo });
-        check::with_subject(&model, Sight::Conditions, Tuning::new(false), &budget(300), |subject| {
+        check::with_subject(&model, Sight::Conditions, Tuning::sequential(), &budget(300), |subject| {
             let Ok(subject) = subject else { return };
             let net = subject.explorer.net;
             let Some(pump) = Census::take(subject).pump else {
@@ -177,13 +177,13 @@ fn a_converted_model_has_the_same_states_and_edges() {
             if random.bool() { random::net(&mut random) } else { random::workflow(&mut random, &random::ARITHMETIC) };
         let model = load(&text, TokenOrder::Fifo);
         let counts = |model| {
-            Some(check::explore(model, Tuning::new(false), &budget(2000)))
+            Some(check::explore(model, Tuning::sequential(), &budget(2000)))
                 .filter(|found| found.complete)
                 .map(|found| (found.states, found.edges))
         };
         let Some(expected) = counts(&model) else { continue };
         for other in [Target::Pnml, Target::Gwdl].into_iter().filter_map(|target| convert(&model, target).ok()) {
-            let found = check::explore(&load(&other, TokenOrder::Fifo), Tuning::new(false), &budget(2000));
+            let found = check::explore(&load(&other, TokenOrder::Fifo), Tuning::sequential(), &budget(2000));
             assert_eq!((found.states, found.edges), expected, "seed {seed}\n{text}\n{other}");
             converted += 1;
         }

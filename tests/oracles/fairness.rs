@@ -264,7 +264,7 @@ fn fairness_and_response_times_agree_with_ticks() {
                 !is_late && stuck.is_none() && endless(Fairness::None).is_some(),
             );
 
-            let tuning = Tuning { small: if random.bool() { 0 } else { 20_000 }, ..Tuning::new(false) };
+            let tuning = Tuning { small: if random.bool() { 0 } else { 20_000 }, ..Tuning::sequential() };
             let (report, agrees_on_the_fly) = decide(&text, fairness, &formulas, tuning);
             assert_eq!(report.checks.len(), expected.len());
             for (check, &holds) in report.checks.iter().zip(&expected) {

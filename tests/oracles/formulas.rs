@@ -53,9 +53,9 @@ fn enumerated(model: &Model, tuning: Tuning) -> CheckReport {
 
 /// By enumeration as a small model and as a large one, and by the portfolio with and without a trail.
 fn verdicts(model: &Model) -> Vec<Verdict> {
-    let large = Tuning { small: 0, page: 2, first_look: 5, ..Tuning::new(true) };
-    let mut verdicts = vec![enumerated(model, Tuning::new(false)).verdict, enumerated(model, large).verdict];
-    with_subject(model, Sight::Conditions, Tuning::new(false), &budget(5000), |subject| {
+    let large = Tuning { small: 0, page: 2, first_look: 5, ..Tuning::parallel() };
+    let mut verdicts = vec![enumerated(model, Tuning::sequential()).verdict, enumerated(model, large).verdict];
+    with_subject(model, Sight::Conditions, Tuning::sequential(), &budget(5000), |subject| {
         let (subject, requirement) = (subject.unwrap(), &model.requirements[0]);
         let bare = (model.fairness == Fairness::None && !model.states_time())
             .then(|| TemporalProperty::bare(requirement.property.clone(), subject));
@@ -130,7 +130,7 @@ fn ctl_on_timed_models_agrees_with_ticks() {
         let Some(naive) = Naive::with_ticks(&model, SECOND / 2, 500) else { continue };
         let decide = |formula: &str| {
             (
-                enumerated(&with_formula(&text, formula, Fairness::None), Tuning::new(false)),
+                enumerated(&with_formula(&text, formula, Fairness::None), Tuning::sequential()),
                 format!("{formula}\nseed {seed}\n{text}"),
             )
         };

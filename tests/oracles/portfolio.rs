@@ -69,8 +69,8 @@ fn methods_agree(generate: impl Fn(&mut Rng) -> String, quick: u64) -> Tally {
         let text = generate(&mut random);
         let order = if random.u8(..3) == 0 { TokenOrder::Any } else { TokenOrder::Fifo };
         let model = load(&text, order);
-        let expected = check_all(&model, Sight::Conditions, Tuning::new(false), MAX_STATES);
-        let tuning = Tuning { small: if random.bool() { 0 } else { MAX_STATES }, ..Tuning::new(false) };
+        let expected = check_all(&model, Sight::Conditions, Tuning::sequential(), MAX_STATES);
+        let tuning = Tuning { small: if random.bool() { 0 } else { MAX_STATES }, ..Tuning::sequential() };
         with_subject(&model, Sight::Conditions, tuning, &budget(MAX_STATES), |subject| {
             let Ok(subject) = subject else { return };
             let least = min_states(subject.explorer.net);

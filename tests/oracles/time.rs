@@ -141,9 +141,9 @@ fn zones_agree_with_whole_and_half_ticks_and_every_trace_replays() {
         let text = timed_workflow(&mut Rng::with_seed(seed));
         let (model, context) = (load(&text, TokenOrder::Fifo), format!("seed {seed}\n{text}"));
         let tuning = if seed % 2 == 0 {
-            Tuning::new(false)
+            Tuning::sequential()
         } else {
-            Tuning { small: 0, page: 2, first_look: 5, ..Tuning::new(true) }
+            Tuning { small: 0, page: 2, first_look: 5, ..Tuning::parallel() }
         };
         let report = threads.install(|| check_all(&model, Sight::Conditions, tuning, 1500));
         assert!(!report.checks.iter().any(|check| check.evidence.message.contains("did not replay")), "{context}");
@@ -170,7 +170,7 @@ fn every_trace_with_data_replays_also_as_events() {
         let model = load(&text, if random.bool() { TokenOrder::Any } else { TokenOrder::Fifo });
         every_trace_replays(
             &model,
-            &check_all(&model, Sight::Conditions, Tuning::new(false), 300),
+            &check_all(&model, Sight::Conditions, Tuning::sequential(), 300),
             &format!("seed {seed}\n{text}"),
         );
     }

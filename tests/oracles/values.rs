@@ -25,7 +25,7 @@ fn dropping_unseen_values_changes_no_verdict() {
         let text = random::workflow(&mut random, &random::ARITHMETIC);
         let model = load(&text, if random.bool() { TokenOrder::Any } else { TokenOrder::Fifo });
         let [dropped, kept] = [Sight::Conditions, Sight::Everything]
-            .map(|sight| check_all(&model, sight, Tuning::new(false), MAX_STATES / 4));
+            .map(|sight| check_all(&model, sight, Tuning::sequential(), MAX_STATES / 4));
         if kept.complete {
             assert_same_verdicts(&dropped, &kept, &format!("seed {seed}\n{text}"));
             smaller += u64::from(dropped.states < kept.states);
@@ -41,7 +41,7 @@ fn cases_agree_with_a_domain(by_cases: &Dialect, domain: &'static [&'static str]
             .map(|dialect| random::workflow(&mut Rng::with_seed(seed), dialect));
         let [cases, all] = texts
             .each_ref()
-            .map(|text| check_all(&load(text, TokenOrder::Fifo), Sight::Conditions, Tuning::new(false), MAX_STATES));
+            .map(|text| check_all(&load(text, TokenOrder::Fifo), Sight::Conditions, Tuning::sequential(), MAX_STATES));
         if all.complete {
             assert_same_verdicts(&cases, &all, &format!("seed {seed}\n{}", texts[0]));
             decided += u64::from(cases.states < all.states);
@@ -106,7 +106,7 @@ fn cases_for_fields_give_the_verdicts_of_trying_every_payload() {
         }
         let stated = super::load_with(&text, &settings, TokenOrder::Fifo);
         let [cases, all] =
-            [model, stated].map(|model| check_all(&model, Sight::Conditions, Tuning::new(false), MAX_STATES));
+            [model, stated].map(|model| check_all(&model, Sight::Conditions, Tuning::sequential(), MAX_STATES));
         if all.complete {
             assert_same_verdicts(&cases, &all, &format!("seed {seed}\n{text}"));
             decided += u64::from(cases.states < all.states);

@@ -93,7 +93,7 @@ fn a_referenced_file_that_is_no_model_is_never_quoted() {
         b"<settings><key>hunter2</settings>",
         b"<workflow xmlns='urn:hunter2'>hunter2</wrong>",
         b"<!-- <pnml> --><activity>hunter2</activity>",
-        b"<?xml version='1.0' encoding='hunter2'?><a/>",
+        b"<?xml version='1.0' encoding='hunter2'?><a>\xff</a>",
     ];
     for document in referring_documents() {
         for content in contents {

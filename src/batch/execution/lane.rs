@@ -185,7 +185,7 @@ impl<'a> Lane<'a> {
                 let mut report = synopsis.blank.clone();
                 stopped::abandon(&mut report, &self.share.budget(self.job.supervision), limit);
                 if !report.checks.is_empty() {
-                    report.settle_status(self.job.options.strict);
+                    report.settle_status(self.job.options);
                 }
                 (report, true)
             }

@@ -93,7 +93,7 @@ impl<'a> SharedSearch<'a> {
             let watches: Vec<_> =
                 plan.watches.0.iter().map(|watch| (Predicate::new(&watch.query, explorer.net, &layout), 1)).collect();
             let expanders = Expanders::new(&program, explorer, |firing| {
-                firing.skipping().observing(&watches, plan.purpose == Purpose::Count)
+                firing.skipping().observing(&watches).tracking_total(plan.purpose == Purpose::Count)
             });
             let part = link
                 .together(Topic::Allocated, Part::new(Router { link, explorer, program: &program, names: &names }))?;

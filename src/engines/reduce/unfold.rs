@@ -169,7 +169,7 @@ impl Unfolding {
             _ => in_colours(net.relaxed(&with_truth(atom, truth))),
         });
         let is_chosen = self.unchosen.map(|counter| as_stated(Query::marked(counter), false));
-        Query::joined(true, is_chosen.into_iter().chain([translated]))
+        Query::conjunction(is_chosen.into_iter().chain([translated]))
     }
 
     /// The original's path, and how many of its hops the first `split` rules make.

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::states::{Atoms, Letter, Node, States};
-use super::{Conclusion, Problem};
+use super::{Conclusion, Effort, Problem};
 use crate::budget::{Lease, Limit};
 use crate::net::packed::{Firing, Layout, Predicate, Program};
 use crate::search::{Block, Edge, Expander, Successors};
@@ -25,7 +25,7 @@ pub fn decide_on_the_fly(problem: &Problem, explorer: Explorer, seed: u64) -> Re
         let layout = encoding.layout();
         let program = Program::forward(net, &layout);
         let mut states = Lazy::new(&program, &atoms, explorer, seed);
-        match problem.decide(explorer, &atoms, &mut states, false, seed) {
+        match problem.decide(explorer, &atoms, &mut states, Effort::Quick, seed) {
             Err(Limit::Width) if encoding.widen(&layout, &states.firing.observations) => {}
             result => return result,
         }

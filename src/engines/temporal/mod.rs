@@ -24,19 +24,26 @@ use crate::model::{Formula, Property};
 use crate::options::Fairness;
 use crate::space::Explorer;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// Stops at the first trail.
+    Quick,
+    /// Looks at all states for the shortest trail.
+    Thorough,
+}
+
 impl Problem {
-    /// With `is_small`, it looks at all states for the shortest trail.
     fn decide(
         &self,
         explorer: Explorer,
         atoms: &Atoms,
         states: &mut impl States,
-        is_small: bool,
+        effort: Effort,
         seed: u64,
     ) -> Result<Conclusion, Limit> {
         let (automaton, shows) = match &self.property {
             Property::Ctl(formula) => {
-                return Evaluator::new(formula, atoms, states, explorer, seed).conclude(self.wants_trail, is_small);
+                return Evaluator::new(formula, atoms, states, explorer, seed).conclude(self, effort);
             }
             Property::Ltl(formula) => (Automaton::accepting(&!formula.clone(), atoms)?, !formula.clone()),
             Property::AtMost(steps, most) => (Automaton::counting(steps, *most), Formula::TRUE),
@@ -44,7 +51,7 @@ impl Problem {
         };
         let mut product = Product::new(automaton, states, explorer);
         let mut found = None;
-        if !is_small && matches!(self.property, Property::Ltl(_)) {
+        if effort == Effort::Quick && matches!(self.property, Property::Ltl(_)) {
             let Some(open) = product.find_accepting_part()? else { return Ok(Conclusion { holds: true, trail: None }) };
             if !self.wants_trail && self.fairness == Fairness::None {
                 return Ok(Conclusion { holds: false, trail: None });

@@ -4,7 +4,7 @@ use bitvec::vec::BitVec;
 
 use super::ctl::Sweep;
 use super::states::{Atoms, Letter, Node, States};
-use super::{Conclusion, Problem};
+use super::{Conclusion, Effort, Problem};
 use crate::budget::Limit;
 use crate::model::{Formula, Property, Runs};
 use crate::net::packed::Layout;
@@ -30,7 +30,8 @@ pub fn decide_on_graph(problem: &Problem, space: &Space) -> Result<Conclusion, L
             return Ok(Conclusion { holds, trail: None });
         }
     }
-    problem.decide(space.explorer, &atoms, &mut Stored { space, graph, history, labels, visits: 0 }, is_small, 0)
+    let effort = if is_small { Effort::Thorough } else { Effort::Quick };
+    problem.decide(space.explorer, &atoms, &mut Stored { space, graph, history, labels, visits: 0 }, effort, 0)
 }
 
 struct Stored<'s, 'n> {

@@ -4,10 +4,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use xpath_eval::PrimaryExpr;
-
 use crate::model::{Item, Model, PlaceId, TransitionId};
-use crate::xpath::{Value, syntax};
+use crate::xpath::{Form, Value};
 
 /// Outsized values from one arc before it is suspected.
 const SUSPICIOUS: u64 = 32;
@@ -62,12 +60,12 @@ impl<'m> Growth<'m> {
                         Item::Expression(_) => {}
                     }
                 }
-                for expression in transition.expressions() {
-                    syntax::walk(&expression.syntax, false, &mut |part, _| match syntax::primary(part) {
-                        Some(PrimaryExpr::Number(number)) => note(*number),
-                        Some(PrimaryExpr::Literal(text)) => numbers_in(&Value::text(text)).for_each(&mut note),
+                for part in transition.expressions().flat_map(|expression| expression.term().parts()) {
+                    match part.form() {
+                        Form::Number(number) => note(number),
+                        Form::Literal(text) => numbers_in(&Value::text(text)).for_each(&mut note),
                         _ => {}
-                    });
+                    }
                 }
             }
             largest

@@ -75,8 +75,16 @@ impl<'p> Firing<'p> {
         self
     }
 
-    pub fn observing(mut self, watches: &'p [(Predicate, usize)], tracks_total: bool) -> Self {
-        self.observer = Some(Observer::new(self.program, watches, tracks_total, &mut self.observations));
+    pub fn observing(mut self, watches: &'p [(Predicate, usize)]) -> Self {
+        self.observer = Some(Observer::new(self.program, watches, &mut self.observations));
+        self
+    }
+
+    /// Has the observer also find the most tokens in any one state.
+    pub fn tracking_total(mut self, is_wanted: bool) -> Self {
+        if is_wanted && let Some(observer) = &mut self.observer {
+            observer.track_total();
+        }
         self
     }
 

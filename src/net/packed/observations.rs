@@ -108,12 +108,7 @@ pub(super) struct Observer<'p> {
 }
 
 impl<'p> Observer<'p> {
-    pub fn new(
-        program: &'p Program<'p>,
-        watches: &'p [(Predicate, usize)],
-        tracks_total: bool,
-        observations: &mut Observations,
-    ) -> Self {
+    pub fn new(program: &'p Program<'p>, watches: &'p [(Predicate, usize)], observations: &mut Observations) -> Self {
         let Program { net, layout, .. } = *program;
         observations.sightings = vec![Sightings::default(); watches.len()];
         observations.peaks = net.starts[0].clone();
@@ -125,10 +120,14 @@ impl<'p> Observer<'p> {
             .indices()
             .filter(can_rise)
             .map(|counter| (counter, above(program, counter, observations.peaks[counter])));
+        Self { program, watches, rising: rising.collect(), total: None }
+    }
+
+    pub fn track_total(&mut self) {
+        let Program { net, layout, .. } = *self.program;
         let is_place = |&id: &CounterId| matches!(net.counters[id], Counter::Tokens(_));
-        let places = || Vec::from_iter(net.counters.indices().filter(is_place).map(|place| (place, 1)));
-        let total = tracks_total.then(|| (Sum::new(layout, &places()), Test::Constant(true)));
-        Self { program, watches, rising: rising.collect(), total }
+        let places = Vec::from_iter(net.counters.indices().filter(is_place).map(|place| (place, 1)));
+        self.total = Some((Sum::new(layout, &places), Test::Constant(true)));
     }
 
     #[inline(always)]

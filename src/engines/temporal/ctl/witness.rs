@@ -4,28 +4,28 @@ use super::evaluator::{Evaluator, Operator};
 use crate::budget::Limit;
 use crate::engines::temporal::region::Region;
 use crate::engines::temporal::states::{Node, States};
-use crate::engines::temporal::{Conclusion, Tail, Trail};
+use crate::engines::temporal::{Conclusion, Effort, Problem, Tail, Trail};
 use crate::model::{Formula, Runs};
 use crate::search::{Components, Edge};
 
 struct Walk {
     edges: Vec<Edge>,
     tail: Tail,
-    /// Whether to look at new states for the sake of a shorter walk.
-    is_thorough: bool,
+    /// A thorough walk looks at new states, so as to be shorter.
+    effort: Effort,
     has_moved: bool,
 }
 
 impl<S: States> Evaluator<'_, S> {
-    pub fn conclude(mut self, wants_trail: bool, is_thorough: bool) -> Result<Conclusion, Limit> {
+    pub fn conclude(mut self, problem: &Problem, effort: Effort) -> Result<Conclusion, Limit> {
         let (whole, mut holds, mut shortest) = (self.parts.len() - 1, true, None::<Trail>);
         for start in 0..self.states.starts() {
             let truth = self.holds(whole, start)?;
             if holds && !truth {
                 (holds, shortest) = (false, None);
             }
-            if wants_trail && truth == holds {
-                let mut walk = Walk { edges: Vec::new(), tail: Tail::Open, is_thorough, has_moved: false };
+            if problem.wants_trail && truth == holds {
+                let mut walk = Walk { edges: Vec::new(), tail: Tail::Open, effort, has_moved: false };
                 let shows = self.show(whole, start, truth, &mut walk)?;
                 // With several starts, even an empty run tells which inputs fail.
                 if walk.has_moved || (!truth && (self.states.starts() > 1 || shows != Formula::TRUE)) {
@@ -34,7 +34,7 @@ impl<S: States> Evaluator<'_, S> {
                     shortest = shortest.into_iter().chain([trail]).min_by_key(|trail| trail.path.hops.len());
                 }
             }
-            if !holds && !is_thorough {
+            if !holds && effort == Effort::Quick {
                 break;
             }
         }
@@ -61,7 +61,7 @@ impl<S: States> Evaluator<'_, S> {
                         }
                     }
                 }
-                Formula::joined(true, shown)
+                Formula::conjunction(shown)
             }
             Operator::SomeNext(then) if let Some(index) = self.successor_with(then, node)? => {
                 let edge = self.states.edges(node)[index];
@@ -70,7 +70,7 @@ impl<S: States> Evaluator<'_, S> {
                 Formula::next(Runs::This, self.show(then, edge.target, true, walk)?)
             }
             Operator::SomeUntil(holding, goal) if truth => {
-                let region = self.region(part, node, true, walk.is_thorough, |this, node| this.holds(goal, node))?;
+                let region = self.region(part, node, true, walk.effort, |this, node| this.holds(goal, node))?;
                 let end = region.goal.expect("a true `E[… U …]` leads to its goal");
                 walk.edges.extend(region.way_to(end).1);
                 walk.has_moved = true;
@@ -78,7 +78,7 @@ impl<S: States> Evaluator<'_, S> {
             }
             Operator::EveryUntil(holding, goal) if !truth => {
                 let region =
-                    self.region(part, node, false, walk.is_thorough, |this, node| this.fails_at_once(holding, node))?;
+                    self.region(part, node, false, walk.effort, |this, node| this.fails_at_once(holding, node))?;
                 self.follow_failure(&region, holding, walk)?;
                 let (first, last) = (self.plain(holding, true), self.plain(goal, false));
                 let is_visible = walk.tail != Tail::Open || self.parts[holding].1.query().is_some();
@@ -94,7 +94,7 @@ impl<S: States> Evaluator<'_, S> {
         part: usize,
         from: Node,
         truth: bool,
-        is_thorough: bool,
+        effort: Effort,
         is_goal: impl Fn(&mut Self, Node) -> Result<bool, Limit>,
     ) -> Result<Region<Node, Edge>, Limit> {
         Region::explore([from], self.explorer.budget, |node| {
@@ -103,8 +103,11 @@ impl<S: States> Evaluator<'_, S> {
             }
             let mut arcs = Vec::new();
             for edge in self.states.edges(node).to_vec() {
-                let value =
-                    if is_thorough { Some(self.holds(part, edge.target)?) } else { self.recall(part, edge.target) };
+                let value = if effort == Effort::Thorough {
+                    Some(self.holds(part, edge.target)?)
+                } else {
+                    self.recall(part, edge.target)
+                };
                 if value == Some(truth) {
                     arcs.push((edge.target, edge));
                 }
