@@ -25,6 +25,18 @@ const MAX_STATES: u64 = 600;
 /// States are counted after each level, and a level with hundreds of clocks can be huge.
 const MAX_BYTES: u64 = 256 << 20;
 
+/// Timed operations that keep values have clocks whose order differs from process to process.
+/// A mistake there shows in the counts, so the workflow must be small enough to count.
+fn workflow_with_timed_values(random: &mut Rng) -> String {
+    loop {
+        let text = random::workflow(random, &random::ARITHMETIC)
+            .replace("<operation/>", "<property name='check.duration'>PT1S..PT2S</property>");
+        if check::explore(&load(&text, TokenOrder::Any), Tuning::new(false), &budget(MAX_STATES)).complete {
+            return text;
+        }
+    }
+}
+
 fn model(seed: u64) -> (Model, String) {
     let mut random = Rng::with_seed(seed);
     let text = match seed % 5 {
@@ -32,9 +44,7 @@ fn model(seed: u64) -> (Model, String) {
         1 => [random::machines, random::structured][random.usize(..2)](&mut random),
         2 => random::workflow(&mut random, &random::ARITHMETIC),
         3 => timed_workflow(&mut random),
-        // Timed operations that keep values have clocks whose order differs from process to process.
-        _ => random::workflow(&mut random, &random::ARITHMETIC)
-            .replace("<operation/>", "<property name='check.duration'>PT1S..PT2S</property>"),
+        _ => workflow_with_timed_values(&mut random),
     };
     (load(&text, if random.u8(..3) == 0 { TokenOrder::Any } else { TokenOrder::Fifo }), format!("seed {seed}\n{text}"))
 }
@@ -83,7 +93,7 @@ fn processes_agree(count: usize) {
     let listeners: Vec<_> = (0..count).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
     let hosts: String = listeners.into_iter().map(|listener| format!("{}\n", listener.local_addr().unwrap())).collect();
     let (options, supervision) = (by_enumeration(ALL_CHECKS), Supervision::default());
-    let own_seeds = || seeds(150).filter(|seed| seed / 5 % 3 == count as u64 % 3);
+    let models: Vec<_> = seeds(150).filter(|seed| seed / 5 % 3 == count as u64 % 3).map(model).collect();
     let process = |rank: usize| {
         let link =
             Link::open(&Hosts::read(&Source::new("hosts", &hosts), rank).unwrap(), Duration::from_secs(120)).unwrap();
@@ -92,7 +102,7 @@ fn processes_agree(count: usize) {
             decide(&link, model, Job::new(task, &options, &supervision), Tuning::parallel(), &budget)
         };
         let reports: Vec<_> = pool(1 + rank % 2).install(|| {
-            own_seeds().map(|seed| [Task::Check, Task::Explore].map(|task| run(&model(seed).0, task))).collect()
+            models.iter().map(|(model, _)| [Task::Check, Task::Explore].map(|task| run(model, task))).collect()
         });
         link.close().unwrap();
         reports
@@ -101,9 +111,8 @@ fn processes_agree(count: usize) {
         (1..count).for_each(|rank| _ = scope.spawn(move || process(rank)));
         process(0)
     });
-    for (seed, reports) in own_seeds().zip(&reports) {
-        let (model, context) = model(seed);
-        compare(&model, reports, &context);
+    for ((model, context), reports) in models.iter().zip(&reports) {
+        compare(model, reports, context);
     }
     assert!(reports.iter().filter(|[checked, _]| checked.complete).count() > reports.len() / 3);
 }

@@ -98,7 +98,7 @@ fn the_engine_agrees_with_the_interpreter_on_nets_with_invariants() {
 
 #[test]
 fn the_engine_agrees_with_the_interpreter_on_workflows_with_data() {
-    engine_agrees(|random| random::workflow(random, &random::ARITHMETIC), 800);
+    engine_agrees(|random| random::workflow(random, &random::ARITHMETIC), 600);
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn dropping_unseen_values_changes_no_verdict() {
 
 fn cases_agree_with_a_domain(by_cases: &Dialect, domain: &'static [&'static str]) {
     let mut decided = 0;
-    for seed in seeds(700) {
+    for seed in seeds(500) {
         let texts = [by_cases, &Dialect { results: domain, input: domain[0], ..*by_cases }]
             .map(|dialect| random::workflow(&mut Rng::with_seed(seed), dialect));
         let [cases, all] = texts

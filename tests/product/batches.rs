@@ -60,8 +60,8 @@ fn a_file_that_is_no_journal_is_left_alone() {
 fn a_stored_journal_still_opens_with_all_its_results() {
     let stored = project_file("tests/stored/journal-1.jsonl");
     for line in stored.lines().skip(1) {
-        let result = serde_json::from_str::<serde_json::Value>(line).unwrap()["result"].clone();
-        serde_json::from_value::<gwcheck::ModelReport>(result).unwrap();
+        let result = serde_json::from_str::<serde_json::Value>(line).unwrap()["result"].to_string();
+        serde_json::from_str::<gwcheck::ModelReport>(&result).unwrap();
     }
     let folder = Folder::with(&[("order-gap.gwdl", &project_file("models/order-gap.gwdl")), ("j", &stored)]);
     assert_eq!(folder.check("order-gap.gwdl --journal j").code, 1);

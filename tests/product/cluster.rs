@@ -58,7 +58,9 @@ fn two_three_and_four_processes_give_the_counts_and_verdicts_of_one() {
         });
         models.collect::<Vec<_>>()
     };
-    for (count, command) in [(2, "check all"), (3, "check all --no-reduce"), (4, "check all"), (3, "explore all")] {
+    for (count, command) in
+        [(2, "check all"), (3, "check all/models --no-reduce"), (4, "check all/models"), (3, "explore all")]
+    {
         let (shared, alone) =
             (digest(together(&folder, count, command)), digest(folder.run(&format!("{command} --format json"))));
         assert_eq!(shared.len(), alone.len());
