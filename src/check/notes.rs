@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::diagnostic::Diagnostic;
 use crate::engines::Explored;
-use crate::explain::{Subject, stuck, times};
+use crate::explain::{Subject, tested_values, times};
 use crate::model::{GoalKind, Model, PlaceId, Query, TokenKind, TransitionId, Trigger};
 use crate::net::CounterId;
 use crate::net::packed::Watch;
@@ -164,8 +164,7 @@ fn overlap(explored: &Explored, pair: [TransitionId; 2], query: &Query) -> Optio
     let mut values = BTreeSet::new();
     for id in pair {
         let (transition, binding) = (&model.transitions[id], interpreter.enabled_bindings(&state, id).ok()?.pop()?);
-        let tested =
-            transition.conditions.iter().flat_map(|condition| stuck::tested_values(transition, condition, &binding));
+        let tested = transition.conditions.iter().flat_map(|condition| tested_values(transition, condition, &binding));
         values.extend(
             tested.map(|(_, place, value)| {
                 format!("{} = {}", model.places[place].name(), words::value(&value.to_string()))

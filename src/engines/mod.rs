@@ -7,6 +7,7 @@ pub mod cluster;
 #[cfg(feature = "cluster")]
 pub mod distributed;
 mod explicit;
+mod explored;
 mod method;
 mod portfolio;
 mod problem;
@@ -25,7 +26,7 @@ use std::time::Duration;
 #[cfg(feature = "internals")]
 pub use self::board::{Board, Outcome};
 pub use self::claim::{Claim, Finding};
-pub use self::explicit::{Census, Explored};
+pub use self::explored::{Census, Explored};
 pub use self::method::{Method, Technique};
 #[cfg(feature = "internals")]
 pub use self::portfolio::Portfolio;

@@ -1,7 +1,7 @@
 //! What a property must say about itself, so that every engine can work on it.
 
 use super::claim::{Claim, Finding};
-use super::explicit::Explored;
+use super::explored::Explored;
 use super::method::{Method, Technique};
 use super::state_space::StateSpace;
 use crate::explain::Inconclusive;

@@ -10,7 +10,8 @@ use rayon::prelude::*;
 
 use super::board::Board;
 use super::claim::{Claim, Finding};
-use super::explicit::{Enumeration, Explored};
+use super::explicit::Enumeration;
+use super::explored::Explored;
 use super::method::Technique;
 use super::portfolio::Portfolio;
 use super::question::{Answer, Question, Ruling};

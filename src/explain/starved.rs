@@ -1,7 +1,7 @@
 //! Finds the wait that is the real cause of a false condition, as when a count stays too low
 //! because the work to be counted gets no licence.
 
-use super::stuck::tested_values;
+use super::tested::tested_values;
 use crate::interpreter::{Hindrance, State};
 use crate::model::{ByPlace, ByTransition, Goal, Model, PlaceId, Transition, TransitionId};
 

@@ -2,14 +2,15 @@
 
 use super::Subject;
 use super::starved::{self, Starved};
+use super::tested::tested_values;
 use super::{undecided, warned};
 use crate::diagnostic::Diagnostic;
-use crate::interpreter::{Binding, Hindrance, Interpreter, State};
+use crate::interpreter::{Hindrance, Interpreter, State};
 use crate::model::{ArcKind, Goal, GoalKind, Model, PlaceId, Transition, TransitionId, Trigger, in_seconds};
 use crate::report::Evidence;
 use crate::source::Span;
 use crate::words;
-use crate::xpath::{Expression, Value};
+use crate::xpath::Value;
 
 const MAX_LABELS: usize = 6;
 
@@ -264,17 +265,6 @@ fn rejection(model: &Model, waiting: &[Waiting]) -> String {
         values if values.is_empty() => format!("the condition of `{}` is never true", waiting[0].transition.name()),
         values => format!("no condition accepts {values}"),
     }
-}
-
-pub fn tested_values<'a>(
-    transition: &'a Transition,
-    condition: &'a Expression,
-    binding: &'a Binding,
-) -> impl Iterator<Item = (&'a str, PlaceId, &'a Value)> {
-    let tested = transition.variables.iter().filter(|variable| condition.uses.includes(&variable.name));
-    tested.filter_map(|variable| {
-        Some((variable.name.as_str(), variable.place, &binding.iter().find(|bound| bound.0 == variable.place)?.1))
-    })
 }
 
 /// As a remark on a line of the file.

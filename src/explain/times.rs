@@ -4,7 +4,7 @@ use super::{Inconclusive, Run, Subject, loops};
 use crate::model::{Trigger, in_seconds};
 use crate::net::timed::{Finish, Timed};
 use crate::report::{Evidence, Times};
-use crate::space::arrivals::Objective;
+use crate::space::timed::arrivals::Objective;
 use crate::space::{Ending, Extreme, Lasso, Space};
 use crate::words;
 

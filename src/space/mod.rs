@@ -1,12 +1,9 @@
 //! The state space of a net: enumerates it, finds the way to its states, and says which of them
 //! can reach which.
 
-pub mod arrivals;
 mod coroutine;
-mod durations;
 mod encoding;
 mod enumerate;
-pub mod federation;
 mod graph;
 mod labels;
 pub mod liveness;
@@ -14,17 +11,17 @@ mod loops;
 pub mod paths;
 mod reach;
 mod returns;
-mod timed;
+pub mod timed;
 mod watches;
 
 use std::sync::OnceLock;
 
-pub use self::durations::{Ending, Extreme};
 pub use self::encoding::Encoding;
 pub use self::enumerate::PausedSearch;
 #[cfg(feature = "cluster")]
 pub use self::enumerate::{FURTHER_STATES, FURTHER_STEPS};
-pub use self::federation::Federation;
+pub use self::timed::federation::Federation;
+pub use self::timed::{Ending, Extreme};
 pub use self::watches::Watches;
 use crate::budget::{Budget, Lease, Limit};
 use crate::model::Query;

@@ -5,7 +5,7 @@
 
 use bitvec::vec::BitVec;
 
-use super::federation::Federation;
+use super::timed::federation::Federation;
 use super::{Space, Spot, Stored};
 use crate::budget::Limit;
 use crate::net::packed::{Observations, Program};

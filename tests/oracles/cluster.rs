@@ -31,7 +31,7 @@ fn workflow_with_timed_values(random: &mut Rng) -> String {
     loop {
         let text = random::workflow(random, &random::ARITHMETIC)
             .replace("<operation/>", "<property name='check.duration'>PT1S..PT2S</property>");
-        if check::explore(&load(&text, TokenOrder::Any), Tuning::new(false), &budget(MAX_STATES)).complete {
+        if check::explore(&load(&text, TokenOrder::Any), Tuning::sequential(), &budget(MAX_STATES)).complete {
             return text;
         }
     }

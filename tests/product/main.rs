@@ -33,6 +33,7 @@ mod search_limits;
 mod shapes;
 mod shards;
 mod stated_values;
+mod structure;
 mod sub_workflows;
 mod support;
 mod time;

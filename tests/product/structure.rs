@@ -20,7 +20,10 @@ fn modules() -> BTreeMap<Module, String> {
         if !["lib", "main", "internals", "tests"].contains(&module.last().unwrap().as_str()) {
             let text = std::fs::read_to_string(file.path()).unwrap();
             let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-            modules.insert(module, code.lines().map(|line| line.split("//").next().unwrap()).collect::<Vec<_>>().join(" "));
+            modules.insert(
+                module,
+                code.lines().map(|line| line.split("//").next().unwrap()).collect::<Vec<_>>().join(" "),
+            );
         }
     }
     modules
@@ -32,7 +35,8 @@ fn paths_in(module: &Module, code: &str) -> Vec<Module> {
     let tokens: Vec<&str> = spaced
         .split_inclusive(|c: char| !(c.is_alphanumeric() || "_:".contains(c)))
         .flat_map(|piece| {
-            let (word, mark) = piece.split_at(piece.trim_end_matches(|c: char| !(c.is_alphanumeric() || "_:".contains(c))).len());
+            let (word, mark) =
+                piece.split_at(piece.trim_end_matches(|c: char| !(c.is_alphanumeric() || "_:".contains(c))).len());
             [word, mark.trim()]
         })
         .filter(|token| !token.is_empty())
@@ -131,7 +135,12 @@ fn the_design_lists_each_folder_after_those_that_it_imports() {
     let table = page.split("## The source").nth(1).unwrap();
     let position = |module: &Module| {
         let (folder, file) = (format!("`{}/`", module[0]), format!("`{}.rs`", module[0]));
-        table.find(&folder).into_iter().chain(table.find(&file)).min().unwrap_or_else(|| panic!("{folder} is not listed"))
+        table
+            .find(&folder)
+            .into_iter()
+            .chain(table.find(&file))
+            .min()
+            .unwrap_or_else(|| panic!("{folder} is not listed"))
     };
     for (module, targets) in imports(&modules()).iter().filter(|(module, _)| module.len() == 1) {
         for target in targets {
@@ -142,7 +151,9 @@ fn the_design_lists_each_folder_after_those_that_it_imports() {
 
 #[test]
 fn no_folder_has_more_than_fifteen_files() {
-    for folder in WalkDir::new(project_path("src")).into_iter().map(Result::unwrap).filter(|entry| entry.path().is_dir()) {
+    for folder in
+        WalkDir::new(project_path("src")).into_iter().map(Result::unwrap).filter(|entry| entry.path().is_dir())
+    {
         let files = std::fs::read_dir(folder.path()).unwrap().filter(|entry| entry.as_ref().unwrap().path().is_file());
         assert!(files.count() <= 15, "{}", folder.path().display());
     }

@@ -14,7 +14,7 @@ use super::reach::Reach;
 use super::router::Router;
 use super::space::SharedSpace;
 use crate::budget::{Budget, Limit};
-use crate::engines::explicit::Census;
+use crate::engines::explored::Census;
 use crate::engines::state_space::StateSpace;
 use crate::explain::{Inconclusive, Subject, undecided};
 use crate::net::CounterId;

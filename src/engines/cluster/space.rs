@@ -5,7 +5,7 @@ use super::batch::Batch;
 use super::reach::Reach;
 use super::timed::TimedReach;
 use crate::engines::claim::Finding;
-use crate::engines::explicit::Census;
+use crate::engines::explored::Census;
 use crate::engines::state_space::{Found, StateSpace, Target};
 use crate::explain::Inconclusive;
 use crate::model::{Query, Time};

@@ -15,9 +15,9 @@ use crate::model::Time;
 use crate::net::timed::{Clocks, Timed, Zone, quiescence};
 use crate::net::{Path, PortableClocks, RuleId};
 use crate::search::Pick;
-use crate::space::arrivals::{Arrivals, Objective, at_start};
-use crate::space::federation::{Federation, TimedEdge};
 use crate::space::paths::trace_back;
+use crate::space::timed::arrivals::{Arrivals, Objective, at_start};
+use crate::space::timed::federation::{Federation, TimedEdge};
 
 /// The rank of a process, and the index of one of its arrivals.
 type Address = (usize, usize);

@@ -1,15 +1,14 @@
 //! Explicit-state enumeration: visits every reachable state, breadth first. It applies to any net
 //! with finitely many states, preserves every property, and gives the shortest traces.
 
-mod explored;
 mod reduced;
 
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
-pub use self::explored::{Census, Explored};
 pub use self::reduced::{ReducedEnumeration, ReducedSpace};
 use super::board::Board;
+use super::explored::Explored;
 use super::{Engine, Status};
 use crate::explain::Subject;
 use crate::net::packed::Watch;

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bitvec::prelude::*;
 use hashbrown::HashMap;
 
+use super::field::{Field, Storage};
 use super::pools;
 use crate::budget::checkpoint;
 use crate::model::MAX_TOKENS;
@@ -17,37 +18,6 @@ use crate::search::{Codec, Width};
 /// Up to this width, a large visited set spends four bytes on a state.
 const NARROW_STATE: u32 = 44;
 const MAX_SPARE_BITS: u32 = 16;
-
-/// Never straddles two words, so firing is one addition a word.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Field {
-    pub word: usize,
-    pub shift: u32,
-    pub bits: u32,
-}
-
-impl Field {
-    pub fn largest(self) -> u64 {
-        (1 << self.bits) - 1
-    }
-
-    pub fn mask(self) -> u64 {
-        self.largest() << self.shift
-    }
-
-    fn range(self) -> std::ops::Range<usize> {
-        let start = 64 * self.word + self.shift as usize;
-        start..start + self.bits as usize
-    }
-}
-
-#[derive(Clone, Debug)]
-pub enum Storage {
-    Plain(Field),
-    /// A member of a group: it is 1 when the field holds its code, and 0 otherwise.
-    Coded(Field, u64),
-    Derived(Affine),
-}
 
 pub struct Layout {
     /// No two layouts share it.
@@ -117,8 +87,8 @@ impl Layout {
         let is_safe = largest.iter().zip(&structure.bounds).map(|(&largest, &bound)| bound == Some(largest)).collect();
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let layout = Self { id, storage, width: Width { bits }, largest, is_safe, codec: None, group_sizes };
-        Self { codec: pools::codec(structure, &layout).map(Arc::new), ..layout }
+        let codec = if words.len() > 1 { pools::codec(structure, &storage).map(Arc::new) } else { None };
+        Self { id, storage, width: Width { bits }, largest, is_safe, codec, group_sizes }
     }
 
     /// Whether a tighter layout would gain little.

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::layout::{Field, Layout, Storage};
+use super::field::{Field, Storage};
+use super::layout::Layout;
 use crate::budget::checkpoint;
 use crate::net::CounterId;
 use crate::search::Block;

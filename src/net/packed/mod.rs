@@ -1,6 +1,7 @@
 //! States packed into bits, and rules that fire on 64 of them at once.
 
 mod expander;
+mod field;
 mod layout;
 mod linear;
 mod observations;

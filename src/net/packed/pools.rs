@@ -1,7 +1,8 @@
 //! Where many places share a few tokens, most fields are zero. Written in unary, the fields of
 //! such a pool take one bit each and one for each token, which may fit a wide state into one key.
 
-use super::layout::{Field, Layout, Storage};
+use super::field::{Field, Storage};
+use crate::net::ByCounter;
 use crate::net::structure::Structure;
 use crate::search::{Codec, Part, Piece};
 
@@ -10,11 +11,8 @@ const PIECE_BITS: u32 = 10;
 /// In a pool, so that the code of a piece fits in 32 bits.
 const MAX_TOKENS: u64 = 13;
 
-pub fn codec(structure: &Structure, layout: &Layout) -> Option<Codec> {
-    if layout.width.words() == 1 {
-        return None;
-    }
-    let stored = layout.storage.iter().filter_map(|storage| match storage {
+pub fn codec(structure: &Structure, storage: &ByCounter<Storage>) -> Option<Codec> {
+    let stored = storage.iter().filter_map(|storage| match storage {
         Storage::Plain(field) | Storage::Coded(field, _) => Some((*field, false)),
         Storage::Derived(_) => None,
     });
@@ -26,7 +24,10 @@ pub fn codec(structure: &Structure, layout: &Layout) -> Option<Codec> {
         let members: Vec<(Field, i64)> = pool
             .weights
             .iter()
-            .filter_map(|&(counter, weight)| Some((layout.field(counter).filter(|field| !is_unary[field])?, weight)))
+            .filter_map(|&(counter, weight)| match storage[counter] {
+                Storage::Plain(field) if !is_unary[&field] => Some((field, weight)),
+                _ => None,
+            })
             .collect();
         let tokens = (pool.total / members.iter().map(|member| member.1).min().unwrap_or(1)) as u64;
         let (binary, unary) =

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::layout::{Layout, Storage};
+use super::field::Storage;
+use super::layout::Layout;
 use super::linear::Test;
 use super::sleep::Sleep;
 use crate::budget::checkpoint;

@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use crate::engines::claim::Finding;
-use crate::engines::state_space::{Found, StateSpace, Target};
+use super::claim::Finding;
+use super::state_space::{Found, StateSpace, Target};
 use crate::explain::{Inconclusive, Run, Subject, times, undecided};
 use crate::model::Query;
 use crate::net::packed::Observations;

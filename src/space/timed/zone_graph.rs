@@ -9,12 +9,12 @@ use std::sync::Arc;
 use bitvec::vec::BitVec;
 
 use super::federation::{Federation, TimedEdge};
-use super::{Space, Spot};
 use crate::budget::{Budget, Lease, Limit};
 use crate::model::TransitionId;
 use crate::net::RuleId;
 use crate::net::timed::{Clocks, Timed, quiescence};
 use crate::search::{Components, Edge, Graph};
+use crate::space::{Space, Spot};
 
 /// The graph of a timed net, with the clocks of each node.
 pub struct ZoneGraph<'s> {

@@ -7,7 +7,7 @@ use std::collections::BinaryHeap;
 use bitvec::vec::BitVec;
 
 use super::arrivals::{Arrival, Arrivals, Objective, at_start};
-use super::timed::ZoneGraph;
+use super::zone_graph::ZoneGraph;
 use crate::budget::{Lease, Limit};
 use crate::model::Time;
 use crate::net::timed::{FOREVER, Zone};
