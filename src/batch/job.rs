@@ -46,7 +46,7 @@ pub enum Venue<'a> {
     /// Processes that run this command again, and that can be ended without ending the batch.
     Workers,
     /// This process reads them one after another, and the function takes the place of its search.
-    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
     Delegate(Delegate<'a>),
 }
 

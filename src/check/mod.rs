@@ -18,7 +18,7 @@ use crate::budget::Budget;
 use crate::dataflow::{Dataflow, Sight};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::engines::{Brief, Inquiry, Question, Ruling, inquire};
-use crate::explain::{Subject, assumptions, stopped, undecided, warned};
+use crate::explain::{Durations, Subject, assumptions, stopped, undecided, warned};
 use crate::interpreter::Interpreter;
 use crate::model::{Goal, GoalKind, Model, Requirement};
 use crate::net::Net;
@@ -197,18 +197,36 @@ fn inquire_here(subject: Subject, questions: &[&dyn Question], options: &Options
     let brief = Brief { questions, purpose: Purpose::Check, reduce: options.reduce, wants_all_states };
     let (notes, budget) = (LazyCell::new(|| Notes::new(subject)), subject.budget());
     let also = || notes.watches().chain([Watch::first(subject.goal.deadlock())]).collect();
-    inquire(subject, &brief, also, |explored| {
+    let inquiry = inquire(subject, &brief, also, |explored| {
         match budget.optional(|| explored.times()).unwrap_or_else(|limit| Err(limit.into())) {
             Ok(times) => report.times = times.cloned(),
-            Err(cause) => {
-                let reason = undecided::reason(subject, &explored.space, cause).message;
-                let message = format!("the fastest and slowest run are not known: {reason}");
-                report.diagnostics.push(Diagnostic::note("no-times", message));
-            }
+            Err(cause) => report.diagnostics.push(no_times(undecided::reason(subject, &explored.space, cause))),
         }
         match budget.optional(|| notes.write(explored)) {
             Ok(written) => report.diagnostics.extend(written),
             Err(limit) => report.diagnostics.push(stopped::gave_way("the warnings that take a search", budget, limit)),
         }
-    })
+    });
+    if report.times.is_none() {
+        add_durations(subject, &inquiry.durations, report);
+    }
+    inquiry
+}
+
+/// What the timed engines know, where the enumeration has not come far enough.
+fn add_durations(subject: Subject, durations: &Durations, report: &mut ModelReport) {
+    let budget = subject.budget();
+    if let Err(cause) = budget.required(|| durations.report(subject, report)).unwrap_or_else(|limit| Err(limit.into()))
+    {
+        report.diagnostics.push(no_times(undecided::cause_alone(budget, cause, 0)));
+    }
+    let is_warned = report.diagnostics.iter().any(|diagnostic| diagnostic.code == "needs-environment");
+    if let Some(Ok(run)) = durations.needs_environment.as_ref().filter(|_| !is_warned).map(|path| subject.replay(path))
+    {
+        report.diagnostics.extend(notes::needs_environment(subject, &run));
+    }
+}
+
+fn no_times(Evidence { message, .. }: Evidence) -> Diagnostic {
+    Diagnostic::note("no-times", format!("the fastest and slowest run are not known: {message}"))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::diagnostic::Diagnostic;
 use crate::engines::Explored;
-use crate::explain::{Subject, tested_values, times};
+use crate::explain::{Run, Subject, tested_values, times};
 use crate::model::{GoalKind, Model, PlaceId, Query, TokenKind, TransitionId, Trigger};
 use crate::net::CounterId;
 use crate::net::packed::Watch;
@@ -58,22 +58,18 @@ impl Notes {
             self.rivals.iter().filter_map(|(pair, query)| overlap(explored, *pair, query)).take(MAX_OVERLAPS);
         let joins = self.double_finish.iter().filter_map(|(places, query)| missing_join(explored, places, query));
         let outcomes = self.outcomes.iter().map(|(sinks, query)| outcomes(explored, sinks, query));
-        joins
-            .chain(needs_environment(explored))
-            .chain(shared_timers(explored))
-            .chain(overlaps)
-            .chain(outcomes)
-            .collect()
+        let idle = explored.replay_to(&Query::NeedsEnvironment).ok().flatten();
+        let waits = idle.and_then(|run| needs_environment(explored.subject, &run));
+        joins.chain(waits).chain(shared_timers(explored)).chain(overlaps).chain(outcomes).collect()
     }
 }
 
 /// `can-finish` counts on the environment to cooperate, and here it has to. A cyclic net is meant to wait.
-fn needs_environment(explored: &Explored) -> Option<Diagnostic> {
-    let run = explored
-        .replay_to(&Query::NeedsEnvironment)
-        .ok()?
-        .filter(|_| explored.subject.goal.kind != GoalKind::Cyclic)?;
-    let Evidence { message, labels, help, .. } = times::what_is_awaited(explored.subject, &run);
+pub fn needs_environment(subject: Subject, run: &Run) -> Option<Diagnostic> {
+    if subject.goal.kind == GoalKind::Cyclic {
+        return None;
+    }
+    let Evidence { message, labels, help, .. } = times::what_is_awaited(subject, run);
     Some(Diagnostic {
         location: labels.into_iter().next().map(|label| label.location),
         help,

@@ -1,15 +1,15 @@
 //! The board on which every engine sees what is still open, and posts what it finds.
 
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::claim::{Claim, Finding};
-use super::method::Method;
+use super::method::{Method, Technique};
 use super::question::{Answer, Question, Ruling};
 use super::state_space::StateSpace;
 use crate::budget::Budget;
-use crate::explain::{Inconclusive, stopped, undecided};
+use crate::explain::{Durations, Inconclusive, stopped, undecided};
 use crate::model::Query;
 use crate::net::{ByRule, Net, RuleId};
 
@@ -44,6 +44,7 @@ pub struct Board<'q> {
     entries: Vec<Entry>,
     /// Of the original.
     fired: ByRule<AtomicBool>,
+    durations: Mutex<Durations>,
     /// Of the largest search on a view.
     pub states: AtomicU64,
     pub edges: AtomicU64,
@@ -52,7 +53,14 @@ pub struct Board<'q> {
 impl<'q> Board<'q> {
     pub fn new(questions: &'q [&'q dyn Question], net: &Net) -> Self {
         let fired = net.rules.iter().map(|_| AtomicBool::new(false)).collect();
-        let mut board = Self { questions, entries: Vec::new(), fired, states: 0.into(), edges: 0.into() };
+        let mut board = Self {
+            questions,
+            entries: Vec::new(),
+            fired,
+            durations: Mutex::default(),
+            states: 0.into(),
+            edges: 0.into(),
+        };
         for (index, question) in questions.iter().enumerate() {
             board.add(question.claim(), index);
         }
@@ -120,6 +128,30 @@ impl<'q> Board<'q> {
     /// The first to settle a claim wins.
     pub fn settle(&self, index: usize, finding: Finding, method: Method) {
         self.entries[index].outcome.get_or_init(|| Some(Outcome { finding, method }));
+    }
+
+    pub fn durations(&self) -> MutexGuard<'_, Durations> {
+        self.durations.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Adds to what is known of how long runs take, and settles the deadline if that decides it.
+    pub fn post_durations(&self, found: Durations, technique: Technique) {
+        for index in self.open() {
+            let &Claim::InTime(_, limit) = self.claim(index) else { continue };
+            if let Some(late) =
+                found.endless_wait.as_ref().or(found.slowest.as_ref().filter(|path| path.time() > limit))
+            {
+                self.settle(index, Finding::Late(late.clone()), technique.into());
+            } else if found.at_most.is_some_and(|most| most <= limit) {
+                self.settle(index, Finding::Proved, technique.into());
+            }
+        }
+        let mut known = self.durations();
+        *known = std::mem::take(&mut *known).merged(found);
+    }
+
+    pub fn is_answered(&self) -> bool {
+        (0..self.questions.len()).all(|index| self.outcome(index).is_some())
     }
 
     /// No engine need work on it any longer.

@@ -1,7 +1,7 @@
 //! What engines are asked, and what they answer. Neither has any words for the author.
 
 use super::problem::{Conclusion, Problem};
-use crate::model::{Query, TransitionId};
+use crate::model::{Query, Time, TransitionId};
 use crate::net::{CounterId, Path, RuleId};
 use crate::space::Lasso;
 
@@ -14,8 +14,8 @@ pub enum Claim {
     NoEnding(Query),
     /// From every state, an ending that satisfies this can be reached.
     AlwaysEnding(Query),
-    /// The same, and within the model's deadline.
-    InTime(Query),
+    /// The same, and no run takes longer than this.
+    InTime(Query, Time),
     /// None of these counters ever passes one.
     OneSafe(Vec<CounterId>),
     /// Of each group of the original's rules, one fires in some run.
@@ -32,7 +32,7 @@ impl Claim {
     pub fn bad_ending(&self) -> Option<Query> {
         match self {
             Self::NoEnding(query) => Some(query.clone()),
-            Self::AlwaysEnding(query) | Self::InTime(query) => Some(!query.clone()),
+            Self::AlwaysEnding(query) | Self::InTime(query, _) => Some(!query.clone()),
             Self::Live | Self::Reversible => Some(Query::TRUE),
             _ => None,
         }
@@ -71,7 +71,7 @@ pub enum Finding {
     Cycle(Lasso),
     /// The loop adds tokens, and can repeat for ever.
     Pump(Lasso),
-    /// Its schedule passes the deadline before the run has ended.
+    /// Its schedule passes the deadline, or it arrives where time can pass without limit.
     Late(Path),
     /// Groups, by index, of which no rule ever fires.
     Dead {

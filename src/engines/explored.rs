@@ -87,7 +87,7 @@ pub struct Census {
     /// Why those are not all the states.
     pub shortfall: Option<Evidence>,
     /// The shortfall is one that only the model's author can mend, so no other engine is tried.
-    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
     pub needs_author: bool,
 }
 

@@ -9,7 +9,7 @@ pub enum Technique {
     OnTheFly,
     Reduction,
     Enumeration,
-    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
     DistributedEnumeration,
     StubbornSets,
     StateEquation,
@@ -17,6 +17,8 @@ pub enum Technique {
     Siphons,
     RandomWalk,
     GuidedSearch,
+    MaxPlus,
+    GuidedRun,
 }
 
 impl Technique {
@@ -33,6 +35,8 @@ impl Technique {
             Self::Siphons => ("siphons", "TOPOLOGICAL"),
             Self::RandomWalk => ("a random walk", "RANDOM_WALK"),
             Self::GuidedSearch => ("guided search", "EXPLICIT HEURISTIC_SEARCH"),
+            Self::MaxPlus => ("max-plus analysis", "TOPOLOGICAL"),
+            Self::GuidedRun => ("a guided run", "EXPLICIT"),
         }
     }
 }

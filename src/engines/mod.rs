@@ -8,6 +8,7 @@ pub mod cluster;
 pub mod distributed;
 mod explicit;
 mod explored;
+mod max_plus;
 mod method;
 mod portfolio;
 mod problem;
@@ -27,6 +28,8 @@ use std::time::Duration;
 pub use self::board::{Board, Outcome};
 pub use self::claim::{Claim, Finding};
 pub use self::explored::{Census, Explored};
+#[cfg(feature = "internals")]
+pub use self::max_plus::MaxPlus;
 pub use self::method::{Method, Technique};
 #[cfg(feature = "internals")]
 pub use self::portfolio::Portfolio;

@@ -12,12 +12,13 @@ use super::board::Board;
 use super::claim::{Claim, Finding};
 use super::explicit::Enumeration;
 use super::explored::Explored;
+use super::max_plus::MaxPlus;
 use super::method::Technique;
 use super::portfolio::Portfolio;
 use super::question::{Answer, Question, Ruling};
 use super::state_space::StateSpace;
 use super::{Engine, Status};
-use crate::explain::{Subject, undecided};
+use crate::explain::{Durations, Subject, undecided};
 use crate::net::packed::Watch;
 use crate::net::runs::{min_states, run_length};
 use crate::report::Verdict;
@@ -30,6 +31,14 @@ const SHORT_ENUMERATION: Duration = Duration::from_secs(2);
 /// About what it takes to store an edge, and so what is worth spending to avoid that.
 const TIME_PER_EDGE: Duration = Duration::from_nanos(10);
 const MIN_BYTES_PER_STATE: f64 = 4.0;
+/// In states times rules times counters: a few milliseconds, and about a second.
+const FIRST_TIMED_WORK: u64 = 4_000_000;
+const WORK_FOR_EXACT_TIMES: u64 = 200_000_000;
+
+/// In the order in which they are tried. Each may take half of the time that is left.
+fn timed_engines<'a>(subject: Subject<'a>, board: &'a Board<'a>) -> Vec<Box<dyn Engine + 'a>> {
+    vec![Box::new(MaxPlus { subject, board })]
+}
 
 pub struct Brief<'q> {
     pub questions: &'q [&'q dyn Question],
@@ -47,6 +56,7 @@ pub struct Inquiry {
     pub states: u64,
     pub edges: u64,
     pub is_complete: bool,
+    pub durations: Durations,
 }
 
 /// `also` is watched for too, for `review`, which sees the enumerated states if there are any.
@@ -59,7 +69,7 @@ pub fn inquire(
     let board = Board::new(brief.questions, subject.net());
     let mut scheduler = Scheduler::new(subject, brief, &board);
     scheduler.let_portfolio_go_first();
-    if brief.wants_all_states || (0..brief.questions.len()).any(|index| board.outcome(index).is_none()) {
+    if brief.wants_all_states || !board.is_answered() {
         let explored = scheduler.take_turns(also());
         scheduler.examine(&explored);
         review(&explored);
@@ -122,15 +132,41 @@ impl<'a> Scheduler<'a> {
         if brief.reduce {
             enumeration.yield_early_if_large();
         }
+        if brief.reduce && self.subject.model.states_time() && self.try_timed_engines(&mut enumeration) {
+            return enumeration.finish();
+        }
         let (began, head_start) = (Instant::now(), self.portfolio.spent);
         while enumeration.resume(Duration::ZERO) == Status::Unfinished {
             let enumerating = began.elapsed().saturating_sub(self.portfolio.spent - head_start);
             self.allow(HEAD_START + enumerating - enumerating.min(SHORT_ENUMERATION).mul_f64(0.6));
-            if enumeration.unanswered().all(|index| !brief.wants_all_states && board.outcome(index).is_some()) {
+            if enumeration.unanswered().all(|index| !self.wants_times() && board.outcome(index).is_some()) {
                 break;
             }
         }
         enumeration.finish()
+    }
+
+    fn wants_times(&self) -> bool {
+        self.brief.wants_all_states && !self.board.durations().are_exact()
+    }
+
+    /// A timed state costs as much as the whole net, so few are visited before the engines that need
+    /// fewer. Returns whether the enumeration can then stop.
+    fn try_timed_engines(&mut self, enumeration: &mut Enumeration) -> bool {
+        let (subject, board) = (self.subject, self.board);
+        let states_for = |work: u64| work / (subject.net().rules.len() * subject.net().counters.len() + 1) as u64;
+        if enumeration.run_until(states_for(FIRST_TIMED_WORK)) == Status::Finished {
+            return true;
+        }
+        for mut engine in timed_engines(subject, board) {
+            if !board.is_answered() || self.wants_times() {
+                engine.resume(subject.budget().time_left() / 2);
+            }
+        }
+        if board.is_answered() && self.wants_times() {
+            enumeration.run_until(states_for(WORK_FOR_EXACT_TIMES));
+        }
+        board.is_answered()
     }
 
     /// Puts the questions to the enumerated states: the quick ones first, as the portfolio may spare the others.
@@ -197,6 +233,7 @@ impl<'a> Scheduler<'a> {
 
     fn gather_rulings(self) -> Inquiry {
         let Self { board, mut inquiry, .. } = self;
+        inquiry.durations = std::mem::take(&mut board.durations());
         if inquiry.states == 0 {
             (inquiry.states, inquiry.edges) = (board.states.load(Relaxed), board.edges.load(Relaxed));
         }

@@ -53,7 +53,7 @@ fn needs(claims: &[(usize, Claim)]) -> Option<Needs> {
             Claim::Live => (needs.firings, needs.endings) = (true, true),
             Claim::Bounded => needs.bounds = true,
             Claim::Terminates => needs.endless_runs = true,
-            Claim::Reversible | Claim::Temporal(_) | Claim::InTime(_) => return None,
+            Claim::Reversible | Claim::Temporal(_) | Claim::InTime(..) => return None,
         }
     }
     is_reducible.then_some(needs)

@@ -2,6 +2,7 @@
 
 pub mod assumptions;
 mod describe;
+mod durations;
 pub mod loops;
 mod replay;
 mod starved;
@@ -14,6 +15,7 @@ pub mod undecided;
 pub mod warned;
 
 pub use self::describe::{describe_event, describe_move};
+pub use self::durations::Durations;
 pub use self::replay::Run;
 pub use self::stuck::{describe_hindrance, waiting_in_vain};
 pub use self::subject::{Inconclusive, Subject};

@@ -35,7 +35,7 @@ pub enum Inconclusive {
     Unsupported,
     /// The interpreter does not agree with the engine.
     Replay,
-    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
+    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
     PeerLost,
 }
 

@@ -56,7 +56,7 @@ fn explain(
     })
 }
 
-fn endless_wait(subject: Subject, run: Run) -> Result<Evidence, Inconclusive> {
+pub fn endless_wait(subject: Subject, run: Run) -> Result<Evidence, Inconclusive> {
     if subject.interpreter.longest_wait(&run.end).is_some() {
         return Err(Inconclusive::Replay);
     }

@@ -32,9 +32,18 @@ impl Interpreter<'_> {
         self.settle(state, &[]);
     }
 
+    /// An empty state in which every transition is triggered, and an interpreter that leaves them so.
+    pub fn with_every_trigger(self) -> (Self, State) {
+        let pending = Pending { triggered: self.model.transitions.indices().collect(), ..Pending::default() };
+        let state = State { places: self.model.by_place(Tokens::default()), running: BTreeMap::new(), pending };
+        (Self { is_reactive: false, ..self }, state)
+    }
+
     /// It has its tokens and room, and its conditions hold, or cannot be evaluated.
     pub fn is_enabled(self, state: &State, id: TransitionId) -> bool {
-        self.enabled_bindings(state, id).map_or(true, |bindings| !bindings.is_empty())
+        let mut touches = self.model.transitions[id].touches().iter();
+        touches.all(|touch| state.places[touch.place].len() >= touch.needs)
+            && self.enabled_bindings(state, id).map_or(true, |bindings| !bindings.is_empty())
     }
 
     pub fn has_trigger(self, state: &State, id: TransitionId) -> bool {

@@ -35,7 +35,7 @@ use crate::dataflow::Obstacle;
 use crate::diagnostic::Diagnostic;
 use crate::interpreter::State;
 pub use crate::model::CounterId;
-use crate::model::{ByTransition, MAX_TOKENS, Model, TransitionId};
+use crate::model::{ByTransition, MAX_TOKENS, Model, Time, TransitionId};
 
 /// One step of a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,6 +56,11 @@ pub struct Path {
 impl Path {
     pub fn at(start: &[u64]) -> Self {
         Self { start: start.to_vec(), ..Self::default() }
+    }
+
+    /// When it arrives, if it has a schedule.
+    pub fn time(&self) -> Time {
+        self.schedule.as_ref().map_or(0, |schedule| schedule.end)
     }
 
     /// Its first hops, at any times.
@@ -236,6 +241,12 @@ impl<'m> Net<'m> {
     /// Whether it has all the values of an unpacked state.
     pub fn agrees_fully(&self, state: &State, counters: &[u64]) -> bool {
         self.agrees(state, self.counters.indices().zip(counters.iter().copied()))
+    }
+
+    /// The hop by which a rule led to the interpreter's state. It names no zone, so its path needs a schedule.
+    pub fn hop_into(&self, rule: RuleId, after: &State) -> Hop {
+        let value = |&counter: &CounterId| self.data().encode(after, self.counters[counter]).unwrap_or(0);
+        Hop { rule, written: self.rules[rule].writes().iter().map(value).collect() }
     }
 
     pub fn encode(&self, state: &State) -> Vec<u64> {

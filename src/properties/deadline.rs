@@ -3,7 +3,7 @@
 
 use super::can_finish::CanFinish;
 use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question, StateSpace};
-use crate::explain::{Inconclusive, Subject};
+use crate::explain::{Inconclusive, Subject, times};
 use crate::model::{Time, in_seconds};
 use crate::net::packed::Watch;
 use crate::report::Evidence;
@@ -17,7 +17,7 @@ impl Question for Deadline<'_> {
     }
 
     fn claim(&self) -> Option<Claim> {
-        self.limit().map(|_| Claim::InTime(self.0.goal.is_met()))
+        self.limit().map(|limit| Claim::InTime(self.0.goal.is_met(), limit))
     }
 
     fn refute(&self, space: &dyn StateSpace) -> Result<Finding, Inconclusive> {
@@ -30,11 +30,17 @@ impl Question for Deadline<'_> {
 
     fn conclude(&self, finding: &Finding) -> Decision {
         let Finding::Late(path) = finding else { return CanFinish(self.0).conclude(finding).map(|it| self.missed(it)) };
-        let run = self.0.replay(path)?;
-        if self.limit().is_none_or(|limit| run.now <= limit) || self.0.interpreter.is_ending(&run.end) {
-            return Err(Inconclusive::Replay);
-        }
-        let message = format!("a run can still be under way after {}", words::duration(in_seconds(run.now)));
+        let (run, interpreter) = (self.0.replay(path)?, self.0.interpreter);
+        let (has_ended, time) = (interpreter.is_ending(&run.end), words::duration(in_seconds(run.now)));
+        let last_step = run.steps.last().and_then(|step| step.time);
+        let message = match self.limit() {
+            _ if !has_ended && interpreter.longest_wait(&run.end).is_none() => {
+                return Ok(self.too_slow(times::endless_wait(self.0, run)?));
+            }
+            Some(limit) if run.now > limit && !has_ended => format!("a run can still be under way after {time}"),
+            Some(limit) if run.now > limit && last_step == Some(in_seconds(run.now)) => format!("a run takes {time}"),
+            _ => return Err(Inconclusive::Replay),
+        };
         Ok(self.too_slow(run.into_evidence(Evidence::new(message))))
     }
 

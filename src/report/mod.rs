@@ -108,9 +108,12 @@ pub struct ModelReport {
     /// What [`explore`](crate::explore) measured.
     #[serde(flatten)]
     pub exploration: Option<Exploration>,
-    /// How long a run takes, for a model that states times and whose states are all known.
+    /// How long a run takes, for a model that states times if that is known exactly.
     #[serde(flatten)]
     pub times: Option<Times>,
+    /// What is known about that where the exact times are not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_bounds: Option<TimeBounds>,
     /// One for each check.
     pub checks: Vec<CheckReport>,
     /// Errors, warnings and notes.
@@ -132,6 +135,23 @@ pub struct Times {
     pub fastest: Option<Evidence>,
     /// A run that takes the greatest time, or the deadlock, wait or loop that makes it unbounded.
     pub slowest: Evidence,
+}
+
+/// The runs that were found, and the bounds that were proved. The exact times lie between them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TimeBounds {
+    /// No run completes sooner.
+    pub at_least_seconds: f64,
+    /// `None` if no run was seen to complete.
+    pub fastest_found_seconds: Option<f64>,
+    /// `None` also if a run was found that never completes.
+    pub slowest_found_seconds: Option<f64>,
+    /// No run takes longer; `None` if no bound was proved.
+    pub at_most_seconds: Option<f64>,
+    /// The slowest run found, or a deadlock or a wait without limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slowest: Option<Evidence>,
 }
 
 /// Figures about the states that were visited.
@@ -294,13 +314,20 @@ impl ModelReport {
     /// Everything that can have a trace: each check's, then the fastest and the slowest run.
     pub(crate) fn evidence(&self) -> impl Iterator<Item = &Evidence> {
         let times = self.times.iter().flat_map(|times| times.fastest.iter().chain([&times.slowest]));
-        self.checks.iter().flat_map(CheckReport::findings).chain(times)
+        self.checks
+            .iter()
+            .flat_map(CheckReport::findings)
+            .chain(times)
+            .chain(self.time_bounds.iter().flat_map(|bounds| &bounds.slowest))
     }
 
     pub(crate) fn traces_mut(&mut self) -> impl Iterator<Item = &mut Vec<Arc<Step>>> {
         let checks = self.checks.iter_mut().flat_map(|check| check.others.iter_mut().chain([&mut check.evidence]));
         let times = self.times.iter_mut().flat_map(|times| times.fastest.iter_mut().chain([&mut times.slowest]));
-        checks.chain(times).filter_map(|evidence| evidence.trace.as_mut())
+        checks
+            .chain(times)
+            .chain(self.time_bounds.iter_mut().flat_map(|bounds| &mut bounds.slowest))
+            .filter_map(|evidence| evidence.trace.as_mut())
     }
 
     /// The file and line of a position; the model's first line for one that is in no file.

@@ -13,7 +13,7 @@ use crate::search::{Search, Tuning};
 /// How far to look for other violations once a net is known to be unbounded.
 pub const FURTHER_STATES: u64 = 50_000;
 pub const FURTHER_STEPS: usize = 100;
-/// So few states take less time than any attempt to do without them.
+/// Unless they have zones, so few states take less time than any attempt to do without them.
 const FIRST_GLANCE: u64 = 1000;
 /// A search that only counts still keeps this much history, to prove unboundedness with.
 const HISTORY_WHEN_COUNTING: u64 = 1 << 16;
@@ -181,7 +181,7 @@ impl Pass<'_, '_, '_, '_> {
                 if self.plan.purpose == Purpose::Count && states > HISTORY_WHEN_COUNTING {
                     self.look_for_pump();
                     self.search.forget_history();
-                } else if states > tuning.small.min(FIRST_GLANCE) {
+                } else if states > tuning.small.min(FIRST_GLANCE) || self.explorer.net.is_timed() {
                     let (watches, is_unbounded) = (self.plan.watches.clone(), self.proof.is_some());
                     let glance = Glance { watches, observations: self.observations(), states, is_unbounded };
                     if pause.with(glance).await.is_break() {

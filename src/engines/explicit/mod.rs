@@ -43,6 +43,16 @@ impl<'a> Enumeration<'a> {
         (0..self.is_evident.len()).filter(|&index| !self.is_evident[index])
     }
 
+    /// Goes on until it knows so many states. Unlike [`resume`](Engine::resume), it posts nothing.
+    pub fn run_until(&mut self, states: u64) -> Status {
+        while let Some(glance) = self.search.advance() {
+            if glance.states >= states {
+                return Status::Unfinished;
+            }
+        }
+        Status::Finished
+    }
+
     pub fn finish(self) -> Explored<'a> {
         Explored::new(self.subject, self.search.finish())
     }
