@@ -12,6 +12,7 @@ mod logic;
 mod naive;
 mod portfolio;
 mod random;
+mod structured;
 mod time;
 mod values;
 mod xpath;

@@ -1,0 +1,311 @@
+//! Structured timed workflows with a few disturbances, and the test that every timed engine must pass on them.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::time::Duration;
+
+use fastrand::Rng;
+use gwcheck::internals::ALL_CHECKS;
+use gwcheck::internals::modules::check::with_subject;
+use gwcheck::internals::modules::dataflow::Sight;
+use gwcheck::internals::modules::engines::{Board, Engine, MaxPlus};
+use gwcheck::internals::modules::explain::Subject;
+use gwcheck::internals::modules::model::{Model, SECOND};
+use gwcheck::internals::modules::net::Path;
+use gwcheck::internals::modules::options::TokenOrder;
+use gwcheck::internals::modules::properties::question;
+use gwcheck::internals::modules::report::{ModelReport, Verdict};
+use gwcheck::internals::modules::search::Tuning;
+
+use super::naive::Naive;
+use super::{budget, load, seeds};
+
+const TOKEN: &str = "<token><control>true</control></token>";
+
+fn property(name: &str, value: &str) -> String {
+    format!("<property name='check.{name}'>{value}</property>")
+}
+
+fn arc(kind: &str, place: usize) -> String {
+    format!("<{kind}Place placeID='p{place}'/>")
+}
+
+fn named(kind: &str, place: usize, expression: &str) -> String {
+    format!("<{kind}Place placeID='p{place}' edgeExpression='{expression}'/>")
+}
+
+struct Builder<'r> {
+    random: &'r mut Rng,
+    /// The attributes and the content of each.
+    places: Vec<(&'static str, String)>,
+    transitions: Vec<String>,
+    pools: Vec<usize>,
+}
+
+impl Builder<'_> {
+    fn place(&mut self) -> usize {
+        self.holding(String::new())
+    }
+
+    fn holding(&mut self, content: String) -> usize {
+        self.places.push(("", content));
+        self.places.len() - 1
+    }
+
+    fn add(&mut self, inputs: &[usize], outputs: &[usize], rest: &str) {
+        let arcs =
+            inputs.iter().map(|&place| arc("input", place)).chain(outputs.iter().map(|&place| arc("output", place)));
+        self.transitions.push(arcs.collect::<String>() + rest);
+    }
+
+    fn duration(&mut self) -> String {
+        let least = self.random.u8(..3);
+        match self.random.u8(..25) {
+            0 => property("duration", &format!("PT{least}S..")),
+            _ => property("duration", &format!("PT{least}S..PT{}S", least + self.random.u8(..3))),
+        }
+    }
+
+    fn after(&mut self) -> String {
+        property("after", &format!("PT{}S", self.random.u8(1..4)))
+    }
+
+    fn event(&mut self) -> String {
+        let name = if self.random.u8(..5) == 0 { 0 } else { self.transitions.len() };
+        property("event", &format!("e{name}"))
+    }
+
+    fn block(&mut self, from: usize, to: usize, size: usize) {
+        let (a, b, half) = (self.place(), self.place(), size / 2);
+        match if size < 2 { self.random.u8(..9) } else { self.random.u8(9..17) } {
+            0..=2 => self.job(from, to, a),
+            3 => {
+                let timer = self.after();
+                self.add(&[from], &[to], &timer);
+            }
+            4 => {
+                let tick = property("when", &format!("R/PT{}S", self.random.u8(1..4)));
+                self.add(&[from], &[to], &tick);
+            }
+            5 | 6 => self.timeout(from, to, a),
+            7 => self.late_reply(from, to, [a, b]),
+            8 => self.add(&[from], &[to], ""),
+            9 | 10 => {
+                self.block(from, a, half);
+                self.block(a, to, size - half);
+            }
+            11..=13 => {
+                let ends = [self.place(), self.place()];
+                self.add(&[from], &[a, b], "");
+                self.block(a, ends[0], half);
+                self.block(b, ends[1], size - half);
+                self.add(&ends, &[to], "");
+            }
+            14 => {
+                let (result, duration) = (self.place(), self.duration());
+                self.add(&[from], &[], &(duration + &named("output", result, "r") + &property("result.r", "0; 1")));
+                for (value, branch, size) in [(0, a, half), (1, b, size - half)] {
+                    self.add(
+                        &[],
+                        &[branch],
+                        &format!("{}<condition>$r = {value}</condition>", named("input", result, "r")),
+                    );
+                    self.block(branch, to, size);
+                }
+            }
+            15 => {
+                let tries = self.place();
+                self.add(&[from], &[a], &named("output", tries, "1"));
+                self.block(a, b, size - 1);
+                let again = named("input", tries, "n") + &named("output", tries, "$n + 1");
+                self.add(&[b], &[a], &(again + "<condition>$n &lt; 2</condition>"));
+                self.add(&[b, tries], &[to], "");
+            }
+            _ => {
+                // Two items take the same way.
+                self.add(&[from], &[a, a], "");
+                self.block(a, b, size - 1);
+                let counted = self.holding("<token><data>0</data></token>".into());
+                self.add(&[b], &[], &(named("input", counted, "n") + &named("output", counted, "$n + 1")));
+                self.add(&[], &[to], &(named("input", counted, "n") + "<condition>$n = 2</condition>"));
+            }
+        }
+    }
+
+    fn job(&mut self, from: usize, to: usize, held: usize) {
+        let duration = self.duration();
+        match (self.random.choice(self.pools.clone()), self.random.u8(..4)) {
+            (None, _) | (_, 0) => self.add(&[from], &[to], &duration),
+            (Some(pool), 1) => {
+                self.add(&[from, pool], &[held], &duration);
+                let more = if self.random.bool() { self.duration() } else { String::new() };
+                self.add(&[held], &[to, pool], &more);
+            }
+            (Some(pool), _) => self.add(&[from, pool], &[to, pool], &duration),
+        }
+    }
+
+    fn timeout(&mut self, from: usize, to: usize, late: usize) {
+        let (event, timer, reminder, duration) = (self.event(), self.after(), self.after(), self.duration());
+        self.add(&[from], &[to], &event);
+        if self.random.u8(..8) > 0 {
+            self.add(&[from], &[late], &timer);
+            self.add(&[late], &[to], &duration);
+        }
+        if self.random.bool() {
+            self.add(&[], &[], &(reminder + &arc("read", from)));
+        }
+    }
+
+    /// An operation races a timer.
+    fn late_reply(&mut self, from: usize, to: usize, [asked, waiting]: [usize; 2]) {
+        let (reply, given_up, duration, timer) = (self.place(), self.place(), self.duration(), self.after());
+        self.add(&[from], &[asked, waiting], "");
+        self.add(&[asked], &[reply], &duration);
+        self.add(&[reply, waiting], &[to], "");
+        self.add(&[waiting], &[to, given_up], &timer);
+        self.add(&[reply, given_up], &[], "");
+    }
+
+    fn disturb(&mut self) {
+        let is_used = |&place: &usize| self.transitions.iter().any(|text| text.contains(&format!("'p{place}'")));
+        let used: Vec<usize> = (0..self.places.len()).filter(is_used).collect();
+        let [place, other] = [(); 2].map(|()| used[self.random.usize(..used.len())]);
+        let [id, second] = [(); 2].map(|()| self.random.usize(..self.transitions.len()));
+        let has_trigger = ["check.after", "check.when", "check.event", "check.signal"]
+            .iter()
+            .any(|it| self.transitions[id].contains(it));
+        let addition = match self.random.u8(..16) {
+            0 => arc("input", place),
+            1 | 2 => arc("output", place),
+            3 => arc("read", place),
+            4 => arc("input", place) + &arc("output", place),
+            5 => named("write", place, "1"),
+            6 if !has_trigger => self.after(),
+            7 if !has_trigger => property("when", &format!("PT{}S", self.random.u8(1..5))),
+            8 if !has_trigger && !self.transitions[second].contains("check.sends") => {
+                self.transitions[second] += &property("sends", "go");
+                property("signal", "go")
+            }
+            9 if self.places[place].1.is_empty() => return self.places[place].0 = "capacity='1'",
+            10 if self.places[place].0.is_empty() => return self.places[place].1 += TOKEN,
+            11 => return self.transitions[id] = self.transitions[id].replacen(&arc("output", place), "", 1),
+            12 => return self.transitions[id] = self.transitions[id].replacen("$r = 1", "$r = 2", 1),
+            _ => {
+                let timing = [String::new(), self.after(), self.duration(), self.event()];
+                let timing = timing[self.random.usize(..4)].clone();
+                return self.add(&[place], &[other], &timing);
+            }
+        };
+        self.transitions[id] += &addition;
+    }
+}
+
+pub fn workflow(random: &mut Rng) -> String {
+    let (deadline, size, disturbances) = (random.u8(2..12), random.usize(1..5), random.u8(..3));
+    let mut builder = Builder { random, places: Vec::new(), transitions: Vec::new(), pools: Vec::new() };
+    let (start, end) = (builder.holding(TOKEN.into()), builder.place());
+    for _ in 0..builder.random.u8(..3) {
+        let tokens = TOKEN.repeat(builder.random.usize(1..3));
+        let pool = builder.holding(tokens);
+        builder.pools.push(pool);
+    }
+    builder.block(start, end, size);
+    (0..disturbances).for_each(|_| builder.disturb());
+    let mut text =
+        format!("<workflow>{}{}\n", property("deadline", &format!("PT{deadline}S")), property("final", "p1"));
+    for (id, (attributes, content)) in builder.places.iter().enumerate() {
+        let _ = writeln!(text, "<place ID='p{id}' {attributes}>{content}</place>");
+    }
+    for (id, content) in builder.transitions.iter().enumerate() {
+        let _ = writeln!(text, "<transition ID='t{id}'>{content}</transition>");
+    }
+    text + "</workflow>"
+}
+
+/// How often each check got each verdict by each method, and how often the times were `exact` or `bounded`.
+pub type Tally = BTreeMap<String, usize>;
+
+/// Lets `work` post on a board with every check, and holds all that it posts to the explorer that counts ticks.
+pub fn assert_agrees(
+    model: &Model,
+    context: &str,
+    tally: &mut Tally,
+    work: impl for<'a> Fn(Subject<'a>, &'a Board<'a>),
+) {
+    let Some(naive) = Naive::with_ticks(model, SECOND, 1500) else { return };
+    with_subject(model, Sight::Conditions, Tuning::sequential(), &budget(5000), |subject| {
+        let subject = subject.unwrap();
+        let questions: Vec<_> = ALL_CHECKS.iter().map(|&check| question(check, subject)).collect();
+        let questions: Vec<_> = questions.iter().map(Box::as_ref).collect();
+        let board = Board::new(&questions, subject.net());
+        work(subject, &board);
+        let mut count = |key: String| *tally.entry(key).or_default() += 1;
+        for (index, &check) in ALL_CHECKS.iter().enumerate() {
+            let Some(ruling) = board.outcome(index).map(|it| it.ruling(questions[index], subject.budget())) else {
+                continue;
+            };
+            let expected = if naive.violation(check).is_some() { Verdict::Violated } else { Verdict::Holds };
+            assert_eq!(
+                ruling.verdict, expected,
+                "{check} by {}: {}\n{context}",
+                ruling.method, ruling.evidence[0].message
+            );
+            count(format!("{check} {expected:?} by {}", ruling.method));
+        }
+        let (found, (least, most)) = (board.durations(), naive.times());
+        let [fastest, slowest] = [&found.fastest, &found.slowest].map(|path| path.as_ref().map(Path::time));
+        assert!(
+            least.is_none_or(|least| found.at_least <= least),
+            "at least {}, not {least:?}\n{context}",
+            found.at_least
+        );
+        assert!(
+            found.at_most.is_none_or(|bound| most.is_some_and(|most| most <= bound)),
+            "at most {:?}, not {most:?}\n{context}",
+            found.at_most
+        );
+        assert!(fastest.is_none() || (least.is_some() && least <= fastest), "{context}");
+        assert!(
+            most.is_none() || (slowest <= most && found.deadlock.is_none() && found.endless_wait.is_none()),
+            "{context}"
+        );
+        let mut report = ModelReport::default();
+        assert!(found.report(subject, &mut report).is_ok(), "a run does not replay\n{context}");
+        if let Some(times) = report.times {
+            let seconds = |time: Option<i64>| time.map(|time| (time / SECOND) as f64);
+            assert_eq!((times.min_seconds, times.max_seconds), (seconds(least), seconds(most)), "{context}");
+            count("exact".into());
+        } else if found.at_most.is_some() {
+            count("bounded".into());
+        }
+    });
+}
+
+/// Most seeds give a structured workflow, and the others any timed net.
+pub fn for_each_model(quick: u64, mut test: impl FnMut(&Model, &str)) {
+    for seed in seeds(quick) {
+        let mut random = Rng::with_seed(seed);
+        let text = if seed % 5 == 0 { super::time::timed_workflow(&mut random) } else { workflow(&mut random) };
+        let order = if seed % 7 == 0 { TokenOrder::Any } else { TokenOrder::Fifo };
+        test(&load(&text, order), &format!("seed {seed}, {order:?}\n{text}"));
+    }
+}
+
+#[test]
+fn max_plus_analysis_and_guided_runs_agree_with_ticks() {
+    let mut tally = Tally::new();
+    for_each_model(1500, |model, context| {
+        assert_agrees(model, context, &mut tally, |subject, board| {
+            _ = MaxPlus { subject, board }.resume(Duration::MAX)
+        });
+    });
+    println!("{tally:#?}");
+    let proved = ["deadlock-free", "can-finish", "clean-finish", "bounded", "safe", "terminates", "deadline"];
+    let proved = proved.map(|check| format!("{check} Holds by max-plus analysis"));
+    let others =
+        ["exact", "bounded", "deadline Violated by a guided run", "no-dead-transitions Violated by max-plus analysis"];
+    for kind in proved.iter().map(String::as_str).chain(others) {
+        assert!(tally.get(kind) > Some(&10), "{kind} is rare: {tally:#?}");
+    }
+}
