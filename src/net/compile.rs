@@ -152,7 +152,7 @@ impl<'m> Compiler<'m> {
         if (binds && touch.takes > 0) || (writes && (touch.adds > 0 || touch.replaces)) {
             computed.writes.push(counter);
         } else if binds && has_variable {
-            computed.reads.push(counter);
+            computed.reads = computed.reads.iter().copied().chain([counter]).collect();
         }
     }
 }

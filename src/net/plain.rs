@@ -1,5 +1,7 @@
 //! A place/transition net as arithmetic: counters, rules that test and change them, and initial states.
 
+use std::sync::Arc;
+
 use index_vec::{IndexVec, define_index_type};
 
 use crate::interpreter::{Action, StepKind};
@@ -100,7 +102,8 @@ pub struct Rule {
 #[derive(Clone, Debug, Default)]
 pub struct Computed {
     pub writes: Vec<CounterId>,
-    pub reads: Vec<CounterId>,
+    /// The rules of a timed net all read every counter, and so share this list.
+    pub reads: Arc<[CounterId]>,
 }
 
 impl Rule {

@@ -229,7 +229,7 @@ impl<'m> Data<'m> {
 
     fn lists(&self, computed: &Computed, counters: &ByCounter<Counter>, value: impl Fn(CounterId) -> u64) -> Lists {
         let mut before = Lists { queues: SmallVec::new(), instances: Ids::new() };
-        for &id in computed.writes.iter().chain(&computed.reads) {
+        for &id in computed.writes.iter().chain(computed.reads.iter()) {
             match counters[id] {
                 Counter::Contents(place) => before.queues.push((place, self.queues[&place].get(value(id) as u32))),
                 Counter::Instances(_) => before.instances = self.list(counters[id], value(id)),

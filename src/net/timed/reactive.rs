@@ -15,6 +15,8 @@ use crate::net::{ByCounter, ByRule, Cause, Computed, Counter, CounterId, Guard, 
 
 /// More clocks than instants in a millisecond could not all be told apart.
 const MAX_CLOCKS: usize = 256;
+/// No search can leave such a start, but an engine without zones can. Its zone takes 128 MiB.
+const MAX_CLOCKS_AT_START: usize = 4096;
 
 /// The values of the [`Counter::Quiescence`] counter.
 pub mod quiescence {
@@ -65,7 +67,7 @@ impl Reactive {
             cause,
             guards: Vec::from_iter(guard),
             changes: Vec::new(),
-            computed: Some(Computed { writes, reads: Vec::new() }),
+            computed: Some(Computed { writes, reads: Arc::default() }),
         };
         for event in model.events() {
             rules.extend(match event {
@@ -82,11 +84,16 @@ impl Reactive {
         }
         let is_own =
             |&id: &CounterId| matches!(counters[id], Counter::Triggered(_) | Counter::Quiescence | Counter::Clocks);
+        let (own, others): (Vec<_>, Vec<_>) = counters.indices().partition(is_own);
+        let others: Arc<[CounterId]> = others.into();
         for rule in rules.iter_mut() {
             checkpoint();
-            let computed = rule.computed.get_or_insert_default();
-            computed.writes.extend(counters.indices().filter(is_own));
-            computed.reads = counters.indices().filter(|id| !computed.writes.contains(id)).collect();
+            let Computed { writes, reads } = rule.computed.get_or_insert_default();
+            *reads = match writes[..] {
+                [] => Arc::clone(&others),
+                _ => others.iter().copied().filter(|id| !writes.contains(id)).collect(),
+            };
+            writes.extend(&own);
         }
         let interned =
             Interner::new(Arc::new(Clocks { running: Vec::new(), is_stable: true, zone: Zone::point(&[0]) }));
@@ -152,6 +159,9 @@ impl<'n> Timed<'n> {
         let whens = model.transitions.indices().filter(|&id| matches!(model.trigger(id), Some(Trigger::When { .. })));
         let mut running = whens.map(Clock::Timer).collect();
         let is_stable = self.settle(counters, &mut running, |_| false)?;
+        if running.len() > MAX_CLOCKS_AT_START {
+            return Err(Obstacle::TooManyClocks(model.span.clone()));
+        }
         let zero = Zone::point(&vec![0; running.len() + 1]);
         counters[self.reactive.clocks] =
             Clocks::new(model, running, is_stable, zero).map_or(0, |clocks| self.name(clocks));
@@ -172,6 +182,9 @@ impl<'n> Timed<'n> {
             let is_stable = self.settle(&mut next, &mut running, raises)?;
             if matches!(cause, Cause::Event(Event::External(_))) && is_stable {
                 continue;
+            }
+            if running.len() > MAX_CLOCKS {
+                return Err(Obstacle::TooManyClocks(model.span.clone()));
             }
             for transfer in before.transfers(model, due(cause, &before.running, &running), &running) {
                 let Some(entry) = transfer.forward(before.zone.clone()) else { continue };
@@ -289,9 +302,6 @@ impl<'n> Timed<'n> {
             }
             is_stable &= !(is_enabled && self.has_trigger(id, counters));
             has_timer |= is_enabled && running.contains(&Clock::Timer(id));
-        }
-        if running.len() > MAX_CLOCKS {
-            return Err(Obstacle::TooManyClocks(model.span.clone()));
         }
         running.sort();
         let is_running =
