@@ -19,6 +19,7 @@ pub enum Technique {
     GuidedSearch,
     MaxPlus,
     GuidedRun,
+    Zones,
 }
 
 impl Technique {
@@ -36,6 +37,7 @@ impl Technique {
             Self::RandomWalk => ("a random walk", "RANDOM_WALK"),
             Self::GuidedSearch => ("guided search", "EXPLICIT HEURISTIC_SEARCH"),
             Self::MaxPlus => ("max-plus analysis", "TOPOLOGICAL"),
+            Self::Zones => ("zone search", "EXPLICIT STUBBORN_SETS"),
             Self::GuidedRun => ("a guided run", "EXPLICIT"),
         }
     }

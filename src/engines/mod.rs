@@ -21,6 +21,7 @@ mod stubborn;
 pub mod temporal;
 mod view;
 pub mod walk;
+mod zones;
 
 use std::time::Duration;
 
@@ -37,6 +38,8 @@ pub use self::problem::{Conclusion, Problem, Tail, Trail};
 pub use self::question::{Answer, Decision, Question, Ruling};
 pub use self::scheduler::{Brief, Inquiry, inquire};
 pub use self::state_space::{Found, StateSpace, Target};
+#[cfg(feature = "internals")]
+pub use self::zones::Zones;
 
 /// Works on some claims, a slice of time at once, and posts what it finds on their board.
 pub trait Engine {

@@ -17,6 +17,7 @@ use super::method::Technique;
 use super::portfolio::Portfolio;
 use super::question::{Answer, Question, Ruling};
 use super::state_space::StateSpace;
+use super::zones::Zones;
 use super::{Engine, Status};
 use crate::explain::{Durations, Subject, undecided};
 use crate::net::packed::Watch;
@@ -37,7 +38,15 @@ const WORK_FOR_EXACT_TIMES: u64 = 200_000_000;
 
 /// In the order in which they are tried. Each may take half of the time that is left.
 fn timed_engines<'a>(subject: Subject<'a>, board: &'a Board<'a>) -> Vec<Box<dyn Engine + 'a>> {
-    vec![Box::new(MaxPlus { subject, board })]
+    if wants_zones_alone() {
+        return vec![Box::new(Zones { subject, board })];
+    }
+    vec![Box::new(MaxPlus { subject, board }), Box::new(Zones { subject, board })]
+}
+
+/// For benchmarks of the zone search, with no shortcut and no enumeration before it.
+fn wants_zones_alone() -> bool {
+    cfg!(feature = "internals") && std::env::var_os("GWCHECK_TIMED_ENGINE").is_some_and(|name| name == "zones")
 }
 
 pub struct Brief<'q> {
@@ -155,7 +164,7 @@ impl<'a> Scheduler<'a> {
     fn try_timed_engines(&mut self, enumeration: &mut Enumeration) -> bool {
         let (subject, board) = (self.subject, self.board);
         let states_for = |work: u64| work / (subject.net().rules.len() * subject.net().counters.len() + 1) as u64;
-        if enumeration.run_until(states_for(FIRST_TIMED_WORK)) == Status::Finished {
+        if !wants_zones_alone() && enumeration.run_until(states_for(FIRST_TIMED_WORK)) == Status::Finished {
             return true;
         }
         for mut engine in timed_engines(subject, board) {

@@ -16,6 +16,7 @@ mod structured;
 mod time;
 mod values;
 mod xpath;
+mod zones;
 
 use gwcheck::internals::ALL_CHECKS;
 use gwcheck::internals::modules::budget::{Budget, Supervision};

@@ -126,7 +126,7 @@ fn sent(model: &Model, cause: Cause) -> impl Iterator<Item = &str> {
 }
 
 /// Counters, and the clocks that run.
-type Effect = (Vec<u64>, Vec<Clock>);
+pub type Effect = (Vec<u64>, Vec<Clock>);
 
 /// A net that has events or time.
 #[derive(Clone, Copy)]
@@ -197,7 +197,7 @@ impl<'n> Timed<'n> {
     }
 
     /// The counters after a rule, and the clocks that it leaves running, before anything reacts.
-    fn effects(self, id: RuleId, counters: &[u64], before: &Clocks) -> Result<Vec<Effect>, Obstacle> {
+    pub fn effects(self, id: RuleId, counters: &[u64], before: &Clocks) -> Result<Vec<Effect>, Obstacle> {
         let (net, rule) = (self.net, &self.net.rules[id]);
         let without = |clock: Clock| {
             let index = before.running.iter().position(|&found| found == clock)?;
@@ -266,7 +266,7 @@ impl<'n> Timed<'n> {
     }
 
     /// The flag of a trigger that is lost unless it is used.
-    fn own_trigger(self, id: TransitionId) -> Option<CounterId> {
+    pub fn own_trigger(self, id: TransitionId) -> Option<CounterId> {
         self.reactive.triggers[id].filter(|&counter| matches!(self.net.counters[counter], Counter::Triggered(_)))
     }
 
@@ -276,7 +276,7 @@ impl<'n> Timed<'n> {
             && self.net.data().accepts(id, rule, &self.net.counters, |counter| counters[counter])?)
     }
 
-    fn has_trigger(self, id: TransitionId, counters: &[u64]) -> bool {
+    pub fn has_trigger(self, id: TransitionId, counters: &[u64]) -> bool {
         self.reactive.triggers[id].is_none_or(|counter| counters[counter] > 0)
     }
 
@@ -314,7 +314,7 @@ impl<'n> Timed<'n> {
         Ok(is_stable)
     }
 
-    fn idle_quiescence(self, counters: &[u64], running: &[Clock]) -> Result<u64, Obstacle> {
+    pub fn idle_quiescence(self, counters: &[u64], running: &[Clock]) -> Result<u64, Obstacle> {
         let (net, mut outlook) = (self.net, quiescence::ENDED);
         for id in self.model().transitions.indices() {
             let rule = net.untimed_beginning(id);
