@@ -96,6 +96,9 @@ fn overlapping_cases(model: &Model, requirement: &Requirement) -> Option<Probe> 
 /// of events alone is no loop of the workflow, and is not worth a note.
 fn instant_loop(model: &Model, requirement: &Requirement) -> Option<Probe> {
     let Property::Within { cause, effect, .. } = &requirement.property else { return None };
+    if !model.has_instant_loop() {
+        return None;
+    }
     let text = words::brief(&requirement.text);
     let message = format!("`{text}` holds assuming that a loop that takes no time is left when it can be");
     let note = Diagnostic::note("assumption", message)

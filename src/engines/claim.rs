@@ -61,6 +61,7 @@ impl Claim {
 }
 
 /// In the steps of the original net.
+#[derive(Clone)]
 pub enum Finding {
     Proved,
     /// It leads to a bad state.
@@ -71,7 +72,8 @@ pub enum Finding {
     Cycle(Lasso),
     /// The loop adds tokens, and can repeat for ever.
     Pump(Lasso),
-    /// Its schedule passes the deadline, or it arrives where time can pass without limit.
+    /// Its schedule passes the deadline, or it arrives where time can pass without limit. For `within`, a wait
+    /// is past its limit when it arrives, or is still open at an ending.
     Late(Path),
     /// Groups, by index, of which no rule ever fires.
     Dead {
@@ -84,6 +86,10 @@ pub enum Finding {
 }
 
 impl Finding {
+    pub fn is_proof(&self) -> bool {
+        matches!(self, Self::Proved | Self::Temporal(Conclusion { holds: true, .. }))
+    }
+
     /// What follows for [`Claim::Fires`] from what is known of each rule.
     pub fn of_firings(groups: &[Vec<RuleId>], fires: impl Fn(RuleId) -> Option<bool>) -> Option<Self> {
         let is_unfired = |&group: &usize| groups[group].iter().all(|&rule| fires(rule) != Some(true));

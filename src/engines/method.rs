@@ -6,6 +6,9 @@ use crate::report::ENUMERATION;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Technique {
+    Slicing,
+    Untiming,
+    Widening,
     OnTheFly,
     Reduction,
     Enumeration,
@@ -26,6 +29,9 @@ impl Technique {
     /// Its name in a report, and in the Model Checking Contest.
     fn names(self) -> (&'static str, &'static str) {
         match self {
+            Self::Slicing => ("slicing off reminders", "STRUCTURAL_REDUCTION"),
+            Self::Untiming => ("leaving out time", "STRUCTURAL_REDUCTION"),
+            Self::Widening => ("widened zones", "EXPLICIT"),
             Self::OnTheFly => ("on-the-fly search", "EXPLICIT"),
             Self::Reduction => ("reduction", "STRUCTURAL_REDUCTION"),
             Self::Enumeration => (ENUMERATION, "EXPLICIT PARALLEL_PROCESSING STATE_COMPRESSION"),

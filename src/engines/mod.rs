@@ -4,12 +4,15 @@ mod board;
 mod claim;
 #[cfg(feature = "cluster")]
 pub mod cluster;
+mod derived;
 #[cfg(feature = "cluster")]
 pub mod distributed;
 mod explicit;
 mod explored;
+mod inquiry;
 mod max_plus;
 mod method;
+mod periods;
 mod portfolio;
 mod problem;
 mod prove;
@@ -19,6 +22,7 @@ mod scheduler;
 mod state_space;
 mod stubborn;
 pub mod temporal;
+mod untimed;
 mod view;
 pub mod walk;
 mod zones;
@@ -29,15 +33,22 @@ use std::time::Duration;
 pub use self::board::{Board, Outcome};
 pub use self::claim::{Claim, Finding};
 pub use self::explored::{Census, Explored};
+pub use self::inquiry::{Brief, Inquiry};
 #[cfg(feature = "internals")]
 pub use self::max_plus::MaxPlus;
 pub use self::method::{Method, Technique};
 #[cfg(feature = "internals")]
+pub use self::periods::{Polling, Reminders};
+#[cfg(feature = "internals")]
 pub use self::portfolio::Portfolio;
 pub use self::problem::{Conclusion, Problem, Tail, Trail};
 pub use self::question::{Answer, Decision, Question, Ruling};
-pub use self::scheduler::{Brief, Inquiry, inquire};
+#[cfg(feature = "internals")]
+pub use self::scheduler::INQUIRE;
+pub use self::scheduler::inquire;
 pub use self::state_space::{Found, StateSpace, Target};
+#[cfg(feature = "internals")]
+pub use self::untimed::Untimed;
 #[cfg(feature = "internals")]
 pub use self::zones::Zones;
 

@@ -11,6 +11,7 @@ pub struct Problem {
     pub wants_trail: bool,
 }
 
+#[derive(Clone)]
 pub struct Conclusion {
     pub holds: bool,
     pub trail: Option<Trail>,

@@ -12,18 +12,21 @@ use super::board::Board;
 use super::claim::{Claim, Finding};
 use super::explicit::Enumeration;
 use super::explored::Explored;
+use super::inquiry::{Brief, Inquire, Inquiry};
 use super::max_plus::MaxPlus;
 use super::method::Technique;
+use super::periods::{Polling, Reminders};
 use super::portfolio::Portfolio;
 use super::question::{Answer, Question, Ruling};
 use super::state_space::StateSpace;
+use super::untimed::Untimed;
 use super::zones::Zones;
 use super::{Engine, Status};
-use crate::explain::{Durations, Subject, undecided};
+use crate::explain::{Subject, undecided};
 use crate::net::packed::Watch;
 use crate::net::runs::{min_states, run_length};
 use crate::report::Verdict;
-use crate::space::{End, Purpose, Space};
+use crate::space::{End, Space};
 
 /// What the portfolio may spend before the enumeration has earned it any time.
 const HEAD_START: Duration = Duration::from_millis(30);
@@ -36,36 +39,25 @@ const MIN_BYTES_PER_STATE: f64 = 4.0;
 const FIRST_TIMED_WORK: u64 = 4_000_000;
 const WORK_FOR_EXACT_TIMES: u64 = 200_000_000;
 
+pub const INQUIRE: Inquire = |subject, brief, also, review| inquire(subject, brief, || also, review);
+
 /// In the order in which they are tried. Each may take half of the time that is left.
-fn timed_engines<'a>(subject: Subject<'a>, board: &'a Board<'a>) -> Vec<Box<dyn Engine + 'a>> {
+fn timed_engines<'a>(subject: Subject<'a>, board: &'a Board<'a>, wants_times: bool) -> Vec<Box<dyn Engine + 'a>> {
     if wants_zones_alone() {
         return vec![Box::new(Zones { subject, board })];
     }
-    vec![Box::new(MaxPlus { subject, board }), Box::new(Zones { subject, board })]
+    vec![
+        Box::new(Reminders { subject, board, wants_times, inquire: INQUIRE }),
+        Box::new(MaxPlus { subject, board }),
+        Box::new(Polling { subject, board, min_rounds: Polling::MANY_ROUNDS }),
+        Box::new(Untimed { subject, board }),
+        Box::new(Zones { subject, board }),
+    ]
 }
 
 /// For benchmarks of the zone search, with no shortcut and no enumeration before it.
 fn wants_zones_alone() -> bool {
     cfg!(feature = "internals") && std::env::var_os("GWCHECK_TIMED_ENGINE").is_some_and(|name| name == "zones")
-}
-
-pub struct Brief<'q> {
-    pub questions: &'q [&'q dyn Question],
-    pub purpose: Purpose,
-    /// Whether the portfolio takes part.
-    pub reduce: bool,
-    /// The enumeration has more to find out than the answers, so the portfolio's do not end it.
-    pub wants_all_states: bool,
-}
-
-#[derive(Default)]
-pub struct Inquiry {
-    /// By question.
-    pub rulings: Vec<Ruling>,
-    pub states: u64,
-    pub edges: u64,
-    pub is_complete: bool,
-    pub durations: Durations,
 }
 
 /// `also` is watched for too, for `review`, which sees the enumerated states if there are any.
@@ -167,7 +159,7 @@ impl<'a> Scheduler<'a> {
         if !wants_zones_alone() && enumeration.run_until(states_for(FIRST_TIMED_WORK)) == Status::Finished {
             return true;
         }
-        for mut engine in timed_engines(subject, board) {
+        for mut engine in timed_engines(subject, board, self.brief.wants_all_states) {
             if !board.is_answered() || self.wants_times() {
                 engine.resume(subject.budget().time_left() / 2);
             }

@@ -6,6 +6,7 @@ mod ids;
 mod inputs;
 mod names;
 mod query;
+mod repetition;
 mod semantics;
 mod timing;
 mod tokens;

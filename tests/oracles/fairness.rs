@@ -13,7 +13,7 @@ use super::time::timed_workflow;
 use super::{budget, by_enumeration, load, load_with, seeds, stating};
 use gwcheck::internals::modules::check::{self, with_subject};
 use gwcheck::internals::modules::dataflow::Sight;
-use gwcheck::internals::modules::engines::temporal::decide_on_the_fly;
+use gwcheck::internals::modules::engines::temporal::{Response, decide_on_the_fly};
 use gwcheck::internals::modules::engines::{Claim, Finding, Outcome, Question, Technique};
 use gwcheck::internals::modules::interpreter::StepKind;
 use gwcheck::internals::modules::model::{Model, PlaceId, SECOND, TransitionId};
@@ -25,7 +25,7 @@ use gwcheck::internals::modules::search::Tuning;
 const MAX_STATES: usize = 400;
 
 /// Small branches that share a flag. They spin on it, poll it and race to set it, in no time or in some.
-fn spinning_workflow(random: &mut Rng) -> String {
+pub fn spinning_workflow(random: &mut Rng) -> String {
     let property = |name: &str, value: &str| format!("<property name='check.{name}'>{value}</property>");
     let mut text = format!("<workflow>{}{}", property("final", "b0s2"), property("deadline", "PT9S"));
     if random.u8(..6) == 0 {
@@ -82,7 +82,7 @@ fn spinning_workflow(random: &mut Rng) -> String {
 }
 
 #[derive(Clone, Copy)]
-enum Operand {
+pub enum Operand {
     Place(PlaceId),
     Transition(TransitionId),
 }
@@ -96,18 +96,18 @@ impl Operand {
         }
     }
 
-    fn name(self, model: &Model) -> &str {
+    pub fn name(self, model: &Model) -> &str {
         match self {
             Self::Place(id) => &model.places[id].id,
             Self::Transition(id) => &model.transitions[id].id,
         }
     }
 
-    fn is_state(self, naive: &Naive, state: usize) -> bool {
+    pub fn is_state(self, naive: &Naive, state: usize) -> bool {
         matches!(self, Self::Place(id) if !naive.states[state].places[id].is_empty())
     }
 
-    fn is_step(self, label: Label) -> bool {
+    pub fn is_step(self, label: Label) -> bool {
         matches!((self, label), (Self::Transition(id), Label::Step(action)) if action.transition == id && action.kind != StepKind::Start)
     }
 }
@@ -120,16 +120,16 @@ fn all_links(naive: &Naive) -> Vec<Link> {
 }
 
 /// The part of the runs in which a cause waits for its effect.
-struct Waits {
-    links: Vec<Link>,
+pub struct Waits {
+    pub links: Vec<Link>,
     /// The most ticks that one takes, or some number above `MAX_TICKS`.
-    longest: usize,
+    pub longest: usize,
 }
 
 impl Waits {
-    const MAX_TICKS: usize = 6;
+    pub const MAX_TICKS: usize = 6;
 
-    fn of(naive: &Naive, cause: Operand, effect: Operand) -> Self {
+    pub fn of(naive: &Naive, cause: Operand, effect: Operand) -> Self {
         let goes_on = |link: &Link| !effect.is_step(link.arrow.label) && !effect.is_state(naive, link.to);
         let mut links = all_links(naive);
         links.retain(goes_on);
@@ -197,6 +197,9 @@ fn decide(text: &str, fairness: Fairness, formulas: &[String], tuning: Tuning) -
         model.requirements.iter().zip(&report.checks[1..]).all(|(requirement, check)| {
             let demand = TemporalProperty::of(requirement, subject);
             let Some(Claim::Temporal(problem)) = demand.claim() else { return true };
+            if Response::of(&problem.property).is_some() {
+                return true;
+            }
             let finding = Finding::Temporal(decide_on_the_fly(&problem, subject.explorer, 0).unwrap());
             Outcome { finding, method: Technique::OnTheFly.into() }.ruling(&demand, subject.budget()).verdict
                 == check.verdict

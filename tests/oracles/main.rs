@@ -10,11 +10,14 @@ mod fairness;
 mod formulas;
 mod logic;
 mod naive;
+mod periods;
 mod portfolio;
 mod random;
 mod structured;
 mod time;
+mod untimed;
 mod values;
+mod waits;
 mod xpath;
 mod zones;
 

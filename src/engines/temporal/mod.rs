@@ -8,6 +8,7 @@ mod ltl;
 mod memo;
 pub mod on_the_fly;
 mod region;
+mod response;
 mod states;
 mod stored;
 
@@ -16,6 +17,7 @@ use self::ctl::Evaluator;
 pub use self::lazy::decide_on_the_fly;
 use self::ltl::{Automaton, Product};
 pub use self::ltl::{ObservedRun, Pace, fair_pace};
+pub use self::response::{Delay, Response};
 use self::states::{Atoms, States};
 pub use self::stored::decide_on_graph;
 use super::problem::{Conclusion, Problem, Tail, Trail};

@@ -9,8 +9,8 @@ mod schedule;
 mod timetable;
 mod zone;
 
-pub use self::clocks::{Clock, Clocks};
-pub use self::reactive::{Reactive, Timed, quiescence};
+pub use self::clocks::{Clock, Clocks, Transfer};
+pub use self::reactive::{Reactive, Timed, due, quiescence};
 pub use self::schedule::Schedule;
 pub use self::timetable::Finish;
 pub use self::zone::{FOREVER, Zone};

@@ -5,7 +5,7 @@ pub mod standstill;
 mod timed_ctl;
 pub mod trail;
 
-use crate::engines::temporal::decide_on_graph;
+use crate::engines::temporal::{Response, decide_on_graph};
 use crate::engines::{Answer, Claim, Conclusion, Decision, Explored, Finding, Problem, Question, Tail, Trail};
 use crate::explain::{Inconclusive, Subject, loops};
 use crate::model::{Formula, Property, Query, Requirement};
@@ -58,6 +58,10 @@ impl<'r> TemporalProperty<'r> {
         }
     }
 
+    fn response(&self) -> Option<Response<'_>> {
+        Response::of(&self.problem.property)
+    }
+
     fn simplified(&self, explored: &Explored) -> Problem {
         self.problem.simplified(|query| explored.space.rules_out(query))
     }
@@ -108,7 +112,7 @@ impl<'r> TemporalProperty<'r> {
 
     fn with_clocks(&self, explored: &Explored) -> Decision {
         let found = match &self.problem.property {
-            Property::Within { cause, effect, limit } => response::find_delay(explored, cause, effect, *limit)?,
+            _ if let Some(wait) = self.response() => response::find_delay(explored, wait)?,
             Property::Ctl(formula) if let Some((from, goal)) = timed_ctl::as_possibility(formula) => {
                 timed_ctl::find_cut_off(explored, from, goal)?
             }
@@ -162,7 +166,8 @@ impl Question for TemporalProperty<'_> {
                 Some(Claim::NoEnding(Query::all(parts.iter().filter(|&part| *part != Query::Ending).cloned())))
             }
             Some((query, _)) => Some(Claim::Never(query.clone())),
-            None => self.is_about_paths().then(|| Claim::Temporal(self.problem.clone())),
+            None if self.is_about_paths() || self.response().is_some() => Some(Claim::Temporal(self.problem.clone())),
+            None => None,
         }
     }
 
@@ -173,6 +178,9 @@ impl Question for TemporalProperty<'_> {
                 self.by_run(path.clone(), decisive_state)
             }
             (Finding::Run(_), Some((_, holds))) => Ok(Answer::bare(holds)),
+            (Finding::Late(path), _) if let Some(wait) = self.response() => {
+                Ok(self.answer(false, Some(response::explain(self.subject, wait, path)?)))
+            }
             (Finding::Temporal(found), _) => self.by_conclusion(found.holds, found.trail.clone()),
             _ => Err(Inconclusive::Replay),
         }

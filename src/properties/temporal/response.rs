@@ -1,75 +1,90 @@
 //! `A leads to B within D`.
 
 use super::trail;
-use crate::engines::temporal::decide_on_graph;
+use crate::engines::temporal::{Delay, Response, decide_on_graph};
 use crate::engines::{Explored, Problem, Tail, Trail};
-use crate::explain::Inconclusive;
-use crate::model::{Formula, Happening, Property, Query, Time, in_seconds};
-use crate::net::RuleId;
-use crate::options::Fairness;
+use crate::explain::{Inconclusive, Run, Subject};
+use crate::interpreter::State;
+use crate::model::{Formula, in_seconds};
+use crate::net::{Cause, Path};
 use crate::report::Evidence;
-use crate::search::Edge;
-use crate::space::{Ending, Lasso};
+use crate::space::Lasso;
 use crate::words;
 
 /// A run in which the effect comes too late, or never.
-pub fn find_delay(
-    explored: &Explored,
-    cause: &Happening,
-    effect: &Happening,
-    limit: Time,
-) -> Result<Option<Evidence>, Inconclusive> {
-    let (subject, space, net) = (explored.subject, &explored.space, explored.subject.net());
-    let timed = net.timed().ok_or(Inconclusive::Replay)?;
-    let labels = space.matching(&[cause.state.clone(), effect.state.clone()])?;
-    let is = |happening: &Happening, label: usize, edge: &Edge| {
-        labels[label][edge.target as usize] || net.rules[RuleId::of(edge)].is_among(&happening.steps)
+pub fn find_delay(explored: &Explored, response: Response) -> Result<Option<Evidence>, Inconclusive> {
+    let subject = explored.subject;
+    let timed = subject.net().timed().ok_or(Inconclusive::Replay)?;
+    let evidence = match response.find_delay(&explored.space, timed)? {
+        None => return stopped_clock(explored, &response.without_time()),
+        Some(Delay { path, loop_from: Some(loop_from), .. }) => explain_loop(subject, response, path, loop_from)?,
+        Some(delay) => explain(subject, response, &delay.past(response.limit, timed).ok_or(Inconclusive::Replay)?)?,
     };
-    // A step that is the effect also answers the cause that it is itself, but not the state after it.
-    let is_answered =
-        |edge: &Edge| labels[1][edge.target as usize] || (is(effect, 1, edge) && !labels[0][edge.target as usize]);
-    let starts = (0..space.starts()?).filter(|&node| labels[0][node] && !labels[1][node]);
-    let begins = |edge: &Edge| is(cause, 0, edge) && !is_answered(edge);
-    let Some((first, walk)) = space.zone_graph(timed)?.overdue(limit, starts, begins, |edge| is(effect, 1, edge))?
-    else {
-        return without_time(explored, cause.leads_to(effect));
-    };
-    let mut path = space.path_to_position(first.map_or(walk.start, |(source, _)| source))?;
-    let since = first.map(|_| path.hops.len());
-    path.hops.extend(space.hops_along(&Vec::from_iter(first.map(|(_, edge)| edge)))?);
-    let from = path.hops.len();
-    path.hops.extend(space.hops_along(&walk.edges)?);
-    let rows = subject.observe(&path, &[effect.state.clone(), Query::Ending])?;
-    if rows[from..].iter().any(|row| row[0])
-        || path.hops[from..].iter().any(|hop| net.rules[hop.rule].is_among(&effect.steps))
-    {
-        return Err(Inconclusive::Replay);
-    }
-    let begun = subject.replay(&path.prefix(from))?.steps.len();
-    let begins = if begun == 0 { "at the start".into() } else { format!("with step {begun}") };
-    let (run, tail, note) = match walk.kind {
-        Ending::Loop(offset) => {
-            let run = subject.replay_cycle(&Lasso { path: path.clone(), loop_from: from + offset })?;
-            (run, Tail::Loop(from + offset), format!("the wait begins {begins}, and each round of the loop takes time"))
-        }
-        _ if rows[path.hops.len()][1] => (subject.replay(&path)?, Tail::Rests, format!("the wait begins {begins}")),
-        _ => {
-            let schedule = timed.schedule_later_than(&path, since, limit).ok_or(Inconclusive::Replay)?;
-            let waited = schedule.end - since.map_or(0, |hop| schedule.times[hop]);
-            path.schedule = Some(schedule).filter(|_| waited > limit);
-            let note =
-                format!("the wait begins {begins}, and can still go on {} later", words::duration(in_seconds(waited)));
-            (path.schedule.as_ref().map_or(Err(Inconclusive::Replay), |_| subject.replay(&path))?, Tail::Open, note)
-        }
-    };
-    let evidence = Evidence { notes: vec![note], ..Evidence::default() };
-    Ok(Some(trail::describe(subject, run, &Trail { path, tail, shows: Formula::TRUE }, evidence)))
+    Ok(Some(evidence))
 }
 
-/// A loop that takes no time misses the limit only if strong fairness does not end it.
-fn without_time(explored: &Explored, formula: Formula) -> Result<Option<Evidence>, Inconclusive> {
-    let problem = Problem { property: Property::Ltl(formula), fairness: Fairness::Strong, wants_trail: true };
-    let Some(mut found) = decide_on_graph(&problem, &explored.space)?.trail else { return Ok(None) };
-    let run = trail::confirm(explored.subject, &problem, &mut found)?;
+/// For a path that arrives while a wait is past its limit, or in an ending.
+pub fn explain(subject: Subject, response: Response, path: &Path) -> Result<Evidence, Inconclusive> {
+    let (run, hops_before) = replay_wait(subject, response, path)?;
+    let begins = format!("the wait begins {}", beginning(subject, path, hops_before));
+    if subject.interpreter.is_ending(&run.end) {
+        return Ok(describe(subject, run, path.clone(), Tail::Rests, begins));
+    }
+    let schedule = path.schedule.as_ref().ok_or(Inconclusive::Replay)?;
+    let waited = run.now - hops_before.checked_sub(1).map_or(0, |hop| schedule.times[hop]);
+    if waited <= response.limit {
+        return Err(Inconclusive::Replay);
+    }
+    let note = format!("{begins}, and can still go on {} later", words::duration(in_seconds(waited)));
+    Ok(describe(subject, run, path.clone(), Tail::Open, note))
+}
+
+fn explain_loop(subject: Subject, response: Response, path: Path, loop_from: usize) -> Result<Evidence, Inconclusive> {
+    let (_, hops_before) = replay_wait(subject, response, &path)?;
+    if hops_before > loop_from {
+        return Err(Inconclusive::Replay);
+    }
+    let run = subject.replay_cycle(&Lasso { path: path.clone(), loop_from })?;
+    let begins = beginning(subject, &path, hops_before);
+    let note = format!("the wait begins {begins}, and each round of the loop takes time");
+    Ok(describe(subject, run, path, Tail::Loop(loop_from), note))
+}
+
+/// Confirms that a cause is unanswered at the end of the path, and says after how many hops the first such came.
+fn replay_wait(subject: Subject, response: Response, path: &Path) -> Result<(Run, usize), Inconclusive> {
+    let (mut hops_taken, mut since) = (0usize, None);
+    let mut see = |state: &State| {
+        let is = |query| subject.interpreter.satisfies(state, query);
+        let (is_cause, is_effect) = (is(&response.cause.state), is(&response.effect.state));
+        let last_rule = hops_taken.checked_sub(1).map(|hop| &subject.net().rules[path.hops[hop].rule]);
+        if last_rule.is_some_and(|rule| response.ends_wait(rule, is_effect)) {
+            since = None;
+        }
+        if last_rule.map_or(is_cause && !is_effect, |rule| response.begins_wait(rule, is_cause, is_effect)) {
+            since.get_or_insert(hops_taken);
+        }
+        hops_taken += 1;
+    };
+    let (run, _) = subject.replay_in_two_parts(path, 0, &mut see)?;
+    see(&run.end);
+    Ok((run, since.ok_or(Inconclusive::Replay)?))
+}
+
+fn beginning(subject: Subject, path: &Path, hops_before: usize) -> String {
+    let causes = path.hops[..hops_before].iter().map(|hop| subject.net().rules[hop.rule].cause);
+    match causes.filter(|cause| !matches!(cause, Cause::LowerBoundExpiry(_))).count() {
+        0 => "at the start".into(),
+        steps => format!("with step {steps}"),
+    }
+}
+
+fn describe(subject: Subject, run: Run, path: Path, tail: Tail, note: String) -> Evidence {
+    let evidence = Evidence { notes: vec![note], ..Evidence::default() };
+    trail::describe(subject, run, &Trail { path, tail, shows: Formula::TRUE }, evidence)
+}
+
+fn stopped_clock(explored: &Explored, problem: &Problem) -> Result<Option<Evidence>, Inconclusive> {
+    let Some(mut found) = decide_on_graph(problem, &explored.space)?.trail else { return Ok(None) };
+    let run = trail::confirm(explored.subject, problem, &mut found)?;
     Ok(Some(trail::describe(explored.subject, run, &found, Evidence::default())))
 }
