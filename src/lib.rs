@@ -70,8 +70,8 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use interpreter::StepKind;
 pub use options::{Check, Fairness, Options, TokenOrder};
 pub use report::{
-    CheckReport, EventKind, EventName, Evidence, Exploration, Label, ModelReport, Report, Status, Step, TimeBounds,
-    Times, Verdict,
+    CheckReport, EventKind, EventName, Evidence, Exploration, Label, ModelReport, Report, Segment, SegmentKind, Status,
+    Step, TimeBounds, Timeline, Times, Verdict, Wait,
 };
 pub use source::Location;
 

@@ -6,6 +6,7 @@ mod explore;
 mod notes;
 mod overlap;
 mod start_values;
+mod timing;
 
 use std::cell::LazyCell;
 
@@ -142,9 +143,11 @@ fn items<'m>(model: &'m Model, options: &Options) -> Vec<Item<'m>> {
 }
 
 pub fn check(model: &Model, options: &Options, sight: Sight, tuning: Tuning, budget: &Budget) -> ModelReport {
-    check_by(model, options, sight, tuning, budget, |subject, questions, report| {
+    let mut report = check_by(model, options, sight, tuning, budget, |subject, questions, report| {
         inquire_here(subject, questions, options, report)
-    })
+    });
+    timing::explain_gap(model, &mut report);
+    report
 }
 
 /// `inquire` also fills in what it finds out about the model as a whole.
@@ -165,6 +168,7 @@ pub fn check_by(
             report.checks =
                 items.iter().zip(inquiry.rulings).map(|(item, ruling)| item.report(model, ruling)).collect();
             add_caveats(subject, options, &mut report);
+            timing::add_timelines(model, budget, &mut report);
         }
         Err(reason) => {
             report.checks = items.iter().map(|item| item.report(model, Ruling::unknown(reason.clone()))).collect();

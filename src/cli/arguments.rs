@@ -97,11 +97,13 @@ pub enum Command {
         #[command(flatten)]
         reading: Reading,
     },
-    /// Write a workflow of any size whose number of states is known
-    #[command(after_help = "Example:\n  gwcheck generate parallel 15 | gwcheck explore -")]
+    /// Write a workflow of any size, to try the checker on
+    #[command(
+        after_help = "Examples:\n  gwcheck generate parallel 15 | gwcheck explore -\n  gwcheck generate jobs 250 | gwcheck check -"
+    )]
     Generate {
         family: Family,
-        /// The N of its formula
+        /// The N of its description
         #[arg(value_parser = clap::value_parser!(u32).range(1..=100_000))]
         size: u32,
         /// Write here instead of to standard output

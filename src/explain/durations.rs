@@ -68,7 +68,7 @@ impl Durations {
         let completion = |path: &Path, superlative: &str| {
             let run = subject.replay_to(path, &subject.goal.completion())?;
             let message = format!("the {superlative} run{found} takes {}", words::duration(in_seconds(run.now)));
-            Ok::<_, Inconclusive>(run.into_evidence(Evidence::new(message)))
+            Ok::<_, Inconclusive>(run.into_timed_evidence(message))
         };
         let slowest = match (&self.deadlock, &self.endless_wait, &self.slowest) {
             (Some(path), ..) => Some(

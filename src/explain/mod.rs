@@ -10,6 +10,7 @@ pub mod stopped;
 pub mod stuck;
 mod subject;
 mod tested;
+pub mod timeline;
 pub mod times;
 pub mod undecided;
 pub mod warned;

@@ -31,6 +31,12 @@ impl Run {
         Evidence { inputs: self.inputs, trace: Some(self.steps), ..evidence }
     }
 
+    /// For a run that is shown for how long it lasts.
+    pub fn into_timed_evidence(self, message: String) -> Evidence {
+        let run_seconds = Some(in_seconds(self.now));
+        self.into_evidence(Evidence { run_seconds, ..Evidence::new(message) })
+    }
+
     /// "given amount = 4, ": what is true from the start of one run need not be true for other inputs.
     pub fn premise(&self) -> String {
         if self.inputs.is_empty() {

@@ -49,7 +49,7 @@ fn explain(
                 return Err(Inconclusive::Replay);
             }
             let message = format!("the {superlative} run takes {}", words::duration(seconds));
-            (Some(seconds), run.into_evidence(Evidence::new(message)))
+            (Some(seconds), run.into_timed_evidence(message))
         }
         Ending::Wait => (None, endless_wait(subject, subject.replay(&path)?)?),
         Ending::Loop(loop_from) => (None, endless_loop(subject, &Lasso { path, loop_from })?),

@@ -41,7 +41,7 @@ impl Question for Deadline<'_> {
             Some(limit) if run.now > limit && last_step == Some(in_seconds(run.now)) => format!("a run takes {time}"),
             _ => return Err(Inconclusive::Replay),
         };
-        Ok(self.too_slow(run.into_evidence(Evidence::new(message))))
+        Ok(self.too_slow(run.into_timed_evidence(message)))
     }
 
     /// The slowest run is in the report anyway, and says more than a late one.

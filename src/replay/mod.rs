@@ -10,7 +10,7 @@ use std::fmt::{self, Write};
 
 pub use self::events::{export, from_events};
 pub use self::picture::{illustrate, outline};
-use self::player::Player;
+pub use self::player::Player;
 pub use self::report::from_report;
 use crate::dataflow::{Dataflow, Sight};
 use crate::interpreter::{Interpreter, State};

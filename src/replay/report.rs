@@ -31,10 +31,9 @@ pub fn from_report(source: &Arc<Source>, model: &Path, wanted: Option<&str>) -> 
 
 fn traces(entry: &ModelReport) -> Vec<(&str, &Evidence)> {
     let checks = entry.checks.iter().map(|check| (check.name.as_str(), &check.evidence));
-    let times = entry.times.iter().flat_map(|times| {
-        [("slowest", &times.slowest)].into_iter().chain(times.fastest.iter().map(|run| ("fastest", run)))
-    });
-    checks.chain(times).filter(|(_, evidence)| evidence.trace.is_some()).collect()
+    let slowest = entry.slowest().map(|run| ("slowest", run));
+    let fastest = entry.times.iter().flat_map(|times| &times.fastest).map(|run| ("fastest", run));
+    checks.chain(slowest).chain(fastest).filter(|(_, evidence)| evidence.trace.is_some()).collect()
 }
 
 impl Script {

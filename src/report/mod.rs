@@ -11,6 +11,7 @@ mod shard;
 mod step;
 mod svg;
 pub mod text;
+mod timeline;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub use self::shard::{Folder, Shard};
 pub use self::step::{EventKind, EventName, Step};
 pub use self::svg::svg_document;
 use self::text::write_text;
+pub use self::timeline::{Segment, SegmentKind, Timeline, Wait};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::options::{Fairness, Options};
 use crate::source::{Location, Span};
@@ -223,6 +225,12 @@ pub struct Evidence {
     /// The number of steps after which the workflow can no longer finish.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub point_of_no_return: Option<usize>,
+    /// How long the run lasts, where that is the point: for a late run, the fastest and the slowest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run_seconds: Option<f64>,
+    /// Where the time goes, for a late run and the slowest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeline: Option<Box<Timeline>>,
     /// The parts of the file that are involved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<Label>,
@@ -321,6 +329,16 @@ impl ModelReport {
             .chain(self.time_bounds.iter().flat_map(|bounds| &bounds.slowest))
     }
 
+    /// The slowest run, or else the slowest that was found.
+    pub(crate) fn slowest(&self) -> Option<&Evidence> {
+        self.times.as_ref().map(|times| &times.slowest).or_else(|| self.time_bounds.as_ref()?.slowest.as_ref())
+    }
+
+    /// What is known of how long a run takes, in one line.
+    pub(crate) fn time_summary(&self) -> Option<String> {
+        self.times.as_ref().map(Times::summary).or_else(|| self.time_bounds.as_ref().map(TimeBounds::summary))
+    }
+
     pub(crate) fn traces_mut(&mut self) -> impl Iterator<Item = &mut Vec<Arc<Step>>> {
         let checks = self.checks.iter_mut().flat_map(|check| check.others.iter_mut().chain([&mut check.evidence]));
         let times = self.times.iter_mut().flat_map(|times| times.fastest.iter_mut().chain([&mut times.slowest]));
@@ -387,8 +405,28 @@ impl CheckReport {
     }
 }
 
+impl TimeBounds {
+    /// The deadlock, wait or loop that shows that there is no upper bound.
+    pub(crate) fn endless_run(&self) -> Option<&Evidence> {
+        self.slowest.as_ref().filter(|run| run.run_seconds.is_none() && self.slowest_found_seconds.is_none())
+    }
+
+    fn summary(&self) -> String {
+        let most = match (self.at_most_seconds, self.endless_run()) {
+            (Some(most), _) => format!("at most {}", words::duration(most)),
+            (None, Some(run)) => format!("no upper bound: {}", run.message),
+            (None, None) => "no upper bound was proved".into(),
+        };
+        let found = match self.slowest_found_seconds {
+            Some(found) => format!("; the slowest run found takes {}", words::duration(found)),
+            None => String::new(),
+        };
+        format!("at least {}, and {most}{found}", words::duration(self.at_least_seconds))
+    }
+}
+
 impl Times {
-    pub(crate) fn summary(&self) -> String {
+    fn summary(&self) -> String {
         let most = self.max_seconds.map_or(format!("no upper bound: {}", self.slowest.message), |most| {
             format!("at most {}", words::duration(most))
         });

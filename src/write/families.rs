@@ -1,6 +1,7 @@
-//! Workflows of any size whose number of states is known.
+//! Workflows of any size whose number of states, or whose bound on time, is known.
 
 use super::gwdl::{Workflow, arc, property};
+use super::jobs;
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Family {
@@ -16,6 +17,8 @@ pub enum Family {
     Branches,
     /// N timers that are due at once: 2^N (1 + N/2) + 2 states
     Timers,
+    /// N samples through four timed jobs each, on eight workers, with a deadline that holds
+    Jobs,
 }
 
 const STAGES: usize = 4;
@@ -23,11 +26,14 @@ const OPERATIONS_IN_A_BRANCH: usize = 10;
 
 impl Family {
     pub fn generate(self, size: usize) -> String {
-        let mut document = Workflow::new(&[property(
-            "check.final",
-            &format!("end >= {}", if matches!(self, Self::Pipeline) { size } else { 1 }),
-        )]);
+        let finished = if matches!(self, Self::Pipeline) { size } else { 1 };
+        let mut properties = vec![property("check.final", &format!("end >= {finished}"))];
+        if matches!(self, Self::Jobs) {
+            properties.push(property("check.deadline", &format!("PT{}M", jobs::deadline_in_minutes(size))));
+        }
+        let mut document = Workflow::new(&properties);
         match self {
+            Self::Jobs => jobs::write(&mut document, size),
             Self::Pipeline => pipeline(&mut document, size),
             _ => self.fork_and_join(&mut document, size),
         }

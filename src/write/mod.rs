@@ -3,6 +3,7 @@
 mod dot;
 mod families;
 mod gwdl;
+mod jobs;
 mod pnml;
 mod promela;
 

@@ -15,6 +15,7 @@ mod portfolio;
 mod random;
 mod structured;
 mod time;
+mod timeline;
 mod untimed;
 mod values;
 mod waits;

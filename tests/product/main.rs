@@ -37,5 +37,6 @@ mod structure;
 mod sub_workflows;
 mod support;
 mod time;
+mod timelines;
 mod variants;
 mod warnings;

@@ -131,7 +131,7 @@ impl Folder {
         String::from_utf8_lossy(&fs::read(self.path().join(name)).unwrap_or_default()).into()
     }
 
-    /// Every example model and case, in the folder `all`, and a broken file.
+    /// Every example model and case that can be enumerated, in the folder `all`, and a broken file.
     pub fn of_examples() -> Self {
         let folder = Self::with(&[("all/broken.gwdl", "<workflow"), ("all/pom.xml", "<project/>")]);
         for source in ["models", "tests/cases/control", "tests/cases/data", "tests/cases/time"] {
@@ -139,6 +139,7 @@ impl Folder {
                 folder.write(&format!("all/{source}/{}", file.file_name().display()), fs::read(file.path()).unwrap());
             }
         }
+        fs::remove_file(folder.path().join("all/models/samples.gwdl")).unwrap();
         folder
     }
 

@@ -1,13 +1,16 @@
 //! One page that needs no network: a table of the models, and for each its findings and its net.
 
 mod gallery;
+mod gantt;
+mod markup;
 
 use std::fmt::{self, Write};
 use std::io;
 
 use serde::Serialize;
 
-use super::escape::{printable, xml_text};
+use self::markup::{prose, text};
+use super::escape::xml_text;
 use super::picture::Picture;
 use super::text::{figures, sentence, shown};
 use super::{Evidence, ModelReport, Report, Status, Verdict, svg};
@@ -33,7 +36,8 @@ pub fn write_html(report: &Report, out: &mut dyn io::Write) -> io::Result<()> {
     )?;
     writeln!(out, r#"<meta http-equiv="Content-Security-Policy" content="{POLICY}"><link rel="icon" href="data:,">"#)?;
     let status = report.status().name();
-    writeln!(out, "<title>{title}: {status} - gwcheck</title>\n<style>\n{STYLE}{}</style>\n<body>", svg::STYLE)?;
+    let styles = [STYLE, gantt::STYLE, svg::STYLE].concat();
+    writeln!(out, "<title>{title}: {status} - gwcheck</title>\n<style>\n{styles}</style>\n<body>")?;
     if is_batch {
         writeln!(out, r#"{}<div id="view"></div>"#, fmt::from_fn(|out| write_table(out, report)))?;
         for index in 0..models.len() {
@@ -43,22 +47,6 @@ pub fn write_html(report: &Report, out: &mut dyn io::Write) -> io::Result<()> {
         writeln!(out, r#"<div id="view">{}</div>"#, page(0))?;
     }
     writeln!(out, "<script>\n{SCRIPT}</script></body></html>")
-}
-
-fn text(text: &str) -> String {
-    xml_text(&printable(text))
-}
-
-/// Sets what is between backquotes as code.
-fn prose(sentence: &str) -> String {
-    let piece = |(index, piece): (usize, &str)| {
-        if index % 2 == 1 { format!("<code>{}</code>", text(piece)) } else { text(piece) }
-    };
-    if sentence.matches('`').count() % 2 == 1 {
-        text(sentence)
-    } else {
-        sentence.split('`').enumerate().map(piece).collect()
-    }
 }
 
 fn word(word: &str) -> String {
@@ -120,8 +108,8 @@ fn write_model(out: &mut dyn Write, model: &ModelReport, picture: Result<&Pictur
         let (outcome, name, message) = (word(check.outcome()), text(&check.name), prose(&check.evidence.message));
         writeln!(out, "<tr><td>{outcome}</td><th>{name}</th><td>{message}{basis}</td></tr>")?;
     }
-    if let Some(times) = &model.times {
-        writeln!(out, "<tr><td></td><th>time</th><td>{}</td></tr>", prose(&times.summary()))?;
+    if let Some(summary) = model.time_summary() {
+        writeln!(out, "<tr><td></td><th>time</th><td>{}</td></tr>", prose(&summary))?;
     }
     let strictness = "<p>With <code>--strict</code>, the warnings fail the run.</p>";
     writeln!(out, "</table>{}", if model.fails_on_warnings() { strictness } else { "" })?;
@@ -143,8 +131,9 @@ fn write_findings(out: &mut dyn Write, model: &ModelReport, picture: Option<&Pic
     findings.retain(|(_, (evidence, check))| {
         evidence.trace.is_some() || check.is_some_and(|check| check.verdict != Verdict::Holds)
     });
-    findings.sort_by_key(|(_, (_, check))| {
-        check.map(|check| (!check.is_failure(), check.verdict == Verdict::Holds)).unwrap_or((true, true))
+    findings.sort_by_key(|(_, (evidence, check))| match check {
+        Some(check) => (!check.is_failure(), check.verdict == Verdict::Holds, false),
+        None => (true, true, evidence.timeline.is_none()),
     });
     for (position, (index, (evidence, check))) in findings.into_iter().enumerate() {
         let film = picture
@@ -157,6 +146,7 @@ fn write_findings(out: &mut dyn Write, model: &ModelReport, picture: Option<&Pic
         if let Some((_, reason)) = picture.and_then(|picture| picture.unplayed.iter().find(|entry| entry.0 == index)) {
             writeln!(out, r#"<p class="soft">This run is not played on the net: {}.</p>"#, prose(reason))?;
         }
+        evidence.timeline.iter().try_for_each(|timeline| gantt::write_timeline(out, timeline))?;
         write_steps(out, evidence)?;
         evidence.labels.iter().try_for_each(|label| write_excerpt(out, &label.location, &label.message))?;
         evidence.notes.iter().try_for_each(|note| writeln!(out, "<p><b>Note:</b> {}</p>", prose(note)))?;

@@ -1,6 +1,7 @@
 //! The report for people.
 
 mod snippet;
+mod timeline;
 mod trace;
 
 use std::fmt::{self, Write};
@@ -9,6 +10,8 @@ use anstyle::Style;
 
 pub use self::snippet::Palette;
 use self::snippet::write_snippets;
+use self::timeline::write_timeline;
+pub use self::timeline::{share_rows, wait_rows};
 use self::trace::write_trace;
 pub use self::trace::{sentence, shown};
 use super::escape::printable;
@@ -24,8 +27,8 @@ pub fn write_text(report: &Report, palette: Palette, out: &mut dyn Write) -> fmt
             && model.checks.iter().all(|check| check.verdict == Verdict::Holds)
             && model.diagnostics.iter().all(|diagnostic| diagnostic.severity == Severity::Note);
         writer.heading(model)?;
-        if !(is_batch && is_unremarkable && model.exploration.is_none() && model.times.is_none()) {
-            writer.details(model)?;
+        if !(is_batch && is_unremarkable && model.exploration.is_none() && model.time_summary().is_none()) {
+            writer.details(model, !is_batch)?;
         } else {
             for note in &model.diagnostics {
                 writeln!(writer.out, "  note: {}", printable(&note.message))?;
@@ -85,7 +88,7 @@ impl Writer<'_> {
         writeln!(self.out)
     }
 
-    fn details(&mut self, model: &ModelReport) -> fmt::Result {
+    fn details(&mut self, model: &ModelReport, with_slowest_run: bool) -> fmt::Result {
         if let Some(exploration) = &model.exploration {
             self.exploration(model, exploration)?;
         }
@@ -102,8 +105,8 @@ impl Writer<'_> {
             }
             writeln!(self.out)?;
         }
-        if let Some(times) = &model.times {
-            writeln!(self.out, "  {:8}  {:width$}  {}", "", "time", printable(&times.summary()))?;
+        if let Some(summary) = model.time_summary() {
+            writeln!(self.out, "  {:8}  {:width$}  {}", "", "time", printable(&summary))?;
         }
         if model.fails_on_warnings() {
             writeln!(self.out, "  With --strict, the warnings below fail the run.")?;
@@ -120,7 +123,17 @@ impl Writer<'_> {
                 }
             }
         }
+        // A late run has said where the time goes.
+        if with_slowest_run && shown.iter().all(|evidence| evidence.timeline.is_none()) {
+            self.slowest_run(model)?;
+        }
         model.diagnostics.iter().try_for_each(|diagnostic| self.diagnostic(diagnostic))
+    }
+
+    fn slowest_run(&mut self, model: &ModelReport) -> fmt::Result {
+        let Some(Evidence { message, timeline: Some(timeline), .. }) = model.slowest() else { return Ok(()) };
+        self.title(self.palette.frame, "time", message)?;
+        write_timeline(self.out, self.palette, timeline)
     }
 
     fn exploration(&mut self, model: &ModelReport, figures: &Exploration) -> fmt::Result {
@@ -166,12 +179,13 @@ impl Writer<'_> {
                     == (&evidence.trace, &evidence.inputs, evidence.loop_from)
         };
         let twin = shown.iter().copied().find(is_same_run);
-        if twin.is_some_and(|twin| twin.labels == evidence.labels) {
+        if twin.is_some_and(|twin| twin.labels == evidence.labels && twin.timeline == evidence.timeline) {
             // Its line in the table says all that is new.
             return Ok(());
         }
         self.title(style, &kind, &evidence.message)?;
         write_trace(self.out, self.palette, evidence)?;
+        evidence.timeline.iter().try_for_each(|timeline| write_timeline(self.out, self.palette, timeline))?;
         let labels: Vec<_> = evidence.labels.iter().map(|label| (&label.location, label.message.as_str())).collect();
         write_snippets(self.out, self.palette, style, &labels)?;
         evidence.notes.iter().try_for_each(|note| self.footer("note", note))?;

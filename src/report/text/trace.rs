@@ -15,6 +15,8 @@ use crate::words;
 /// A longer trace loses its middle; the JSON report has all of it.
 const FIRST: usize = 12;
 const LAST: usize = 24;
+/// At each end, where the critical path follows and says more.
+const BESIDE_A_TIMELINE: usize = 4;
 
 pub fn write_trace(out: &mut dyn Write, palette: Palette, evidence: &Evidence) -> fmt::Result {
     let Some(trace) = &evidence.trace else { return Ok(()) };
@@ -29,9 +31,11 @@ pub fn write_trace(out: &mut dyn Write, palette: Palette, evidence: &Evidence) -
         writeln!(out, "  {strong}How it gets there:{strong:#}")?;
     }
     let landmarks = [evidence.loop_from, evidence.point_of_no_return.and_then(|steps| steps.checked_sub(1))];
+    let (first, last) =
+        if evidence.timeline.is_some() { (BESIDE_A_TIMELINE, BESIDE_A_TIMELINE) } else { (FIRST, LAST) };
     let is_shown = |index: usize| {
-        index < FIRST
-            || index + LAST >= trace.len()
+        index < first
+            || index + last >= trace.len()
             || trace.len() < FIRST + LAST + 4
             || landmarks.contains(&Some(index))
     };
