@@ -133,7 +133,8 @@ impl<'m> Net<'m> {
         }
     }
 
-    fn untimed_outcomes(&self, rule: &Rule, value: impl Fn(CounterId) -> u64) -> Result<Vec<Box<[u64]>>, Obstacle> {
+    /// The same for a rule as it would be without events and time.
+    pub fn untimed_outcomes(&self, rule: &Rule, value: impl Fn(CounterId) -> u64) -> Result<Vec<Box<[u64]>>, Obstacle> {
         match rule.action().zip(rule.computed.as_ref()) {
             None => Ok(vec![Box::default()]),
             Some((action, computed)) => self.data().outcomes(action, computed, &self.counters, value),

@@ -3,16 +3,17 @@
 
 use hashbrown::HashMap;
 
-use super::lanes::{Handover, Lanes};
+use super::lanes::{Handover, Lanes, Outcome};
 use super::matrix::{FIRST_DUE, NOW, Order, Phase, START, Ticks, Update, Window};
 use super::reactions::Reactions;
 use super::stubborn::Stubborn;
 use crate::budget::checkpoint;
 use crate::interpreter::{Action, StepKind};
 use crate::model::{Event, MAX_TOKENS, MILLISECOND, Query, Time, TransitionId, Trigger};
+use crate::net::data::Ids;
 use crate::net::structure::gcd;
 use crate::net::timed::{Clock, Clocks, Timed, Zone, quiescence};
-use crate::net::{Cause, Counter, CounterId, Net, RuleId};
+use crate::net::{Cause, Counter, CounterId, Hop, Net, RuleId};
 
 /// One zone with more would take several megabytes.
 const MAX_CLOCKS: usize = 1024;
@@ -44,17 +45,18 @@ pub enum Label {
     Rule(RuleId),
     /// They are taken ahead of their time, which is this date.
     Handover {
-        rules: Box<[RuleId]>,
+        hops: Box<[Hop]>,
         date: usize,
     },
 }
 
 impl Label {
-    pub fn rules(&self) -> &[RuleId] {
-        match self {
-            Self::Rule(rule) => std::slice::from_ref(rule),
-            Self::Handover { rules, .. } => rules,
-        }
+    pub fn rules(&self) -> impl Iterator<Item = RuleId> {
+        let (rule, hops) = match self {
+            Self::Rule(rule) => (Some(*rule), &[][..]),
+            Self::Handover { hops, .. } => (None, &hops[..]),
+        };
+        rule.into_iter().chain(hops.iter().map(|hop| hop.rule))
     }
 }
 
@@ -208,25 +210,38 @@ impl<'n> Stepper<'n> {
             let (Clock::Operation(id, _), true) = (clock, is_oldest) else { continue };
             let Some(handover) = lanes.handover(id, counters) else { continue };
             if handover.is_unseen() {
-                return Some(vec![self.hand_over(state, date, handover, None)?]);
+                return self.hand_over(state, date, handover, None).collect();
             }
             if let Some(partner) = waiting.iter().position(|(_, other)| other.joins == handover.joins) {
                 let (other_date, other) = waiting.swap_remove(partner);
-                let first = self.hand_over(state, other_date, other, Some(date))?;
-                return Some(vec![first, self.hand_over(state, date, handover, Some(other_date))?]);
+                let first = self.hand_over(state, other_date, other, Some(date));
+                return first.chain(self.hand_over(state, date, handover, Some(other_date))).collect();
             }
             waiting.push((date, handover));
         }
         Some(Vec::new())
     }
 
-    fn hand_over(&self, state: &Discrete, date: usize, handover: Handover, before: Option<usize>) -> Option<Step> {
-        let mut draft = Draft::after(state, handover.counters);
-        draft.clocks.remove(date - FIRST_DUE);
-        draft.order = before.map(|later| Order { earlier: date, later });
-        handover.starts.iter().for_each(|&id| draft.start(Clock::Operation(id, 0), date));
-        let (update, next) = self.finish(draft)?;
-        Some((Label::Handover { rules: handover.rules.into(), date }, update, next))
+    /// A step for each outcome. `before` is a date that the handover's must not be after.
+    fn hand_over(
+        &self,
+        state: &Discrete,
+        date: usize,
+        handover: Handover,
+        before: Option<usize>,
+    ) -> impl Iterator<Item = Option<Step>> {
+        handover.outcomes.into_iter().map(move |Outcome { hops, starts, counters, .. }| {
+            let mut draft = Draft::after(state, counters);
+            draft.clocks.remove(date - FIRST_DUE);
+            draft.order = before.map(|later| Order { earlier: date, later });
+            for id in starts {
+                // One that keeps values has no other instance.
+                let kept = self.instances(self.timed.net.beginnings[id], &draft.counters).first().copied();
+                draft.start(Clock::Operation(id, kept.unwrap_or(0)), date);
+            }
+            let (update, next) = self.finish(draft)?;
+            Some((Label::Handover { hops: hops.into(), date }, update, next))
+        })
     }
 
     /// Sorted. Whether a clock is due is left to the zones.
@@ -282,11 +297,16 @@ impl<'n> Stepper<'n> {
         Some(drafts)
     }
 
+    /// The names of the values that the instances of a rule's operation keep, if it keeps any.
+    fn instances(&self, rule: RuleId, counters: &[u64]) -> Ids {
+        let (net, mut writes) = (self.timed.net, self.timed.reactive.untimed[rule].writes().iter());
+        let counter = writes.find(|&&id| matches!(net.counters[id], Counter::Instances(_)));
+        counter.map(|&counter| net.list(counter, counters[counter])).unwrap_or_default()
+    }
+
     /// The name of the values of the one instance that is in `more` and not in `fewer`.
     fn kept_values(&self, rule: RuleId, fewer: &[u64], more: &[u64]) -> u32 {
-        let (net, mut writes) = (self.timed.net, self.timed.reactive.untimed[rule].writes().iter());
-        let Some(&counter) = writes.find(|&&id| matches!(net.counters[id], Counter::Instances(_))) else { return 0 };
-        let (fewer, more) = (net.list(counter, fewer[counter]), net.list(counter, more[counter]));
+        let (fewer, more) = (self.instances(rule, fewer), self.instances(rule, more));
         (0..more.len()).find(|&index| fewer.get(index) != more.get(index)).map_or(0, |index| more[index])
     }
 

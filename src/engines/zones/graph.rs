@@ -9,6 +9,7 @@ use super::discrete::{Discrete, Label, Step, Stepper};
 use super::matrix::Update;
 use crate::budget::{Budget, Lease};
 use crate::explain::Subject;
+use crate::net::Hop;
 use crate::search::Tuning;
 
 const COUNTERS_AT_ONCE: usize = 1 << 16;
@@ -79,7 +80,7 @@ impl<'a> Graph<'a> {
                 self.is_reduced |= successors.are_reduced;
                 self.work += (successors.steps.len() * (WORK_PER_STEP + 4 * counters)) as u64;
                 let edge = |(label, update, next): Step| {
-                    let lists = size_of_val(label.rules()) + size_of_val(&*update.sources);
+                    let lists = label.rules().count() * size_of::<Hop>() + size_of_val(&*update.sources);
                     self.lease.charge((size_of::<Edge>() + lists + size_of_val(&*update.started)) as u64);
                     Edge { label, update, target: self.intern(next) }
                 };

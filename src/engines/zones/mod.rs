@@ -9,6 +9,7 @@ mod endless;
 mod graph;
 mod lanes;
 mod matrix;
+mod privacy;
 mod reactions;
 mod search;
 mod stubborn;

@@ -103,7 +103,7 @@ impl<'a, B: Bound> Search<'a, B> {
                 self.lease.charge((2 * edges.len() * (size_of::<Arrival>() + size_of::<Link>())) as u64);
                 for (index, edge) in (0..).zip(edges) {
                     let arrival = Arrival { state: edge.target, parent: Some(node), edge: index };
-                    by_depth.entry(depth + edge.label.rules().len()).or_default().push(arrival);
+                    by_depth.entry(depth + edge.label.rules().count()).or_default().push(arrival);
                 }
             }
         }

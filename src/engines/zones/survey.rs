@@ -231,7 +231,7 @@ impl<'s> Survey<'s> {
             let label = &cover.edge(graph, link.from, link.edge).label;
             // A loop might stop time before a handover is due.
             if can_always_end || matches!(label, Label::Rule(_)) {
-                board.note_fired(label.rules().iter().copied());
+                board.note_fired(label.rules());
             }
         }
         // A loop can make the reductions put a step off for ever, but not on the way to an ending.

@@ -7,7 +7,7 @@ use super::graph::{Edge, Graph};
 use super::matrix::{FIRST_DUE, NOW, Order, START, Ticks, Update, Window};
 use crate::budget::checkpoint;
 use crate::net::timed::{FOREVER, Schedule};
-use crate::net::{Hop, Path};
+use crate::net::{Hop, Path, RuleId};
 use crate::space::timed::arrivals::Objective;
 
 /// Date 0 is the start of the run.
@@ -102,17 +102,24 @@ fn path_of(graph: &Graph, start: usize, steps: &[(Ticks, &Edge)], end: Ticks) ->
     let (net, tick) = (graph.stepper.timed.net, graph.stepper.tick);
     let end = end.checked_mul(tick).filter(|&end| end < FOREVER)?;
     let (mut path, mut schedule) = (Path::at(&net.starts[start]), Schedule { end, ..Schedule::default() });
+    let completed = |rule: RuleId, known: &[u64], counters: &[u64]| {
+        let rest = net.rules[rule].writes()[known.len()..].iter().map(|&id| counters[id]);
+        Hop { rule, written: known.iter().copied().chain(rest).collect() }
+    };
     let mut counters = path.start.clone();
     for &(time, edge) in steps {
         checkpoint();
-        // A handover changes nothing that a rule writes.
-        if let Label::Rule(_) = edge.label {
-            counters = graph.states[edge.target].counters(net);
+        match &edge.label {
+            &Label::Rule(rule) => {
+                counters = graph.states[edge.target].counters(net);
+                path.hops.push(completed(rule, &[], &counters));
+            }
+            // A handover changes no trigger.
+            Label::Handover { hops, .. } => {
+                path.hops.extend(hops.iter().map(|hop| completed(hop.rule, &hop.written, &counters)))
+            }
         }
-        for &rule in edge.label.rules() {
-            path.hops.push(Hop { rule, written: net.rules[rule].writes().iter().map(|&id| counters[id]).collect() });
-            schedule.times.push(time * tick);
-        }
+        schedule.times.resize(path.hops.len(), time * tick);
     }
     Some(Path { schedule: Some(schedule), ..path })
 }
