@@ -21,6 +21,7 @@ pub enum Technique {
     RandomWalk,
     GuidedSearch,
     MaxPlus,
+    Fragments,
     GuidedRun,
     Zones,
 }
@@ -42,6 +43,7 @@ impl Technique {
             Self::Siphons => ("siphons", "TOPOLOGICAL"),
             Self::RandomWalk => ("a random walk", "RANDOM_WALK"),
             Self::GuidedSearch => ("guided search", "EXPLICIT HEURISTIC_SEARCH"),
+            Self::Fragments => ("collapsed fragments", "STRUCTURAL_REDUCTION"),
             Self::MaxPlus => ("max-plus analysis", "TOPOLOGICAL"),
             Self::Zones => ("zone search", "EXPLICIT STUBBORN_SETS"),
             Self::GuidedRun => ("a guided run", "EXPLICIT"),

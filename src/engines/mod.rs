@@ -9,6 +9,8 @@ mod derived;
 pub mod distributed;
 mod explicit;
 mod explored;
+mod fragments;
+mod guided;
 mod inquiry;
 mod max_plus;
 mod method;
@@ -33,6 +35,8 @@ use std::time::Duration;
 pub use self::board::{Board, Outcome};
 pub use self::claim::{Claim, Finding};
 pub use self::explored::{Census, Explored};
+#[cfg(feature = "internals")]
+pub use self::fragments::Fragments;
 pub use self::inquiry::{Brief, Inquiry};
 #[cfg(feature = "internals")]
 pub use self::max_plus::MaxPlus;

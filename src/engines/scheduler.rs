@@ -12,6 +12,7 @@ use super::board::Board;
 use super::claim::{Claim, Finding};
 use super::explicit::Enumeration;
 use super::explored::Explored;
+use super::fragments::Fragments;
 use super::inquiry::{Brief, Inquire, Inquiry};
 use super::max_plus::MaxPlus;
 use super::method::Technique;
@@ -49,6 +50,7 @@ fn timed_engines<'a>(subject: Subject<'a>, board: &'a Board<'a>, wants_times: bo
     vec![
         Box::new(Reminders { subject, board, wants_times, inquire: INQUIRE }),
         Box::new(MaxPlus { subject, board }),
+        Box::new(Fragments { subject, board, inquire: INQUIRE }),
         Box::new(Polling { subject, board, min_rounds: Polling::MANY_ROUNDS }),
         Box::new(Untimed { subject, board }),
         Box::new(Zones { subject, board }),

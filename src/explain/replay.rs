@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::describe::{describe_event, describe_move};
 use super::{Inconclusive, Subject};
-use crate::interpreter::{Action, Interpreter, State};
+use crate::interpreter::{Action, Interpreter, Move, Occurrence, State};
 use crate::model::{Event, Query, Time, in_seconds};
 use crate::net::timed::Schedule;
 use crate::net::{Cause, Hop, Path};
@@ -167,6 +167,27 @@ impl Subject<'_> {
         net.agrees(after, net.rules[hop.rule].writes().iter().copied().zip(hop.written.iter().copied()))
     }
 
+    /// The interpreter's move for a hop. The state is left as it was.
+    pub fn move_for(self, state: &mut State, action: Action, hop: &Hop) -> Option<Move> {
+        let moves = self.interpreter.moves(state, action).ok()?;
+        let is_only = moves.len() == 1;
+        moves
+            .into_iter()
+            .find(|step| is_only || self.interpreter.preview(state, step, |after| self.matches(after, hop)))
+    }
+
+    pub fn occurrence_for(self, state: &State, event: Event, hop: &Hop) -> Option<Occurrence> {
+        let occurrences = self.interpreter.occurrences(state, event);
+        let is_only = occurrences.len() == 1;
+        occurrences.into_iter().find(|occurrence| {
+            is_only || {
+                let mut after = state.clone();
+                self.interpreter.occur(&mut after, occurrence);
+                self.matches(&after, hop)
+            }
+        })
+    }
+
     fn take_step(
         self,
         state: &mut State,
@@ -175,11 +196,7 @@ impl Subject<'_> {
         plain_steps: &mut HashMap<Action, Arc<Step>>,
     ) -> Option<Arc<Step>> {
         let (interpreter, transition) = (self.interpreter, &self.model.transitions[action.transition]);
-        let moves = interpreter.moves(state, action).ok()?;
-        let is_only = moves.len() == 1;
-        let step = moves
-            .into_iter()
-            .find(|step| is_only || interpreter.preview(state, step, |after| self.matches(after, hop)))?;
+        let step = self.move_for(state, action, hop)?;
         interpreter.apply(state, &step);
         let is_plain = transition.variables.is_empty()
             && transition.timing.sends.is_empty()
@@ -191,15 +208,7 @@ impl Subject<'_> {
 
     fn take_event(self, state: &mut State, event: Event, hop: &Hop) -> Option<Arc<Step>> {
         let interpreter = self.interpreter;
-        let occurrences = interpreter.occurrences(state, event);
-        let is_only = occurrences.len() == 1;
-        let occurrence = occurrences.into_iter().find(|occurrence| {
-            is_only || {
-                let mut after = state.clone();
-                interpreter.occur(&mut after, occurrence);
-                self.matches(&after, hop)
-            }
-        })?;
+        let occurrence = self.occurrence_for(state, event, hop)?;
         interpreter.occur(state, &occurrence);
         Some(Arc::new(describe_event(interpreter, &occurrence, state)))
     }

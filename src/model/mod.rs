@@ -22,6 +22,7 @@ pub use self::tokens::Tokens;
 pub use self::transition::{
     Arc, ArcKind, Call, Item, Operation, OperationResult, Touch, Transition, Variable, Written,
 };
+use crate::budget::checkpoint;
 use crate::diagnostic::Diagnostic;
 use crate::options::{Fairness, TokenOrder};
 use crate::source::{Span, digest};
@@ -167,6 +168,20 @@ impl Model {
         }
     }
 
+    /// An empty net with this model's semantics and deadline.
+    pub fn without_net(&self) -> Self {
+        Self {
+            capacity_rule: self.capacity_rule,
+            finish_rule: self.finish_rule,
+            token_kind: self.token_kind,
+            token_order: self.token_order,
+            continues_after_failure: self.continues_after_failure,
+            buffers_signals: self.buffers_signals,
+            deadline: self.deadline.clone(),
+            ..Self::new(&self.id, self.language, self.span.clone())
+        }
+    }
+
     /// It does not depend on where the files are.
     pub fn digest(&self) -> String {
         let position = self.span.offset().to_string();
@@ -179,6 +194,27 @@ impl Model {
 
     pub fn by_transition<T: Clone>(&self, value: T) -> ByTransition<T> {
         vec![value; self.transitions.len()].into()
+    }
+
+    /// Depth first from the roots in turn: each transition comes after those that follow it, loops aside.
+    pub fn postorder(
+        &self,
+        roots: Vec<TransitionId>,
+        after: impl Fn(TransitionId) -> Vec<TransitionId>,
+    ) -> Vec<TransitionId> {
+        let (mut order, mut is_seen) = (Vec::new(), self.by_transition(false));
+        let mut path = vec![(None, roots.into_iter())];
+        while let Some((own, successors)) = path.last_mut() {
+            checkpoint();
+            match successors.find(|&next| !std::mem::replace(&mut is_seen[next], true)) {
+                Some(next) => path.push((Some(next), after(next).into_iter())),
+                None => {
+                    order.extend(*own);
+                    path.pop();
+                }
+            }
+        }
+        order
     }
 
     pub fn roles(&self) -> ByPlace<Role> {

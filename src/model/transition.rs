@@ -124,6 +124,13 @@ impl Transition {
         self.operation.is_some()
     }
 
+    /// It goes off again and again, takes no time and changes no token.
+    pub fn only_reminds(&self) -> bool {
+        let is_periodic =
+            matches!(self.timing.trigger, Some((Trigger::After(1..) | Trigger::When { delay: 1.., repeats: true }, _)));
+        is_periodic && self.touches.iter().all(Touch::only_reads) && !self.is_operation()
+    }
+
     /// Whether values come back from outside: from an operation, or with an external event.
     pub fn has_results(&self) -> bool {
         self.is_operation() || matches!(self.timing.trigger, Some((Trigger::Event(_), _)))
@@ -193,6 +200,21 @@ impl Transition {
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
         let written = self.writes().filter_map(|(_, written)| written.expression());
         self.conditions.iter().chain(written).chain(self.results.iter().flat_map(OperationResult::expressions))
+    }
+}
+
+impl Touch {
+    /// A write arc counts as taking a token and adding another.
+    pub fn empties(&self) -> bool {
+        self.takes > 0 || self.replaces
+    }
+
+    pub fn fills(&self) -> bool {
+        self.adds > 0 || self.replaces
+    }
+
+    pub fn only_reads(&self) -> bool {
+        !self.empties() && !self.fills()
     }
 }
 

@@ -8,6 +8,7 @@ mod engine;
 mod fair_loops;
 mod fairness;
 mod formulas;
+mod fragments;
 mod logic;
 mod naive;
 mod periods;

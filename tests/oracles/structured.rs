@@ -40,6 +40,8 @@ struct Builder<'r> {
     places: Vec<(&'static str, String)>,
     transitions: Vec<String>,
     pools: Vec<usize>,
+    /// Whether it also makes blocks in which timing decides, and which may hold other blocks.
+    is_irregular: bool,
 }
 
 impl Builder<'_> {
@@ -77,6 +79,9 @@ impl Builder<'_> {
 
     fn block(&mut self, from: usize, to: usize, size: usize) {
         let (a, b, half) = (self.place(), self.place(), size / 2);
+        if self.is_irregular && self.random.u8(..5) < 2 {
+            return self.irregular_block(from, to, size.saturating_sub(1), [a, b]);
+        }
         match if size < 2 { self.random.u8(..9) } else { self.random.u8(9..17) } {
             0..=2 => self.job(from, to, a),
             3 => {
@@ -128,6 +133,64 @@ impl Builder<'_> {
                 let counted = self.holding("<token><data>0</data></token>".into());
                 self.add(&[b], &[], &(named("input", counted, "n") + &named("output", counted, "$n + 1")));
                 self.add(&[], &[to], &(named("input", counted, "n") + "<condition>$n = 2</condition>"));
+            }
+        }
+    }
+
+    fn irregular_block(&mut self, from: usize, to: usize, size: usize, [a, b]: [usize; 2]) {
+        let ([c, d], timer, duration) = ([self.place(), self.place()], self.after(), self.duration());
+        match self.random.u8(..if size == 0 { 3 } else { 9 }) {
+            // It takes one of two times, and none between.
+            0 | 1 => {
+                self.add(&[from], &[to], &property("duration", "PT1S"));
+                self.add(&[from], &[to], &property("duration", "PT3S"));
+            }
+            2 => {
+                self.places[a].0 = "capacity='1'";
+                self.add(&[from], &[a], &duration);
+                self.add(&[a], &[to], "");
+            }
+            // A block races a timer.
+            3 | 4 => {
+                self.add(&[from], &[a, b], "");
+                self.block(a, c, size);
+                self.add(&[c, b], &[to], "");
+                self.add(&[b], &[d], &timer);
+                self.add(&[c, d], &[to], &duration);
+            }
+            // A signal gets through only if the block is over in time.
+            5 => {
+                let (name, sent, heard) = (format!("s{a}"), self.place(), self.place());
+                self.add(&[from], &[a, b], "");
+                self.block(a, c, size);
+                self.add(&[b], &[sent], &(duration + &property("sends", &name)));
+                self.add(&[c], &[heard], &property("signal", &name));
+                self.add(&[c], &[heard], &timer);
+                self.add(&[sent, heard], &[to], "");
+            }
+            // The way out of a loop is open only at one moment of each round.
+            6 => {
+                let (window, closed) = (self.place(), self.place());
+                self.add(&[from], &[a, b], "");
+                self.block(a, c, size);
+                self.add(&[b], &[window], &property("after", "PT2S"));
+                self.add(&[window], &[closed], &property("duration", "PT0S"));
+                self.add(&[c], &[d], "");
+                self.add(&[c, window], &[to], "");
+                self.add(&[d, closed], &[from], "");
+            }
+            7 => {
+                self.block(from, a, size);
+                self.add(&[a], &[from], &duration);
+                self.add(&[a], &[to], "");
+            }
+            _ => {
+                let (third, end) = (self.place(), self.place());
+                self.add(&[from], &[a, b, third], "");
+                for (from, to, size) in [(a, c, 1), (b, d, 1), (third, end, size)] {
+                    self.block(from, to, size);
+                }
+                self.add(&[c, d, end], &[to], "");
             }
         }
     }
@@ -202,15 +265,23 @@ impl Builder<'_> {
 }
 
 pub fn workflow(random: &mut Rng) -> String {
+    build(random, false)
+}
+
+pub fn irregular_workflow(random: &mut Rng) -> String {
+    build(random, true)
+}
+
+fn build(random: &mut Rng, is_irregular: bool) -> String {
     let (deadline, size, disturbances) = (random.u8(2..12), random.usize(1..5), random.u8(..3));
-    let mut builder = Builder { random, places: Vec::new(), transitions: Vec::new(), pools: Vec::new() };
+    let mut builder = Builder { random, places: Vec::new(), transitions: Vec::new(), pools: Vec::new(), is_irregular };
     let (start, end) = (builder.holding(TOKEN.into()), builder.place());
-    for _ in 0..builder.random.u8(..3) {
+    for _ in 0..builder.random.u8(..3) / (1 + u8::from(is_irregular)) {
         let tokens = TOKEN.repeat(builder.random.usize(1..3));
         let pool = builder.holding(tokens);
         builder.pools.push(pool);
     }
-    builder.block(start, end, size);
+    builder.block(start, end, size + usize::from(is_irregular));
     (0..disturbances).for_each(|_| builder.disturb());
     let mut text =
         format!("<workflow>{}{}\n", property("deadline", &format!("PT{deadline}S")), property("final", "p1"));

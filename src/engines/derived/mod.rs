@@ -6,9 +6,11 @@
 
 mod lemma;
 mod retelling;
+mod timing;
 
 pub use self::lemma::Lemma;
 pub use self::retelling::{Retelling, RetoldStep, rules_by_cause};
+pub use self::timing::Timing;
 use crate::budget::Budget;
 use crate::dataflow::{Dataflow, Sight};
 use crate::explain::Subject;
@@ -28,6 +30,17 @@ pub fn with_subject<T>(
     let mut strands = original.goal.strands.clone();
     strands.resize(model.places.len(), false);
     let goal = &Goal { kind: original.goal.kind.clone(), strands, finished, clean: original.goal.clean.clone() };
+    with_goal(original, model, goal, budget, analyse)
+}
+
+/// The same with any goal, for a model that need not keep the original's numbers.
+pub fn with_goal<T>(
+    original: Subject,
+    model: &Model,
+    goal: &Goal,
+    budget: &Budget,
+    analyse: impl FnOnce(Subject) -> Option<T>,
+) -> Option<T> {
     let dataflow = Dataflow::of(model, Sight::Conditions);
     let interpreter = Interpreter::new(model, &dataflow);
     let net = &Net::new(interpreter, original.budget()).ok()?;

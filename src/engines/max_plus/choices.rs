@@ -8,11 +8,11 @@ use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
 
-use super::roles::{Roles, empties, fills, is_reminder};
+use super::roles::Roles;
 use crate::budget::{Budget, Lease};
 use crate::dataflow::Outcome;
 use crate::interpreter::{Action, Instance, Interpreter, Move, State, StepKind};
-use crate::model::{ByTransition, PlaceId, Time, Tokens, TransitionId, Trigger};
+use crate::model::{ByTransition, PlaceId, Time, Tokens, Touch, TransitionId, Trigger};
 use crate::xpath::Value;
 
 /// Steps to take for each transition and each token, before a workflow counts as too irregular.
@@ -132,7 +132,7 @@ impl<'c> Cursor<'c> {
         let lacking: ByTransition<_> = model.transitions.indices().map(needed).collect();
         let ranks = downstream_first(interpreter, roles);
         let sources =
-            model.transitions.indices().filter(|&id| lacking[id] == 0 && !is_reminder(&model.transitions[id]));
+            model.transitions.indices().filter(|&id| lacking[id] == 0 && !model.transitions[id].only_reminds());
         let ready = sources.map(|id| (ranks[id], id)).collect();
         Self { interpreter, roles, state, marked: BTreeSet::new(), lacking, ranks, ready }
     }
@@ -225,7 +225,8 @@ impl<'c> Cursor<'c> {
             next += 1;
             for touch in self.roles.inputs(id) {
                 for &other in &self.roles.users[touch.place] {
-                    let competes = empties(touch) || model.transitions[other].touch(touch.place).is_some_and(empties);
+                    let competes =
+                        touch.empties() || model.transitions[other].touch(touch.place).is_some_and(Touch::empties);
                     if !competes || !known.insert(other) {
                         continue;
                     }
@@ -279,23 +280,11 @@ impl<'c> Cursor<'c> {
 fn downstream_first(interpreter: Interpreter, roles: &Roles) -> ByTransition<usize> {
     let model = interpreter.model;
     let after = |id| -> Vec<TransitionId> {
-        roles.flow(id).filter(|touch| fills(touch)).flat_map(|touch| &roles.users[touch.place]).copied().collect()
+        roles.flow(id).filter(|touch| touch.fills()).flat_map(|touch| &roles.users[touch.place]).copied().collect()
     };
     let is_first = |&id: &TransitionId| roles.inputs(id).all(|touch| !model.places[touch.place].tokens.is_empty());
     let roots: Vec<_> = model.transitions.indices().filter(is_first).chain(model.transitions.indices()).collect();
-    let (mut ranks, mut is_seen) = (model.by_transition(0), model.by_transition(false));
-    let (mut path, mut finished) = (vec![(None, roots.into_iter())], 0);
-    while let Some((own, successors)) = path.last_mut() {
-        match successors.find(|&next| !std::mem::replace(&mut is_seen[next], true)) {
-            Some(next) => path.push((Some(next), after(next).into_iter())),
-            None => {
-                if let Some(own) = *own {
-                    ranks[own] = finished;
-                    finished += 1;
-                }
-                path.pop();
-            }
-        }
-    }
+    let mut ranks = model.by_transition(0);
+    model.postorder(roots, after).into_iter().enumerate().for_each(|(rank, id)| ranks[id] = rank);
     ranks
 }

@@ -7,23 +7,23 @@
 
 mod choices;
 mod roles;
-mod simulation;
 mod timestamps;
 
 use std::time::Duration;
 
 use self::choices::{Choices, Occurrence};
-use self::roles::{Roles, is_reminder};
-use self::simulation::{Guidance, Pace, Simulator};
+use self::roles::Roles;
 use self::timestamps::{Bounds, Timestamps, Way};
 use super::board::Board;
 use super::claim::{Claim, Finding};
+use super::guided::{Guidance, Pace, Runs};
 use super::method::Technique;
 use super::{Engine, Status};
+use crate::dataflow::Outcome;
 use crate::explain::{Durations, Subject};
 use crate::interpreter::State;
-use crate::model::{Query, TransitionId};
-use crate::net::{Path, RuleId};
+use crate::model::{Query, Transition, TransitionId};
+use crate::net::RuleId;
 use crate::space::Explorer;
 
 /// Runs with the jobs in other orders, where those can matter.
@@ -48,7 +48,7 @@ impl Engine for MaxPlus<'_> {
 }
 
 fn decide(subject: Subject, board: &Board) -> Option<()> {
-    let runs = Runs { subject, board, simulator: Simulator::new(subject)? };
+    let runs = Runs::new(subject, board)?;
     let roles = Roles::of(subject.interpreter);
     let Some(analysis) = roles.as_ref().and_then(|roles| Analysis::of(subject, roles)) else {
         for seed in 0..RANDOM_RUNS {
@@ -67,42 +67,6 @@ fn decide(subject: Subject, board: &Board) -> Option<()> {
     analysis.try_bad_endings(&runs);
     analysis.try_unfired_transitions(&runs);
     Some(())
-}
-
-/// Makes runs, and posts all that they show.
-struct Runs<'r> {
-    subject: Subject<'r>,
-    board: &'r Board<'r>,
-    simulator: Simulator<'r>,
-}
-
-impl Runs<'_> {
-    fn try_one(&self, guidance: &Guidance, pace: Pace) {
-        let Self { subject, board, simulator } = self;
-        let bad_states = |at_endings: bool| -> Vec<(usize, Query)> {
-            let claims = board.open().filter(|&index| board.claim(index).bad_ending().is_some() == at_endings);
-            claims.filter_map(|index| Some((index, board.claim(index).bad_state()?))).collect()
-        };
-        let refute = |sought: &mut Vec<(usize, Query)>, state: &State, path: &Path| {
-            for (index, _) in sought.extract_if(.., |(_, query)| subject.interpreter.satisfies(state, query)) {
-                if board.claim(index).is_refuted_by(path) {
-                    board.settle(index, Finding::Run(path.clone()), Technique::GuidedRun.into());
-                }
-            }
-        };
-        let mut sought = bad_states(false);
-        let (end, path) = simulator.run(guidance, pace, &mut |state, path| refute(&mut sought, state, path));
-        refute(&mut bad_states(true), &end, &path);
-        board.note_fired(path.hops.iter().map(|hop| hop.rule));
-        for index in board.open() {
-            if let Claim::Fires(groups) = board.claim(index)
-                && groups.iter().all(|group| group.iter().any(|&rule| board.has_fired(rule)))
-            {
-                board.settle(index, Finding::Proved, Technique::GuidedRun.into());
-            }
-        }
-        board.post_durations(Durations::of_run(*subject, &end, path), Technique::GuidedRun);
-    }
 }
 
 /// A graph of choices that is known to cover every run.
@@ -163,8 +127,9 @@ impl<'a> Analysis<'a> {
             let holds = match board.claim(index) {
                 Claim::NoEnding(query) => self.has_no_ending_with(query),
                 Claim::AlwaysEnding(query) => is_help_explained && self.has_no_ending_with(&!query.clone()),
+                Claim::Never(query) => self.never_overlaps(query),
                 Claim::Bounded => true,
-                Claim::Terminates => latest.is_some() || !model.transitions.iter().any(is_reminder),
+                Claim::Terminates => latest.is_some() || !model.transitions.iter().any(Transition::only_reminds),
                 Claim::OneSafe(_) => {
                     model.places.iter().all(|place| place.tokens.len() <= 1)
                         && self.choices.nodes[..self.choices.starts]
@@ -178,7 +143,7 @@ impl<'a> Analysis<'a> {
                         let action = self.subject.net().rules[rule].action();
                         action.is_some_and(|action| {
                             !possible.contains(&action.transition)
-                                && !is_reminder(&model.transitions[action.transition])
+                                && !model.transitions[action.transition].only_reminds()
                         })
                     };
                     let fires = |rule| (board.has_fired(rule) || is_dead(rule)).then(|| board.has_fired(rule));
@@ -195,20 +160,31 @@ impl<'a> Analysis<'a> {
         }
     }
 
+    /// For "an operation runs while one of its own places is marked". If such a place is never crowded, each
+    /// token on it is gone before the operation starts, or follows from its end.
+    fn never_overlaps(&self, query: &Query) -> bool {
+        let Query::All(parts) = query else { return false };
+        let [Query::Running(id), Query::Any(markings)] = &parts[..] else { return false };
+        let changed = self.roles.flow(*id).filter(|touch| !touch.only_reads()).map(|touch| touch.place);
+        let single = changed.filter(|&place| !self.timestamps.is_crowded[place]);
+        let single: hashbrown::HashSet<Query> = single.map(Query::marked).collect();
+        markings.iter().all(|marked| single.contains(marked))
+    }
+
     fn transitions_in_graph(&self) -> hashbrown::HashSet<TransitionId> {
         let stretches = self.choices.nodes.iter().flat_map(|node| &node.stretches);
         stretches.flat_map(|stretch| &stretch.occurrences).map(|occurrence| occurrence.transition).collect()
     }
 
-    fn occurrences(&self, (node, index): Way) -> &[Occurrence] {
-        &self.choices.nodes[node].stretches[index].occurrences
+    fn occurrences(&self, (node, index): Way) -> impl DoubleEndedIterator<Item = (TransitionId, &Outcome)> {
+        self.choices.nodes[node].stretches[index].occurrences.iter().map(|it| (it.transition, &it.outcome))
     }
 
     /// Goes back from a node to a start, by the ways that `way_in` chooses.
     fn plan_to(&self, mut node: usize, way_in: impl Fn(usize) -> Option<Way>) -> Guidance<'_> {
         let mut plan = Vec::new();
         while let Some(way) = way_in(node) {
-            plan.extend(self.occurrences(way).iter().rev());
+            plan.extend(self.occurrences(way).rev());
             node = way.0;
         }
         plan.reverse();
@@ -262,7 +238,7 @@ impl<'a> Analysis<'a> {
             let mut wanted = hashbrown::HashSet::new();
             for id in model.transitions.indices().filter(is_unfired) {
                 wanted.insert(id);
-                let read = model.transitions[id].touches().iter().filter(|_| is_reminder(&model.transitions[id]));
+                let read = model.transitions[id].touches().iter().filter(|_| model.transitions[id].only_reminds());
                 wanted.extend(read.flat_map(|touch| &self.roles.users[touch.place]));
             }
             let mut best: Vec<(usize, Option<Way>)> = vec![(0, None); self.choices.nodes.len()];
@@ -278,10 +254,10 @@ impl<'a> Analysis<'a> {
             };
             let guidance = self.plan_to(node, |node| best[node].1);
             runs.try_one(&guidance, Pace::Slow);
-            if guidance.plan.iter().any(|occurrence| is_unfired(&occurrence.transition)) {
+            if guidance.plan.iter().any(|(id, _)| is_unfired(id)) {
                 runs.try_one(&guidance, Pace::Fast);
             }
-            tried.extend(guidance.plan.iter().map(|occurrence| occurrence.transition));
+            tried.extend(guidance.plan.iter().map(|&(id, _)| id));
         }
     }
 }

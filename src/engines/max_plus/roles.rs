@@ -22,25 +22,6 @@ pub struct Roles<'m> {
     producers: ByPlace<Vec<TransitionId>>,
 }
 
-/// It goes off again and again, takes no time and changes nothing.
-pub fn is_reminder(transition: &Transition) -> bool {
-    let is_periodic = matches!(
-        transition.timing.trigger,
-        Some((Trigger::After(1..) | Trigger::When { delay: 1.., repeats: true }, _))
-    );
-    let only_reads = transition.touches().iter().all(|touch| !empties(touch) && !fills(touch));
-    is_periodic && only_reads && !transition.is_operation()
-}
-
-/// A write arc counts as taking a token and adding another.
-pub fn empties(touch: &Touch) -> bool {
-    touch.takes > 0 || touch.replaces
-}
-
-pub fn fills(touch: &Touch) -> bool {
-    touch.adds > 0 || touch.replaces
-}
-
 impl<'m> Roles<'m> {
     /// `None` if the model uses something whose effect depends on when a token is *absent*.
     pub fn of(interpreter: Interpreter<'m>) -> Option<Self> {
@@ -57,13 +38,13 @@ impl<'m> Roles<'m> {
             users: model.by_place(Vec::new()),
             producers: model.by_place(Vec::new()),
         };
-        for (id, transition) in model.transitions.iter_enumerated().filter(|(_, found)| !is_reminder(found)) {
+        for (id, transition) in model.transitions.iter_enumerated().filter(|(_, found)| !found.only_reminds()) {
             for touch in transition.touches() {
-                roles.is_flow[touch.place] |= empties(touch) || fills(touch);
+                roles.is_flow[touch.place] |= !touch.only_reads();
                 if touch.needs > 0 {
                     roles.users[touch.place].push(id);
                 }
-                if fills(touch) {
+                if touch.fills() {
                     roles.producers[touch.place].push(id);
                 }
             }
@@ -105,7 +86,7 @@ impl<'m> Roles<'m> {
     fn timers_start_with_tokens(&self) -> bool {
         let renews = |id: TransitionId, place| {
             let transition = &self.model.transitions[id];
-            !transition.is_operation() && transition.touch(place).is_some_and(empties)
+            !transition.is_operation() && transition.touch(place).is_some_and(Touch::empties)
         };
         self.model.places.indices().all(|place| {
             let has_timer = self.users[place].iter().any(|&id| self.model.trigger(id).is_some());
@@ -133,7 +114,7 @@ impl<'m> Roles<'m> {
             let takes_one = |touch: &Touch| touch.needs == 1 && touch.takes == 1 && !touch.replaces;
             let has_its_token = if next < borrowers {
                 transition.touch(pool).is_some_and(takes_one)
-                    && self.inputs(id).any(|it| it.place != pool && empties(it))
+                    && self.inputs(id).any(|it| it.place != pool && it.empties())
             } else {
                 let mut inputs = transition.touches().iter().filter(|touch| touch.needs > 0);
                 inputs.next().is_some_and(takes_one) && inputs.next().is_none()
@@ -141,7 +122,7 @@ impl<'m> Roles<'m> {
             if !has_its_token || self.holds[id].is_some() || self.model.trigger(id).is_some() {
                 return None;
             }
-            let outputs: Vec<&Touch> = transition.touches().iter().filter(|touch| fills(touch)).collect();
+            let outputs: Vec<&Touch> = transition.touches().iter().filter(|touch| touch.fills()).collect();
             match (outputs.iter().find(|touch| touch.place == pool), &outputs[..]) {
                 (Some(back), _) if back.adds == 1 && outputs.iter().all(|touch| !touch.replaces) => {}
                 (None, [only]) if only.adds == 1 && !only.replaces && held.contains(&only.place) => {}
@@ -154,7 +135,7 @@ impl<'m> Roles<'m> {
             next += 1;
         }
         let known: hashbrown::HashSet<_> = holders.iter().copied().collect();
-        let returns = |id: TransitionId| self.model.transitions[id].touch(pool).is_some_and(fills);
+        let returns = |id: TransitionId| self.model.transitions[id].touch(pool).is_some_and(Touch::fills);
         let has_only_borrowed_tokens = |&place: &PlaceId| {
             self.model.places[place].tokens.is_empty()
                 && !self.users[place].is_empty()

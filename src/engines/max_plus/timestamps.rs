@@ -11,7 +11,7 @@ use bitvec::vec::BitVec;
 use hashbrown::HashMap;
 
 use super::choices::{Choices, Occurrence};
-use super::roles::{Roles, empties, fills};
+use super::roles::Roles;
 use crate::budget::checkpoint;
 use crate::interpreter::Interpreter;
 use crate::model::{ByPlace, MILLISECOND, PlaceId, Time, TransitionId, Trigger};
@@ -196,7 +196,7 @@ impl Pass<'_> {
             may_fill |= &*situation.stamps.get(&touch.place)?.may_fill;
         }
         // A place that is emptied holds one token at a time if the next one follows from this step.
-        let emptied = roles.flow(id).filter(|touch| empties(touch) && !self.is_crowded[touch.place]);
+        let emptied = roles.flow(id).filter(|touch| touch.empties() && !self.is_crowded[touch.place]);
         for place in emptied.map(|touch| touch.place) {
             situation.stamps.remove(&place);
             situation.assume_empty(place, &mut may_fill);
@@ -205,7 +205,7 @@ impl Pass<'_> {
             situation.assume_empty(place, &mut may_fill);
         }
         let may_fill = Rc::new(may_fill);
-        for touch in roles.flow(id).filter(|touch| fills(touch)) {
+        for touch in roles.flow(id).filter(|touch| touch.fills()) {
             let races = situation.assumed_empty[touch.place.index()] && !may_fill[touch.place.index()];
             if races && self.is_crowded[touch.place] && !self.is_stale {
                 return None;

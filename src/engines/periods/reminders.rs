@@ -10,11 +10,9 @@ use std::time::Duration;
 
 use super::reinsertion::{Pace, Playback};
 use super::slice::Slice;
-use crate::budget::Limit;
 use crate::engines::board::Board;
 use crate::engines::claim::{Claim, Finding};
-use crate::engines::derived::{self, Lemma, is_safety, negation};
-use crate::engines::explored::Explored;
+use crate::engines::derived::{self, Lemma, Timing, is_safety, negation};
 use crate::engines::inquiry::{Brief, Inquire, Inquiry};
 use crate::engines::method::{Method, Technique};
 use crate::engines::problem::{Conclusion, Problem, Tail, Trail};
@@ -24,11 +22,9 @@ use crate::engines::{Engine, Status};
 use crate::explain::{Durations, Subject};
 use crate::model::{Formula, Property, Query, SECOND, Time, TransitionId};
 use crate::net::packed::Watch;
-use crate::net::timed::Finish;
 use crate::net::{Path, RuleId};
 use crate::options::Fairness;
-use crate::space::timed::arrivals::Objective;
-use crate::space::{Ending, Purpose};
+use crate::space::Purpose;
 
 pub struct Reminders<'a> {
     pub subject: Subject<'a>,
@@ -62,14 +58,6 @@ struct Sliced<'s> {
     knows_goal: bool,
 }
 
-/// How long the rest takes.
-#[derive(Default)]
-struct Timing {
-    durations: Durations,
-    /// A run with a loop that takes time.
-    endless_loop: Option<Delay>,
-}
-
 impl Sliced<'_> {
     fn decide(&self) {
         let Reminders { board, wants_times, inquire, .. } = *self.engine;
@@ -90,7 +78,10 @@ impl Sliced<'_> {
         let (mut timing, watches) = (Timing::default(), [self.needs_environment(), self.rest.goal.deadlock()]);
         let inquiry = inquire(self.rest, &brief, watches.map(Watch::first).into(), &mut |explored| {
             let can_finish = lemmas.get(asks_finish.unwrap_or(entries.len())).is_some_and(Lemma::is_proved);
-            if wants_times && let Ok(Ok(found)) = self.rest.budget().optional(|| self.timing(explored, can_finish)) {
+            if wants_times
+                && let Ok(Ok(found)) =
+                    self.rest.budget().optional(|| Timing::of(explored, &self.needs_environment(), can_finish))
+            {
                 timing = found;
             }
         });
@@ -153,32 +144,6 @@ impl Sliced<'_> {
             _ => self.slice.property_in_rest(property)?,
         };
         Some(Problem { property, fairness: Fairness::None, wants_trail: true })
-    }
-
-    /// The fastest and the slowest run of the rest, if all its states are known.
-    fn timing(&self, Explored { space, .. }: &Explored, can_finish: bool) -> Result<Timing, Limit> {
-        let (goal, mut timing) = (self.rest.goal, Timing::default());
-        let durations = &mut timing.durations;
-        durations.needs_environment = space.run_to(&self.needs_environment())?;
-        durations.deadlock = space.run_to(&goal.deadlock())?;
-        let Some(timed) = self.rest.net().timed().filter(|_| space.is_complete()) else { return Ok(timing) };
-        let (zones, completions) = (space.zone_graph(timed)?, space.matching_endings(&goal.completion())?);
-        for objective in [Objective::Fastest, Objective::Slowest] {
-            let Some(extreme) = zones.extreme(objective, space.starts()?, &completions)? else { continue };
-            let mut path = Path { hops: space.hops_along(&extreme.edges)?, ..space.path_to_position(extreme.start)? };
-            if extreme.kind == Ending::Completion {
-                path.schedule = timed.schedule_ending_at(&path, extreme.time, Finish::WithLastStep);
-            }
-            match (extreme.kind, objective) {
-                (Ending::Wait, _) => durations.endless_wait = Some(path),
-                (Ending::Loop(from), _) => {
-                    timing.endless_loop = Some(Delay { path, since: None, loop_from: Some(from) })
-                }
-                (_, Objective::Fastest) => (durations.fastest, durations.at_least) = (Some(path), extreme.time),
-                _ => (durations.slowest, durations.at_most) = (Some(path), can_finish.then_some(extreme.time)),
-            }
-        }
-        Ok(timing)
     }
 
     /// The run with its reminders.

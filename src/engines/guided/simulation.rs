@@ -1,13 +1,11 @@
-//! Guided runs with extreme durations, on the interpreter. A run can show a violation, that a
-//! transition fires, or how long the workflow can take. It is never a proof of the opposite.
+//! Makes one run: first by a script if there is one, and then by a plan, with extreme durations.
 
 use std::collections::VecDeque;
 
 use fastrand::Rng;
 use hashbrown::HashMap;
 
-use super::choices::Occurrence;
-use super::roles::{empties, is_reminder};
+use super::script::{Cue, Prompter, Script};
 use crate::dataflow::Outcome;
 use crate::explain::Subject;
 use crate::interpreter::{Action, State, StepKind};
@@ -36,7 +34,10 @@ pub enum Pace {
 #[derive(Clone, Default)]
 pub struct Guidance<'g> {
     pub start: usize,
-    pub plan: Vec<&'g Occurrence>,
+    /// What comes before the plan.
+    pub script: Option<&'g Script>,
+    /// The transitions to begin, in their order.
+    pub plan: Vec<(TransitionId, &'g Outcome)>,
     /// Whether steps that are possible at once go in a random order, and not in that of the plan.
     pub shuffles: bool,
     pub seed: u64,
@@ -56,7 +57,7 @@ impl<'s> Simulator<'s> {
         let model = subject.model;
         let mut takers: ByPlace<Vec<TransitionId>> = model.by_place(Vec::new());
         for (id, transition) in model.transitions.iter_enumerated() {
-            transition.touches().iter().filter(|touch| empties(touch)).for_each(|touch| takers[touch.place].push(id));
+            transition.touches().iter().filter(|touch| touch.empties()).for_each(|touch| takers[touch.place].push(id));
         }
         let (mut first_listeners, mut listeners) = (HashMap::new(), Vec::new());
         for (id, transition) in model.transitions.iter_enumerated() {
@@ -72,14 +73,35 @@ impl<'s> Simulator<'s> {
 
     /// Goes on until the run ends or stalls, or is too long. `see` is shown every state, and the path to it.
     pub fn run(&self, guidance: &Guidance, pace: Pace, see: &mut dyn FnMut(&State, &Path)) -> (State, Path) {
+        let mut run = self.begin(guidance, pace);
+        see(&run.state, &run.path);
+        if let Some(script) = guidance.script {
+            run.follow(script, see);
+        }
+        while run.may_go_on() && run.advance().is_some() {
+            see(&run.state, &run.path);
+        }
+        (run.state, run.path)
+    }
+
+    /// Stops where the script does.
+    pub fn rehearse(&self, guidance: &Guidance) -> Path {
+        let mut run = self.begin(guidance, Pace::Slow);
+        if let Some(script) = guidance.script {
+            run.follow(script, &mut |_, _| ());
+        }
+        run.path
+    }
+
+    fn begin<'r>(&'r self, guidance: &'r Guidance, pace: Pace) -> Simulation<'r> {
         let (transitions, mut random) = (self.subject.model.transitions.len(), Rng::with_seed(guidance.seed));
         let mut planned: ByTransition<_> = self.subject.model.by_transition(VecDeque::new());
-        for (position, occurrence) in guidance.plan.iter().enumerate() {
+        for (position, &(transition, outcome)) in guidance.plan.iter().enumerate() {
             let position = if guidance.shuffles { random.usize(..guidance.plan.len()) } else { position };
-            planned[occurrence.transition].push_back((position, &occurrence.outcome));
+            planned[transition].push_back((position, outcome));
         }
         let start = guidance.start % self.starts.len();
-        let mut run = Simulation {
+        Simulation {
             simulator: self,
             pace,
             state: self.starts[start].clone(),
@@ -89,12 +111,7 @@ impl<'s> Simulator<'s> {
             lots: (0..transitions).map(|_| draw(&mut random)).collect(),
             steps_left: 3 * guidance.plan.len() + FREE_STEPS * transitions,
             random,
-        };
-        see(&run.state, &run.path);
-        while run.path.hops.len() < MAX_STEPS && self.subject.budget().check().is_ok() && run.advance().is_some() {
-            see(&run.state, &run.path);
         }
-        (run.state, run.path)
     }
 }
 
@@ -119,6 +136,33 @@ struct Simulation<'r> {
 }
 
 impl Simulation<'_> {
+    fn may_go_on(&self) -> bool {
+        self.path.hops.len() < MAX_STEPS && self.simulator.subject.budget().check().is_ok()
+    }
+
+    fn follow(&mut self, script: &Script, see: &mut dyn FnMut(&State, &Path)) -> Option<()> {
+        let mut prompter = Prompter::new(self.simulator.subject.interpreter, script);
+        while self.may_go_on() {
+            match prompter.next(&self.state, self.path.time())? {
+                Cue { time, .. } if time > self.path.time() => self.wait(time - self.path.time())?,
+                Cue { cause: Some(Cause::Step(action)), outcome, .. } => self.take(action, outcome.as_ref())?,
+                Cue { cause: Some(Cause::Event(event)), .. } => self.occur(event)?,
+                _ => return None,
+            }
+            see(&self.state, &self.path);
+        }
+        None
+    }
+
+    fn wait(&mut self, time: Time) -> Option<()> {
+        let interpreter = self.simulator.subject.interpreter;
+        interpreter.longest_wait(&self.state).is_none_or(|(longest, _)| time <= longest).then_some(())?;
+        let schedule = self.path.schedule.as_mut()?;
+        schedule.end = schedule.end.checked_add(time)?;
+        interpreter.wait(&mut self.state, time);
+        Some(())
+    }
+
     fn position(&self, id: TransitionId) -> usize {
         self.planned[id].front().map_or(self.lots[id], |next| next.0)
     }
@@ -137,7 +181,7 @@ impl Simulation<'_> {
             }
             let end = self.ends().min();
             let will_matter =
-                |&id: &TransitionId| !is_reminder(&model.transitions[id]) && interpreter.is_enabled(&self.state, id);
+                |&id: &TransitionId| !model.transitions[id].only_reminds() && interpreter.is_enabled(&self.state, id);
             if end.is_none() && !self.state.pending.timers.keys().any(will_matter) {
                 return self.end_open_wait();
             }
@@ -152,10 +196,7 @@ impl Simulation<'_> {
                 (None, _) => {}
             }
             let wait = self.state.pending.timers.values().copied().chain(end.map(|end| end.0)).min()?;
-            interpreter.longest_wait(&self.state).is_none_or(|(longest, _)| wait <= longest).then_some(())?;
-            interpreter.wait(&mut self.state, wait);
-            let schedule = self.path.schedule.as_mut()?;
-            schedule.end = schedule.end.checked_add(wait)?;
+            self.wait(wait)?;
         }
     }
 
@@ -189,7 +230,7 @@ impl Simulation<'_> {
                 Pace::Slow | Pace::Unaided => duration.most.unwrap_or(duration.least),
                 Pace::Stalling => duration.most?,
             };
-            Some((time - instances.first()?.age, id))
+            Some(((time - instances.first()?.age).max(0), id))
         })
     }
 
@@ -205,8 +246,8 @@ impl Simulation<'_> {
     }
 
     fn step(&mut self, action: Action) -> Option<()> {
-        let (Subject { model, interpreter, .. }, id) = (self.simulator.subject, action.transition);
-        if !is_reminder(&model.transitions[id]) {
+        let id = action.transition;
+        if !self.simulator.subject.model.transitions[id].only_reminds() {
             self.steps_left = self.steps_left.checked_sub(1)?;
         }
         let wanted = match action.kind {
@@ -217,6 +258,12 @@ impl Simulation<'_> {
             self.outcomes[id].push_back(wanted);
         }
         self.lots[id] = draw(&mut self.random);
+        self.take(action, wanted)
+    }
+
+    /// Of an operation's instances, the oldest ends.
+    fn take(&mut self, action: Action, wanted: Option<&Outcome>) -> Option<()> {
+        let interpreter = self.simulator.subject.interpreter;
         let mut moves = interpreter.moves(&self.state, action).ok()?;
         let oldest = moves.first()?.age;
         moves.retain(|step| step.age == oldest);
