@@ -9,10 +9,11 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::files::folder;
+use crate::check::calls::{CallTime, KnownTime};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Model, OperationResult, Transition, in_seconds};
 use crate::read::Caller;
-use crate::report::Times;
+use crate::report::ModelReport;
 use crate::source::Location;
 use crate::words;
 use crate::xpath::Value;
@@ -33,11 +34,11 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn all(model: &Model) -> Vec<Self> {
-        model.transitions.iter().filter_map(Self::of).collect()
+    pub fn all(model: &Model, is_timed: bool) -> Vec<Self> {
+        model.transitions.iter().filter_map(|transition| Self::of(transition, is_timed)).collect()
     }
 
-    fn of(transition: &Transition) -> Option<Self> {
+    fn of(transition: &Transition, is_timed: bool) -> Option<Self> {
         let call = transition.operation.as_ref()?.call.as_ref()?;
         let stated = |result: &OperationResult| {
             let lists = result.stated.as_ref()?.iter().map(|item| item.values(&[]).ok());
@@ -49,12 +50,22 @@ impl Call {
             caller: Caller {
                 inputs: transition.variables.iter().map(|variable| variable.name.clone()).collect(),
                 results: transition.results.iter().map(|result| result.name.clone()).collect(),
+                is_timed,
             },
             location: call.span.locate(),
-            transition: transition.name().into(),
+            transition: transition.id.clone(),
             seconds: transition.timing.duration.map(|time| (in_seconds(time.least), time.most.map(in_seconds))),
             stated: transition.results.iter().filter_map(stated).collect(),
         })
+    }
+
+    /// Whether it takes as long as its child does.
+    pub fn inherits_time(&self) -> bool {
+        self.caller.is_timed && self.seconds.is_none()
+    }
+
+    pub fn taking(&self, time: KnownTime) -> CallTime {
+        CallTime { transition: self.transition.clone(), file: self.file.clone(), time }
     }
 
     pub fn not_found(&self) -> Diagnostic {
@@ -65,7 +76,7 @@ impl Call {
     }
 
     /// The caller is decided on what the call states, so its verdicts mean little if the child does otherwise.
-    pub fn contradictions(&self, times: Option<&Times>, delivered: &Results) -> Vec<Diagnostic> {
+    pub fn contradictions(&self, child: &ModelReport, delivered: &Results) -> Vec<Diagnostic> {
         let (name, file) = (&self.transition, &self.file);
         let warn = |stated: String, actual: String, property: &str| {
             Diagnostic::warning(
@@ -76,13 +87,13 @@ impl Call {
             .help(format!("correct `{property}` on the call, or change the sub-workflow"))
         };
         let mut warnings = Vec::new();
-        if let Some(((least, most), times)) = self.seconds.zip(times) {
-            if let Some(most) = most.filter(|&most| times.max_seconds.is_none_or(|longest| longest > most)) {
-                let longest = times.max_seconds.map_or("any time".into(), words::duration);
+        if let Some(((least, most), (shortest, longest))) = self.seconds.zip(times_found(child)) {
+            if let Some(most) = most.filter(|&most| longest.is_none_or(|longest| longest > most)) {
+                let longest = longest.map_or("any time".into(), words::duration);
                 let stated = format!("take at most {}", words::duration(most));
                 warnings.push(warn(stated, format!("can take {longest}"), "check.duration"));
             }
-            if let Some(shortest) = times.min_seconds.filter(|&shortest| shortest < least) {
+            if let Some(shortest) = shortest.filter(|&shortest| shortest < least) {
                 let stated = format!("take at least {}", words::duration(least));
                 warnings.push(warn(stated, format!("can finish in {}", words::duration(shortest)), "check.duration"));
             }
@@ -98,6 +109,17 @@ impl Call {
             }
         }
         warnings
+    }
+}
+
+/// Of the fastest run, if one completes, and of the slowest, unless it has no bound.
+fn times_found(report: &ModelReport) -> Option<(Option<f64>, Option<f64>)> {
+    match (&report.times, &report.time_bounds) {
+        (Some(times), _) => Some((times.min_seconds, times.max_seconds)),
+        (_, Some(bounds)) if bounds.slowest.is_some() => {
+            Some((bounds.fastest_found_seconds, bounds.slowest_found_seconds))
+        }
+        _ => None,
     }
 }
 

@@ -75,7 +75,10 @@ impl<'f> Lister<'f> {
         if is_document && !self.followed.insert(record.entry.identity()) {
             return Vec::new();
         }
-        let names = serde_json::json!(visit.caller).to_string();
+        // Whether the caller is timed only makes a difference where that is the reason for a time.
+        let is_timed_by_calls = record.inherits_time() && record.sole_model().is_some_and(|model| !model.states_time);
+        let names =
+            serde_json::json!([visit.caller.map(|it| (&it.inputs, &it.results)), is_timed_by_calls]).to_string();
         let link = visit.parent.map_or(String::new(), |parent| digest([parent, visit.name, &names]));
         if !link.is_empty() && !self.links.insert(link.clone()) {
             return Vec::new();
@@ -126,7 +129,7 @@ impl<'f> Lister<'f> {
                 continue;
             };
             if let (Some(Ok(manifest)), [Attempt::Done(result)]) = (&child.manifest, &child.results[..]) {
-                report.diagnostics.extend(call.contradictions(result.times.as_ref(), &manifest.models[0].delivered));
+                report.diagnostics.extend(call.contradictions(result, &manifest.models[0].delivered));
             }
         }
         if !model.calls.is_empty() && !report.checks.is_empty() {

@@ -1,7 +1,8 @@
 //! Works through the files of a batch, and those that they call or refer to, each once.
 //!
 //! Every model first gets one thread and a small budget, side by side with others. Those that need
-//! more then run one at a time, with the whole machine.
+//! more then run one at a time, with the whole machine. A model whose calls take the times of
+//! their children waits until those are decided.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashMap;
 
-use super::calls::Library;
+use super::calls::{Call, Library};
 use super::execution::{Lane, Record, Round};
 use super::files::{Content, Entry, Reason};
 use super::job::Job;
@@ -56,24 +57,29 @@ impl Scheduler<'_> {
         for entry in entries {
             agenda.add(entry);
         }
-        let whole = Lane::new(self.job, self.settings, self.whole, last);
-        let lanes = whole.lanes().min(agenda.files.len());
         let agenda = Mutex::new(agenda);
+        self.work_through(&agenda, last);
+        while last == Round::Last && lock(&agenda).release_callers() {
+            self.work_through(&agenda, last);
+        }
+        agenda.into_inner().unwrap_or_else(PoisonError::into_inner).files.into_iter().flatten().collect()
+    }
+
+    fn work_through(&self, agenda: &Mutex<Agenda>, last: Round) {
+        let whole = Lane::new(self.job, self.settings, self.whole, last);
+        let lanes = whole.lanes().min(lock(agenda).queue.len());
         if lanes > 1 && last == Round::Last {
             std::thread::scope(|scope| {
                 // A lane that cannot be started leaves its files to the others.
                 for _ in 0..lanes {
-                    let (lane, agenda) = (whole.trial(), &agenda);
+                    let lane = whole.trial();
                     let _ = std::thread::Builder::new().spawn_scoped(scope, move || self.drain(agenda, lane));
                 }
             });
-            let Agenda { files, queue, .. } = &mut *lock(&agenda);
-            *queue = VecDeque::from_iter(
-                (0..files.len()).filter(|&id| files[id].as_ref().is_some_and(|file| !file.record.is_done())),
-            );
+            let mut agenda = lock(agenda);
+            agenda.queue = agenda.matching(|file| !file.record.is_done() && !file.record.awaits_children());
         }
-        self.drain(&agenda, whole);
-        agenda.into_inner().unwrap_or_else(PoisonError::into_inner).files.into_iter().flatten().collect()
+        self.drain(agenda, whole);
     }
 
     fn drain(&self, agenda: &Mutex<Agenda>, mut lane: Lane) {
@@ -123,6 +129,36 @@ impl Agenda {
         self.queue.push_back(self.files.len());
         self.files.push(Some(File { record: Record::new(entry), links: Links::default() }));
         self.files.len() - 1
+    }
+
+    fn matching(&self, test: impl Fn(&File) -> bool) -> VecDeque<FileId> {
+        (0..self.files.len()).filter(|&id| self.files[id].as_ref().is_some_and(&test)).collect()
+    }
+
+    /// The calls that take their time from a child, each with that child.
+    fn heirs<'f>(&'f self, file: &'f File) -> impl Iterator<Item = (&'f Call, &'f Record)> {
+        let calls = file.record.sole_model().into_iter().flat_map(|model| &model.calls);
+        let linked = calls.zip(file.links.calls.iter().flatten()).filter(|(call, _)| call.inherits_time());
+        linked.filter_map(|(call, link)| Some((call, &self.files[link.as_ref()?.0].as_ref()?.record)))
+    }
+
+    /// Queues the callers whose children are decided. If there are none, all that wait lead into a
+    /// recursion, and go without the times of each other. Returns whether any were waiting.
+    fn release_callers(&mut self) -> bool {
+        let is_ready = |file: &File| self.heirs(file).all(|(_, child)| !child.awaits_children());
+        let mut released = self.matching(|file| file.record.awaits_children() && is_ready(file));
+        if released.is_empty() {
+            released = self.matching(|file| file.record.awaits_children());
+        }
+        for &id in &released {
+            let heirs = self.files[id].iter().flat_map(|file| self.heirs(file));
+            let times = heirs.filter_map(|(call, child)| Some(call.taking(child.time()?))).collect();
+            if let Some(file) = &mut self.files[id] {
+                file.record.call_times = Some(times);
+            }
+        }
+        self.queue = released;
+        !self.queue.is_empty()
     }
 }
 

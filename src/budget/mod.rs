@@ -127,6 +127,12 @@ impl Budget {
         Self { began: self.began.checked_sub(spent).unwrap_or(self.began), ..self }
     }
 
+    /// The same, with only one in `parts` of the time that is left. It still names the whole timeout.
+    pub fn fraction(&self, parts: u32) -> Self {
+        let left = self.timeout.map_or(Duration::ZERO, |_| self.time_left());
+        self.clone().after(left - left / parts)
+    }
+
     /// For an attempt that may take at most `time`. It draws on the same memory.
     pub fn part(&self, time: Duration) -> Self {
         let timeout = Some(time.min(self.time_left()));

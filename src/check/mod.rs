@@ -1,5 +1,6 @@
 //! Takes one model from compilation to its report.
 
+pub mod calls;
 mod caveats;
 pub mod contest;
 mod explore;

@@ -121,7 +121,7 @@ pub fn obstacle(interpreter: Interpreter, obstacle: &Obstacle) -> Evidence {
         ),
         Obstacle::TooManyClocks(span) => (
             span,
-            "more than 256 timed operations and timers run at once".into(),
+            "more than 256 timed operations and timers run at once, which is too many to enumerate".into(),
             "limit how many can start, with a capacity",
         ),
         Obstacle::TooLarge(span) => (

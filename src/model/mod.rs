@@ -17,7 +17,7 @@ pub use self::goal::{Finals, Goal, GoalKind};
 pub use self::ids::{ByPlace, ByTransition, CounterId, PlaceId, TransitionId};
 pub use self::query::Query;
 pub use self::semantics::{CapacityRule, FinishRule, TokenKind};
-pub use self::timing::{Duration, Event, MILLISECOND, SECOND, Time, Trigger, from_seconds, in_seconds};
+pub use self::timing::{Duration, Event, LONGEST, MILLISECOND, SECOND, Time, Trigger, from_seconds, in_seconds};
 pub use self::tokens::Tokens;
 pub use self::transition::{
     Arc, ArcKind, Call, Item, Operation, OperationResult, Touch, Transition, Variable, Written,

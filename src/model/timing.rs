@@ -1,5 +1,7 @@
 //! Events, timers and durations, as the author states them.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Model, PlaceId, TransitionId};
 use crate::budget::checkpoint;
 use crate::source::Span;
@@ -10,6 +12,8 @@ pub type Time = i64;
 
 pub const MILLISECOND: Time = 1000;
 pub const SECOND: Time = 1000 * MILLISECOND;
+/// Of the times that can be stated.
+pub const LONGEST: Time = 36_500 * 86_400 * SECOND;
 
 pub fn in_seconds(time: Time) -> f64 {
     time as f64 / SECOND as f64
@@ -20,7 +24,7 @@ pub fn from_seconds(seconds: f64) -> Time {
 }
 
 /// How long an operation takes. Both bounds are included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Duration {
     pub least: Time,
     pub most: Option<Time>,

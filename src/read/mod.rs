@@ -55,6 +55,8 @@ impl Document {
 pub struct Caller {
     pub inputs: BTreeSet<String>,
     pub results: BTreeSet<String>,
+    /// Whether time matters to the parent, or to a workflow further up.
+    pub is_timed: bool,
 }
 
 /// Stands for the position of a call or reference in an error, since many of them can share one reading.

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::words;
 
+const MIN_STEMS: usize = 3;
+
 /// A run, laid out in time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -92,11 +94,12 @@ pub struct Wait {
     pub critical: bool,
 }
 
-/// The segments of the critical path that have one transition and one kind.
+/// The segments of the critical path that have one kind, and one transition or several with like names.
 pub(crate) struct Share<'t> {
     pub first: &'t Segment,
     pub count: usize,
     pub seconds: f64,
+    is_one_transition: bool,
 }
 
 /// The waits for one place, the longest first.
@@ -109,19 +112,29 @@ impl Timeline {
 
     /// The largest shares in the order of the path, and the others.
     pub(crate) fn shares(&self, most: usize) -> (Vec<Share<'_>>, Vec<Share<'_>>) {
-        let mut by_step = BTreeMap::new();
-        for segment in self.critical_path.iter().filter(|segment| segment.seconds() > 0.0) {
-            let blank = Share { first: segment, count: 0, seconds: 0.0 };
-            let share = by_step.entry((&segment.transition, segment.kind)).or_insert(blank);
-            share.count += 1;
-            share.seconds += segment.seconds();
+        let mut largest = self.shares_by(str::to_owned);
+        // On a long path, `align3` and `align15` say more together, unless little but numbers tells steps apart.
+        let by_stem = self.shares_by(|name| name.replace(|letter: char| letter.is_ascii_digit(), ""));
+        if largest.len() > most + 1 && by_stem.len() >= MIN_STEMS {
+            largest = by_stem;
         }
-        let mut largest = Vec::from_iter(by_step.into_values());
         largest.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         // A row for one other share would save nothing.
         let others = if largest.len() > most + 1 { largest.split_off(most) } else { Vec::new() };
         largest.sort_by(|a, b| a.first.from_seconds.total_cmp(&b.first.from_seconds));
         (largest, others)
+    }
+
+    fn shares_by(&self, group: impl Fn(&str) -> String) -> Vec<Share<'_>> {
+        let mut shares = BTreeMap::new();
+        for segment in self.critical_path.iter().filter(|segment| segment.seconds() > 0.0) {
+            let blank = Share { first: segment, count: 0, seconds: 0.0, is_one_transition: true };
+            let share = shares.entry((group(&segment.transition), segment.kind)).or_insert(blank);
+            share.count += 1;
+            share.seconds += segment.seconds();
+            share.is_one_transition &= segment.transition == share.first.transition;
+        }
+        shares.into_values().collect()
     }
 
     /// Those that the critical path leads through most often come first.
@@ -186,7 +199,8 @@ impl Share<'_> {
     pub fn activity(&self) -> String {
         match self.count {
             1 => self.first.activity(),
-            count => format!("{}, {}", self.first.activity(), words::count(count, "time")),
+            count if self.is_one_transition => format!("{}, {}", self.first.activity(), words::count(count, "time")),
+            count => format!("{}, and {} like it", self.first.activity(), words::count(count - 1, "step")),
         }
     }
 }

@@ -90,3 +90,33 @@ inPage("markup in a model stays text", "tests/browser/hostile.gwdl", "light", as
   assert.match(await caption(page), /<img src=x onerror=alert\(3\)>/);
   assert.equal(await page.locator(".node").count(), 5);
 });
+
+const lateJobs = join(folder, "late.gwdl");
+writeFileSync(lateJobs, execFileSync(gwcheck, ["generate", "jobs", "250"], { encoding: "utf8" }).replace(/(deadline">)\w+/, "$1PT24H"));
+for (const scheme of ["light", "dark"]) {
+  inPage(`a chart of a thousand jobs fits on the screen in the ${scheme}`, lateJobs, scheme, async (page) => {
+    const chart = page.locator(".gantt:visible");
+    const rows = chart.locator(".rows > div:visible");
+    assert.equal(await rows.count(), 1002);
+    assert.ok(await chart.locator(".chart").evaluate((box) => box.scrollHeight <= box.clientHeight + 1));
+    const [sheet, line] = [await chart.locator(".rows").boundingBox(), await chart.locator(".deadline").boundingBox()];
+    assert.ok(line.x > sheet.x + sheet.width / 2 && line.x < sheet.x + sheet.width);
+    const colour = (selector) => chart.locator(selector).first().evaluate((bar) => getComputedStyle(bar).backgroundColor);
+    assert.equal(new Set([await colour(".critical"), await colour(".work:not(.critical)"), await colour(".wait")]).size, 3);
+    await chart.getByLabel("Only the critical path").check();
+    await chart.getByLabel("Names").check();
+    const path = await rows.allTextContents();
+    assert.deepEqual([path[0], path.at(-1), path.length < 300], ["index", "merge", true]);
+    await chart.getByLabel("Only the critical path").uncheck();
+    await chart.getByLabel("Names").uncheck();
+  });
+}
+
+inPage("markup in the names of a chart stays text", "tests/browser/hostile-late.gwdl", "dark", async (page) => {
+  assert.equal(await page.locator("img, [onmouseover], body script:not(:last-child)").count(), 0);
+  const chart = page.locator(".gantt:visible");
+  const steps = ['"><img src=x onerror=alert(1)>', "' onmouseover='alert(2)`</span></figure>"];
+  assert.deepEqual((await chart.locator(".rows span").allTextContents()).toSorted(), steps);
+  assert.match(await chart.locator(".rows .wait").getAttribute("title"), /waits .* for <\/style><script>alert\(3\)<\/script>/);
+  await chart.locator(".rows .work").last().hover();
+});

@@ -2,6 +2,7 @@
 
 mod assumptions;
 mod batches;
+mod call_times;
 mod cases;
 mod caveats;
 #[cfg(feature = "cluster")]

@@ -107,6 +107,7 @@ fn the_text_report_of_a_late_run_of_a_thousand_jobs_fits_on_a_page() {
     let text = folder.run(&format!("check m.gwdl --check deadline {FEW_STATES} --format json=report.json")).stdout;
     assert!(text.lines().count() < 40, "{text}");
     assert_contains(&text, "waits for `workers`");
+    assert_contains(&text, " steps like it");
     let report: gwcheck::Report = serde_json::from_str(&folder.read("report.json")).unwrap();
     let timeline = late_run(&report.models[0]);
     assert_eq!(timeline.critical_path.len() + timeline.off_path.len(), 1002);
@@ -128,4 +129,20 @@ fn a_deadline_in_the_gap_is_unknown_with_both_figures() {
     assert_contains(message, &format!("lies between the slowest run found, {found} h"));
     assert_contains(message, &format!("and the bound proved, {proved} h"));
     assert_contains(&evidence(&report, "deadline").notes[0], "more than 1,000 states");
+}
+
+#[test]
+fn more_clocks_at_once_than_a_search_can_follow_are_decided_by_max_plus_analysis() {
+    let all = |prefix: &str| (1..=300).map(|n| format!("{prefix}{n} ")).collect::<String>();
+    let mut text =
+        format!("<workflow><property name='check.deadline'>PT5H</property><place ID='start'>{TOKEN}</place>");
+    text.extend((all("todo") + &all("done") + "end").split(' ').map(|place| format!("<place ID='{place}'/>")));
+    text += &job("fork", 0, &format!("start > {}", all("todo")));
+    text.extend((1..=300).map(|n| job(&format!("job{n}"), n, &format!("todo{n} > done{n}"))));
+    text += &(job("join", 0, &format!("{} > end", all("done"))) + "</workflow>");
+    let model = check(&text, "");
+    assert_eq!((model.status, model.check("deadline").unwrap().method.as_str()), (Status::Ok, "max-plus analysis"));
+    assert_eq!(model.times.unwrap().max_seconds, Some(18_000.0));
+    let late = check(&edit(&text, "PT5H", "PT299M"), "--check deadline");
+    assert_eq!(late_run(&late).critical_path[1].transition, "job300");
 }

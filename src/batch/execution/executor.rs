@@ -11,6 +11,7 @@ use crate::batch::files::{Content, Entry, Reason, load};
 use crate::batch::job::{Job, Task, Venue};
 use crate::batch::machine::Share;
 use crate::budget::{Budget, Limit};
+use crate::check::calls::{CallTime, check_with_calls};
 use crate::dataflow::{Sight, known_values};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
@@ -24,7 +25,7 @@ use crate::{check, replay};
 pub enum Request {
     /// With the settings that the options name.
     Load(Entry, Option<Content>, Digests),
-    Decide(usize),
+    Decide(usize, Vec<CallTime>),
     Draw(usize, #[serde(with = "super::packed")] Box<ModelReport>),
 }
 
@@ -64,9 +65,22 @@ pub struct Synopsis {
     /// Its size, and its checks without verdicts.
     #[serde(with = "super::packed")]
     pub blank: Box<ModelReport>,
+    pub states_time: bool,
     pub calls: Vec<Call>,
     /// For a called workflow: some values that it can deliver.
     pub delivered: Results,
+}
+
+impl Manifest {
+    pub fn sole_model(&self) -> Option<&Synopsis> {
+        self.models.first().filter(|_| self.models.len() == 1)
+    }
+}
+
+impl Synopsis {
+    pub fn has_calls_that_inherit_time(&self) -> bool {
+        self.calls.iter().any(Call::inherits_time)
+    }
 }
 
 pub struct Executor<'a> {
@@ -85,7 +99,7 @@ impl<'a> Executor<'a> {
             Request::Load(entry, settings, digests) => {
                 self.load(&entry, settings.as_ref(), digests).map_or_else(Reply::Failed, Reply::Loaded)
             }
-            Request::Decide(index) => self.decide(&self.models[index], share, budget),
+            Request::Decide(index, calls) => self.decide(&self.models[index], &calls, share, budget),
             Request::Draw(index, report) => Reply::Drawn(replay::illustrate(&self.models[index], &report).into()),
         };
         survive(|| budget.required(work).unwrap_or_else(Reply::Stopped))
@@ -104,8 +118,12 @@ impl<'a> Executor<'a> {
     }
 
     fn synopsis(&self, model: &Model, entry: &Entry, digests: Digests) -> Synopsis {
+        let states_time = model.states_time();
+        // Several processes do not work out times, so they have none to hand up.
+        let is_timed = (states_time || matches!(&entry.reason, Reason::Called(caller) if caller.is_timed))
+            && !matches!(self.job.venue, Venue::Delegate(_));
         let (blank, calls) = match self.job.task {
-            Task::Check => (check::unanswered(model, self.job.options), Call::all(model)),
+            Task::Check => (check::unanswered(model, self.job.options), Call::all(model, is_timed)),
             Task::Explore => (check::size_report(model), Vec::new()),
         };
         let mut delivered = Results::new();
@@ -117,14 +135,15 @@ impl<'a> Executor<'a> {
             delivered = results.map(|(place, values)| (place.id.clone(), Vec::from_iter(values))).collect();
         }
         let digests = (digests == Digests::Wanted).then(|| (model.digest(), self.job.journal_key(model)));
-        Synopsis { id: model.id.clone(), digests, blank: blank.into(), calls, delivered }
+        Synopsis { id: model.id.clone(), digests, blank: blank.into(), states_time, calls, delivered }
     }
 
-    fn decide(&self, model: &Model, share: Share, budget: &Budget) -> Reply {
+    fn decide(&self, model: &Model, calls: &[CallTime], share: Share, budget: &Budget) -> Reply {
         let (Job { task, options, venue, .. }, tuning) = (self.job, share.tuning());
         let _reserved = share.reserve(model, budget);
         let report = match (venue, task) {
             (Venue::Delegate(delegate), _) => delegate(model, tuning, budget),
+            (_, Task::Check) if !calls.is_empty() => check_with_calls(model, calls, options, tuning, budget),
             (_, Task::Check) => check::check(model, options, Sight::Conditions, tuning, budget),
             (_, Task::Explore) => check::explore(model, tuning, budget),
         };
@@ -133,6 +152,7 @@ impl<'a> Executor<'a> {
             && options.reduce
             && report.states >= tuning.small
             && !model.states_time()
+            && calls.is_empty()
             && report.checks.iter().all(|check| check.verdict != Verdict::Unknown);
         Reply::Decided(report.into(), budget.ran_out() && !is_settled)
     }

@@ -4,15 +4,18 @@ use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
 
-use super::executor::{Digests, Executor, Manifest, Reply, Request, Synopsis};
+use super::executor::{Digests, Executor, Reply, Request, Synopsis};
+use super::record::{Attempt, Record};
 use super::worker::Worker;
 use crate::batch::files::{Content, Entry};
 use crate::batch::job::{Job, Venue};
 use crate::batch::machine::{Share, thread_pool};
 use crate::budget::Limit;
+use crate::check::calls::CallTime;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::explain::stopped;
 use crate::report::{ModelReport, Picture};
+use crate::source::digest;
 
 /// The allocator keeps what a model has freed. A worker that holds this part of its share is replaced.
 const KEPT_PART: u64 = 8;
@@ -29,34 +32,6 @@ pub enum Round {
     Last,
 }
 
-/// One file, and how far the work on it has come.
-pub struct Record {
-    pub entry: Entry,
-    /// `None` until it is read.
-    pub manifest: Option<Fallible<Manifest>>,
-    /// By model.
-    pub results: Vec<Attempt>,
-    /// What a trial has spent on reading it in vain.
-    spent: Duration,
-}
-
-#[derive(Clone)]
-pub enum Attempt {
-    /// With the time that it has had.
-    Open(Duration),
-    Done(Box<ModelReport>),
-}
-
-impl Record {
-    pub fn new(entry: Entry) -> Self {
-        Self { entry, manifest: None, results: Vec::new(), spent: Duration::ZERO }
-    }
-
-    pub fn is_done(&self) -> bool {
-        self.manifest.is_some() && self.results.iter().all(|result| matches!(result, Attempt::Done(_)))
-    }
-}
-
 enum Backend<'a> {
     Here(Executor<'a>, ThreadPool),
     Away(Worker),
@@ -70,11 +45,13 @@ pub struct Lane<'a> {
     backend: Option<Backend<'a>>,
     /// Whether the executor has read the present file.
     is_loaded: bool,
+    /// Of the present file.
+    call_times: Vec<CallTime>,
 }
 
 impl<'a> Lane<'a> {
     pub fn new(job: Job<'a>, settings: Option<&'a Content>, share: Share, round: Round) -> Self {
-        Self { job, settings, share, round, backend: None, is_loaded: false }
+        Self { job, settings, share, round, backend: None, is_loaded: false, call_times: Vec::new() }
     }
 
     pub fn work_on(&mut self, record: &mut Record) {
@@ -99,7 +76,10 @@ impl<'a> Lane<'a> {
         if self.round == Round::Last && models.len() >= MANY_NETS && self.lanes() > 1 {
             self.try_side_by_side(&record.entry, models, &mut record.results);
         }
-        if self.round != Round::Inventory {
+        let awaits_children =
+            record.call_times.is_none() && matches!(models, [model] if model.has_calls_that_inherit_time());
+        if self.round != Round::Inventory && !awaits_children {
+            self.call_times = record.call_times.clone().unwrap_or_default();
             self.attempt_all(&record.entry, models, 0, &mut record.results);
         }
         record.manifest = Some(manifest);
@@ -141,7 +121,8 @@ impl<'a> Lane<'a> {
     }
 
     fn attempt(&mut self, entry: &Entry, index: usize, synopsis: &Synopsis, spent: Duration) -> Attempt {
-        let journal = self.job.journal.zip(synopsis.digests.as_ref().map(|(_, key)| key));
+        let key = self.journal_key(synopsis);
+        let journal = self.job.journal.zip(key.as_ref());
         let began = Instant::now();
         let mut report = match journal.and_then(|(journal, key)| journal.recall(key)) {
             Some(known) => known.into(),
@@ -166,6 +147,15 @@ impl<'a> Lane<'a> {
         Attempt::Done(report)
     }
 
+    /// The result of a caller also depends on the times of its children.
+    fn journal_key(&self, synopsis: &Synopsis) -> Option<String> {
+        let (_, own) = synopsis.digests.as_ref()?;
+        if self.call_times.is_empty() {
+            return Some(own.clone());
+        }
+        Some(digest([own.as_str(), &serde_json::json!(self.call_times).to_string()]))
+    }
+
     /// The report, and whether a larger share might change it.
     fn decide(
         &mut self,
@@ -177,7 +167,7 @@ impl<'a> Lane<'a> {
         let reply = if self.job.supervision.is_interrupted() {
             Reply::Stopped(Limit::Interrupted)
         } else {
-            self.ask_about(entry, Request::Decide(index), spent)
+            self.ask_about(entry, Request::Decide(index, self.call_times.clone()), spent)
         };
         match reply {
             Reply::Decided(report, ran_out) => (report, ran_out),

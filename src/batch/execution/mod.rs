@@ -3,7 +3,9 @@
 mod executor;
 mod lane;
 mod packed;
+mod record;
 pub mod worker;
 
 pub use self::executor::Manifest;
-pub use self::lane::{Attempt, Lane, Record, Round};
+pub use self::lane::{Lane, Round};
+pub use self::record::{Attempt, Record};

@@ -4,11 +4,9 @@ use jiff::SignedDuration;
 
 use super::{Setting, bad_value};
 use crate::diagnostic::{Diagnostic, Fallible};
-use crate::model::{Duration, MILLISECOND, Model, SECOND, Time, TransitionId, Trigger};
+use crate::model::{Duration, LONGEST, MILLISECOND, Model, Time, TransitionId, Trigger};
 use crate::source::Span;
 use crate::words;
-
-const LONGEST: Time = 36_500 * 86_400 * SECOND;
 
 pub fn single(setting: &Setting) -> Fallible<(&str, &Span)> {
     match &setting.items[..] {
