@@ -48,6 +48,8 @@ pub struct Board<'q> {
     /// Of the largest search on a view.
     pub states: AtomicU64,
     pub edges: AtomicU64,
+    /// Even with reductions, there are more than exact times alone are worth.
+    pub has_many_zones: AtomicBool,
 }
 
 impl<'q> Board<'q> {
@@ -60,6 +62,7 @@ impl<'q> Board<'q> {
             durations: Mutex::default(),
             states: 0.into(),
             edges: 0.into(),
+            has_many_zones: false.into(),
         };
         for (index, question) in questions.iter().enumerate() {
             board.add(question.claim(), index);

@@ -166,7 +166,7 @@ impl<'a> Scheduler<'a> {
                 engine.resume(subject.budget().time_left() / 2);
             }
         }
-        if board.is_answered() && self.wants_times() {
+        if board.is_answered() && self.wants_times() && !board.has_many_zones.load(Relaxed) {
             enumeration.run_until(states_for(WORK_FOR_EXACT_TIMES));
         }
         board.is_answered()
@@ -237,7 +237,7 @@ impl<'a> Scheduler<'a> {
     fn gather_rulings(self) -> Inquiry {
         let Self { board, mut inquiry, .. } = self;
         inquiry.durations = std::mem::take(&mut board.durations());
-        if inquiry.states == 0 {
+        if inquiry.states == 0 || wants_zones_alone() {
             (inquiry.states, inquiry.edges) = (board.states.load(Relaxed), board.edges.load(Relaxed));
         }
         for (index, examined) in self.examined.into_iter().enumerate() {

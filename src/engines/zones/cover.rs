@@ -86,14 +86,16 @@ impl Cover {
     /// sweeps from the back will do.
     fn attracts_all(&self, wins: impl Fn(NodeId, &[Link], &[bool]) -> bool) -> bool {
         let mut is_won = vec![false; self.nodes.len()];
+        let mut by_node: Vec<&[Link]> = vec![&[]; self.nodes.len()];
+        for links in self.links.chunk_by(|a, b| a.from == b.from) {
+            by_node[links[0].from as usize] = links;
+        }
         let mut open: Vec<NodeId> = (0..self.nodes.len() as NodeId).rev().collect();
         loop {
             let before = open.len();
             open.retain(|&node| {
                 checkpoint();
-                let links = &self.links[self.links.partition_point(|link| link.from < node)..];
-                let count = links.iter().take_while(|link| link.from == node).count();
-                is_won[node as usize] = wins(node, &links[..count], &is_won);
+                is_won[node as usize] = wins(node, by_node[node as usize], &is_won);
                 !is_won[node as usize]
             });
             if open.len() == before {

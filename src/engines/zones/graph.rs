@@ -5,8 +5,9 @@ use std::hash::BuildHasher;
 use hashbrown::{DefaultHashBuilder, HashTable};
 use rayon::prelude::*;
 
-use super::discrete::{Discrete, Label, Step, Stepper};
+use super::discrete::Discrete;
 use super::matrix::Update;
+use super::stepper::{Label, Step, Stepper};
 use crate::budget::{Budget, Lease};
 use crate::explain::Subject;
 use crate::net::Hop;

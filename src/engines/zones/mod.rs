@@ -12,6 +12,7 @@ mod matrix;
 mod privacy;
 mod reactions;
 mod search;
+mod stepper;
 mod stubborn;
 mod survey;
 mod timetable;

@@ -8,11 +8,11 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::cover::{Cover, NodeId};
-use super::discrete::Label;
 use super::endless::{has_timed_loop, piles_up};
 use super::graph::Graph;
 use super::matrix::Phase;
 use super::search::search;
+use super::stepper::Label;
 use super::timetable::{Stop, path_along};
 use crate::engines::board::Board;
 use crate::engines::claim::{Claim, Finding};
@@ -126,7 +126,11 @@ impl<'s> Survey<'s> {
         }
         if graph.work > WORK_FOR_TIMES {
             self.post_late_runs();
-            return (!self.has_timed_loop && self.open_claims().next().is_some()).then_some(());
+            if self.has_timed_loop {
+                return None;
+            }
+            self.board.has_many_zones.store(true, Relaxed);
+            return self.open_claims().next().map(|_| ());
         }
         // A loop that takes time passes any deadline in the end.
         (!self.has_timed_loop || self.unpassed_deadlines().next().is_some()).then_some(())

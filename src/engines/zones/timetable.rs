@@ -2,9 +2,9 @@
 //! all are earliest, and one in which all are latest.
 
 use super::cover::Walk;
-use super::discrete::Label;
 use super::graph::{Edge, Graph};
 use super::matrix::{FIRST_DUE, NOW, Order, START, Ticks, Update, Window};
+use super::stepper::Label;
 use crate::budget::checkpoint;
 use crate::net::timed::{FOREVER, Schedule};
 use crate::net::{Hop, Path, RuleId};
