@@ -39,6 +39,9 @@ const MIN_BYTES_PER_STATE: f64 = 4.0;
 /// In states times rules times counters: a few milliseconds, and about a second.
 const FIRST_TIMED_WORK: u64 = 4_000_000;
 const WORK_FOR_EXACT_TIMES: u64 = 200_000_000;
+/// Without time a net may be much the larger, so it must not keep the zone search waiting for long.
+const FIRST_UNTIMED_TRY: Duration = Duration::from_millis(200);
+const SECOND_UNTIMED_TRY: Duration = Duration::from_secs(5);
 
 pub const INQUIRE: Inquire = |subject, brief, also, review| inquire(subject, brief, || also, review);
 
@@ -52,8 +55,9 @@ fn timed_engines<'a>(subject: Subject<'a>, board: &'a Board<'a>, wants_times: bo
         Box::new(MaxPlus { subject, board }),
         Box::new(Fragments { subject, board, inquire: INQUIRE }),
         Box::new(Polling { subject, board, min_rounds: Polling::MANY_ROUNDS }),
-        Box::new(Untimed { subject, board }),
+        Box::new(Untimed { subject, board, patience: FIRST_UNTIMED_TRY }),
         Box::new(Zones { subject, board }),
+        Box::new(Untimed { subject, board, patience: SECOND_UNTIMED_TRY }),
     ]
 }
 
@@ -158,7 +162,8 @@ impl<'a> Scheduler<'a> {
     fn try_timed_engines(&mut self, enumeration: &mut Enumeration) -> bool {
         let (subject, board) = (self.subject, self.board);
         let states_for = |work: u64| work / (subject.net().rules.len() * subject.net().counters.len() + 1) as u64;
-        if !wants_zones_alone() && enumeration.run_until(states_for(FIRST_TIMED_WORK)) == Status::Finished {
+        let first_states = states_for(FIRST_TIMED_WORK).min(subject.explorer.tuning.small);
+        if !wants_zones_alone() && enumeration.run_until(first_states) == Status::Finished {
             return true;
         }
         for mut engine in timed_engines(subject, board, self.brief.wants_all_states) {

@@ -72,6 +72,11 @@ impl<'e> XPathTerm<'e> {
         }
     }
 
+    pub fn summands(self) -> Option<[Self; 2]> {
+        let Expr::Additive(left, AdditiveOp::Add, right) = self.expr else { return None };
+        Some([left, right].map(|expr| Self { expr, ..self }))
+    }
+
     pub fn result_type(self) -> Type {
         Type::of(self.expr)
     }

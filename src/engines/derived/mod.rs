@@ -15,7 +15,9 @@ use crate::budget::Budget;
 use crate::dataflow::{Dataflow, Sight};
 use crate::explain::Subject;
 use crate::interpreter::Interpreter;
-use crate::model::{Arc, ArcKind, Formula, Goal, Model, Place, PlaceId, Property, Query, TransitionId};
+use crate::model::{
+    Arc, ArcKind, ByPlace, Formula, Goal, Model, Place, PlaceId, Property, Query, Touch, Transition, TransitionId,
+};
 use crate::net::Net;
 use crate::space::Explorer;
 
@@ -56,6 +58,28 @@ pub fn add_arc(model: &mut Model, id: TransitionId, kind: ArcKind, place: PlaceI
     let transition = &mut model.transitions[id];
     let arc = Arc { kind, place, weight, span: transition.span.clone() };
     transition.set_arcs(transition.arcs().iter().cloned().chain([arc]).collect());
+}
+
+/// By place: the transitions with any arc to it.
+pub fn neighbours(model: &Model) -> ByPlace<Vec<TransitionId>> {
+    let mut neighbours = model.by_place(Vec::new());
+    for (id, transition) in model.transitions.iter_enumerated() {
+        transition.touches().iter().for_each(|touch| neighbours[touch.place].push(id));
+    }
+    neighbours
+}
+
+pub fn needed(transition: &Transition) -> impl Iterator<Item = &Touch> {
+    transition.touches().iter().filter(|touch| touch.needs > 0)
+}
+
+pub fn has_tokens(transition: &Transition) -> Query {
+    Query::conjunction(needed(transition).map(|touch| Query::holds_at_least(touch.place, touch.needs)))
+}
+
+/// No capacity can block it.
+pub fn always_has_room(model: &Model, id: TransitionId) -> bool {
+    model.transitions[id].touches().iter().all(|touch| touch.adds == 0 || model.places[touch.place].capacity.is_none())
 }
 
 /// Whether every run that violates it has a beginning that does, however that goes on.

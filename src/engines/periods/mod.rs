@@ -3,9 +3,11 @@
 //! [`Reminders`] slices off what only watches the workflow, which loses nothing. [`Polling`] widens zones
 //! where a loop takes part in the workflow, which gives proofs and bounds, and then looks for real runs.
 
+mod locations;
 mod polling;
 mod reinsertion;
 mod reminders;
+mod rest;
 mod slice;
 mod widening;
 mod witness;

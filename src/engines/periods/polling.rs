@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 
-use super::widening::{Link, Locations, Measure, Node, Stopwatch, WidenedGraph, earliest, latest};
+use super::locations::{Locations, Stopwatch, earliest, latest};
+use super::widening::{Link, Measure, Node, WidenedGraph};
 use super::witness::Hunt;
 use crate::budget::Budget;
 use crate::engines::board::Board;
@@ -193,9 +194,9 @@ impl Analysis<'_> {
     /// A transition that begins in a node is urgent, so it does with all clock values.
     fn firings(&self, groups: &[Vec<RuleId>]) -> Option<Finding> {
         let mut is_possible = self.subject.net().by_rule(false);
-        self.graph.links().for_each(|(_, _, link)| is_possible[self.locations.rule(link)] = true);
+        self.graph.links().for_each(|(_, _, link)| is_possible[self.locations.rule(link.step)] = true);
         for &rule in groups.iter().flatten().rev().filter(|&&rule| is_possible[rule] && !self.board.has_fired(rule)) {
-            let offers = |node: &Node| node.links.iter().any(|link| self.locations.rule(link) == rule);
+            let offers = |node: &Node| node.links.iter().any(|link| self.locations.rule(link.step) == rule);
             self.board.note_fired(self.run_to(&Vec::from_iter(self.graph.nodes.iter().map(offers))).map(|_| rule));
         }
         Finding::of_firings(groups, |rule| {
@@ -242,7 +243,9 @@ impl Analysis<'_> {
             let spent = Vec::from_iter(inside.iter().filter(is_spent));
             if spent.is_empty() {
                 return Some(
-                    inside.iter().any(|(_, _, link)| self.subject.net().rules[self.locations.rule(link)].is_step()),
+                    inside
+                        .iter()
+                        .any(|(_, _, link)| self.subject.net().rules[self.locations.rule(link.step)].is_step()),
                 );
             }
             spent.into_iter().for_each(|&(node, index, _)| is_kept[node][index] = false);

@@ -261,6 +261,7 @@ impl Sliced<'_> {
                 match fires[reminder.id] {
                     Some(false) => {}
                     Some(true) if !may_stop_clock => fires[id] = Some(true),
+                    _ if fires[id] == Some(true) => {}
                     _ => fires[id] = board.has_fired(subject.net().beginnings[id]).then_some(true),
                 }
             }

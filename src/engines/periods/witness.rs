@@ -11,7 +11,8 @@ use std::sync::Arc;
 use hashbrown::{DefaultHashBuilder, HashSet};
 use smallvec::SmallVec;
 
-use super::widening::{Link, Locations, Stopwatch, WidenedGraph, earliest, latest};
+use super::locations::{Locations, Stopwatch, earliest, latest};
+use super::widening::{Link, WidenedGraph};
 use crate::budget::Budget;
 use crate::model::Time;
 use crate::net::Path;

@@ -4,6 +4,8 @@
 //! That net has every timed run, so what no run of it does, no timed run does: reach a bad state or ending,
 //! grow, go on for ever, or break a safety pattern. A violation there counts only if it can be [given times](timing).
 
+mod counters;
+mod decisions;
 mod patterns;
 mod relaxation;
 mod timing;
@@ -29,20 +31,23 @@ use crate::net::{Path, RuleId};
 use crate::options::Fairness;
 use crate::space::Purpose;
 
-/// The untimed net may be much the larger, so it must not keep other engines waiting for long.
-const MAX_TIME: Duration = Duration::from_secs(2);
 /// A run to one transition shows others too, so only this many are looked for at once.
 const TRANSITIONS_AT_ONCE: usize = 8;
 
 pub struct Untimed<'a> {
     pub subject: Subject<'a>,
     pub board: &'a Board<'a>,
+    /// The most time to spend on the untimed net.
+    pub patience: Duration,
 }
 
 impl Engine for Untimed<'_> {
     fn resume(&mut self, slice: Duration) -> Status {
-        let Self { subject, board } = *self;
-        let budget = &subject.budget().part(MAX_TIME.min(slice / 2));
+        let Self { subject, board, patience } = *self;
+        if board.is_answered() {
+            return Status::Finished;
+        }
+        let budget = &subject.budget().part(patience.min(slice / 2));
         let _ = subject.budget().part(slice).optional(|| {
             let abstraction = Abstraction { subject, board, relaxation: Relaxation::of(subject.interpreter)?, budget };
             abstraction.decide_states();

@@ -5,7 +5,8 @@
 
 use hashbrown::HashMap;
 
-use crate::engines::derived::{add_arc, add_place};
+use super::{counters, decisions};
+use crate::engines::derived::{add_arc, add_place, always_has_room, has_tokens, needed};
 use crate::interpreter::Interpreter;
 use crate::model::{
     ArcKind, ByPlace, Event, Item, Model, OperationResult, PlaceId, Query, Touch, Transition, TransitionId, Trigger,
@@ -23,10 +24,10 @@ pub struct Relaxation<'m> {
     users: ByPlace<Vec<TransitionId>>,
     /// The transitions that may stay enabled when the timed model has ended.
     forlorn: Vec<TransitionId>,
-}
-
-fn needed(transition: &Transition) -> impl Iterator<Item = &Touch> {
-    transition.touches().iter().filter(|touch| touch.needs > 0)
+    /// The transitions whose tests of [counters] have become arcs.
+    counting: Vec<TransitionId>,
+    /// The transitions that have become [free choices](decisions).
+    freed: Vec<TransitionId>,
 }
 
 impl<'m> Relaxation<'m> {
@@ -36,7 +37,10 @@ impl<'m> Relaxation<'m> {
         for (id, transition) in timed.model.transitions.iter_enumerated() {
             needed(transition).for_each(|touch| users[touch.place].push(id));
         }
-        let mut this = Self { timed, model: timed.model.clone(), changed: Vec::new(), users, forlorn: Vec::new() };
+        let mut model = timed.model.clone();
+        let (counting, freed) =
+            (counters::turn_into_places(timed.model, &mut model), decisions::make_free(timed, &mut model));
+        let mut this = Self { timed, model, changed: Vec::new(), users, forlorn: Vec::new(), counting, freed };
         this.model.deadline = None;
         this.model.transitions.iter_mut().for_each(|transition| transition.timing = Default::default());
         this.add_buffers();
@@ -101,15 +105,14 @@ impl<'m> Relaxation<'m> {
 
     /// Whether a transition of some kind is enabled wherever this one is, as a timeout is.
     fn has_stand_in(&self, id: TransitionId, is_of_kind: impl Fn(TransitionId) -> bool) -> bool {
-        let (model, own) = (&self.model, &self.model.transitions[id]);
-        let is_met = |touch: &Touch| {
-            let has_room = touch.adds == 0 || model.places[touch.place].capacity.is_none();
-            has_room && touch.needs <= own.touch(touch.place).map_or(0, |own| own.needs)
-        };
-        let mut rivals = needed(&self.timed.model.transitions[id]).flat_map(|touch| &self.users[touch.place]);
-        rivals.any(|&rival| {
+        let (model, own) = (self.timed.model, &self.timed.model.transitions[id]);
+        let is_met = |touch: &Touch| own.touch(touch.place).is_some_and(|own| own.needs >= touch.needs);
+        needed(own).flat_map(|touch| &self.users[touch.place]).any(|&rival| {
             let transition = &model.transitions[rival];
-            is_of_kind(rival) && transition.conditions.is_empty() && transition.touches().iter().all(is_met)
+            let is_unhindered = transition.conditions.is_empty()
+                && always_has_room(model, rival)
+                && model.buffered_signal(rival).is_none();
+            is_of_kind(rival) && is_unhindered && needed(transition).all(is_met)
         })
     }
 
@@ -140,10 +143,16 @@ impl<'m> Relaxation<'m> {
                 Query::Enabled(id) if !truth && timed.trigger(id).is_some() && timed.buffered_signal(id).is_none() => {
                     Query::TRUE
                 }
+                Query::Enabled(id) | Query::Ready(id) if !truth && self.freed.contains(&id) => Query::TRUE,
                 Query::Ready(id) if timed.buffered_signal(id).is_some() => Query::TRUE,
                 Query::Ready(id) => literal(Query::Enabled(id)),
                 Query::Ending if truth && !self.has_same_endings() => self.is_quiet(|id| !self.may_be_lost(id)),
                 Query::HeldBack if timed.transitions.indices().any(hides_condition) => Query::TRUE,
+                // It is only asked of endings, where a transition that has its tokens is held back.
+                Query::HeldBack => {
+                    let counting = self.counting.iter().map(|&id| has_tokens(&timed.transitions[id]));
+                    literal(Query::disjunction(counting.chain([Query::HeldBack])))
+                }
                 Query::NeedsEnvironment if truth => {
                     let listens = |&id: &TransitionId| {
                         matches!(timed.trigger(id), Some(Trigger::Event(_))) && !self.has_stand_in(id, comes_by_itself)
@@ -164,7 +173,7 @@ impl<'m> Relaxation<'m> {
         query.for_each_atom(&mut |atom| {
             is_same &= match *atom {
                 Query::AtLeast(..) | Query::Running(_) => true,
-                Query::Ready(id) => self.timed.model.buffered_signal(id).is_none(),
+                Query::Ready(id) => self.timed.model.buffered_signal(id).is_none() && !self.freed.contains(&id),
                 _ => false,
             }
         });

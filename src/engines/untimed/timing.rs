@@ -1,13 +1,14 @@
 //! Tries to give times to a run of the untimed model: a depth-first search of the zone graph that follows the run
 //! as closely as urgency and the clocks allow. What it finds is a real run. Finding none proves nothing.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use hashbrown::HashSet;
 
 use crate::engines::derived::{Retelling, RetoldStep};
 use crate::explain::Subject;
-use crate::model::{Event, Steps};
+use crate::model::{Event, Query, Steps};
 use crate::net::{ByRule, Cause, Hop, Path, RuleId};
 
 /// The search gives up after this many states for each step of the plan and each rule.
@@ -77,7 +78,7 @@ impl<'r> Rehearsal<'r> {
             net.rules[id].admits(&counters) && self.excluded.is_none_or(|steps| !net.rules[id].is_among(steps))
         };
         let mut rules = Vec::from_iter(net.rules.indices().filter(is_allowed));
-        rules.sort_by_cached_key(|&rule| std::cmp::Reverse(self.position(rule, &counters)));
+        rules.sort_by_cached_key(|&rule| Reverse(self.position(rule, &counters)));
         Frame { counters, rules, hops: Vec::new(), used }
     }
 
@@ -97,7 +98,16 @@ impl<'r> Rehearsal<'r> {
         position.unwrap_or(self.plan.steps.len() + otherwise)
     }
 
-    /// Of a rule's hops, those with the planned values come first.
+    /// The first position in the plan of a transition that the hop enables.
+    fn first_enabled(&self, hop: &Hop, before: &[u64]) -> usize {
+        let (net, mut after) = (self.subject.net(), before.to_vec());
+        net.apply(&mut after, hop);
+        let is_new = |id| net.satisfies(&after, &Query::Ready(id)) && !net.satisfies(before, &Query::Ready(id));
+        let enabled = net.beginnings.indices().filter(|&id| is_new(id));
+        enabled.filter_map(|id| self.planned[net.beginnings[id]].front().copied()).min().unwrap_or(usize::MAX)
+    }
+
+    /// Of a rule's hops, those with the planned values come first, and else those that let the plan go on.
     fn next_hop(&self, frame: &mut Frame) -> Option<Hop> {
         let net = self.subject.net();
         while frame.hops.is_empty() {
@@ -106,7 +116,8 @@ impl<'r> Rehearsal<'r> {
             frame.hops.reverse();
             if let Some(RetoldStep { values, .. }) = self.planned[rule].front().map(|&next| &self.plan.steps[next]) {
                 let written = |hop: &Hop| net.rules[rule].writes().iter().copied().zip(hop.written.clone());
-                frame.hops.sort_by_key(|hop| written(hop).filter(|value| values.contains(value)).count());
+                let matches = |hop: &Hop| written(hop).filter(|value| values.contains(value)).count();
+                frame.hops.sort_by_cached_key(|hop| (matches(hop), Reverse(self.first_enabled(hop, &frame.counters))));
             }
         }
         frame.hops.pop()

@@ -1,28 +1,8 @@
-//! Workflows that wait, remind, poll and go back, and the test that a timed engine must pass on their requirements.
+//! Workflows that wait, remind, poll, count and go back, with a few disturbances.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use fastrand::Rng;
-use gwcheck::internals::modules::check::with_subject;
-use gwcheck::internals::modules::dataflow::Sight;
-use gwcheck::internals::modules::engines::{Board, Question};
-use gwcheck::internals::modules::explain::Subject;
-use gwcheck::internals::modules::interpreter::StepKind;
-use gwcheck::internals::modules::model::{Model, PlaceId, SECOND};
-use gwcheck::internals::modules::options::{Check, Fairness, TokenOrder};
-use gwcheck::internals::modules::properties::question;
-use gwcheck::internals::modules::properties::temporal::TemporalProperty;
-use gwcheck::internals::modules::report::Verdict;
-use gwcheck::internals::modules::search::Tuning;
-
-use super::fair_loops::fair_loop;
-use super::fairness::{Operand, Waits};
-use super::formulas::{atoms, verdict};
-use super::logic::Tree;
-use super::naive::{Label, Naive};
-use super::structured::Tally;
-use super::{budget, load_with, stating};
 
 pub const TOKEN: &str = "<token><control>true</control></token>";
 
@@ -43,6 +23,8 @@ fn named(kind: &str, place: usize, expression: &str) -> String {
 pub enum Flavour {
     Reminders,
     Polling,
+    /// With enough rounds for the scheduler to widen.
+    LongPolling,
     Rework,
 }
 
@@ -59,6 +41,8 @@ struct Builder<'r> {
     transitions: Vec<String>,
     /// Where a token can stay for a while.
     waits: Vec<usize>,
+    /// The places that are most worth disturbing.
+    favourites: Vec<usize>,
 }
 
 impl Builder<'_> {
@@ -91,7 +75,12 @@ impl Builder<'_> {
     }
 
     fn timeout(&mut self) -> String {
-        property("after", &format!("PT{}S", self.random.u8(2..if self.flavour == Flavour::Polling { 10 } else { 6 })))
+        let seconds = match self.flavour {
+            Flavour::Polling => 2..10,
+            Flavour::LongPolling => 32..36,
+            _ => 2..6,
+        };
+        property("after", &format!("PT{}S", self.random.u8(seconds)))
     }
 
     fn event(&mut self) -> String {
@@ -115,8 +104,8 @@ impl Builder<'_> {
     fn stage(&mut self, from: usize, to: usize) {
         let kinds: &[u8] = match self.flavour {
             Flavour::Reminders => &[0, 1, 1, 1, 1, 2, 3, 5],
-            Flavour::Polling => &[0, 1, 2, 4, 4, 4, 5],
-            Flavour::Rework => &[0, 1, 2, 3, 3, 5, 6, 6, 6],
+            Flavour::Polling | Flavour::LongPolling => &[0, 1, 2, 4, 4, 4, 5],
+            Flavour::Rework => &[0, 1, 2, 3, 3, 5, 6, 6, 6, 7, 7, 7, 7, 8],
         };
         self.waits.push(from);
         match kinds[self.random.usize(..kinds.len())] {
@@ -138,7 +127,7 @@ impl Builder<'_> {
                 let timeout = self.timeout();
                 self.add(&[from], &[to], &(timeout + &effect));
             }
-            3 => self.attempt(from, to, from, ""),
+            3 => self.attempt(from, to, from),
             4 => self.poll(from, to),
             5 => {
                 let timeout = self.timeout();
@@ -147,6 +136,13 @@ impl Builder<'_> {
                 if self.random.u8(..3) > 0 {
                     self.add(&[from], &[to], &timeout);
                 }
+            }
+            7 => self.counted_loop(from, to),
+            8 => {
+                let [items, done] = [(); 2].map(|()| self.place());
+                self.add(&[from], &[items, items], "");
+                self.attempt(items, done, done);
+                self.add(&[done], &[to], "");
             }
             _ => {
                 let (done, duration) = (self.place(), self.duration());
@@ -161,11 +157,47 @@ impl Builder<'_> {
     }
 
     /// An operation whose result leads on, or back.
-    fn attempt(&mut self, from: usize, to: usize, back: usize, on_success: &str) {
+    fn attempt(&mut self, from: usize, to: usize, back: usize) {
         let (result, duration) = (self.place(), self.duration());
         self.add(&[from], &[], &(duration + &named("output", result, "r") + &property("result.r", "0; 1")));
         self.add(&[], &[back], &format!("{}<condition>$r = 0</condition>", named("input", result, "r")));
-        self.add(&[], &[to], &format!("{}<condition>$r = 1</condition>{on_success}", named("input", result, "r")));
+        let success = self.mostly("$r = 1", &["$r != 0", "$r = 2", "$r &lt; 2"]);
+        self.add(&[], &[to], &format!("{}<condition>{success}</condition>", named("input", result, "r")));
+        self.favourites.push(result);
+    }
+
+    fn mostly<'t>(&mut self, usual: &'t str, others: &[&'t str]) -> &'t str {
+        if self.random.u8(..4) > 0 { usual } else { others[self.random.usize(..others.len())] }
+    }
+
+    fn number(&mut self, text: &str) -> usize {
+        self.places.push(("", format!("<token><data>{text}</data></token>")));
+        self.favourites.push(self.places.len() - 1);
+        self.places.len() - 1
+    }
+
+    /// Goes round while an integer is below a limit.
+    fn counted_loop(&mut self, from: usize, to: usize) {
+        let (initial, limit) =
+            (self.mostly("0", &["1", "-1", "0.5", "2.0"]), self.mostly("2", &["1", "3", "1.5", "2.0"]));
+        let (counter, is_stored) = (self.number(initial), self.random.u8(..3) == 0);
+        let (reads, limit) =
+            if is_stored { (named("read", self.number(limit), "k"), "$k") } else { (String::new(), limit) };
+        let tests = [["&lt;", "&gt;="], ["!=", "="], ["&lt;=", "&gt;"], ["&lt;", "="]][self.random.usize(..4)];
+        let [again, enough] = tests.map(|test| {
+            let more = self.mostly("", &[" and $n != 1", " or $n = 0", " and $n * $n != 1", " and not($n &gt; 2)"]);
+            format!("{reads}<condition>$n {test} {limit}{more}</condition>")
+        });
+        let next = self.mostly("$n + 1", &["2 + $n", "$n + 2", "$n", "1", "1 - $n", "$n + 0.5"]);
+        let [takes, puts] = if self.random.bool() { ["input", "output"] } else { ["read", "write"] };
+        let timing = [self.duration(), self.period(), String::new()][self.random.usize(..3)].clone();
+        let raises = named(takes, counter, "n") + &named(puts, counter, next) + &again + &timing;
+        match self.random.u8(..4) {
+            0 => self.add(&[], &[], &(raises + &arc("read", from))),
+            _ => self.add(&[from], &[from], &raises),
+        }
+        let last = if self.random.bool() { "input" } else { "read" };
+        self.add(&[from], &[to], &(named(last, counter, "n") + &enough));
     }
 
     /// Waits, checks and goes back, until a timeout.
@@ -175,7 +207,7 @@ impl Builder<'_> {
         self.add(&[from], &[open, waiting], "");
         self.add(&[waiting], &[asking], &period);
         if self.random.bool() {
-            self.attempt(asking, answered, waiting, "");
+            self.attempt(asking, answered, waiting);
         } else {
             self.add(&[asking], &[waiting], &Self::flag_is(0));
             self.add(&[asking], &[answered], &Self::flag_is(1));
@@ -221,9 +253,9 @@ impl Builder<'_> {
     }
 
     /// Changes one of the transitions from `first` on, or what is near them.
-    fn disturb(&mut self, first: usize, favourites: &[usize]) {
+    fn disturb(&mut self, first: usize) {
         let any = self.random.usize(..self.places.len());
-        let place = self.random.choice(favourites).filter(|_| self.random.bool()).map_or(any, |&place| place);
+        let place = self.random.choice(&self.favourites).filter(|_| self.random.bool()).map_or(any, |&place| place);
         let (id, other) =
             (self.random.usize(first..self.transitions.len()), self.random.usize(..self.transitions.len()));
         let is_free =
@@ -255,7 +287,8 @@ impl Builder<'_> {
 
 pub fn workflow(random: &mut Rng, flavour: Flavour) -> String {
     let places = vec![("", TOKEN.into()), ("", String::new()), ("", "<token><data>0</data></token>".into())];
-    let mut builder = Builder { random, flavour, places, transitions: Vec::new(), waits: Vec::new() };
+    let mut builder =
+        Builder { random, flavour, places, transitions: Vec::new(), waits: Vec::new(), favourites: Vec::new() };
     match builder.random.u8(..4) {
         0 => builder.stage(START, END),
         1 => {
@@ -272,15 +305,16 @@ pub fn workflow(random: &mut Rng, flavour: Flavour) -> String {
             builder.waits.push(c);
         }
     }
-    let (mut first, mut favourites) = (0, Vec::new());
+    let (mut first, mut tails) = (0, Vec::new());
     if flavour == Flavour::Reminders || builder.random.u8(..5) == 0 {
         first = builder.transitions.len();
         builder.waits.extend((builder.random.u8(..10) == 0).then_some(END));
-        (0..[1, 1, 2][builder.random.usize(..3)]).for_each(|_| builder.reminder(&mut favourites));
+        (0..[1, 1, 2][builder.random.usize(..3)]).for_each(|_| builder.reminder(&mut tails));
+        builder.favourites.clone_from(&tails);
     }
-    (0..[0, 1, 1, 2][builder.random.usize(..4)]).for_each(|_| builder.disturb(first, &favourites));
+    (0..[0, 1, 1, 2][builder.random.usize(..4)]).for_each(|_| builder.disturb(first));
     let Builder { random, places, transitions, .. } = builder;
-    let finals = match random.choice(favourites).filter(|_| random.u8(..12) == 0) {
+    let finals = match random.choice(tails).filter(|_| random.u8(..12) == 0) {
         Some(place) => format!("p1; p{place}"),
         None => "p1".into(),
     };
@@ -294,144 +328,4 @@ pub fn workflow(random: &mut Rng, flavour: Flavour) -> String {
         let _ = write!(text, "\n<transition ID='t{id}'>{content}</transition>");
     }
     text + "</workflow>"
-}
-
-/// Whether some run arrives where `next` gives `None`. That is told how many things it has counted, and each arrow.
-fn can_offend(naive: &Naive, next: impl Fn(usize, usize, Label) -> Option<Option<usize>>) -> bool {
-    let mut pending = Vec::from_iter((0..naive.starts).map(|start| (start, 0)));
-    let mut known = BTreeSet::from_iter(pending.clone());
-    while let Some((state, count)) = pending.pop() {
-        for arrow in &naive.arrows[state] {
-            let Some(after) = next(count, state, arrow.label) else { return true };
-            pending.extend(after.map(|count| (arrow.target, count)).filter(|&node| known.insert(node)));
-        }
-    }
-    false
-}
-
-fn begins(operand: Operand, label: Label) -> bool {
-    matches!((operand, label), (Operand::Transition(id), Label::Step(action)) if action.transition == id && action.kind != StepKind::End)
-}
-
-/// One of each kind: its name, its text, and whether it holds.
-fn requirements(
-    random: &mut Rng,
-    model: &Model,
-    naive: &Naive,
-    fairness: Fairness,
-) -> Vec<(&'static str, String, bool)> {
-    let is_used = |&place: &PlaceId| naive.states.iter().any(|state| !state.places[place].is_empty());
-    let places = Vec::from_iter(model.places.indices().filter(is_used).map(Operand::Place));
-    let transitions = Vec::from_iter(model.transitions.indices().map(Operand::Transition));
-    let operands = [&places[..], &transitions].concat();
-    let mut pair = || [0; 2].map(|_| operands[random.usize(..operands.len())]);
-    let ([earlier, later], [cause, effect], [soon_cause, soon_effect]) = (pair(), pair(), pair());
-    let is_early = can_offend(naive, |_, state, label| match () {
-        () if earlier.is_state(naive, state) => Some(None),
-        () if later.is_state(naive, state) => None,
-        () if earlier.is_step(label) => Some(None),
-        () => (!begins(later, label)).then_some(Some(0)),
-    });
-    let (counted, most) = (transitions[random.usize(..transitions.len())], random.usize(..3));
-    let is_too_often = can_offend(naive, |count, _, label| {
-        Some(count + usize::from(begins(counted, label))).filter(|&count| count <= most).map(Some)
-    });
-    let is_answered = fair_loop(naive, fairness, &Waits::of(naive, cause, effect).links, &|_| true).is_none();
-    let (seconds, waits) = (random.usize(..Waits::MAX_TICKS), Waits::of(naive, soon_cause, soon_effect));
-    let is_soon = waits.longest <= seconds && fair_loop(naive, Fairness::Strong, &waits.links, &|_| true).is_none();
-    let (names, truths) = atoms(random, model, naive);
-    let tree = std::iter::repeat_with(|| Tree::random(random, names.len(), true, 2))
-        .find(|tree| !tree.text(&names).contains("X "))
-        .unwrap();
-    let [first, second] = [random.bool(), random.bool()];
-    let is_reached = (0..naive.states.len()).any(|state| truths[0][state] == first && truths[1][state] == second);
-    let literal = |atom: usize, truth| format!("{}({})", if truth { "" } else { "!" }, names[atom]);
-    let name = |operand: Operand| operand.name(model);
-    vec![
-        ("before", format!("{} before {}", name(earlier), name(later)), !is_early),
-        ("at most", format!("{} at most {most} times", name(counted)), !is_too_often),
-        ("leads to", format!("{} leads to {}", name(cause), name(effect)), is_answered),
-        ("within", format!("{} leads to {} within PT{seconds}S", name(soon_cause), name(soon_effect)), is_soon),
-        ("LTL", tree.text(&names), tree.ltl(naive, &truths, fairness)),
-        ("invariant", format!("AG !({} & {})", literal(0, first), literal(1, second)), !is_reached),
-    ]
-}
-
-pub type Work<'w> = &'w dyn for<'a> Fn(Subject<'a>, &'a Board<'a>);
-
-/// Lets `work` post on a board with random requirements, and holds all that it posts to the explorer that counts ticks.
-pub fn assert_requirements_agree(text: &str, order: TokenOrder, seed: u64, tally: &mut Tally, work: Work) {
-    let (model, mut random) = (load_with(text, "", order), Rng::with_seed(seed));
-    let Some(naive) = Naive::with_ticks(&model, SECOND, 300) else { return };
-    let fairness = [Fairness::None, Fairness::None, Fairness::Weak, Fairness::Strong][random.usize(..4)];
-    let (expected, mut settings) = (requirements(&mut random, &model, &naive, fairness), stating(fairness));
-    for (index, (_, formula, _)) in expected.iter().enumerate() {
-        let _ = writeln!(settings, "formulas.f{index} = \"{formula}\"");
-    }
-    let model = load_with(text, &settings, order);
-    with_subject(&model, Sight::Conditions, Tuning::sequential(), &budget(5000), |subject| {
-        let subject = subject.unwrap();
-        let properties = Vec::from_iter(model.requirements.iter().map(|it| TemporalProperty::of(it, subject)));
-        let questions = Vec::from_iter(properties.iter().map(|property| property as &dyn Question));
-        let board = Board::new(&questions, subject.net());
-        work(subject, &board);
-        for (index, (kind, formula, holds)) in expected.iter().enumerate() {
-            let Some(ruling) = board.outcome(index).map(|it| it.ruling(questions[index], subject.budget())) else {
-                continue;
-            };
-            let message = &ruling.evidence[0].message;
-            assert_eq!(
-                ruling.verdict,
-                verdict(*holds),
-                "{formula}, {fairness:?}: {message}\nseed {seed}, {order:?}\n{text}"
-            );
-            *tally.entry(format!("{kind} {:?}", ruling.verdict)).or_default() += 1;
-        }
-    });
-}
-
-/// What `work` alone says of one check or formula, on a workflow that is given in short.
-///
-/// Each transition is a list of words: `<p` takes, `>p` adds, `=p` reads, `key:value` is a property, and
-/// anything else is XML. A place starts with a token for each `*` after its name, and may be followed by XML.
-pub fn verdict_on(places: &[&str], transitions: &[&str], asked: &str, work: Work) -> Verdict {
-    let mut text = format!("<workflow>{}{}", property("final", "end"), property("deadline", "PT100S"));
-    for place in places {
-        let (head, content) = place.split_once(' ').unwrap_or((place, ""));
-        let (id, tokens) = (head.trim_end_matches('*'), TOKEN.repeat(head.matches('*').count()));
-        let _ = write!(text, "<place ID='{id}'>{tokens}{content}</place>");
-    }
-    for (id, words) in transitions.iter().enumerate() {
-        let part = |word: &str| match (word.split_at(1), word.split_once(':')) {
-            _ if word.contains("/>") || word.contains("</") => word.replace('~', " "),
-            (_, Some((key, value))) => property(key, value),
-            (("<", place), _) => format!("<inputPlace placeID='{place}'/>"),
-            ((">", place), _) => format!("<outputPlace placeID='{place}'/>"),
-            ((_, place), _) => format!("<readPlace placeID='{place}'/>"),
-        };
-        let _ = write!(text, "<transition ID='t{id}'>{}</transition>", words.split(' ').map(part).collect::<String>());
-    }
-    let check = gwcheck::internals::ALL_CHECKS.iter().copied().find(|check: &Check| check.name() == asked);
-    let settings = if check.is_some() { String::new() } else { format!("formulas.f = \"{asked}\"") };
-    let model = load_with(&(text + "</workflow>"), &settings, TokenOrder::Fifo);
-    with_subject(&model, Sight::Conditions, Tuning::sequential(), &budget(5000), |subject| {
-        let subject = subject.unwrap();
-        let question = match check {
-            Some(check) => question(check, subject),
-            None => Box::new(TemporalProperty::of(&model.requirements[0], subject)),
-        };
-        let questions = [question.as_ref()];
-        let board = Board::new(&questions, subject.net());
-        work(subject, &board);
-        board.outcome(0).map_or(Verdict::Unknown, |outcome| outcome.ruling(questions[0], subject.budget()).verdict)
-    })
-}
-
-/// Each kind must have been seen in the tally, whatever the method.
-pub fn assert_common(tally: &Tally, kinds: &[&str]) {
-    println!("{tally:#?}");
-    for kind in kinds {
-        let count: usize = tally.iter().filter(|(key, _)| key.starts_with(kind)).map(|(_, count)| count).sum();
-        assert!(count >= 3, "{kind} is rare: {tally:#?}");
-    }
 }
