@@ -23,10 +23,13 @@ use crate::model::{Model, Query, Time, TransitionId};
 use crate::net::timed::{Clock, FOREVER, Zone};
 use crate::net::{Path, RuleId};
 
+/// The first try widens every loop with this many rounds, which gives a smaller graph and weaker bounds.
+const FEW_ROUNDS: Time = 4;
+
 pub struct Polling<'a> {
     pub subject: Subject<'a>,
     pub board: &'a Board<'a>,
-    /// A loop with fewer rounds than this is followed exactly.
+    /// It leaves a model alone unless some loop fits into some wait this many times.
     pub min_rounds: Time,
 }
 
@@ -38,7 +41,12 @@ impl Engine for Polling<'_> {
     fn resume(&mut self, slice: Duration) -> Status {
         let budget = self.subject.budget().part(slice);
         if has_short_loop(self.subject.model, self.min_rounds) {
-            let _ = budget.optional(|| self.decide(&budget));
+            // Periods nest, as hours do in days, so a long wait may have no single loop with many rounds.
+            let coarse = self.min_rounds.min(FEW_ROUNDS);
+            let _ = budget.optional(|| {
+                self.decide(coarse, &budget)?;
+                (coarse < self.min_rounds && !self.board.is_answered()).then(|| self.decide(self.min_rounds, &budget))
+            });
         }
         if budget.ran_out() { Status::Unfinished } else { Status::Finished }
     }
@@ -54,10 +62,10 @@ fn has_short_loop(model: &Model, min_rounds: Time) -> bool {
 }
 
 impl Polling<'_> {
-    fn decide(&self, budget: &Budget) -> Option<()> {
+    fn decide(&self, min_rounds: Time, budget: &Budget) -> Option<()> {
         let mut locations = Locations::new(self.subject.net().timed()?, budget);
         let mut analyse = |measure, analysis: &dyn Fn(&Analysis) -> Option<()>| {
-            let graph = WidenedGraph::of(&mut locations, measure, self.min_rounds, budget)?;
+            let graph = WidenedGraph::of(&mut locations, measure, min_rounds, budget)?;
             self.board.states.fetch_max(graph.nodes.len() as u64, Relaxed);
             analysis(&Analysis {
                 subject: self.subject,

@@ -10,7 +10,7 @@ use crate::engines::derived::{Retelling, RetoldStep, rules_by_cause};
 use crate::explain::Subject;
 use crate::interpreter::{Action, State, StepKind};
 use crate::model::{Event, Time, TransitionId};
-use crate::net::timed::Schedule;
+use crate::net::timed::{Clock, Schedule};
 use crate::net::{Cause, Hop, Path, RuleId};
 
 /// A longer trace is of no use to anyone.
@@ -85,6 +85,11 @@ impl<'p> Playback<'p> {
     /// The rest must let that much time pass. It stops at an ending.
     fn wait_until(&mut self, time: Time) -> Option<()> {
         self.take_urgent_steps()?;
+        let rounds = |id| (time - self.path.time()) / Clock::Timer(id).window(self.subject.model).1;
+        let running = self.cut.iter().copied().filter(|id| self.state.pending.timers.contains_key(id));
+        if running.map(rounds).any(|rounds| rounds > MAX_HOPS as Time / 2) && !self.has_ended() {
+            return None;
+        }
         while !self.has_ended() {
             let left = time - self.path.time();
             let is_eager = |cause| match cause {
