@@ -5,27 +5,53 @@ use crate::explain::stopped;
 use crate::explain::timeline::timeline;
 use crate::model::{Model, in_seconds};
 use crate::options::Check;
+use crate::properties::deadline::missed_because;
 use crate::report::{Evidence, ModelReport, TimeBounds, Verdict};
 use crate::words;
 
+/// For so few steps a timeline takes milliseconds, so it may use the margin: a search often takes all the time.
+const SHORT_RUN: usize = 10_000;
+
 /// For a missed deadline and for the slowest run. This comes last, so it is the first to be left out.
-/// It costs far less than a replay, so it may use the margin: a search often takes all the time.
 pub fn add_timelines(model: &Model, budget: &Budget, report: &mut ModelReport) {
+    show_slowest_as_late(model, report);
     let deadline = report.checks.iter_mut().filter(|check| check.name == Check::Deadline.name());
     let runs = deadline
         .map(|check| &mut check.evidence)
         .chain(report.times.iter_mut().map(|times| &mut times.slowest))
         .chain(report.time_bounds.iter_mut().flat_map(|bounds| &mut bounds.slowest));
-    let added = budget.required(|| runs.for_each(|run| run.timeline = timeline(model, run).map(Box::new)));
-    if let Err(limit) = added {
-        report.diagnostics.push(stopped::gave_way("the critical path and the waits", budget, limit));
-    }
-    for check in report.checks.iter_mut().filter(|check| check.verdict == Verdict::Violated) {
-        let Evidence { timeline: Some(timeline), help: Some(help), .. } = &mut check.evidence else { continue };
-        if let Some(remedy) = timeline.queues().first().and_then(|queue| queue.remedy()) {
-            *help = format!("{remedy}, {help}");
+    for run in runs {
+        let is_short = run.trace.as_ref().is_none_or(|steps| steps.len() <= SHORT_RUN);
+        let work = || timeline(model, run).map(Box::new);
+        match if is_short { budget.required(work) } else { budget.optional(work) } {
+            Ok(timeline) => run.timeline = timeline,
+            Err(limit) => {
+                report.diagnostics.push(stopped::gave_way("the critical path and the waits", budget, limit));
+                break;
+            }
         }
     }
+    report.checks.iter_mut().for_each(|check| advise(&mut check.evidence));
+}
+
+/// The search for a late run ends at the first, but an author has to mend the worst.
+fn show_slowest_as_late(model: &Model, report: &mut ModelReport) {
+    let (Some((limit, _)), Some(slowest)) = (&model.deadline, report.slowest().cloned()) else { return };
+    let Some(check) = report.checks.iter_mut().find(|check| check.name == Check::Deadline.name()) else { return };
+    let late = &mut check.evidence;
+    if late.run_seconds.is_some() && slowest.run_seconds > late.run_seconds {
+        late.message = missed_because(*limit, &slowest.message);
+        (late.inputs, late.trace, late.run_seconds) = (slowest.inputs, slowest.trace, slowest.run_seconds);
+    }
+}
+
+/// Says how much a late run is over, and names the resource that holds it up most.
+fn advise(late: &mut Evidence) {
+    let Evidence { timeline: Some(timeline), help: Some(help), .. } = late else { return };
+    let Some(deadline) = timeline.deadline_seconds else { return };
+    let remedy = timeline.queues().first().and_then(|queue| queue.remedy());
+    let remedy = remedy.map_or(String::new(), |remedy| format!("{remedy}, "));
+    *help = format!("this run is {} over; {remedy}{help}", words::duration(timeline.seconds() - deadline));
 }
 
 /// Says how far each side has come, for a deadline that no run found misses and no bound proved meets.
@@ -51,4 +77,33 @@ pub fn explain_gap(model: &Model, report: &mut ModelReport) {
     evidence.notes.insert(0, format!("the gap stays open because {reason}"));
     let otherwise = evidence.help.take().map_or(String::new(), |help| format!("; or {help}"));
     evidence.help = Some(format!("allow {proved}, or shorten the work until the bound meets the deadline{otherwise}"));
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::dataflow::Sight;
+    use crate::options::Options;
+    use crate::read::{self, Start};
+    use crate::search::Tuning;
+    use crate::source::Source;
+
+    #[test]
+    fn the_timeline_of_a_long_run_gives_way_to_the_time_limit_and_says_so() {
+        let text = "<workflow><place ID='a'><token><control>true</control></token></place><place ID='b'/>
+            <transition ID='t'><property name='check.duration'>PT1S</property>
+            <inputPlace placeID='a'/><outputPlace placeID='b'/></transition></workflow>";
+        let (options, budget) = (Options::default(), Budget::unlimited());
+        let document = read::read(&Source::new("model", text), || Ok(None), Start::OnItsOwn, &options).unwrap();
+        let model = document.into_model(&read::any_reference()).unwrap();
+        let mut report = crate::check::check(&model, &options, Sight::Conditions, Tuning::sequential(), &budget);
+        let slowest = &mut report.times.as_mut().unwrap().slowest;
+        assert!(slowest.timeline.take().is_some());
+        slowest.trace = slowest.trace.take().map(|steps| vec![steps; SHORT_RUN].concat());
+        add_timelines(&model, &budget.part(Duration::ZERO), &mut report);
+        assert_eq!(report.slowest().unwrap().timeline, None);
+        assert!(report.diagnostics.iter().any(|note| note.message.starts_with("the critical path and the waits are")));
+    }
 }

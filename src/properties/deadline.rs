@@ -72,8 +72,8 @@ impl Deadline<'_> {
     /// Puts the deadline in front of the reason for a violation.
     fn missed(&self, answer: Answer) -> Answer {
         let Answer::Violated(mut evidence) = answer else { return answer };
-        let (allowed, evidence) = (words::duration(in_seconds(self.limit().unwrap_or(0))), evidence.remove(0));
-        let message = format!("the deadline of {allowed} can be missed: {}", evidence.message);
+        let evidence = evidence.remove(0);
+        let message = missed_because(self.limit().unwrap_or(0), &evidence.message);
         Answer::violated(Evidence { message, ..evidence })
     }
 
@@ -82,8 +82,12 @@ impl Deadline<'_> {
             evidence.label(span, "the deadline");
         }
         evidence.help.get_or_insert(
-            "shorten the operations on this path, run them side by side, or cut them off with `check.after`".into(),
+            "shorten the steps on this path, run them side by side, or cut them off with `check.after`".into(),
         );
         self.missed(Answer::violated(evidence))
     }
+}
+
+pub fn missed_because(limit: Time, reason: &str) -> String {
+    format!("the deadline of {} can be missed: {reason}", words::duration(in_seconds(limit)))
 }

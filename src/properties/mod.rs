@@ -5,7 +5,7 @@ mod can_finish;
 mod clean_finish;
 pub mod contest;
 mod dead_transitions;
-mod deadline;
+pub mod deadline;
 mod deadlock;
 mod live;
 mod reversible;

@@ -152,6 +152,7 @@ impl Timeline {
     /// "12%".
     pub(crate) fn percentage(&self, seconds: f64) -> String {
         match 100.0 * seconds / self.seconds() {
+            ..0.05 => "<0.1%".into(),
             percent @ ..9.95 => format!("{percent:.1}%"),
             percent => format!("{percent:.0}%"),
         }
@@ -199,6 +200,7 @@ impl Share<'_> {
     pub fn activity(&self) -> String {
         match self.count {
             1 => self.first.activity(),
+            2 if self.is_one_transition => format!("{}, twice", self.first.activity()),
             count if self.is_one_transition => format!("{}, {}", self.first.activity(), words::count(count, "time")),
             count => format!("{}, and {} like it", self.first.activity(), words::count(count - 1, "step")),
         }

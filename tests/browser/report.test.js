@@ -17,10 +17,10 @@ after(async () => {
   rmSync(folder, { recursive: true });
 });
 
-function inPage(name, path, colorScheme, body) {
+function inPage(name, path, colorScheme, body, flags = []) {
   test(name, async () => {
     const file = join(folder, `${name}.html`);
-    assert.equal(spawnSync(gwcheck, ["check", path, "--format", "html", "--output", file]).status, 1);
+    assert.equal(spawnSync(gwcheck, ["check", path, "--format", "html", "--output", file, ...flags]).status, 1);
     const [page, url, trouble] = [await browser.newPage({ colorScheme, viewport: { width: 1280, height: 760 } }), pathToFileURL(file).href, []];
     page.on("console", (message) => trouble.push(message.text()));
     page.on("pageerror", (error) => trouble.push(error.message));
@@ -109,7 +109,7 @@ for (const scheme of ["light", "dark"]) {
     assert.deepEqual([path[0], path.at(-1), path.length < 300], ["index", "merge", true]);
     await chart.getByLabel("Only the critical path").uncheck();
     await chart.getByLabel("Names").uncheck();
-  });
+  }, ["--max-states", "50"]);
 }
 
 inPage("markup in the names of a chart stays text", "tests/browser/hostile-late.gwdl", "dark", async (page) => {

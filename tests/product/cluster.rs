@@ -79,6 +79,18 @@ fn a_trace_that_was_rebuilt_across_processes_replays() {
 }
 
 #[test]
+fn a_late_run_has_its_critical_path_across_processes() {
+    let folder = Folder::with(&[
+        ("m.gwdl", &project_file("models/order-timed.gwdl")),
+        ("m.check.toml", "workflow.deadline = 'P2D'"),
+    ]);
+    let model = together(&folder, 2, "check m.gwdl").model();
+    let path = &evidence(&model, "deadline").timeline.as_ref().unwrap().critical_path;
+    assert_eq!(verdict(&model, "deadline"), Verdict::Violated);
+    assert!(path.last().unwrap().to_seconds > 2.0 * 86_400.0, "{path:?}");
+}
+
+#[test]
 fn four_processes_decide_what_one_has_no_memory_for() {
     let (folder, command) =
         (Folder::with(&[("m.gwdl", &run("generate parallel 14").stdout)]), "check m.gwdl --no-reduce --max-memory 72M");

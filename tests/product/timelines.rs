@@ -58,8 +58,11 @@ fn a_missed_deadline_has_its_critical_path_and_who_held_the_resource() {
     assert_eq!((wait.from_seconds, wait.to_seconds, wait.critical), (60.0, 600.0, true));
     assert_eq!(model.times.as_ref().unwrap().slowest.timeline.as_deref(), Some(timeline));
     let text = run_with_input("check -", &two_jobs_and_a_licence()).stdout;
-    for part in ["67%  10 min  `a` runs", "`b` waits 9 min for `licence`, last held by `a`", "add tokens to `licence`"]
-    {
+    for part in [
+        "67%  10 min  `a` runs",
+        "`b` waits 9 min for `licence`, last held by `a`",
+        "this run is 3 min over; add tokens to `licence`",
+    ] {
         assert_contains(&text, part);
     }
 }
@@ -110,6 +113,8 @@ fn the_text_report_of_a_late_run_of_a_thousand_jobs_fits_on_a_page() {
     assert_contains(&text, " steps like it");
     let report: gwcheck::Report = serde_json::from_str(&folder.read("report.json")).unwrap();
     let timeline = late_run(&report.models[0]);
+    let slowest = report.models[0].time_bounds.as_ref().unwrap().slowest_found_seconds;
+    assert_eq!(timeline.critical_path.last().map(|last| last.to_seconds), slowest);
     assert_eq!(timeline.critical_path.len() + timeline.off_path.len(), 1002);
 }
 

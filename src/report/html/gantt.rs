@@ -92,7 +92,7 @@ pub fn write_timeline(out: &mut dyn Write, timeline: &Timeline) -> fmt::Result {
     writeln!(out, r#"<table class="shares"><caption>Where the time goes, along the critical path</caption>"#)?;
     for (share, time, what, line) in share_rows(timeline) {
         let line = if line > 0 { format!(" <small>line&nbsp;{line}</small>") } else { String::new() };
-        write!(out, r#"<tr><td class="number">{share}</td><td class="number">{time}</td>"#)?;
+        write!(out, r#"<tr><td class="number">{}</td><td class="number">{time}</td>"#, text(&share))?;
         writeln!(out, "<td>{}{line}</td></tr>", prose(&what))?;
     }
     writeln!(out, "</table>")?;

@@ -45,7 +45,7 @@ pub fn write_timeline(out: &mut dyn Write, palette: Palette, timeline: &Timeline
     writeln!(out, "  {strong}Where the time goes, along the critical path:{strong:#}")?;
     for (share, time, what, line) in &rows {
         let what = printable(what);
-        write!(out, "    {share:>4}  {time:>time_width$}  {what}")?;
+        write!(out, "   {share:>5}  {time:>time_width$}  {what}")?;
         if *line > 0 {
             write!(out, "{}  {faint}line {line}{faint:#}", " ".repeat(width.saturating_sub(what.width())))?;
         }
