@@ -13,7 +13,7 @@ use gwcheck::internals::modules::report::Verdict;
 use gwcheck::internals::modules::search::Tuning;
 
 use super::naive::Naive;
-use super::structured::for_each_model;
+use super::timed::for_each_model;
 use super::{budget, by_enumeration, load, load_with, stating};
 
 /// Ticks decide no formulas, so these are held to the enumeration of the true model.

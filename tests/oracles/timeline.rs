@@ -13,7 +13,7 @@ use gwcheck::internals::modules::report::{EventKind, Evidence, Segment, SegmentK
 use gwcheck::internals::modules::search::Tuning;
 
 use super::budget;
-use super::structured::for_each_model;
+use super::timed::for_each_model;
 
 struct Run<'r> {
     interpreter: Interpreter<'r>,

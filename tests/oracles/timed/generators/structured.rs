@@ -1,38 +1,10 @@
-//! Structured timed workflows with a few disturbances, and the test that every timed engine must pass on them.
+//! Structured timed workflows with a few disturbances.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::time::Duration;
 
 use fastrand::Rng;
-use gwcheck::internals::ALL_CHECKS;
-use gwcheck::internals::modules::check::with_subject;
-use gwcheck::internals::modules::dataflow::Sight;
-use gwcheck::internals::modules::engines::{Board, Engine, MaxPlus};
-use gwcheck::internals::modules::explain::Subject;
-use gwcheck::internals::modules::model::{Model, SECOND};
-use gwcheck::internals::modules::net::Path;
-use gwcheck::internals::modules::options::TokenOrder;
-use gwcheck::internals::modules::properties::question;
-use gwcheck::internals::modules::report::{ModelReport, Verdict};
-use gwcheck::internals::modules::search::Tuning;
 
-use super::naive::Naive;
-use super::{budget, load, seeds};
-
-const TOKEN: &str = "<token><control>true</control></token>";
-
-fn property(name: &str, value: &str) -> String {
-    format!("<property name='check.{name}'>{value}</property>")
-}
-
-fn arc(kind: &str, place: usize) -> String {
-    format!("<{kind}Place placeID='p{place}'/>")
-}
-
-fn named(kind: &str, place: usize, expression: &str) -> String {
-    format!("<{kind}Place placeID='p{place}' edgeExpression='{expression}'/>")
-}
+use super::{TOKEN, arc, named, property};
 
 struct Builder<'r> {
     random: &'r mut Rng,
@@ -292,91 +264,4 @@ fn build(random: &mut Rng, is_irregular: bool) -> String {
         let _ = writeln!(text, "<transition ID='t{id}'>{content}</transition>");
     }
     text + "</workflow>"
-}
-
-/// How often each check got each verdict by each method, and how often the times were `exact` or `bounded`.
-pub type Tally = BTreeMap<String, usize>;
-
-/// Lets `work` post on a board with every check, and holds all that it posts to the explorer that counts ticks.
-pub fn assert_agrees(
-    model: &Model,
-    context: &str,
-    tally: &mut Tally,
-    work: impl for<'a> Fn(Subject<'a>, &'a Board<'a>),
-) {
-    let Some(naive) = Naive::with_ticks(model, SECOND, 1500) else { return };
-    with_subject(model, Sight::Conditions, Tuning::sequential(), &budget(5000), |subject| {
-        let subject = subject.unwrap();
-        let questions: Vec<_> = ALL_CHECKS.iter().map(|&check| question(check, subject)).collect();
-        let questions: Vec<_> = questions.iter().map(Box::as_ref).collect();
-        let board = Board::new(&questions, subject.net());
-        work(subject, &board);
-        let mut count = |key: String| *tally.entry(key).or_default() += 1;
-        for (index, &check) in ALL_CHECKS.iter().enumerate() {
-            let Some(ruling) = board.outcome(index).map(|it| it.ruling(questions[index], subject.budget())) else {
-                continue;
-            };
-            let expected = if naive.violation(check).is_some() { Verdict::Violated } else { Verdict::Holds };
-            assert_eq!(
-                ruling.verdict, expected,
-                "{check} by {}: {}\n{context}",
-                ruling.method, ruling.evidence[0].message
-            );
-            count(format!("{check} {expected:?} by {}", ruling.method));
-        }
-        let (found, (least, most)) = (board.durations(), naive.times());
-        let [fastest, slowest] = [&found.fastest, &found.slowest].map(|path| path.as_ref().map(Path::time));
-        assert!(
-            least.is_none_or(|least| found.at_least <= least),
-            "at least {}, not {least:?}\n{context}",
-            found.at_least
-        );
-        assert!(
-            found.at_most.is_none_or(|bound| most.is_some_and(|most| most <= bound)),
-            "at most {:?}, not {most:?}\n{context}",
-            found.at_most
-        );
-        assert!(fastest.is_none() || (least.is_some() && least <= fastest), "{context}");
-        assert!(
-            most.is_none() || (slowest <= most && found.deadlock.is_none() && found.endless_wait.is_none()),
-            "{context}"
-        );
-        let mut report = ModelReport::default();
-        assert!(found.report(subject, &mut report).is_ok(), "a run does not replay\n{context}");
-        if let Some(times) = report.times {
-            let seconds = |time: Option<i64>| time.map(|time| (time / SECOND) as f64);
-            assert_eq!((times.min_seconds, times.max_seconds), (seconds(least), seconds(most)), "{context}");
-            count("exact".into());
-        } else if found.at_most.is_some() {
-            count("bounded".into());
-        }
-    });
-}
-
-/// Most seeds give a structured workflow, and the others any timed net.
-pub fn for_each_model(quick: u64, mut test: impl FnMut(&Model, &str)) {
-    for seed in seeds(quick) {
-        let mut random = Rng::with_seed(seed);
-        let text = if seed % 5 == 0 { super::time::timed_workflow(&mut random) } else { workflow(&mut random) };
-        let order = if seed % 7 == 0 { TokenOrder::Any } else { TokenOrder::Fifo };
-        test(&load(&text, order), &format!("seed {seed}, {order:?}\n{text}"));
-    }
-}
-
-#[test]
-fn max_plus_analysis_and_guided_runs_agree_with_ticks() {
-    let mut tally = Tally::new();
-    for_each_model(1500, |model, context| {
-        assert_agrees(model, context, &mut tally, |subject, board| {
-            _ = MaxPlus { subject, board }.resume(Duration::MAX)
-        });
-    });
-    println!("{tally:#?}");
-    let proved = ["deadlock-free", "can-finish", "clean-finish", "bounded", "safe", "terminates", "deadline"];
-    let proved = proved.map(|check| format!("{check} Holds by max-plus analysis"));
-    let others =
-        ["exact", "bounded", "deadline Violated by a guided run", "no-dead-transitions Violated by max-plus analysis"];
-    for kind in proved.iter().map(String::as_str).chain(others) {
-        assert!(tally.get(kind) > Some(&10), "{kind} is rare: {tally:#?}");
-    }
 }

@@ -1,5 +1,6 @@
 //! One workflow with its true verdicts and times, to which all that an engine says is held.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
@@ -7,38 +8,49 @@ use gwcheck::internals::ALL_CHECKS;
 use gwcheck::internals::modules::budget::{Budget, Supervision};
 use gwcheck::internals::modules::check::{check, with_subject};
 use gwcheck::internals::modules::dataflow::Sight;
-use gwcheck::internals::modules::engines::{Board, Engine, INQUIRE, Polling, Question, Reminders, Untimed};
-use gwcheck::internals::modules::explain::Subject;
+use gwcheck::internals::modules::engines::{
+    Board, Engine, Fragments, INQUIRE, MaxPlus, Polling, Question, Reminders, Untimed, Zones,
+};
+use gwcheck::internals::modules::explain::{Durations, Subject};
 use gwcheck::internals::modules::model::{Model, Query, Time, in_seconds};
+use gwcheck::internals::modules::net::Path;
 use gwcheck::internals::modules::options::{Check, Fairness, Options, TokenOrder};
 use gwcheck::internals::modules::properties::question;
 use gwcheck::internals::modules::properties::temporal::TemporalProperty;
 use gwcheck::internals::modules::report::{ModelReport, Verdict};
 use gwcheck::internals::modules::search::Tuning;
 
+use super::endings::assert_same_endings_and_firings;
 use super::requirements::Requirement;
 use crate::formulas::verdict;
 use crate::naive::Naive;
-use crate::structured::Tally;
 use crate::{budget, load_with, stating};
 
-pub type Work<'w> = &'w dyn for<'a> Fn(Subject<'a>, &'a Board<'a>);
+/// How often each method gave each kind of verdict or time.
+pub type Tally = BTreeMap<String, usize>;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Method {
+    MaxPlus,
+    Fragments,
     Slicing,
     Widening,
     Untiming,
+    Zones,
 }
 
 impl Method {
-    pub const ALL: [Self; 3] = [Self::Slicing, Self::Widening, Self::Untiming];
+    pub const ALL: [Self; 6] =
+        [Self::MaxPlus, Self::Fragments, Self::Slicing, Self::Widening, Self::Untiming, Self::Zones];
 
     fn work<'a>(self, subject: Subject<'a>, board: &'a Board<'a>, time: Duration) {
         match self {
+            Self::MaxPlus => MaxPlus { subject, board }.resume(time),
+            Self::Fragments => Fragments { subject, board, inquire: INQUIRE }.resume(time),
             Self::Slicing => Reminders { subject, board, wants_times: true, inquire: INQUIRE }.resume(time),
             Self::Widening => Polling { subject, board, min_rounds: 1 }.resume(time),
             Self::Untiming => Untimed { subject, board, patience: time }.resume(Duration::MAX),
+            Self::Zones => Zones { subject, board }.resume(time),
         };
     }
 }
@@ -50,6 +62,7 @@ pub struct Trial<'t> {
     /// For each check, and then for each requirement: its kind, and whether it holds.
     expected: Vec<(&'static str, bool)>,
     context: String,
+    pub tuning: Tuning,
 }
 
 impl<'t> Trial<'t> {
@@ -76,25 +89,21 @@ impl<'t> Trial<'t> {
             expected: expected.chain(requirements.iter().map(|it| (it.0, it.2))).collect(),
             checks: checks.into_iter().map(|(check, _)| check).collect(),
             context: format!("{order:?}\n{settings}{text}"),
+            tuning: Tuning::sequential(),
         }
     }
 
-    /// Returns the verdicts, for the checks and then for the requirements.
+    /// Holds all that a method posts to the truth. Returns the verdicts, for the checks and then for the requirements.
     pub fn alone(&self, method: Method, time: Duration, tally: &mut Tally) -> Vec<Verdict> {
-        self.judge_work(&format!("{method:?}"), &|subject, board| method.work(subject, board, time), tally)
-    }
-
-    /// Holds all that `work` posts to the truth. In the tally, each kind of verdict comes after `name`.
-    pub fn judge_work(&self, name: &str, work: Work, tally: &mut Tally) -> Vec<Verdict> {
-        let context = &self.context;
-        with_subject(&self.model, Sight::Conditions, Tuning::sequential(), &budget(5000), |subject| {
+        let (name, context) = (&format!("{method:?}"), &self.context);
+        with_subject(&self.model, Sight::Conditions, self.tuning, &budget(5000), |subject| {
             let subject = subject.unwrap();
             let mut questions = Vec::from_iter(self.checks.iter().map(|&check| question(check, subject)));
             let requirements = self.model.requirements.iter().map(|it| TemporalProperty::of(it, subject));
             questions.extend(requirements.map(|property| Box::new(property) as Box<dyn Question>));
             let questions = Vec::from_iter(questions.iter().map(Box::as_ref));
             let board = Board::new(&questions, subject.net());
-            work(subject, &board);
+            method.work(subject, &board, time);
             let mut verdicts = vec![Verdict::Unknown; questions.len()];
             for (index, outcome) in (0..questions.len()).filter_map(|index| Some((index, board.outcome(index)?))) {
                 let ruling = outcome.ruling(questions[index], subject.budget());
@@ -105,6 +114,7 @@ impl<'t> Trial<'t> {
             assert!(durations.report(subject, &mut report).is_ok(), "{name}: a run does not replay\n{context}");
             self.judge_times(name, &report, tally);
             if let Some(naive) = self.naive {
+                assert!(are_true_of(&durations, naive), "{name}: the times are {:?}\n{context}", naive.times());
                 let needs_help =
                     naive.states.iter().any(|it| subject.interpreter.satisfies(it, &Query::NeedsEnvironment));
                 let can_finish = self.checks.iter().zip(&verdicts).any(|it| it == (&Check::CanFinish, &Verdict::Holds));
@@ -115,6 +125,10 @@ impl<'t> Trial<'t> {
             *tally.entry(format!("{name} applies")).or_default() += usize::from(has_decided);
             verdicts
         })
+    }
+
+    pub fn judge_endings_and_firings(&self) {
+        self.naive.into_iter().for_each(|naive| assert_same_endings_and_firings(&self.model, naive, &self.context));
     }
 
     /// The whole check, with next to no enumeration before the timed engines.
@@ -140,7 +154,7 @@ impl<'t> Trial<'t> {
     fn judge(&self, name: &str, index: usize, found: Verdict, message: &str, tally: &mut Tally) {
         let (kind, holds) = self.expected[index];
         assert_eq!(found, verdict(holds), "{name}, {kind}: {message}\n{}", self.context);
-        *tally.entry(format!("{name} {kind} {found:?}").trim_start().into()).or_default() += 1;
+        *tally.entry(format!("{name} {kind} {found:?}")).or_default() += 1;
     }
 
     fn judge_times(&self, name: &str, report: &ModelReport, tally: &mut Tally) {
@@ -157,4 +171,14 @@ impl<'t> Trial<'t> {
             *tally.entry(format!("{name} bounded times")).or_default() += 1;
         }
     }
+}
+
+/// The bounds must enclose the true times, and the runs lie between those.
+fn are_true_of(found: &Durations, naive: &Naive) -> bool {
+    let (least, most) = naive.times();
+    let [fastest, slowest] = [&found.fastest, &found.slowest].map(|path| path.as_ref().map(Path::time));
+    least.is_none_or(|least| found.at_least <= least)
+        && found.at_most.is_none_or(|bound| most.is_some_and(|most| most <= bound))
+        && (fastest.is_none() || (least.is_some() && least <= fastest))
+        && (most.is_none() || (slowest <= most && found.deadlock.is_none() && found.endless_wait.is_none()))
 }

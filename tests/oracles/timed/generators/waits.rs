@@ -4,19 +4,7 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-pub const TOKEN: &str = "<token><control>true</control></token>";
-
-pub fn property(name: &str, value: &str) -> String {
-    format!("<property name='check.{name}'>{value}</property>")
-}
-
-fn arc(kind: &str, place: usize) -> String {
-    format!("<{kind}Place placeID='p{place}'/>")
-}
-
-fn named(kind: &str, place: usize, expression: &str) -> String {
-    format!("<{kind}Place placeID='p{place}' edgeExpression='{expression}'/>")
-}
+use super::{TOKEN, arc, named, property};
 
 /// How likely each kind of part is.
 #[derive(Clone, Copy, PartialEq, Eq)]

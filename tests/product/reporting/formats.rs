@@ -2,7 +2,7 @@
 
 use gwcheck::{Status, Verdict};
 
-use crate::sarif::{Finding, Log};
+use super::sarif::{Finding, Log};
 use crate::support::*;
 
 const ALL_FORMATS: &str = "--format json=r.json --format junit=r.xml --format sarif=r.sarif --format html=r.html";

@@ -1,0 +1,13 @@
+//! What is read, what is refused, and what is warned about.
+
+mod controller;
+mod convert;
+mod errors;
+mod files;
+mod gwes;
+mod input_limits;
+mod inputs;
+mod pnml;
+mod pnml_content;
+mod variants;
+mod warnings;

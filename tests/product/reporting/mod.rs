@@ -1,0 +1,9 @@
+//! Reports in every format, and their replay.
+
+mod drawing;
+mod formats;
+mod messages;
+mod replay;
+mod reports;
+mod sarif;
+mod timelines;
