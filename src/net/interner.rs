@@ -1,16 +1,18 @@
 //! Gives values small, dense numbers, for all threads alike.
 
 use std::hash::{BuildHasher, Hash};
-use std::sync::{PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 pub struct Interner<T> {
     hasher: DefaultHashBuilder,
-    inner: RwLock<Inner<T>>,
+    numbering: RwLock<Numbering<T>>,
 }
 
-struct Inner<T> {
+/// What an interner has under its lock.
+pub struct Numbering<T> {
+    hasher: DefaultHashBuilder,
     /// Each number with its value's hash, so that growing need not visit the values.
     table: HashTable<(u32, u32)>,
     values: Vec<T>,
@@ -20,42 +22,66 @@ fn widened(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+impl<T: Clone + Eq + Hash> Numbering<T> {
+    /// The value's number, and whether it is new.
+    pub fn intern(&mut self, value: T) -> (u32, bool) {
+        self.intern_hashed(self.hasher.hash_one(&value) as u32, value)
+    }
+
+    pub fn get(&self, id: u32) -> T {
+        self.values[id as usize].clone()
+    }
+
+    pub fn last_id(&self) -> u32 {
+        self.values.len() as u32 - 1
+    }
+
+    fn find(&self, hash: u32, value: &T) -> Option<u32> {
+        let is_it = |entry: &(u32, u32)| entry.1 == hash && self.values[entry.0 as usize] == *value;
+        self.table.find(widened(hash), is_it).map(|entry| entry.0)
+    }
+
+    fn intern_hashed(&mut self, hash: u32, value: T) -> (u32, bool) {
+        if let Some(id) = self.find(hash, &value) {
+            return (id, false);
+        }
+        let id = self.values.len() as u32;
+        self.values.push(value);
+        self.table.insert_unique(widened(hash), (id, hash), |entry| widened(entry.1));
+        (id, true)
+    }
+}
+
 impl<T: Clone + Eq + Hash> Interner<T> {
     /// `first` gets the number zero.
     pub fn new(first: T) -> Self {
-        let interner = Self {
-            hasher: DefaultHashBuilder::default(),
-            inner: RwLock::new(Inner { table: HashTable::new(), values: Vec::new() }),
-        };
-        interner.intern(first);
-        interner
+        let hasher = DefaultHashBuilder::default();
+        let mut numbering = Numbering { hasher: hasher.clone(), table: HashTable::new(), values: Vec::new() };
+        numbering.intern(first);
+        Self { hasher, numbering: RwLock::new(numbering) }
     }
 
     /// The value's number, and whether it is new.
     pub fn intern(&self, value: T) -> (u32, bool) {
         let hash = self.hasher.hash_one(&value) as u32;
-        let find = |Inner { table, values }: &Inner<T>| {
-            table.find(widened(hash), |entry| entry.1 == hash && values[entry.0 as usize] == value).map(|entry| entry.0)
-        };
-        if let Some(id) = find(&self.inner.read().unwrap_or_else(PoisonError::into_inner)) {
-            return (id, false);
-        }
-        let mut inner = self.inner.write().unwrap_or_else(PoisonError::into_inner);
-        if let Some(id) = find(&inner) {
-            return (id, false);
-        }
-        let Inner { table, values } = &mut *inner;
-        let id = values.len() as u32;
-        values.push(value);
-        table.insert_unique(widened(hash), (id, hash), |entry| widened(entry.1));
-        (id, true)
+        let known = self.read().find(hash, &value);
+        known.map_or_else(|| self.write().intern_hashed(hash, value), |id| (id, false))
     }
 
     pub fn last_id(&self) -> u32 {
-        self.inner.read().unwrap_or_else(PoisonError::into_inner).values.len() as u32 - 1
+        self.read().last_id()
     }
 
     pub fn get(&self, id: u32) -> T {
-        self.inner.read().unwrap_or_else(PoisonError::into_inner).values[id as usize].clone()
+        self.read().get(id)
+    }
+
+    /// For many values in a row.
+    pub fn write(&self) -> RwLockWriteGuard<'_, Numbering<T>> {
+        self.numbering.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, Numbering<T>> {
+        self.numbering.read().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -46,12 +46,16 @@ impl<'a> Encoding<'a> {
     /// For a search that goes deep at once, and gains little from a tight fit.
     pub fn roomy(net: &'a Net<'a>, budget: &'a Budget) -> Self {
         let mut this = Self { is_studied: true, ..Self::new(net, &net.starts, budget) };
-        let most =
-            this.seen.iter().zip(&net.counters).filter(|(_, counter)| counter.is_count()).map(|(&seen, _)| seen).max();
+        let most = this.most_tokens();
         for (expected, counter) in this.expected.iter_mut().zip(&net.counters) {
-            *expected = (*expected).max(if counter.is_count() { most.unwrap_or(0) } else { MANY_LISTS });
+            *expected = (*expected).max(if counter.is_count() { most } else { MANY_LISTS });
         }
         this
+    }
+
+    fn most_tokens(&self) -> u64 {
+        let counts = self.seen.iter().zip(&self.net.counters).filter(|(_, counter)| counter.is_count());
+        counts.map(|(&seen, _)| seen).max().unwrap_or(0)
     }
 
     pub fn layout(&self) -> Layout {
@@ -107,6 +111,9 @@ impl<'a> Encoding<'a> {
         // What is close to full will probably be next; and now and then everything widens, or a
         // long row of places could overflow one by one. After a study, restarts are dear, so that comes sooner.
         let widens_all = self.restarts > 0 && self.restarts % 8 == if self.is_studied { 2 } else { 0 };
+        // Tokens that are there already may all move to the place, and each move makes a new list of values.
+        let largest_heap = if self.is_studied { 0 } else { self.most_tokens() };
+        self.expected[counter] = self.expected[counter].max(largest_heap);
         for (id, expected) in self.net.counters.indices().zip(&mut self.expected) {
             let seen = self.seen[id];
             let is_tight = seen > 1 && seen > layout.largest[id] / 2;

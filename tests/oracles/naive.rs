@@ -256,7 +256,10 @@ impl Naive {
     pub fn violation(&self, check: Check) -> Option<usize> {
         let state = match check {
             Check::DeadlockFree => self.deadlocks.first().copied(),
-            Check::CanFinish => self.first_unable(|state| self.completions.contains(&state)),
+            // A run is over at a deadlock, even if the environment could still make that look like a completion.
+            Check::CanFinish => {
+                self.first_unable(|state| self.completions.contains(&state)).or(self.deadlocks.first().copied())
+            }
             Check::CleanFinish => self.unclean.first().copied(),
             Check::NoDeadTransitions => {
                 (0..self.transitions).any(|id| !self.all().any(|state| self.begins(state, id))).then_some(0)

@@ -130,13 +130,14 @@ impl<'t> Transfer<'t> {
     /// The question itself judges the run.
     fn try_trail(&self, index: usize, property: &Property, path: &Path, bias: Bias) -> Option<()> {
         let (script, start) = self.lifted(path, bias)?;
-        let path = self.runs.rehearse(&Guidance { script: Some(&script), start, ..Guidance::default() });
-        let trail = |tail| Some(Trail { path: path.clone(), tail, shows: negation(property) });
+        let rehearse =
+            |script: &Script| self.runs.rehearse(&Guidance { script: Some(script), start, ..Guidance::default() });
+        let whole = rehearse(&script);
+        let trail = |tail| Some(Trail { path: whole.clone(), tail, shows: negation(property) });
         let candidates = match property {
-            Property::Within { .. } => vec![Finding::Late(path)],
-            _ => [Tail::Open, Tail::Rests]
-                .map(|it| Finding::Temporal(Conclusion { holds: false, trail: trail(it) }))
-                .into(),
+            // While other fragments are brought to their end, the response may come after all.
+            Property::Within { .. } => [rehearse(&script.until(path.time())), whole].map(Finding::Late),
+            _ => [Tail::Open, Tail::Rests].map(|it| Finding::Temporal(Conclusion { holds: false, trail: trail(it) })),
         };
         let confirmed = candidates.into_iter().find(|it| self.board.questions[index].conclude(it).is_ok())?;
         self.board.settle(index, confirmed, Method(vec![Technique::Fragments, Technique::GuidedRun]));

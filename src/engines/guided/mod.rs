@@ -15,6 +15,10 @@ use crate::interpreter::State;
 use crate::model::Query;
 use crate::net::Path;
 
+const MIN_RANDOM_RUNS: usize = 12;
+/// The first few each have a habit.
+const HABITS: usize = 3;
+
 /// Makes runs, and posts all that they show.
 pub struct Runs<'r> {
     subject: Subject<'r>,
@@ -30,6 +34,25 @@ impl<'r> Runs<'r> {
     /// A run that stops where its script does. Nothing is posted.
     pub fn rehearse(&self, guidance: &Guidance) -> Path {
         self.simulator.rehearse(guidance)
+    }
+
+    /// While a transition is sought, it makes three times as many as it took to show the last new one.
+    pub fn try_some_at_random(&self) {
+        let fired = || self.subject.net().beginnings.iter().filter(|&&rule| self.board.has_fired(rule)).count();
+        let (mut number, mut last_fruitful) = (0, 0);
+        while number < MIN_RANDOM_RUNS || (self.seeks_firings() && number < 3 * last_fruitful) {
+            let (before, habit) = (fired(), (number < HABITS).then_some(number));
+            let guidance = Guidance { start: number, seed: number as u64, habit, ..Guidance::default() };
+            self.try_one(&guidance, if number % 3 == 2 { Pace::Fast } else { Pace::Slow });
+            if fired() > before {
+                last_fruitful = number;
+            }
+            number += 1;
+        }
+    }
+
+    pub fn seeks_firings(&self) -> bool {
+        self.board.open().any(|index| matches!(self.board.claim(index), Claim::Fires(_)))
     }
 
     pub fn try_one(&self, guidance: &Guidance, pace: Pace) {

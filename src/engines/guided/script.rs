@@ -54,6 +54,10 @@ impl Script {
         Some((Self { cues }, start))
     }
 
+    pub fn until(&self, end: Time) -> Self {
+        Self { cues: self.cues.iter().take_while(|cue| cue.time <= end).cloned().collect() }
+    }
+
     pub fn length(&self) -> Time {
         self.cues.last().map_or(0, |cue| cue.time)
     }

@@ -40,6 +40,8 @@ pub struct Guidance<'g> {
     pub plan: Vec<(TransitionId, &'g Outcome)>,
     /// Whether steps that are possible at once go in a random order, and not in that of the plan.
     pub shuffles: bool,
+    /// Where no outcome is planned, it is always the one at this index. Chance would seldom let a hundred jobs all succeed.
+    pub habit: Option<usize>,
     pub seed: u64,
 }
 
@@ -104,6 +106,7 @@ impl<'s> Simulator<'s> {
         Simulation {
             simulator: self,
             pace,
+            habit: guidance.habit,
             state: self.starts[start].clone(),
             path: Path { schedule: Some(Schedule::default()), ..Path::at(&self.subject.net().starts[start]) },
             planned,
@@ -123,6 +126,7 @@ fn draw(random: &mut Rng) -> usize {
 struct Simulation<'r> {
     simulator: &'r Simulator<'r>,
     pace: Pace,
+    habit: Option<usize>,
     state: State,
     path: Path,
     /// By transition: the positions in the plan that are still to come, with their outcomes.
@@ -268,7 +272,8 @@ impl Simulation<'_> {
         let oldest = moves.first()?.age;
         moves.retain(|step| step.age == oldest);
         let planned = moves.iter().find(|step| action.kind != StepKind::Start && Some(&step.outcome) == wanted);
-        interpreter.apply(&mut self.state, planned.or_else(|| self.random.choice(&moves))?);
+        let habitual = self.habit.map(|index| &moves[index % moves.len()]);
+        interpreter.apply(&mut self.state, planned.or(habitual).or_else(|| self.random.choice(&moves))?);
         self.record(Cause::Step(action))
     }
 

@@ -75,6 +75,8 @@ impl<'b> Choices<'b> {
                     occurrences.push(cursor.take(options.remove(0)));
                     options = cursor.options()?;
                 }
+                // Many rivals at once, as for a resource that is no pool, cost as much as many steps.
+                steps_left = steps_left.checked_sub(options.len())?;
                 let marking = cursor.marking();
                 lease.charge((256 * marking.len() + 192 * occurrences.len()) as u64);
                 let target = *known.entry(marking.clone()).or_insert(nodes.len());

@@ -28,8 +28,6 @@ use crate::space::Explorer;
 
 /// Runs with the jobs in other orders, where those can matter.
 const SHUFFLED_RUNS: u64 = 4;
-/// Runs without a plan, where there is no graph to make one from.
-const RANDOM_RUNS: u64 = 12;
 /// Plans to try for what the graph says can happen, and no run has shown yet.
 const MAX_PLANS: usize = 200;
 
@@ -51,10 +49,7 @@ fn decide(subject: Subject, board: &Board) -> Option<()> {
     let runs = Runs::new(subject, board)?;
     let roles = Roles::of(subject.interpreter);
     let Some(analysis) = roles.as_ref().and_then(|roles| Analysis::of(subject, roles)) else {
-        for seed in 0..RANDOM_RUNS {
-            let guidance = Guidance { start: seed as usize, seed, ..Guidance::default() };
-            runs.try_one(&guidance, if seed % 3 == 2 { Pace::Fast } else { Pace::Slow });
-        }
+        runs.try_some_at_random();
         return None;
     };
     board.states.fetch_max(analysis.choices.nodes.len() as u64, std::sync::atomic::Ordering::Relaxed);
@@ -131,12 +126,9 @@ impl<'a> Analysis<'a> {
                 Claim::Bounded => true,
                 Claim::Terminates => latest.is_some() || !model.transitions.iter().any(Transition::only_reminds),
                 Claim::OneSafe(_) => {
-                    model.places.iter().all(|place| place.tokens.len() <= 1)
-                        && self.choices.nodes[..self.choices.starts]
-                            .iter()
-                            .flat_map(|node| &node.marking)
-                            .all(|entry| entry.1.len() <= 1)
-                        && !self.timestamps.is_crowded.contains(&true)
+                    let mut first_tokens =
+                        self.choices.nodes[..self.choices.starts].iter().flat_map(|node| &node.marking);
+                    first_tokens.all(|entry| entry.1.len() <= 1) && !self.timestamps.is_crowded.contains(&true)
                 }
                 Claim::Fires(groups) => {
                     let is_dead = |rule: RuleId| {
@@ -230,7 +222,7 @@ impl<'a> Analysis<'a> {
         let (board, net, model) = (runs.board, self.subject.net(), self.subject.model);
         let mut tried = hashbrown::HashSet::new();
         for _ in 0..MAX_PLANS {
-            if !board.open().any(|index| matches!(board.claim(index), Claim::Fires(_))) {
+            if !runs.seeks_firings() {
                 return;
             }
             // A reminder goes off in the longest wait for what it reads.

@@ -78,7 +78,7 @@ impl<'m> Roles<'m> {
         self.users[place].iter().all(|&id| {
             let touch = self.model.transitions[id].touch(place).expect("a user needs the place");
             let is_alone = touch.takes == 1 && self.inputs(id).count() == 1;
-            self.model.trigger(id).is_none() && touch.takes == touch.needs && !touch.replaces && (!is_seen || is_alone)
+            self.model.trigger(id).is_none() && touch.takes == touch.needs && (!is_seen || is_alone)
         })
     }
 
@@ -111,7 +111,7 @@ impl<'m> Roles<'m> {
         let borrowers = holders.len();
         while let Some(&id) = holders.get(next) {
             let transition = &self.model.transitions[id];
-            let takes_one = |touch: &Touch| touch.needs == 1 && touch.takes == 1 && !touch.replaces;
+            let takes_one = |touch: &Touch| touch.needs == 1 && touch.takes == 1;
             let has_its_token = if next < borrowers {
                 transition.touch(pool).is_some_and(takes_one)
                     && self.inputs(id).any(|it| it.place != pool && it.empties())
@@ -124,9 +124,9 @@ impl<'m> Roles<'m> {
             }
             let outputs: Vec<&Touch> = transition.touches().iter().filter(|touch| touch.fills()).collect();
             match (outputs.iter().find(|touch| touch.place == pool), &outputs[..]) {
-                (Some(back), _) if back.adds == 1 && outputs.iter().all(|touch| !touch.replaces) => {}
-                (None, [only]) if only.adds == 1 && !only.replaces && held.contains(&only.place) => {}
-                (None, [only]) if only.adds == 1 && !only.replaces => {
+                (Some(back), _) if back.adds == 1 => {}
+                (None, [only]) if only.adds == 1 && held.contains(&only.place) => {}
+                (None, [only]) if only.adds == 1 => {
                     held.push(only.place);
                     holders.extend(&self.users[only.place]);
                 }

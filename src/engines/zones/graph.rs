@@ -15,6 +15,8 @@ use crate::search::Tuning;
 
 const COUNTERS_AT_ONCE: usize = 1 << 16;
 const WORK_PER_STEP: usize = 1000;
+/// At whether one transition is enabled.
+const WORK_PER_LOOK: usize = 50;
 /// Makes a page of the tuning about as much work as it takes to wake the other threads.
 const WORK_PER_PAGE_ENTRY: usize = 64;
 
@@ -33,6 +35,8 @@ pub struct Graph<'a> {
     pub is_reduced: bool,
     /// Of all searches so far, in numbers read or written. Unlike time, it is the same in every run.
     pub work: u64,
+    /// Beyond this, no state is expanded.
+    pub max_work: u64,
     /// By state.
     edges: Vec<Option<Box<[Edge]>>>,
     /// Each state's hash and index.
@@ -49,6 +53,7 @@ impl<'a> Graph<'a> {
             starts: Vec::new(),
             is_reduced: false,
             work: 0,
+            max_work: u64::MAX,
             edges: Vec::new(),
             table: HashTable::new(),
             hasher: DefaultHashBuilder::default(),
@@ -75,12 +80,14 @@ impl<'a> Graph<'a> {
         let counters = self.stepper.timed.net.counters.len();
         // In parts, so that what is not yet counted against the budget stays small.
         for part in states.chunks((COUNTERS_AT_ONCE / counters).max(1)) {
+            (self.work <= self.max_work).then_some(())?;
             let is_shared = is_worth_sharing(part.len() * WORK_PER_STEP, tuning);
             let found = try_each(part, is_shared, budget, |&state| self.stepper.successors(&self.states[state]))?;
             for (&state, successors) in part.iter().zip(found) {
                 self.is_reduced |= successors.are_reduced;
-                self.work += (successors.steps.len() * (WORK_PER_STEP + 4 * counters)) as u64;
                 let edge = |(label, update, next): Step| {
+                    let looks: usize = label.rules().map(|rule| self.stepper.audience(rule)).sum();
+                    self.work += (WORK_PER_STEP + 4 * counters + WORK_PER_LOOK * looks) as u64;
                     let lists = label.rules().count() * size_of::<Hop>() + size_of_val(&*update.sources);
                     self.lease.charge((size_of::<Edge>() + lists + size_of_val(&*update.started)) as u64);
                     Edge { label, update, target: self.intern(next) }

@@ -242,6 +242,11 @@ impl<'n> Stepper<'n> {
         (0..more.len()).find(|&index| fewer.get(index) != more.get(index)).map_or(0, |index| more[index])
     }
 
+    /// How many transitions are looked at again after a rule.
+    pub fn audience(&self, rule: RuleId) -> usize {
+        self.timed.reactive.untimed[rule].changed().map(|counter| self.reactions.watchers[counter].len()).sum()
+    }
+
     fn react(&self, mut draft: Draft, id: RuleId) -> Option<(Update, Discrete)> {
         let (rule, listeners) = (&self.timed.net.rules[id], &self.reactions.listeners[id]);
         let changed: Vec<CounterId> = match rule.cause {

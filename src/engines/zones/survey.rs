@@ -86,11 +86,17 @@ impl<'s> Survey<'s> {
     /// `None` if another search would fare no better.
     pub fn search(&mut self, graph: &mut Graph, objective: Objective) -> Option<()> {
         (self.has_timed_loop, self.next_look) = (false, FIRST_LOOK);
+        if self.open_claims().next().is_none() {
+            graph.max_work = WORK_FOR_TIMES;
+        }
         let (subject, mut observer) =
             (self.subject, |graph: &Graph, cover: &Cover, nodes| self.observe(graph, cover, nodes, objective));
         let found = search(subject, graph, objective, &mut observer);
         if let Some((cover, _lease)) = &found {
             self.conclude(graph, cover, objective);
+        }
+        if found.is_none() && graph.work > WORK_FOR_TIMES && !self.has_timed_loop {
+            self.board.has_many_zones.store(true, Relaxed);
         }
         self.post_late_runs();
         (found.is_some() || self.has_timed_loop).then_some(())
@@ -126,11 +132,7 @@ impl<'s> Survey<'s> {
         }
         if graph.work > WORK_FOR_TIMES {
             self.post_late_runs();
-            if self.has_timed_loop {
-                return None;
-            }
-            self.board.has_many_zones.store(true, Relaxed);
-            return self.open_claims().next().map(|_| ());
+            return self.open_claims().next().filter(|_| !self.has_timed_loop).map(|_| ());
         }
         // A loop that takes time passes any deadline in the end.
         (!self.has_timed_loop || self.unpassed_deadlines().next().is_some()).then_some(())

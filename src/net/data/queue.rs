@@ -8,7 +8,7 @@
 use smallvec::SmallVec;
 
 use crate::budget::{Budget, Lease};
-use crate::net::interner::Interner;
+use crate::net::interner::{Interner, Numbering};
 
 /// Interned values, or interned lists of them.
 pub type Ids = SmallVec<[u32; 6]>;
@@ -56,7 +56,9 @@ impl<'b> Forest<'b> {
     /// The one form of this queue.
     pub fn canonical(&self, list: List) -> List {
         match list {
-            List::Flat(ids) if ids.len() > MAX_FLAT => List::Tree { root: self.build(&ids, 0, 1), len: ids.len() },
+            List::Flat(ids) if ids.len() > MAX_FLAT => {
+                List::Tree { root: self.grow(|nodes| build(nodes, &ids, 0, 1)), len: ids.len() }
+            }
             List::Tree { len, .. } if len <= MAX_FLAT => List::Flat(self.items(list)),
             list => list,
         }
@@ -88,7 +90,9 @@ impl<'b> Forest<'b> {
     pub fn push(&self, list: &mut List, item: u32) {
         match list {
             List::Flat(ids) => ids.push(item),
-            List::Tree { root, len } => (*root, *len) = (self.with_last(*root, *len, item), *len + 1),
+            List::Tree { root, len } => {
+                (*root, *len) = (self.grow(|nodes| with_last(nodes, *root, *len, item)), *len + 1)
+            }
         }
     }
 
@@ -96,7 +100,7 @@ impl<'b> Forest<'b> {
     pub fn remove(&self, list: &mut List, item: u32) {
         match *list {
             List::Tree { root, len } if self.first(list) == Some(item) => {
-                *list = List::Tree { root: self.without_first(root), len: len - 1 }
+                *list = List::Tree { root: self.grow(|nodes| without_first(nodes, root)), len: len - 1 }
             }
             _ => {
                 let mut ids = self.items(std::mem::take(list));
@@ -108,32 +112,39 @@ impl<'b> Forest<'b> {
         }
     }
 
-    fn node(&self, node: Node) -> u32 {
-        let (id, is_new) = self.nodes.intern(node);
-        if is_new {
-            self.lease.charge(NODE_BYTES);
-        }
-        id
+    /// Makes one tree, and pays for its new nodes.
+    fn grow(&self, make: impl FnOnce(&mut Numbering<Node>) -> u32) -> u32 {
+        let mut nodes = self.nodes.write();
+        let known = nodes.last_id();
+        let root = make(&mut nodes);
+        self.lease.charge(NODE_BYTES * u64::from(nodes.last_id() - known));
+        root
     }
+}
 
-    fn build(&self, ids: &[u32], first: usize, stride: usize) -> u32 {
-        let Some(&item) = ids.get(first) else { return EMPTY };
-        self.node((item, self.build(ids, first + stride, 2 * stride), self.build(ids, first + 2 * stride, 2 * stride)))
-    }
+fn build(nodes: &mut Numbering<Node>, ids: &[u32], first: usize, stride: usize) -> u32 {
+    let Some(&item) = ids.get(first) else { return EMPTY };
+    let [left, right] = [stride, 2 * stride].map(|offset| build(nodes, ids, first + offset, 2 * stride));
+    nodes.intern((item, left, right)).0
+}
 
-    fn with_last(&self, root: u32, len: usize, last: u32) -> u32 {
-        let (item, left, right) = self.nodes.get(root);
-        self.node(match len {
-            0 => (last, EMPTY, EMPTY),
-            _ if len % 2 == 1 => (item, self.with_last(left, len / 2, last), right),
-            _ => (item, left, self.with_last(right, len / 2 - 1, last)),
-        })
-    }
+fn with_last(nodes: &mut Numbering<Node>, root: u32, len: usize, last: u32) -> u32 {
+    let (item, left, right) = nodes.get(root);
+    let node = match len {
+        0 => (last, EMPTY, EMPTY),
+        _ if len % 2 == 1 => (item, with_last(nodes, left, len / 2, last), right),
+        _ => (item, left, with_last(nodes, right, len / 2 - 1, last)),
+    };
+    nodes.intern(node).0
+}
 
-    fn without_first(&self, root: u32) -> u32 {
-        let (_, left, right) = self.nodes.get(root);
-        if left == EMPTY { EMPTY } else { self.node((self.nodes.get(left).0, right, self.without_first(left))) }
+fn without_first(nodes: &mut Numbering<Node>, root: u32) -> u32 {
+    let (_, left, right) = nodes.get(root);
+    if left == EMPTY {
+        return EMPTY;
     }
+    let node = (nodes.get(left).0, right, without_first(nodes, left));
+    nodes.intern(node).0
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ fn slow_to_read() -> String {
     workflow(&(0..1000).map(place).collect::<String>(), "")
 }
 
-/// In a model with time, every rule depends on every place.
+/// For the enumeration of a model with time, every rule depends on every place.
 fn slow_to_compile() -> String {
     let step = |n: usize| {
         let arcs = format!(r#"<inputPlace placeID="p{n}"/><outputPlace placeID="p{}"/>"#, n + 1);
@@ -36,7 +36,7 @@ fn reading_draws_on_the_time_and_the_memory() {
 
 #[test]
 fn a_model_that_is_stopped_outside_the_search_has_each_check_unknown() {
-    let model = check(&slow_to_compile(), "--max-memory 128M --check safe,live");
+    let model = check(&slow_to_compile(), "--no-reduce --max-memory 128M --check safe,live");
     assert_eq!((model.status, model.places, model.checks.len()), (Status::Unknown, 8003, 2));
     assert_eq!(verdict(&model, "live"), Verdict::Unknown);
     assert_contains(&evidence(&model, "safe").message, "the memory limit of 128");
@@ -55,7 +55,7 @@ fn a_model_that_has_to_be_stopped_touches_no_other() {
     let (small, reading, compiling) = (switches(2), slow_to_read(), slow_to_compile());
     let folder = Folder::with(&[("a.gwdl", &reading), ("b.pnml", &small), ("c.gwdl", &compiling), ("d.pnml", &small)]);
     for threads in [1, 2] {
-        let report = folder.check(&format!(". --max-memory 128M --threads {threads}")).report();
+        let report = folder.check(&format!(". --no-reduce --max-memory 128M --threads {threads}")).report();
         let statuses: Vec<_> = report.models.iter().map(|model| model.status).collect();
         assert_eq!(statuses, [Status::Unknown, Status::Ok, Status::Unknown, Status::Ok]);
     }
