@@ -24,6 +24,7 @@ mod scheduler;
 mod state_space;
 mod stubborn;
 pub mod temporal;
+mod timed_portfolio;
 mod untimed;
 mod view;
 pub mod walk;

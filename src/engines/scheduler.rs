@@ -12,16 +12,12 @@ use super::board::Board;
 use super::claim::{Claim, Finding};
 use super::explicit::Enumeration;
 use super::explored::Explored;
-use super::fragments::Fragments;
 use super::inquiry::{Brief, Inquire, Inquiry};
-use super::max_plus::MaxPlus;
 use super::method::Technique;
-use super::periods::{Polling, Reminders};
 use super::portfolio::Portfolio;
 use super::question::{Answer, Question, Ruling};
 use super::state_space::StateSpace;
-use super::untimed::Untimed;
-use super::zones::Zones;
+use super::timed_portfolio::{self, wants_zones_alone};
 use super::{Engine, Status};
 use crate::explain::{Subject, undecided};
 use crate::net::packed::Watch;
@@ -39,32 +35,8 @@ const MIN_BYTES_PER_STATE: f64 = 4.0;
 /// In states times rules times counters: a few milliseconds, and about a second.
 const FIRST_TIMED_WORK: u64 = 4_000_000;
 const WORK_FOR_EXACT_TIMES: u64 = 200_000_000;
-/// Without time a net may be much the larger, so it must not keep the zone search waiting for long.
-const FIRST_UNTIMED_TRY: Duration = Duration::from_millis(200);
-const SECOND_UNTIMED_TRY: Duration = Duration::from_secs(5);
 
 pub const INQUIRE: Inquire = |subject, brief, also, review| inquire(subject, brief, || also, review);
-
-/// In the order in which they are tried. Each may take half of the time that is left.
-fn timed_engines<'a>(subject: Subject<'a>, board: &'a Board<'a>, wants_times: bool) -> Vec<Box<dyn Engine + 'a>> {
-    if wants_zones_alone() {
-        return vec![Box::new(Zones { subject, board })];
-    }
-    vec![
-        Box::new(Reminders { subject, board, wants_times, inquire: INQUIRE }),
-        Box::new(MaxPlus { subject, board }),
-        Box::new(Fragments { subject, board, inquire: INQUIRE }),
-        Box::new(Polling { subject, board, min_rounds: Polling::MANY_ROUNDS }),
-        Box::new(Untimed { subject, board, patience: FIRST_UNTIMED_TRY }),
-        Box::new(Zones { subject, board }),
-        Box::new(Untimed { subject, board, patience: SECOND_UNTIMED_TRY }),
-    ]
-}
-
-/// For benchmarks of the zone search, with no shortcut and no enumeration before it.
-fn wants_zones_alone() -> bool {
-    cfg!(feature = "internals") && std::env::var_os("GWCHECK_TIMED_ENGINE").is_some_and(|name| name == "zones")
-}
 
 /// `also` is watched for too, for `review`, which sees the enumerated states if there are any.
 pub fn inquire(
@@ -166,11 +138,7 @@ impl<'a> Scheduler<'a> {
         if !wants_zones_alone() && enumeration.run_until(first_states) == Status::Finished {
             return true;
         }
-        for mut engine in timed_engines(subject, board, self.brief.wants_all_states) {
-            if !board.is_answered() || self.wants_times() {
-                engine.resume(subject.budget().time_left() / 2);
-            }
-        }
+        timed_portfolio::take_turns(subject, board, self.brief.wants_all_states, INQUIRE);
         if board.is_answered() && self.wants_times() && !board.has_many_zones.load(Relaxed) {
             enumeration.run_until(states_for(WORK_FOR_EXACT_TIMES));
         }

@@ -37,17 +37,16 @@ const TRANSITIONS_AT_ONCE: usize = 8;
 pub struct Untimed<'a> {
     pub subject: Subject<'a>,
     pub board: &'a Board<'a>,
-    /// The most time to spend on the untimed net.
-    pub patience: Duration,
 }
 
 impl Engine for Untimed<'_> {
     fn resume(&mut self, slice: Duration) -> Status {
-        let Self { subject, board, patience } = *self;
+        let Self { subject, board } = *self;
         if board.is_answered() {
             return Status::Finished;
         }
-        let budget = &subject.budget().part(patience.min(slice / 2));
+        // The other half is for giving times to the runs that are found.
+        let budget = &subject.budget().part(slice / 2);
         let _ = subject.budget().part(slice).optional(|| {
             let abstraction = Abstraction { subject, board, relaxation: Relaxation::of(subject.interpreter)?, budget };
             abstraction.decide_states();

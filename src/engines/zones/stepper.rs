@@ -244,7 +244,8 @@ impl<'n> Stepper<'n> {
 
     /// How many transitions are looked at again after a rule.
     pub fn audience(&self, rule: RuleId) -> usize {
-        self.timed.reactive.untimed[rule].changed().map(|counter| self.reactions.watchers[counter].len()).sum()
+        let changed = self.timed.reactive.untimed.get(rule).into_iter().flat_map(|step| step.changed());
+        changed.map(|counter| self.reactions.watchers[counter].len()).sum()
     }
 
     fn react(&self, mut draft: Draft, id: RuleId) -> Option<(Update, Discrete)> {

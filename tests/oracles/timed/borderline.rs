@@ -2,7 +2,7 @@
 //!
 //! Each paragraph there has a comment, a workflow in the [short notation](super::notation), and then any verdicts.
 //! The explorer that counts ticks gives those of the checks, unless the workflow is too large for it.
-//! No method may contradict a verdict, and those named after `by` must reach it.
+//! No method may contradict a verdict, and those named after `by` must reach it. Those after `not by` must leave it open.
 
 use std::time::Duration;
 
@@ -54,6 +54,8 @@ fn try_case(case: &str) {
     trial.judge_endings_and_firings();
     trial.together(BRIEF, &mut tally);
     for (method, trial, line) in promises {
-        assert_ne!(trial.alone(method, AMPLE, &mut tally), [Verdict::Unknown], "{method:?} leaves open {line}\n{case}");
+        let is_refused = line.contains("not by");
+        let verdicts = trial.alone(method, if is_refused { BRIEF } else { AMPLE }, &mut tally);
+        assert_eq!(verdicts == [Verdict::Unknown], is_refused, "{line}\n{case}");
     }
 }

@@ -20,7 +20,7 @@ use super::naive::Naive;
 use super::{load, pool, seeds, time};
 
 /// Without time many of these models are unbounded, and then the portfolio takes all that it is given.
-const TIME_WITHOUT_TIME: Duration = Duration::from_millis(12);
+const TIME_WITHOUT_TIME: Duration = Duration::from_millis(24);
 const TIME: Duration = Duration::from_millis(60);
 const MAX_STATES: usize = 1500;
 const MAX_STATES_FOR_REQUIREMENTS: usize = 300;

@@ -49,7 +49,7 @@ impl Method {
             Self::Fragments => Fragments { subject, board, inquire: INQUIRE }.resume(time),
             Self::Slicing => Reminders { subject, board, wants_times: true, inquire: INQUIRE }.resume(time),
             Self::Widening => Polling { subject, board, min_rounds: 1 }.resume(time),
-            Self::Untiming => Untimed { subject, board, patience: time }.resume(Duration::MAX),
+            Self::Untiming => Untimed { subject, board }.resume(time),
             Self::Zones => Zones { subject, board }.resume(time),
         };
     }
