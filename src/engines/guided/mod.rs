@@ -43,9 +43,12 @@ impl<'r> Runs<'r> {
         while number < MIN_RANDOM_RUNS || (self.seeks_firings() && number < 3 * last_fruitful) {
             let (before, habit) = (fired(), (number < HABITS).then_some(number));
             let guidance = Guidance { start: number, seed: number as u64, habit, ..Guidance::default() };
-            self.try_one(&guidance, if number % 3 == 2 { Pace::Fast } else { Pace::Slow });
+            let has_ended = self.run(&guidance, if number % 3 == 2 { Pace::Fast } else { Pace::Slow });
             if fired() > before {
                 last_fruitful = number;
+            } else if !has_ended && habit.is_none() {
+                // Runs that do not end are the dearest.
+                break;
             }
             number += 1;
         }
@@ -56,6 +59,11 @@ impl<'r> Runs<'r> {
     }
 
     pub fn try_one(&self, guidance: &Guidance, pace: Pace) {
+        self.run(guidance, pace);
+    }
+
+    /// Returns whether it has come to an ending.
+    fn run(&self, guidance: &Guidance, pace: Pace) -> bool {
         let Self { subject, board, simulator } = self;
         let bad_states = |at_endings: bool| -> Vec<(usize, Query)> {
             let claims = board.open().filter(|&index| board.claim(index).bad_ending().is_some() == at_endings);
@@ -88,5 +96,6 @@ impl<'r> Runs<'r> {
                 board.settle(index, Finding::Late(path.clone()), Technique::GuidedRun.into());
             }
         }
+        cut_short.is_none()
     }
 }

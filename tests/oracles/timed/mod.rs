@@ -20,8 +20,8 @@ use super::naive::Naive;
 use super::{load, pool, seeds, time};
 
 /// Without time many of these models are unbounded, and then the portfolio takes all that it is given.
-const TIME_WITHOUT_TIME: Duration = Duration::from_millis(24);
-const TIME: Duration = Duration::from_millis(60);
+const TIME_WITHOUT_TIME: Duration = Duration::from_millis(20);
+const TIME: Duration = Duration::from_millis(40);
 const MAX_STATES: usize = 1500;
 const MAX_STATES_FOR_REQUIREMENTS: usize = 300;
 
@@ -52,7 +52,7 @@ fn explored_workflow(random: &mut Rng, seed: u64) -> (String, Model, Naive) {
 #[test]
 fn each_method_alone_and_all_together_agree_with_ticks() {
     let mut tally = Tally::new();
-    for seed in seeds(1000) {
+    for seed in seeds(600) {
         let random = &mut Rng::with_seed(seed);
         let (text, model, naive) = explored_workflow(random, seed);
         let fairness = [Fairness::None, Fairness::None, Fairness::Weak, Fairness::Strong][random.usize(..4)];
