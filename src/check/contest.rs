@@ -60,7 +60,7 @@ pub fn solve(
     with_subject(model, Sight::Conditions, tuning, budget, |subject| {
         let Ok(subject) = subject else { return (vec!["CANNOT_COMPUTE".into()], false) };
         let pose = |(_, task): &(String, Task)| match task {
-            Task::Decide(property) => Posed::Truth(TemporalProperty::bare(property.clone(), subject)),
+            Task::Decide(property) => Posed::Truth(Box::new(TemporalProperty::bare(property.clone(), subject))),
             Task::Bound(places) => Posed::Number(UpperBound::new(places, subject)),
         };
         let posed: Vec<Posed> = tasks.iter().map(pose).collect();
@@ -84,14 +84,14 @@ pub fn solve(
 }
 
 enum Posed<'a> {
-    Truth(TemporalProperty<'a>),
+    Truth(Box<TemporalProperty<'a>>),
     Number(UpperBound),
 }
 
 impl Posed<'_> {
     fn question(&self) -> &dyn Question {
         match self {
-            Self::Truth(property) => property,
+            Self::Truth(property) => property.as_ref(),
             Self::Number(bound) => bound,
         }
     }

@@ -133,8 +133,8 @@ fn run_contest(folder: &Path, examination: Examination, options: &Options) -> Fa
             let tasks = examination.file().map(read_tasks).transpose()?;
             let _reserved = share.reserve(&model, budget);
             Ok(match &tasks {
-                Some(tasks) => contest::solve(&model, tasks, &options, share.tuning(), budget),
-                None => contest::examine(&model, examination, &options, share.tuning(), budget),
+                Some(tasks) => contest::solve(&model, tasks, options, share.tuning(), budget),
+                None => contest::examine(&model, examination, options, share.tuning(), budget),
             })
         };
         let outcome = watchdog.watch(budget, || pool.install(|| budget.required(examine)));

@@ -51,7 +51,7 @@ pub use self::question::{Answer, Decision, Question, Ruling};
 #[cfg(feature = "internals")]
 pub use self::scheduler::INQUIRE;
 pub use self::scheduler::inquire;
-pub use self::state_space::{Found, StateSpace, Target};
+pub use self::state_space::{StateSpace, Target};
 #[cfg(feature = "internals")]
 pub use self::untimed::Untimed;
 #[cfg(feature = "internals")]

@@ -12,6 +12,7 @@ pub enum Query {
     Enabled(TransitionId),
     /// It is enabled, whether or not it has its trigger.
     Ready(TransitionId),
+    /// At least one instance of the operation runs.
     Running(TransitionId),
     /// No transition can ever fire, start or end again.
     Ending,

@@ -70,7 +70,7 @@ impl Successors {
         Self { words_each: width.words(), len: 0, words: Vec::new(), origins: Vec::new() }
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.len
     }
 

@@ -115,7 +115,7 @@ impl<'b> Graph<'b> {
         Ok(Self { chunks, len, _lease: lease })
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.len
     }
 

@@ -76,7 +76,7 @@ impl History {
         self.width
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.len
     }
 

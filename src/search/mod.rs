@@ -41,6 +41,7 @@ pub struct Tuning {
 }
 
 impl Tuning {
+    #[cfg(any(test, feature = "internals"))]
     pub fn parallel() -> Self {
         Self { parallel: true, ..Self::sequential() }
     }

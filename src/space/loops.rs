@@ -31,7 +31,7 @@ impl Space<'_> {
             let (component, edges) = (components.of_node(node), graph.edges(node));
             if is_bottom[component] && !edges.is_empty() {
                 let found = loops.entry(component).or_insert(FinalLoop { entry: node, rules: BTreeSet::new() });
-                found.rules.extend(edges.iter().map(|edge| RuleId::of(edge)));
+                found.rules.extend(edges.iter().map(RuleId::of));
             }
         }
         let mut loops = Vec::from_iter(loops.into_values());

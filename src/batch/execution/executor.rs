@@ -24,7 +24,7 @@ use crate::{check, replay};
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     /// With the settings that the options name.
-    Load(Entry, Option<Content>, Digests),
+    Load(Box<Entry>, Option<Content>, Digests),
     Decide(usize, Vec<CallTime>),
     Draw(usize, #[serde(with = "super::packed")] Box<ModelReport>),
 }

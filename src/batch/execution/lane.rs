@@ -207,7 +207,7 @@ impl<'a> Lane<'a> {
     fn load(&mut self, entry: &Entry, spent: Duration) -> Reply {
         let is_wanted = self.job.journal.is_some() || self.round == Round::Inventory;
         let digests = if is_wanted { Digests::Wanted } else { Digests::Unwanted };
-        let reply = self.ask(Request::Load(entry.clone(), self.settings.cloned(), digests), spent);
+        let reply = self.ask(Request::Load(Box::new(entry.clone()), self.settings.cloned(), digests), spent);
         self.is_loaded = matches!(reply, Reply::Loaded(_));
         reply
     }

@@ -59,8 +59,10 @@ fn check_both_sides(
     tuning: Tuning,
     budget: &Budget,
 ) -> ModelReport {
-    let decide = |model: &Model, budget: &Budget| {
+    let mut claims = Vec::new();
+    let mut decide = |model: &Model, budget: &Budget| {
         check_by(model, options, Sight::Conditions, tuning, budget, |subject, questions, report| {
+            claims = questions.iter().map(|question| question.claim()).collect();
             inquire_here(subject, questions, options, report)
         })
     };
@@ -68,7 +70,7 @@ fn check_both_sides(
     let found: Option<Vec<_>> = calls.iter().map(|call| Some((call, call.time.found?))).collect();
     let of_wide = decide(wide, &budget.fraction(if found.is_some() { 2 } else { 1 }));
     let of_narrow = found.map(|found| decide(&with_durations(wide, found), budget));
-    let sides = Sides { model: wide, calls, wide: &of_wide, narrow: of_narrow.as_ref(), always_ends };
+    let sides = Sides { model: wide, calls, claims: &claims, wide: &of_wide, narrow: of_narrow.as_ref(), always_ends };
     let mut report = of_narrow.as_ref().unwrap_or(&of_wide).clone();
     report.checks = (0..of_wide.checks.len()).map(|index| sides.check(index)).collect();
     (report.times, report.time_bounds, report.complete) = (sides.exact_times(), None, false);

@@ -1,6 +1,7 @@
 //! What follows for a workflow from the results for one with more runs, and for one with fewer.
 
 use super::known::{CallTime, KnownTime};
+use crate::engines::Claim;
 use crate::model::{Duration, Model, Property, in_seconds};
 use crate::options::{Check, Fairness};
 use crate::report::{CheckReport, Evidence, ModelReport, TimeBounds, Times, Verdict};
@@ -8,15 +9,17 @@ use crate::words;
 
 /// What more runs can do to a property.
 #[derive(PartialEq, Eq)]
-enum MoreRuns {
-    CanOnlyBreakIt,
-    CanOnlyMendIt,
-    CanDoEither,
+enum MoreRunsCan {
+    OnlyBreakIt,
+    OnlyMendIt,
+    DoEither,
 }
 
 pub struct Sides<'s> {
     pub model: &'s Model,
     pub calls: &'s [CallTime],
+    /// By check.
+    pub claims: &'s [Option<Claim>],
     pub wide: &'s ModelReport,
     /// `None` unless a run of each child was found.
     pub narrow: Option<&'s ModelReport>,
@@ -27,9 +30,9 @@ impl Sides<'_> {
     pub fn check(&self, index: usize) -> CheckReport {
         let (wide, narrow) = (&self.wide.checks[index], self.narrow.map(|narrow| &narrow.checks[index]));
         let (of_wide, of_narrow) = match self.effect_on(index) {
-            MoreRuns::CanOnlyBreakIt => (Some(Verdict::Holds), Some(Verdict::Violated)),
-            MoreRuns::CanOnlyMendIt => (Some(Verdict::Violated), Some(Verdict::Holds)),
-            MoreRuns::CanDoEither => (None, None),
+            MoreRunsCan::OnlyBreakIt => (Some(Verdict::Holds), Some(Verdict::Violated)),
+            MoreRunsCan::OnlyMendIt => (Some(Verdict::Violated), Some(Verdict::Holds)),
+            MoreRunsCan::DoEither => (None, None),
         };
         if let Some(narrow) = narrow.filter(|it| Some(it.verdict) == of_narrow || self.is_shown_by_one_run(it)) {
             return narrow.clone();
@@ -44,28 +47,26 @@ impl Sides<'_> {
     }
 
     /// The requirements come after the checks.
-    fn effect_on(&self, index: usize) -> MoreRuns {
+    fn effect_on(&self, index: usize) -> MoreRunsCan {
         let (check, requirements) = (&self.wide.checks[index], &self.model.requirements);
         let is_fair = check.fairness.is_some_and(|fairness| fairness != Fairness::None);
         // If all runs end, all are fair, and to be able to finish is to have no deadlock.
-        let unless_endless = if self.always_ends { MoreRuns::CanOnlyBreakIt } else { MoreRuns::CanDoEither };
+        let unless_endless = if self.always_ends { MoreRunsCan::OnlyBreakIt } else { MoreRunsCan::DoEither };
         let Some(position) = (index + requirements.len()).checked_sub(self.wide.checks.len()) else {
-            return match Check::ALL.into_iter().find(|known| known.name() == check.name) {
-                Some(Check::DeadlockFree | Check::CleanFinish | Check::Bounded | Check::Safe) => {
-                    MoreRuns::CanOnlyBreakIt
-                }
-                Some(Check::Terminates) if !is_fair => MoreRuns::CanOnlyBreakIt,
-                Some(Check::Terminates | Check::CanFinish | Check::Deadline) => unless_endless,
-                Some(Check::NoDeadTransitions) => MoreRuns::CanOnlyMendIt,
-                _ => MoreRuns::CanDoEither,
+            return match self.claims.get(index).and_then(Option::as_ref) {
+                Some(claim) if claim.is_invariant() => MoreRunsCan::OnlyBreakIt,
+                Some(Claim::Bounded | Claim::Terminates) if !is_fair => MoreRunsCan::OnlyBreakIt,
+                Some(Claim::Terminates | Claim::AlwaysEnding(_) | Claim::InTime(..)) => unless_endless,
+                Some(Claim::Fires(_)) => MoreRunsCan::OnlyMendIt,
+                _ => MoreRunsCan::DoEither,
             };
         };
         let property = &requirements[position].property;
         match (property, property.reachability()) {
-            (_, Some((_, true))) => MoreRuns::CanOnlyMendIt,
-            (Property::Ctl(_), None) => MoreRuns::CanDoEither,
+            (_, Some((_, true))) => MoreRunsCan::OnlyMendIt,
+            (Property::Ctl(_), None) => MoreRunsCan::DoEither,
             _ if is_fair => unless_endless,
-            _ => MoreRuns::CanOnlyBreakIt,
+            _ => MoreRunsCan::OnlyBreakIt,
         }
     }
 

@@ -77,7 +77,7 @@ impl<'m> Roles<'m> {
     pub fn may_be_crowded(&self, place: PlaceId, is_seen: bool) -> bool {
         self.users[place].iter().all(|&id| {
             let touch = self.model.transitions[id].touch(place).expect("a user needs the place");
-            let is_alone = touch.takes == 1 && self.inputs(id).count() == 1;
+            let is_alone = self.inputs(id).count() == 1;
             self.model.trigger(id).is_none() && touch.takes == touch.needs && (!is_seen || is_alone)
         })
     }

@@ -127,10 +127,7 @@ impl<'f> Facts<'f> {
             checkpoint();
             let id = self.timed.net.beginnings[transition];
             let rule = &self.timed.reactive.untimed[id];
-            let takes_one_of_each = rule
-                .guards
-                .iter()
-                .all(|guard| guard.least == 1 && !guard.has_limit() && rule.change(guard.counter) == -1);
+            let takes_one_of_each = rule.guards.iter().all(|guard| rule.change(guard.counter) == -1);
             // Tokens from one source keep their order, but a join might pair them with the wrong partners.
             let keeps_order = self.is_safe[counter] || (self.producers[counter] == 1 && rule.guards.len() == 1);
             let is_untriggered = self.timed.model().trigger(transition).is_none();

@@ -9,6 +9,7 @@ mod supply;
 
 use std::sync::Arc;
 
+#[cfg(feature = "internals")]
 pub use self::jobs::operations;
 use self::jobs::{Job, Jobs, Via};
 use crate::budget::checkpoint;

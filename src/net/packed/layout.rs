@@ -97,6 +97,7 @@ impl Layout {
     }
 
     /// Where a counter is that has its bits to itself.
+    #[cfg(feature = "cluster")]
     pub fn field(&self, counter: CounterId) -> Option<Field> {
         if let Storage::Plain(field) = self.storage[counter] { Some(field) } else { None }
     }
