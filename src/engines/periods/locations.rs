@@ -83,8 +83,11 @@ impl<'n> Locations<'n> {
     /// `None` if a step cannot be worked out.
     pub fn steps_from(&mut self, location: usize) -> Option<Range<usize>> {
         let Location { counters, clocks, has_ended, steps } = &self.all[location];
-        if *has_ended || steps.is_some() {
-            return Some(steps.clone().unwrap_or_default());
+        if *has_ended {
+            return self.timed.is_settled(counters).then_some(0..0);
+        }
+        if steps.is_some() {
+            return steps.clone();
         }
         let (net, counters, before, first) = (self.timed.net, counters.clone(), Arc::clone(clocks), self.steps.len());
         for rule in net.rules.indices().filter(|&rule| net.rules[rule].admits(&counters)) {

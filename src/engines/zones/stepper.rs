@@ -126,14 +126,6 @@ impl<'n> Stepper<'n> {
         (!steps.is_empty()).then_some(Successors { steps, are_reduced: rules.len() < possible })
     }
 
-    /// Even after an ending, the environment might change whether a condition holds a transition back, and so turn a
-    /// deadlock into a completion.
-    fn may_change_its_verdict(&self, counters: &[u64]) -> bool {
-        let net = self.timed.net;
-        let mut watchers = self.changes.iter().flat_map(|&rule| &self.reactions.watchers[net.rules[rule].writes()[0]]);
-        watchers.any(|&id| net.is_ready(id, counters))
-    }
-
     /// One handover that nothing sees; or else two for the same joins, each for the case that it is first; or none.
     fn handovers(&self, state: &Discrete, counters: &[u64], lanes: &Lanes) -> Option<Vec<Step>> {
         let mut waiting: Vec<(usize, Handover)> = Vec::new();
@@ -305,7 +297,7 @@ impl<'n> Stepper<'n> {
         let phase = if is_urgent {
             Phase::Urgent
         } else if timed.net.satisfies(counters, &Query::Ending) {
-            (!self.may_change_its_verdict(counters)).then_some(Phase::Ended)?
+            (timed.is_settled(counters)).then_some(Phase::Ended)?
         } else if !self.changes.is_empty() || enabled.iter().any(listens) {
             Phase::Listening
         } else {

@@ -276,6 +276,16 @@ impl<'n> Timed<'n> {
             && self.net.data().accepts(id, rule, &self.net.counters, |counter| counters[counter])?)
     }
 
+    /// For an ending. Even then, the environment might change whether a condition holds a transition back, and so
+    /// turn a completion into a deadlock.
+    pub fn is_settled(self, counters: &[u64]) -> bool {
+        let model = self.model();
+        !model.transitions.iter_enumerated().any(|(id, transition)| {
+            let may_change = transition.variables.iter().any(|it| !model.places[it.place].values.is_empty());
+            may_change && !transition.conditions.is_empty() && self.net.is_ready(id, counters)
+        })
+    }
+
     pub fn has_trigger(self, id: TransitionId, counters: &[u64]) -> bool {
         self.reactive.triggers[id].is_none_or(|counter| counters[counter] > 0)
     }

@@ -55,7 +55,7 @@ fn try_case(case: &str) {
     trial.together(BRIEF, &mut tally);
     for (method, trial, line) in promises {
         let is_refused = line.contains("not by");
-        let verdicts = trial.alone(method, if is_refused { BRIEF } else { AMPLE }, &mut tally);
+        let verdicts = trial.alone(method, if is_refused { 10 * BRIEF } else { AMPLE }, &mut tally);
         assert_eq!(verdicts == [Verdict::Unknown], is_refused, "{line}\n{case}");
     }
 }
