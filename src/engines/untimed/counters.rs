@@ -34,16 +34,18 @@ struct Survey<'m> {
     neighbours: ByPlace<Vec<TransitionId>>,
 }
 
-/// Changes `untimed`, which has the conditions of `model`. Returns the transitions that have lost some.
+/// Changes `untimed`, which has the conditions of `model`. Returns the transitions that an arc may now hold back,
+/// where a condition did.
 pub fn turn_into_places(model: &Model, untimed: &mut Model) -> Vec<TransitionId> {
-    let (survey, mut replaced) = (Survey { model, neighbours: neighbours(model) }, Vec::new());
+    let (survey, mut replaced, mut testing) = (Survey { model, neighbours: neighbours(model) }, Vec::new(), Vec::new());
     for counter in model.places.indices().filter_map(|place| survey.as_counter(place)) {
         checkpoint();
         replaced.extend(survey.add_arcs(&counter, untimed));
+        testing.extend(counter.users.iter().filter(|user| !user.tests.is_empty()).map(|user| user.id));
     }
     replaced.sort_unstable();
     replaced.iter().rev().for_each(|&(id, position)| _ = untimed.transitions[id].conditions.remove(position));
-    replaced.into_iter().map(|(id, _)| id).collect()
+    testing
 }
 
 fn whole(number: f64) -> Option<i64> {
@@ -80,6 +82,8 @@ impl Survey<'_> {
                     user.constants.extend(constants);
                 }
             }
+            // Whether it is held back must be told by its tokens alone.
+            (user.tests.is_empty() || always_has_room(self.model, id)).then_some(())?;
             users.push(user);
         }
         let is_of_use = users.iter().any(|user| user.raises_by > 0) && users.iter().any(|user| !user.tests.is_empty());
@@ -165,9 +169,7 @@ impl Survey<'_> {
         checkpoint();
         let allowed = Vec::from_iter(stretches.iter().filter(|stretch| self.allows(counter, user, stretch.start)));
         let has_no_gap = allowed.windows(2).all(|pair| pair[0].end == pair[1].start);
-        // Whether it is held back is then told by its tokens alone.
-        let has_room = always_has_room(self.model, user.id);
-        (has_no_gap && has_room).then_some(allowed.first()?.start..allowed.last()?.end)
+        has_no_gap.then_some(allowed.first()?.start..allowed.last()?.end)
     }
 
     /// Returns the conditions that the arcs replace.

@@ -24,7 +24,7 @@ pub struct Relaxation<'m> {
     users: ByPlace<Vec<TransitionId>>,
     /// The transitions that may stay enabled when the timed model has ended.
     forlorn: Vec<TransitionId>,
-    /// The transitions whose tests of [counters] have become arcs.
+    /// The transitions that test [counters], for which there are arcs now.
     counting: Vec<TransitionId>,
     /// The transitions that have become [free choices](decisions).
     freed: Vec<TransitionId>,
