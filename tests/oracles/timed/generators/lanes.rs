@@ -5,7 +5,7 @@ use fastrand::Rng;
 use crate::timed::notation::to_xml;
 
 /// They never run, but make the ticks so short, or a window so long, that the bounds of a zone need more bits.
-const IDLE_STEPS: [&str; 2] = ["<idle duration:PT0.001S", "<idle duration:PT0.001S..PT9000000S"];
+const IDLE_STEPS: [&str; 2] = ["<idle >idle duration:PT0.001S", "<idle >idle duration:PT0.001S..PT9000000S"];
 
 pub fn workflow(random: &mut Rng) -> String {
     let mut lanes = Lanes { random, places: Vec::new(), transitions: Vec::new() };
