@@ -62,9 +62,8 @@ pub struct Synopsis {
     pub id: String,
     /// Of its content, and of all that its result depends on.
     pub digests: Option<(String, String)>,
-    /// Its size, and its checks without verdicts.
-    #[serde(with = "super::packed")]
-    pub blank: Box<ModelReport>,
+    /// A report with its size, and its checks without verdicts. Few are needed, so it stays in JSON until then.
+    blank: String,
     pub states_time: bool,
     pub calls: Vec<Call>,
     /// For a called workflow: some values that it can deliver.
@@ -78,6 +77,10 @@ impl Manifest {
 }
 
 impl Synopsis {
+    pub fn blank_report(&self) -> Box<ModelReport> {
+        serde_json::from_str(&self.blank).expect("it was written from a report")
+    }
+
     pub fn has_calls_that_inherit_time(&self) -> bool {
         self.calls.iter().any(Call::inherits_time)
     }
@@ -135,7 +138,14 @@ impl<'a> Executor<'a> {
             delivered = results.map(|(place, values)| (place.id.clone(), Vec::from_iter(values))).collect();
         }
         let digests = (digests == Digests::Wanted).then(|| (model.digest(), self.job.journal_key(model)));
-        Synopsis { id: model.id.clone(), digests, blank: blank.into(), states_time, calls, delivered }
+        Synopsis {
+            id: model.id.clone(),
+            digests,
+            blank: serde_json::to_string(&blank).expect("a report is JSON"),
+            states_time,
+            calls,
+            delivered,
+        }
     }
 
     fn decide(&self, model: &Model, calls: &[CallTime], share: Share, budget: &Budget) -> Reply {

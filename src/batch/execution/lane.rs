@@ -172,7 +172,7 @@ impl<'a> Lane<'a> {
         match reply {
             Reply::Decided(report, ran_out) => (report, ran_out),
             Reply::Stopped(limit) => {
-                let mut report = synopsis.blank.clone();
+                let mut report = synopsis.blank_report();
                 stopped::abandon(&mut report, &self.share.budget(self.job.supervision), limit);
                 if !report.checks.is_empty() {
                     report.settle_status(self.job.options);

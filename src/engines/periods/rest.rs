@@ -69,7 +69,8 @@ impl Slice<'_> {
 
     /// The same question about any state of the rest, if nothing that is cut off can change the answer.
     pub fn in_rest(&self, query: &Query) -> Option<Query> {
-        let is_instant = self.reminders.iter().all(|reminder| reminder.tail.is_empty() && self.span(reminder.id) == 0);
+        let is_one_step = |it: &Reminder| it.tail.is_empty() && !self.model.transitions[it.id].is_operation();
+        let is_instant = self.reminders.iter().all(is_one_step);
         let mut is_blind = true;
         query.for_each_atom(&mut |atom| {
             is_blind &= match atom {

@@ -133,15 +133,21 @@ impl Layout {
         self.storage.indices().map(|counter| self.value(state, counter)).collect()
     }
 
+    #[inline]
     pub fn value(&self, state: &[u64], counter: CounterId) -> u64 {
         let load = |field: Field| state[field.word] >> field.shift & field.largest();
         match &self.storage[counter] {
             Storage::Plain(field) => load(*field),
             Storage::Coded(field, code) => u64::from(load(*field) == *code),
-            Storage::Derived(formula) => formula.terms.iter().fold(formula.constant as u64, |sum, &(term, factor)| {
-                sum.wrapping_add(self.value(state, term).wrapping_mul(factor as u64))
-            }),
+            Storage::Derived(formula) => self.evaluate(state, formula),
         }
+    }
+
+    #[inline(never)]
+    fn evaluate(&self, state: &[u64], formula: &Affine) -> u64 {
+        formula.terms.iter().fold(formula.constant as u64, |sum, &(term, factor)| {
+            sum.wrapping_add(self.value(state, term).wrapping_mul(factor as u64))
+        })
     }
 
     /// The step by a rule into a packed state.

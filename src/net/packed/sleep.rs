@@ -27,6 +27,11 @@ pub struct Sleep {
 }
 
 impl Sleep {
+    /// It skips nothing.
+    pub fn none() -> Self {
+        Self { stride: 0, rows: Vec::new(), sleepers: Vec::new() }
+    }
+
     pub fn new(rules: &ByRule<Rule>, counters: usize) -> Self {
         let mut users = vec![0usize; counters];
         for rule in rules.iter().take(MAX_RULES) {
@@ -37,7 +42,7 @@ impl Sleep {
                 .for_each(|counter| users[counter.index()] += 1);
         }
         if rules.len() > MAX_RULES || users.iter().map(|users| users * users / 2).sum::<usize>() > MAX_PAIRS {
-            return Self { stride: 0, rows: Vec::new(), sleepers: Vec::new() };
+            return Self::none();
         }
         let stride = rules.len() / 64 + 1;
         let mut rows = vec![0u64; stride * rules.len()];
