@@ -7,7 +7,7 @@ mod explore;
 mod notes;
 mod overlap;
 mod start_values;
-mod timing;
+pub mod timing;
 
 use std::cell::LazyCell;
 

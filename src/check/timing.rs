@@ -10,7 +10,7 @@ use crate::report::{Evidence, ModelReport, TimeBounds, Verdict};
 use crate::words;
 
 /// For so few steps a timeline takes milliseconds, so it may use the margin: a search often takes all the time.
-const SHORT_RUN: usize = 10_000;
+pub const SHORT_RUN: usize = 10_000;
 
 /// For a missed deadline and for the slowest run. This comes last, so it is the first to be left out.
 pub fn add_timelines(model: &Model, budget: &Budget, report: &mut ModelReport) {
@@ -77,33 +77,4 @@ pub fn explain_gap(model: &Model, report: &mut ModelReport) {
     evidence.notes.insert(0, format!("the gap stays open because {reason}"));
     let otherwise = evidence.help.take().map_or(String::new(), |help| format!("; or {help}"));
     evidence.help = Some(format!("allow {proved}, or shorten the work until the bound meets the deadline{otherwise}"));
-}
-
-#[cfg(test)]
-mod tests {
-    use std::time::Duration;
-
-    use super::*;
-    use crate::dataflow::Sight;
-    use crate::options::Options;
-    use crate::read::{self, Start};
-    use crate::search::Tuning;
-    use crate::source::Source;
-
-    #[test]
-    fn the_timeline_of_a_long_run_gives_way_to_the_time_limit_and_says_so() {
-        let text = "<workflow><place ID='a'><token><control>true</control></token></place><place ID='b'/>
-            <transition ID='t'><property name='check.duration'>PT1S</property>
-            <inputPlace placeID='a'/><outputPlace placeID='b'/></transition></workflow>";
-        let (options, budget) = (Options::default(), Budget::unlimited());
-        let document = read::read(&Source::new("model", text), || Ok(None), Start::OnItsOwn, &options).unwrap();
-        let model = document.into_model(&read::any_reference()).unwrap();
-        let mut report = crate::check::check(&model, &options, Sight::Conditions, Tuning::sequential(), &budget);
-        let slowest = &mut report.times.as_mut().unwrap().slowest;
-        assert!(slowest.timeline.take().is_some());
-        slowest.trace = slowest.trace.take().map(|steps| vec![steps; SHORT_RUN].concat());
-        add_timelines(&model, &budget.part(Duration::ZERO), &mut report);
-        assert_eq!(report.slowest().unwrap().timeline, None);
-        assert!(report.diagnostics.iter().any(|note| note.message.starts_with("the critical path and the waits are")));
-    }
 }

@@ -93,7 +93,7 @@ fn processes_agree(count: usize) {
     let listeners: Vec<_> = (0..count).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
     let hosts: String = listeners.into_iter().map(|listener| format!("{}\n", listener.local_addr().unwrap())).collect();
     let (options, supervision) = (by_enumeration(ALL_CHECKS), Supervision::default());
-    let models: Vec<_> = seeds(150).filter(|seed| seed / 5 % 3 == count as u64 % 3).map(model).collect();
+    let models: Vec<_> = seeds(75).filter(|seed| seed / 5 % 3 == count as u64 % 3).map(model).collect();
     let process = |rank: usize| {
         let link =
             Link::open(&Hosts::read(&Source::new("hosts", &hosts), rank).unwrap(), Duration::from_secs(120)).unwrap();

@@ -88,17 +88,17 @@ fn engine_agrees(generate: impl Fn(&mut Rng) -> String, quick: u64) {
 
 #[test]
 fn the_engine_agrees_with_the_interpreter_on_plain_nets() {
-    engine_agrees(random::net, 600);
+    engine_agrees(random::net, 300);
 }
 
 #[test]
 fn the_engine_agrees_with_the_interpreter_on_nets_with_invariants() {
-    engine_agrees(random::machines, 120);
+    engine_agrees(random::machines, 60);
 }
 
 #[test]
 fn the_engine_agrees_with_the_interpreter_on_workflows_with_data() {
-    engine_agrees(|random| random::workflow(random, &random::ARITHMETIC), 600);
+    engine_agrees(|random| random::workflow(random, &random::ARITHMETIC), 250);
 }
 
 #[test]

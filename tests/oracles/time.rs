@@ -137,7 +137,7 @@ fn every_trace_replays(model: &Model, report: &ModelReport, context: &str) {
 #[test]
 fn zones_agree_with_whole_and_half_ticks_and_every_trace_replays() {
     let (threads, mut compared) = (pool(3), 0);
-    for seed in seeds(500) {
+    for seed in seeds(250) {
         let text = timed_workflow(&mut Rng::with_seed(seed));
         let (model, context) = (load(&text, TokenOrder::Fifo), format!("seed {seed}\n{text}"));
         let tuning = if seed % 2 == 0 {

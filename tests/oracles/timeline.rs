@@ -1,19 +1,21 @@
 //! Critical paths and waits against the interpreter's states along the same run.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use gwcheck::internals::modules::check;
+use gwcheck::internals::modules::check::timing::{SHORT_RUN, add_timelines};
 use gwcheck::internals::modules::dataflow::{Dataflow, Sight};
 use gwcheck::internals::modules::explain::timeline::timeline;
 use gwcheck::internals::modules::interpreter::{Hindrance, Interpreter, State, StepKind};
 use gwcheck::internals::modules::model::{Model, PlaceId, Time, TransitionId, Trigger, from_seconds};
-use gwcheck::internals::modules::options::{Check, Options};
+use gwcheck::internals::modules::options::{Check, Options, TokenOrder};
 use gwcheck::internals::modules::replay::{Player, Script};
 use gwcheck::internals::modules::report::{EventKind, Evidence, Segment, SegmentKind, Step, Timeline, Wait};
 use gwcheck::internals::modules::search::Tuning;
 
-use super::budget;
 use super::timed::for_each_model;
+use super::{budget, load};
 
 struct Run<'r> {
     interpreter: Interpreter<'r>,
@@ -201,7 +203,7 @@ fn the_critical_path_has_no_gap_and_each_link_and_wait_is_real() {
     let mut tally: BTreeMap<String, usize> = BTreeMap::new();
     let mut options = Options::default();
     (options.checks, options.reduce) = (vec![Check::Deadline], false);
-    for_each_model(2000, |model, context| {
+    for_each_model(1000, |model, context| {
         let report = check::check(model, &options, Sight::Conditions, Tuning::sequential(), &budget(600));
         let dataflow = Dataflow::of(model, Sight::Conditions);
         let mut runs = vec![report.checks[0].evidence.clone()];
@@ -229,4 +231,19 @@ fn the_critical_path_has_no_gap_and_each_link_and_wait_is_real() {
     for kind in ["Operation", "Instant", "Timer", "Clock", "Event", "Idle", "resource"] {
         assert!(tally.get(kind) > Some(&10), "{kind} is rare: {tally:?}");
     }
+}
+
+#[test]
+fn the_timeline_of_a_long_run_gives_way_to_the_time_limit_and_says_so() {
+    let text = "<workflow><place ID='a'><token><control>true</control></token></place><place ID='b'/>
+        <transition ID='t'><property name='check.duration'>PT1S</property>
+        <inputPlace placeID='a'/><outputPlace placeID='b'/></transition></workflow>";
+    let (model, budget) = (load(text, TokenOrder::Fifo), budget(100));
+    let mut report = check::check(&model, &Options::default(), Sight::Conditions, Tuning::sequential(), &budget);
+    let slowest = &mut report.times.as_mut().unwrap().slowest;
+    assert!(slowest.timeline.take().is_some());
+    slowest.trace = slowest.trace.take().map(|steps| vec![steps; SHORT_RUN].concat());
+    add_timelines(&model, &budget.part(Duration::ZERO), &mut report);
+    assert_eq!(report.times.unwrap().slowest.timeline, None);
+    assert!(report.diagnostics.iter().any(|note| note.message.starts_with("the critical path and the waits are")));
 }

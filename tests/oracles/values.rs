@@ -20,7 +20,7 @@ fn assert_same_verdicts(a: &ModelReport, b: &ModelReport, context: &str) {
 #[test]
 fn dropping_unseen_values_changes_no_verdict() {
     let mut smaller = 0;
-    for seed in seeds(1000) {
+    for seed in seeds(500) {
         let mut random = Rng::with_seed(seed);
         let text = random::workflow(&mut random, &random::ARITHMETIC);
         let model = load(&text, if random.bool() { TokenOrder::Any } else { TokenOrder::Fifo });

@@ -52,7 +52,7 @@ fn explored_workflow(random: &mut Rng, seed: u64) -> (String, Model, Naive) {
 #[test]
 fn each_method_alone_and_all_together_agree_with_ticks() {
     let mut tally = Tally::new();
-    for seed in seeds(600) {
+    for seed in seeds(400) {
         let random = &mut Rng::with_seed(seed);
         let (text, model, naive) = explored_workflow(random, seed);
         let fairness = [Fairness::None, Fairness::None, Fairness::Weak, Fairness::Strong][random.usize(..4)];

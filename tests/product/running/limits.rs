@@ -19,7 +19,7 @@ fn slow_to_compile() -> String {
         let arcs = format!(r#"<inputPlace placeID="p{n}"/><outputPlace placeID="p{}"/>"#, n + 1);
         format!(r#"<place ID="p{}"/><transition ID="t{n}">{arcs}</transition>"#, n + 1)
     };
-    let chain = format!(r#"<place ID="p0">{TOKEN}</place>{}"#, (0..8000).map(step).collect::<String>());
+    let chain = format!(r#"<place ID="p0">{TOKEN}</place>{}"#, (0..40_000).map(step).collect::<String>());
     workflow(&chain, r#"<property name="check.duration">PT1S</property>"#)
 }
 
@@ -37,7 +37,7 @@ fn reading_draws_on_the_time_and_the_memory() {
 #[test]
 fn a_model_that_is_stopped_outside_the_search_has_each_check_unknown() {
     let model = check(&slow_to_compile(), "--no-reduce --max-memory 128M --check safe,live");
-    assert_eq!((model.status, model.places, model.checks.len()), (Status::Unknown, 8003, 2));
+    assert_eq!((model.status, model.places, model.checks.len()), (Status::Unknown, 40_003, 2));
     assert_eq!(verdict(&model, "live"), Verdict::Unknown);
     assert_contains(&evidence(&model, "safe").message, "the memory limit of 128");
 }
