@@ -73,7 +73,8 @@ impl Scheduler<'_> {
                 // A lane that cannot be started leaves its files to the others.
                 for _ in 0..lanes {
                     let lane = whole.trial();
-                    let _ = std::thread::Builder::new().spawn_scoped(scope, move || self.drain(agenda, lane));
+                    let _ = std::thread::Builder::new()
+                        .spawn_scoped(scope, move || lane.run(|lane| self.drain(agenda, lane)));
                 }
             });
             let mut agenda = lock(agenda);

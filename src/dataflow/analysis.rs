@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use super::cases::{CaseFinder, Cases, Refusal};
 use super::choices::{MAX_CHOICES, Obstacle, Origin, combinations};
-use super::constants::Constants;
 use super::flow::{Flow, Holder};
 use crate::model::{ByPlace, ByTransition, Model, PlaceId, Tokens, TransitionId};
 use crate::xpath::Value;
@@ -132,7 +131,7 @@ fn find_cases(model: &Model, flow: &Flow, seen: &[bool]) -> BTreeMap<Origin, Res
     if origins.is_empty() {
         return BTreeMap::new();
     }
-    let finder = CaseFinder { model, flow, seen, constants: Constants::of(model, flow, seen) };
+    let finder = CaseFinder::new(model, flow, seen);
     let cases = |holder: Holder| match model.places.get(holder).filter(|place| !place.choices.is_empty()) {
         Some(place) => Ok(Cases { values: place.choices.clone(), assumptions: Vec::new() }),
         None => finder.cases(holder),

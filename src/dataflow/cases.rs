@@ -2,6 +2,7 @@
 //! comparisons that it reaches can come out. It applies where the value is only copied and compared with
 //! constants, and preserves which steps are possible, under the assumptions that it reports.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::choices::{MAX_CHOICES, combinations};
@@ -10,7 +11,7 @@ use super::constants::Constants;
 use super::flow::{Field, Flow, Holder, Path, Site, Use};
 use crate::model::{Model, TokenType};
 use crate::source::Span;
-use crate::xpath::{Child, Content, Type, Value, XPathTerm};
+use crate::xpath::{Child, Content, Scope, Type, Value, XPathTerm};
 
 pub const MAX_PATH_STEPS: usize = 32;
 pub const MAX_COPIES: usize = 100_000;
@@ -62,7 +63,22 @@ pub struct CaseFinder<'a> {
     pub model: &'a Model,
     pub flow: &'a Flow<'a>,
     pub seen: &'a [bool],
-    pub constants: Constants,
+    /// Few conditions need them, and a counter takes hundreds of evaluations.
+    constants: OnceCell<Constants>,
+}
+
+impl<'a> CaseFinder<'a> {
+    pub fn new(model: &'a Model, flow: &'a Flow<'a>, seen: &'a [bool]) -> Self {
+        Self { model, flow, seen, constants: OnceCell::new() }
+    }
+
+    pub fn constants(&self) -> &Constants {
+        self.constants.get_or_init(|| Constants::of(self.model, self.flow, self.seen))
+    }
+
+    fn map_scopes<T>(&self, variables: &[(&str, Holder)], compute: impl Fn(&Scope) -> Option<T>) -> Option<Vec<T>> {
+        if variables.is_empty() { Some(vec![compute(&[])?]) } else { self.constants().map_scopes(variables, compute) }
+    }
 }
 
 /// How far to follow a value.
@@ -155,7 +171,7 @@ impl CaseFinder<'_> {
     fn constants_in(&self, site: &Site, with: XPathTerm, path: &Path) -> Option<Vec<Constant>> {
         let uses = with.uses();
         let variables: Vec<_> = site.variables.iter().copied().filter(|(name, _)| uses.includes(name)).collect();
-        let found = self.constants.map_scopes(&variables, |scope| {
+        let found = self.map_scopes(&variables, |scope| {
             let texts = site.expression.texts(with, scope).ok()?.into_iter();
             match with.result_type() {
                 // Against a boolean, a path only tests whether it selects anything.

@@ -6,7 +6,6 @@ use super::analysis::Dataflow;
 use super::cases::{CaseFinder, Until, show};
 use super::choices::{Origin, combinations};
 use super::comparisons::Class;
-use super::constants::Constants;
 use super::flow::{Field, Flow, Holder};
 use crate::model::{Model, PlaceId};
 use crate::xpath::{Child, Content, Value, WORKFLOW_NAMESPACE};
@@ -55,7 +54,7 @@ pub fn stated_lists(model: &Model, dataflow: &Dataflow) -> Vec<StatedList> {
     }
     let flow = Flow::of(model);
     let seen = flow.seen();
-    let finder = CaseFinder { model, flow: &flow, seen: &seen, constants: Constants::of(model, &flow, &seen) };
+    let finder = CaseFinder::new(model, &flow, &seen);
     for StatedList { list, missed } in stated.iter_mut().take(MAX_EXAMINED) {
         if let Some((holder, values)) = tried_values(&finder, *list) {
             *missed = missed_cases(&finder, holder, &values);
@@ -78,7 +77,7 @@ fn tried_values(finder: &CaseFinder, list: List) -> Option<(Holder, Vec<Value>)>
             let (result, holder) = (&model.transitions[id].results[index], finder.flow.result(id, index));
             let variables = &model.transitions[id].variables;
             if result.expressions().any(|item| variables.iter().any(|variable| item.uses.includes(&variable.name))) {
-                return Some((holder, finder.constants.values(holder)?.iter().cloned().collect()));
+                return Some((holder, finder.constants().values(holder)?.iter().cloned().collect()));
             }
             let mut values = Vec::new();
             for item in result.stated.iter().flatten() {

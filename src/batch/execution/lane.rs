@@ -1,5 +1,6 @@
 //! Takes one file after another through an executor, each model within the same share of the machine.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
@@ -33,7 +34,7 @@ pub enum Round {
 }
 
 enum Backend<'a> {
-    Here(Executor<'a>, ThreadPool),
+    Here(Executor<'a>, Arc<ThreadPool>),
     Away(Worker),
 }
 
@@ -52,6 +53,17 @@ pub struct Lane<'a> {
 impl<'a> Lane<'a> {
     pub fn new(job: Job<'a>, settings: Option<&'a Content>, share: Share, round: Round) -> Self {
         Self { job, settings, share, round, backend: None, is_loaded: false, call_times: Vec::new() }
+    }
+
+    /// In this process, the lane then runs on its executor's thread, so that no request has to wake another.
+    pub fn run(mut self, work: impl FnOnce(Self) + Send) {
+        if !matches!(self.job.venue, Venue::Workers)
+            && let Ok(pool) = thread_pool(self.share.threads).map(Arc::new)
+        {
+            self.backend = Some(Backend::Here(Executor::new(self.job), Arc::clone(&pool)));
+            return pool.install(|| work(self));
+        }
+        work(self);
     }
 
     pub fn work_on(&mut self, record: &mut Record) {
@@ -246,7 +258,7 @@ impl<'a> Lane<'a> {
         {
             return Ok(Backend::Away(worker));
         }
-        Ok(Backend::Here(Executor::new(self.job), thread_pool(self.share.threads)?))
+        Ok(Backend::Here(Executor::new(self.job), thread_pool(self.share.threads)?.into()))
     }
 
     fn retire_above(&mut self, bytes: u64) {
