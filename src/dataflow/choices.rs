@@ -44,9 +44,9 @@ impl Origin {
 impl From<Overrun> for Obstacle {
     fn from(overrun: Overrun) -> Self {
         match overrun {
-            Overrun::TooLarge(span) => Self::TooLarge(span),
-            Overrun::TooMuchInput(span) => Self::TooMuchInput(span),
-            Overrun::TooCostly(span) => Self::TooCostly(span),
+            Overrun::Output(span) => Self::TooLarge(span),
+            Overrun::Input(span) => Self::TooMuchInput(span),
+            Overrun::Cost(span) => Self::TooCostly(span),
         }
     }
 }

@@ -36,10 +36,10 @@ pub type Scope<'a> = [(&'a str, &'a Value)];
 /// The limit that the expression at a position ran into.
 pub enum Overrun {
     /// It makes too large a value.
-    TooLarge(Span),
+    Output(Span),
     /// It is given too large values.
-    TooMuchInput(Span),
-    TooCostly(Span),
+    Input(Span),
+    Cost(Span),
 }
 
 #[derive(Clone)]
@@ -118,7 +118,7 @@ impl Expression {
             }
             other => Value::text(&other.to_xpath_string()),
         })?;
-        if value.size() > MAX_VALUE_BYTES { Err(Overrun::TooLarge(self.span.clone())) } else { Ok(value) }
+        if value.size() > MAX_VALUE_BYTES { Err(Overrun::Output(self.span.clone())) } else { Ok(value) }
     }
 
     /// Evaluates `part`, which is this expression or one of its operands.
@@ -127,7 +127,7 @@ impl Expression {
         let used = || scope.iter().copied().filter(|(name, _)| self.uses.includes(name));
         // Each mention of a variable can copy it, so this bounds the memory of the result.
         if used().map(|(_, value)| value.size()).sum::<usize>().saturating_mul(self.text.len()) > MAX_WORKING_BYTES {
-            return Err(Overrun::TooMuchInput(self.span.clone()));
+            return Err(Overrun::Input(self.span.clone()));
         }
         let tree = Tree::new(used());
         let variables = |name: &QName| tree.variable(&name.local).map(|node| XPath::NodeSet(vec![node]));
@@ -136,7 +136,7 @@ impl Expression {
         context.variables = Some(&variables);
         context.namespaces = Some(&namespaces);
         let result = xpath_eval::evaluate(part, &context).map(convert);
-        result.ok().filter(|_| !tree.is_exhausted()).ok_or_else(|| Overrun::TooCostly(self.span.clone()))
+        result.ok().filter(|_| !tree.is_exhausted()).ok_or_else(|| Overrun::Cost(self.span.clone()))
     }
 }
 
