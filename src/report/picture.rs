@@ -11,7 +11,7 @@ pub struct Picture {
     pub places: usize,
     pub links: Vec<Link>,
     pub start: Frame,
-    /// In the order of [`ModelReport::evidence`](super::ModelReport::evidence).
+    /// In the order of `ModelReport::evidence`.
     pub films: Vec<Option<Film>>,
     /// The index of each trace that has no film, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
