@@ -4,6 +4,7 @@ import functools
 import random
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from xml.etree import ElementTree
 
 
@@ -138,7 +139,7 @@ def automata(graph: TaskGraph, deadline: int, by_lane: bool) -> str:
         limits = [*[[]] * waits, *([f"invariant:{clock}<={graph.jobs[job].most}"] for job in lane), []]
         for stop, limit in zip(stops, limits):
             lines.append(f"location:{name}:{stop}{{{':'.join(['initial:'] * (stop == stops[0]) + limit)}}}")
-        for index, (source, target) in enumerate(zip(stops, stops[1:])):
+        for index, (source, target) in enumerate(pairwise(stops)):
             job = lane[index - waits] if index >= waits else None
             guard = [] if job is None else [f"provided:{clock}>={graph.jobs[job].least}"]
             reset = [f"do:{clock}=0"] * target.startswith("run")
