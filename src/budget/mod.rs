@@ -168,6 +168,11 @@ impl Budget {
         self.overdraft(Margin::None).map_or(Ok(()), |limit| self.refuse(limit))
     }
 
+    /// For work that has its memory already.
+    pub fn check_time(&self) -> Result<(), Limit> {
+        self.overdraft(Margin::None).filter(|&limit| limit != Limit::Memory).map_or(Ok(()), |limit| self.refuse(limit))
+    }
+
     /// The limit that is passed by more than the margin.
     fn overdraft(&self, margin: Margin) -> Option<Limit> {
         let resident = self.supervision.resident_bytes.load(Relaxed);

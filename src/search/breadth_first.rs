@@ -121,7 +121,7 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
             self.count_memory((self.states - history.len() as u64) * history.stored_width().bytes() as u64)?;
         }
         if let Some(history) = &mut self.history {
-            history.push_level(self.frontier.pages());
+            history.push_level(self.frontier.pages(), self.budget)?;
         }
         Ok(())
     }

@@ -71,6 +71,7 @@ impl<'a> Closure<'a> {
         tuning: Tuning,
         budget: &'a Budget,
     ) -> Result<Self, Limit> {
+        visited.check_whole()?;
         let lease = budget.lease(visited.slots() as u64 / 8)?;
         let marks = BitVec::repeat(false, visited.slots());
         Ok(Self { visited, history, tuning, budget, marks, marked: 0, _lease: lease })

@@ -56,9 +56,14 @@ impl<'b> Graph<'b> {
         if history.len() >= NOWHERE as usize {
             return Err(Limit::Memory);
         }
+        visited.check_whole()?;
         let lease = budget.lease(0)?;
         let _positions_lease = budget.lease(4 * visited.slots() as u64)?;
-        let positions: Vec<AtomicU32> = (0..visited.slots()).map(|_| AtomicU32::new(NOWHERE)).collect();
+        let mut positions = Vec::with_capacity(visited.slots());
+        while positions.len() < visited.slots() {
+            budget.check_time()?;
+            positions.resize_with(visited.slots().min(positions.len() + (1 << 20)), || AtomicU32::new(NOWHERE));
+        }
         let width = history.width();
         let scratch = || Scratch {
             expander: new_expander(),

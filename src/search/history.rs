@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::block::{Block, NO_RULE, Width};
 use super::codec::Codec;
 use super::page::Page;
+use crate::budget::{Budget, Limit};
 use crate::simd::LANES;
 
 /// Whole blocks, and just short of a round size, which a page's padding would push into the allocator's next class.
@@ -33,14 +34,24 @@ impl History {
         self.codec.as_ref().map_or(self.width, |codec| Width { bits: codec.bits })
     }
 
-    pub(super) fn push_level<'a>(&mut self, pages: impl Iterator<Item = &'a Page>) {
+    /// If the time runs out, none of the level is kept, and no other can follow.
+    pub(super) fn push_level<'a>(
+        &mut self,
+        pages: impl Iterator<Item = &'a Page>,
+        budget: &Budget,
+    ) -> Result<(), Limit> {
+        let start = self.len;
         for page in pages {
+            if self.len - start >= PAGE {
+                budget.check_time().inspect_err(|_| self.len = start)?;
+            }
             match &self.codec {
                 Some(codec) => self.append(&self.encoded(codec, page)),
                 None => self.append(page),
             }
         }
         self.level_ends.push(self.len);
+        Ok(())
     }
 
     fn encoded(&self, codec: &Codec, page: &Page) -> Page {
@@ -143,5 +154,21 @@ impl History {
             positions.start += block.len;
         }
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wide_level_is_dropped_whole_when_the_time_is_up() {
+        let (width, budget) = (Width { bits: 20 }, Budget::unlimited().part(std::time::Duration::ZERO));
+        let mut page = Page::with_capacity(width, 1000);
+        page.extend(Vec::from_iter(0..1000).chunks(1));
+        let mut history = History::new(width, None);
+        assert_eq!(history.push_level([&page; 2].into_iter(), &budget), Ok(()));
+        assert_eq!(history.push_level([&page; 20].into_iter(), &budget), Err(Limit::Time));
+        assert_eq!((history.len(), history.level(0), history.state(1999)), (2000, 0..2000, vec![999]));
     }
 }

@@ -38,6 +38,9 @@ pub struct Visited<'b> {
     words: usize,
     codec: Option<Arc<Codec>>,
     instructions: InstructionSet,
+    /// Why it has lost states, if it could not finish growing.
+    loss: Option<Limit>,
+    budget: &'b Budget,
     lease: Lease<'b>,
 }
 
@@ -113,7 +116,12 @@ impl<'b> Visited<'b> {
         let shape = Shape::new(width.bits.clamp(32, 64) as u32, 5, width.words() - 1);
         let [heads, tails] = regions(shape);
         let lease = budget.lease((heads + tails) as u64)?;
-        Ok(Self { store: Store::new(shape)?, words: state.words(), codec, instructions, lease })
+        Ok(Self { store: Store::new(shape)?, words: state.words(), codec, instructions, loss: None, budget, lease })
+    }
+
+    /// Fails if it has lost states, so that a look-up means nothing.
+    pub fn check_whole(&self) -> Result<(), Limit> {
+        self.loss.map_or(Ok(()), Err)
     }
 
     /// Slot numbers are below this. They identify states until the set grows.
@@ -161,6 +169,7 @@ impl<'b> Visited<'b> {
 
     /// At least doubles the room. Buckets are in the order of their hashes, so the old table is
     /// read once from end to end and released on the way, and the peak is the size of the new one.
+    /// That takes seconds for a large table, so it is given up when the time runs out.
     pub fn grow(&mut self, tuning: &Tuning) -> Result<(), Limit> {
         let is_small = self.lease.bytes() <= 256 << 10;
         let Shape { hash_bits, bucket_bits, tail_words, .. } = self.store.shape;
@@ -168,24 +177,31 @@ impl<'b> Visited<'b> {
         let [heads, tails] = regions(shape);
         self.lease.grow((heads + tails) as u64 - self.lease.bytes())?;
         let old = std::mem::replace(&mut self.store, Store::new(shape)?);
+        self.move_in(&old, tuning).inspect_err(|&limit| self.loss = Some(limit))
+    }
+
+    fn move_in(&self, old: &Store, tuning: &Tuning) -> Result<(), Limit> {
         let segments = old.shape.buckets().div_ceil(SEGMENT);
         let move_segment = |segment: usize| {
+            if segment > 0 {
+                self.budget.check_time()?;
+            }
             let buckets = segment * SEGMENT..old.shape.buckets().min((segment + 1) * SEGMENT);
             let strays =
                 with_table!(old, |from| with_table!(self.store, |to| move_buckets(&from, &to, buckets.clone())));
             old.release(buckets);
-            strays
+            Ok(strays)
         };
         let strays: Vec<_> = if tuning.parallel && segments > 1 {
-            (0..segments).into_par_iter().flat_map_iter(move_segment).collect()
+            (0..segments).into_par_iter().map(move_segment).collect::<Result<_, Limit>>()?
         } else {
-            (0..segments).flat_map(move_segment).collect()
+            (0..segments).map(move_segment).collect::<Result<_, Limit>>()?
         };
         let placed = |(hash, tail): &(u64, Vec<u64>)| {
             with_table!(self.store, |table| table.probe::<INSERT>(crate::simd::Portable, *hash, tail))
         };
         // A half-empty table has room within reach, but if it ever has not, no state is lost silently.
-        if strays.iter().all(|stray| placed(stray) == Probe::Inserted) { Ok(()) } else { Err(Limit::Memory) }
+        if strays.iter().flatten().all(|stray| placed(stray) == Probe::Inserted) { Ok(()) } else { Err(Limit::Memory) }
     }
 }
 
@@ -296,6 +312,20 @@ mod tests {
             visited.find_all(&all, &mut probes);
             assert_eq!(probes.found.len(), count);
             assert_eq!(probes.found.iter().map(|found| found.1).collect::<HashSet<_>>().len(), plain.len());
+        }
+    }
+
+    #[test]
+    fn a_large_table_stops_growing_when_the_time_is_up_and_says_that_it_lost_states() {
+        let budget = Budget::unlimited().part(std::time::Duration::ZERO);
+        for tuning in [Tuning::sequential(), Tuning::parallel()] {
+            let mut visited = Visited::new(Width { bits: 40 }, None, InstructionSet::best(), &budget).unwrap();
+            while visited.store.shape.buckets() <= SEGMENT {
+                visited.grow(&tuning).unwrap();
+            }
+            assert_eq!(visited.check_whole(), Ok(()));
+            assert_eq!(visited.grow(&tuning), Err(Limit::Time));
+            assert_eq!(visited.check_whole(), Err(Limit::Time));
         }
     }
 

@@ -34,6 +34,7 @@ impl<'p> Part<'p> {
 
     /// Adds to `next` the states that are new.
     pub fn admit(&mut self, mut arrived: Vec<Batch>, next: &mut Vec<Batch>) -> Result<(), Limit> {
+        self.visited.check_whole()?;
         let (mut was_refused, tuning) = (false, self.router.explorer.tuning);
         while !arrived.is_empty() {
             let likely = arrived.iter().map(|batch| batch.rules.len() as u64).sum::<u64>() / 2;
