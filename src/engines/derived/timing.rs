@@ -15,11 +15,18 @@ pub struct Timing {
     pub durations: Durations,
     /// A run with a loop that takes time.
     pub endless_loop: Option<Delay>,
+    /// Some state needs the environment. This is known even if there was no time to trace a run to it.
+    pub needs_help: bool,
 }
 
 impl Timing {
     /// The search must have watched for deadlocks, and for `is_waiting`: the states that need the environment.
-    pub fn of(Explored { subject, space, .. }: &Explored, is_waiting: &Query, can_finish: bool) -> Result<Self, Limit> {
+    pub fn of(explored: &Explored, is_waiting: &Query, can_finish: bool) -> Self {
+        let traced = explored.subject.budget().optional(|| Self::trace(explored, is_waiting, can_finish));
+        Self { needs_help: explored.space.sightings(is_waiting).count > 0, ..traced.flatten().unwrap_or_default() }
+    }
+
+    fn trace(Explored { subject, space, .. }: &Explored, is_waiting: &Query, can_finish: bool) -> Result<Self, Limit> {
         let (goal, mut timing) = (subject.goal, Self::default());
         let durations = &mut timing.durations;
         durations.needs_environment = space.run_to(is_waiting)?;

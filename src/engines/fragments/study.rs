@@ -28,6 +28,7 @@ pub struct Study {
     /// Each operation that stands for a fragment, in the outline.
     operations: Vec<TransitionId>,
     is_timing_blind: bool,
+    has_seen_a_wait: bool,
     pub durations: Durations,
     /// A run that passes the deadline by going round a loop.
     pub overrun: Option<Path>,
@@ -48,6 +49,7 @@ impl Study {
             results: vec![None; claims.len()],
             operations: excerpt.operations().map(|(_, id)| id).collect(),
             is_timing_blind: is_timing_blind(model),
+            has_seen_a_wait: false,
             durations: Durations::default(),
             overrun: None,
         };
@@ -79,13 +81,13 @@ impl Study {
         let brief = Brief { questions: &questions, purpose: Purpose::Check, reduce: true, wants_all_states: true };
         let (mut timing, watches) = (Timing::default(), [Query::NeedsEnvironment, subject.goal.deadlock()]);
         let inquiry = inquire(subject, &brief, watches.map(Watch::first).into(), &mut |explored| {
-            let find = || Timing::of(explored, &Query::NeedsEnvironment, lemmas[CAN_FINISH].is_proved());
-            timing = subject.budget().optional(find).flatten().unwrap_or_default();
+            timing = Timing::of(explored, &Query::NeedsEnvironment, lemmas[CAN_FINISH].is_proved());
         });
         for ((&index, lemma), ruling) in open.iter().zip(&lemmas).zip(inquiry.rulings) {
             let found = lemma.finding().map(|finding| (finding.clone(), ruling.method));
             self.results[index] = self.results[index].take().or(found);
         }
+        self.has_seen_a_wait = timing.needs_help;
         self.durations = timing.durations.merged(inquiry.durations).merged(std::mem::take(&mut self.durations));
         let deadline = subject.model.deadline.as_ref().map_or(0, |deadline| deadline.0);
         self.overrun = timing.endless_loop.and_then(|delay| delay.past(deadline, subject.net().timed()?));
@@ -105,6 +107,11 @@ impl Study {
     pub fn reentered(&self) -> impl Iterator<Item = TransitionId> {
         let numbered = self.operations.iter().enumerate();
         numbered.filter(|(index, _)| !self.is_proved(FIRES + 1 + index)).map(|(_, &id)| id)
+    }
+
+    /// Whether some state needs the environment. The run to it may be missing from the durations.
+    pub fn needs_help(&self) -> bool {
+        self.has_seen_a_wait || self.durations.needs_environment.is_some()
     }
 
     pub fn terminates(&self) -> bool {

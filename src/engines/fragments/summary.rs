@@ -67,7 +67,7 @@ impl Fragment {
             fastest: script(&found.fastest).unwrap_or_default(),
             slowest: script(&found.slowest).or_else(|| script(&found.fastest)).unwrap_or_default(),
             endless: script(&found.endless_wait).or_else(|| script(&study.overrun)),
-            unaided: found.needs_environment.is_some().then(|| script(&found.needs_environment).unwrap_or_default()),
+            unaided: study.needs_help().then(|| script(&found.needs_environment).unwrap_or_default()),
         };
         Self {
             region,

@@ -83,7 +83,7 @@ impl<'t> Transfer<'t> {
     /// A pass of `can-finish` that counts on the environment must say so, which takes a run that shows it.
     fn is_help_explained(&self) -> bool {
         let found = &self.study.durations;
-        if found.needs_environment.is_none() && self.all_fragments(|fragment| fragment.scripts.unaided.is_none()) {
+        if !self.study.needs_help() && self.all_fragments(|fragment| fragment.scripts.unaided.is_none()) {
             return true;
         }
         [&found.needs_environment, &found.endless_wait, &found.slowest, &found.fastest].into_iter().any(|path| {

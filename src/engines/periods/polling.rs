@@ -161,6 +161,7 @@ impl Analysis<'_> {
         let needs_environment = self.run_to(&is_idle);
         // A pass that counts on the environment must say so, which takes a run that shows it.
         let is_help_explained = needs_environment.is_some() || !is_idle.contains(&true);
+        self.post(Durations { needs_environment, ..Durations::default() });
         for index in board.open() {
             match board.claim(index) {
                 Claim::Terminates if terminates => self.settle(index, Finding::Proved),
@@ -173,12 +174,7 @@ impl Analysis<'_> {
             !location.has_ended && location.clocks.is_stable && location.clocks.running.is_empty()
         };
         let endless_wait = self.run_to(&Vec::from_iter(nodes.iter().map(is_open_wait)));
-        self.post(Durations {
-            at_most: most.filter(|_| can_finish),
-            endless_wait,
-            needs_environment,
-            ..Durations::default()
-        });
+        self.post(Durations { at_most: most.filter(|_| can_finish), endless_wait, ..Durations::default() });
         if most.is_some() {
             let is_completion = self.matching(&goal.completion());
             let slowest = self.hunt(true, &|node, zone| is_completion[node].then(|| latest(zone)));

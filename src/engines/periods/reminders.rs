@@ -78,18 +78,21 @@ impl Sliced<'_> {
         let (mut timing, watches) = (Timing::default(), [self.needs_environment(), self.rest.goal.deadlock()]);
         let inquiry = inquire(self.rest, &brief, watches.map(Watch::first).into(), &mut |explored| {
             let can_finish = lemmas.get(asks_finish.unwrap_or(entries.len())).is_some_and(Lemma::is_proved);
-            if wants_times
-                && let Ok(Ok(found)) =
-                    self.rest.budget().optional(|| Timing::of(explored, &self.needs_environment(), can_finish))
-            {
-                timing = found;
+            if wants_times {
+                timing = Timing::of(explored, &self.needs_environment(), can_finish);
             }
         });
         let Inquiry { rulings, states, edges, durations, .. } = inquiry;
         board.states.fetch_max(states, Relaxed);
         board.edges.fetch_max(edges, Relaxed);
         let durations = timing.durations.merged(durations);
+        // A pass of `can-finish` that counts on the environment must say so, which takes a run that shows it.
+        self.post_run(&durations.needs_environment, Pace::Fast);
+        let is_help_explained = !timing.needs_help || board.durations().needs_environment.is_some();
         for ((&index, lemma), ruling) in entries.iter().zip(&lemmas).zip(&rulings) {
+            if matches!(board.claim(index), Claim::AlwaysEnding(_)) && lemma.is_proved() && !is_help_explained {
+                continue;
+            }
             if let Some(finding) = lemma.finding().and_then(|finding| self.retell(index, finding, &durations)) {
                 board.settle(index, finding, sliced(&ruling.method));
             }
@@ -218,17 +221,21 @@ impl Sliced<'_> {
         self.confirmed(index, Finding::Temporal(Conclusion { holds: false, trail }))
     }
 
-    fn post_times(&self, rest: &Durations, endless_loop: Option<Delay>) {
+    fn post_run(&self, path: &Option<Path>, pace: Pace) {
         let Reminders { subject, board, .. } = *self.engine;
+        if let Some(Playback { state, path, .. }) = path.as_ref().and_then(|path| self.play(path, pace)) {
+            board.post_durations(Durations::of_run(subject, &state, path), Technique::Slicing);
+        }
+    }
+
+    fn post_times(&self, rest: &Durations, endless_loop: Option<Delay>) {
+        let board = self.engine.board;
         let bounds = Durations { at_least: rest.at_least, at_most: rest.at_most, ..Durations::default() };
         board.post_durations(bounds, Technique::Slicing);
-        let fast =
-            [&rest.fastest, &rest.deadlock, &rest.endless_wait, &rest.needs_environment].map(|it| (it, Pace::Fast));
-        for (path, pace) in fast.into_iter().chain([(&rest.slowest, Pace::Slow)]) {
-            if let Some(Playback { state, path, .. }) = path.as_ref().and_then(|path| self.play(path, pace)) {
-                board.post_durations(Durations::of_run(subject, &state, path), Technique::Slicing);
-            }
+        for path in [&rest.fastest, &rest.deadlock, &rest.endless_wait] {
+            self.post_run(path, Pace::Fast);
         }
+        self.post_run(&rest.slowest, Pace::Slow);
         let deadline = board.open().find_map(|index| match board.claim(index) {
             Claim::InTime(_, limit) => Some((index, *limit)),
             _ => None,

@@ -7,7 +7,7 @@ mod notation;
 mod requirements;
 mod trial;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use gwcheck::internals::modules::model::{Model, SECOND};
@@ -22,6 +22,7 @@ use super::{load, pool, seeds, time};
 /// Without time many of these models are unbounded, and then the portfolio takes all that it is given.
 const TIME_WITHOUT_TIME: Duration = Duration::from_millis(20);
 const TIME: Duration = Duration::from_millis(40);
+const CUTS: usize = 6;
 const MAX_STATES: usize = 1500;
 const MAX_STATES_FOR_REQUIREMENTS: usize = 300;
 
@@ -85,6 +86,26 @@ fn each_method_alone_and_all_together_agree_with_ticks() {
     for method in ["MaxPlus", "Fragments", "Slicing", "Widening", "Zones", "Together"] {
         assert!(tally.contains_key(&format!("{method} exact times")), "{method} has no exact times");
     }
+}
+
+/// What a method had no time to look for must not count as absent.
+#[test]
+fn a_method_that_is_cut_short_says_nothing_untrue() {
+    let mut tally = Tally::new();
+    for seed in seeds(60) {
+        let random = &mut Rng::with_seed(seed);
+        let (text, _, naive) = explored_workflow(random, seed);
+        let trial = Trial::new(&text, (order_for(seed), Fairness::None), Some(&naive), &[], &[]);
+        for method in Method::ALL {
+            let began = Instant::now();
+            trial.alone(method, TIME_WITHOUT_TIME, &mut Tally::new());
+            let whole = began.elapsed();
+            for _ in 0..CUTS {
+                trial.alone(method, whole.mul_f64(random.f64()), &mut tally);
+            }
+        }
+    }
+    assert!(tally.keys().any(|key| key.ends_with("Holds")), "{tally:#?}");
 }
 
 #[test]
