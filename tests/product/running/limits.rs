@@ -36,10 +36,10 @@ fn reading_draws_on_the_time_and_the_memory() {
 
 #[test]
 fn a_model_that_is_stopped_outside_the_search_has_each_check_unknown() {
-    let model = check(&slow_to_compile(), "--no-reduce --max-memory 128M --check safe,live");
+    let model = check(&slow_to_compile(), "--no-reduce --max-memory 256M --check safe,live");
     assert_eq!((model.status, model.places, model.checks.len()), (Status::Unknown, 40_003, 2));
     assert_eq!(verdict(&model, "live"), Verdict::Unknown);
-    assert_contains(&evidence(&model, "safe").message, "the memory limit of 128");
+    assert_contains(&evidence(&model, "safe").message, "the memory limit of 256");
 }
 
 #[test]
