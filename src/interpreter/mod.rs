@@ -375,6 +375,10 @@ impl<'m> Interpreter<'m> {
         }
     }
 
+    pub fn passes(self, _: &State, _: usize) -> bool {
+        false
+    }
+
     pub fn satisfies(self, state: &State, query: &Query) -> bool {
         match query {
             Query::AtLeast(terms, least) => {
@@ -385,6 +389,7 @@ impl<'m> Interpreter<'m> {
             Query::Enabled(id) => self.has_trigger(state, *id) && self.is_enabled(state, *id),
             Query::Ready(id) => self.is_enabled(state, *id),
             Query::Running(id) => !state.instances(*id).is_empty(),
+            Query::Value(probe) => self.passes(state, *probe),
             Query::Ending => self.is_ending(state),
             Query::HeldBack => self.is_held_back(state),
             Query::NeedsEnvironment => self.is_idle(state) && !self.is_ending(state),

@@ -1,5 +1,6 @@
 //! The workflow as its author wrote it, with the position of each part in its file.
 
+mod data;
 mod formula;
 mod goal;
 mod ids;
@@ -12,6 +13,7 @@ mod timing;
 mod tokens;
 mod transition;
 
+pub use self::data::{DataGuard, Domain, Global, Probe};
 pub use self::formula::{Comparison, Formula, Happening, MAX_OPERATORS, Pairing, Property, Requirement, Runs, Steps};
 pub use self::goal::{Finals, Goal, GoalKind};
 pub use self::ids::{ByPlace, ByTransition, CounterId, PlaceId, TransitionId};
@@ -45,6 +47,7 @@ pub struct Model {
     pub span: Span,
     pub places: ByPlace<Place>,
     pub transitions: ByTransition<Transition>,
+    pub globals: Vec<Global>,
     pub capacity_rule: CapacityRule,
     pub finals: Finals,
     pub finish_rule: FinishRule,
@@ -54,6 +57,7 @@ pub struct Model {
     pub buffers_signals: bool,
     pub deadline: Option<(Time, Span)>,
     pub requirements: Vec<Requirement>,
+    pub probes: Vec<Probe>,
     pub fairness: Fairness,
     /// A saved run, or a called workflow: nothing is supplied beyond its declared inputs.
     pub has_all_inputs: bool,
@@ -150,6 +154,7 @@ impl Model {
             span,
             places: ByPlace::new(),
             transitions: ByTransition::new(),
+            globals: Vec::new(),
             capacity_rule: CapacityRule::AfterFiring,
             finals: Finals::Unstated,
             finish_rule: FinishRule::WorkflowNet,
@@ -159,6 +164,7 @@ impl Model {
             buffers_signals: false,
             deadline: None,
             requirements: Vec::new(),
+            probes: Vec::new(),
             fairness: Fairness::None,
             has_all_inputs: false,
             settings_file: None,

@@ -14,6 +14,8 @@ pub enum Query {
     Ready(TransitionId),
     /// At least one instance of the operation runs.
     Running(TransitionId),
+    /// The model's probe with this index succeeds.
+    Value(usize),
     /// No transition can ever fire, start or end again.
     Ending,
     /// Asked of endings only: some transition has its tokens and room, and a false condition.

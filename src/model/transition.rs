@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::PlaceId;
 use super::timing::{Timing, Trigger};
+use super::{DataGuard, PlaceId};
 use crate::source::Span;
 use crate::xpath::{Expression, Value};
 
@@ -15,6 +15,7 @@ pub struct Transition {
     pub span: Span,
     pub variables: Vec<Variable>,
     pub conditions: Vec<Expression>,
+    pub guard: Option<DataGuard>,
     pub operation: Option<Operation>,
     pub results: Vec<OperationResult>,
     pub timing: Timing,
@@ -108,6 +109,7 @@ impl Transition {
             span,
             variables: Vec::new(),
             conditions: Vec::new(),
+            guard: None,
             operation: None,
             results: Vec::new(),
             timing: Timing::default(),

@@ -1,7 +1,7 @@
 //! Queries about one unpacked state, and queries turned into arithmetic on counters.
 
 use super::timed::quiescence;
-use super::{CounterId, Net, Rule};
+use super::{Counter, CounterId, Net, Rule};
 use crate::interpreter::StepKind;
 use crate::model::Query;
 
@@ -20,6 +20,7 @@ impl Net<'_> {
             Query::Ready(id) if let Some(timed) = self.timed() => timed.is_enabled(*id, counters).unwrap_or(true),
             Query::Enabled(id) | Query::Ready(id) => !self.hops(self.beginnings[*id], counters).is_empty(),
             Query::Running(id) => self.running(*id).is_some_and(|counter| counters[counter] > 0),
+            Query::Value(probe) => self.probe(*probe).is_some_and(|counter| counters[counter] > 0),
             Query::Ending => outlook().map_or_else(|| self.is_dead(counters), |outlook| outlook >= quiescence::ENDED),
             Query::HeldBack => outlook().map_or_else(
                 || self.conditional_rules().any(|rule| rule.admits(counters)),
@@ -30,6 +31,10 @@ impl Net<'_> {
             Query::All(parts) => parts.iter().all(|part| self.satisfies(counters, part)),
             Query::Any(parts) => parts.iter().any(|part| self.satisfies(counters, part)),
         }
+    }
+
+    fn probe(&self, index: usize) -> Option<CounterId> {
+        self.counters.rposition(|&counter| counter == Counter::Probe(index))
     }
 
     /// A step that cannot be worked out may exist, so it keeps a state from being dead.
@@ -64,6 +69,7 @@ impl Net<'_> {
             }
             Query::Ready(_) => Query::TRUE,
             Query::Running(id) => as_stated(self.running(*id).map_or(Query::FALSE, Query::marked), truth),
+            Query::Value(probe) => as_stated(self.probe(*probe).map_or(Query::FALSE, Query::marked), truth),
             Query::Ending | Query::HeldBack | Query::NeedsEnvironment if is_timed => Query::TRUE,
             Query::Ending => Query::joined(truth, self.rules.iter().map(|rule| enabled(rule, !truth))),
             Query::HeldBack => as_stated(Query::any(self.conditional_rules().map(Rule::query)), truth),

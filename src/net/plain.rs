@@ -31,6 +31,10 @@ pub enum Counter {
     Contents(PlaceId),
     /// Names the values that the running instances of an operation have kept.
     Instances(TransitionId),
+    /// Names what is known of the symbolic values of one [component](super::knowledge).
+    Knowledge(usize),
+    /// 1 while the model's probe with this index succeeds.
+    Probe(usize),
     /// 1 while the transition is triggered.
     Triggered(TransitionId),
     /// The buffered signals of the kind that this transition waits for.

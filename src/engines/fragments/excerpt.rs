@@ -66,6 +66,7 @@ impl<'m> Excerpt<'m> {
             Query::Enabled(id) => Query::Enabled(own(id)?),
             Query::Ready(id) => Query::Ready(own(id)?),
             Query::Running(id) => Query::Running(own(id)?),
+            Query::Value(_) => return None,
             Query::Not(inner) => !self.query(inner)?,
             Query::All(parts) => Query::conjunction(each(parts)?),
             Query::Any(parts) => Query::disjunction(each(parts)?),

@@ -53,7 +53,9 @@ impl Observed {
             Query::Enabled(id) | Query::Ready(id) | Query::Running(id) => self.transitions[*id] = true,
             Query::Ending => {}
             // Any transition has a say in these.
-            Query::HeldBack | Query::NeedsEnvironment => self.transitions.iter_mut().for_each(|it| *it = true),
+            Query::HeldBack | Query::NeedsEnvironment | Query::Value(_) => {
+                self.transitions.iter_mut().for_each(|it| *it = true)
+            }
         }
     }
 }

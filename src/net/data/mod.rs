@@ -177,7 +177,8 @@ impl<'m> Data<'m> {
     pub fn encode(&self, state: &State, counter: Counter) -> Option<u64> {
         checkpoint();
         Some(match counter {
-            Counter::Quiescence | Counter::Clocks => return None,
+            Counter::Quiescence | Counter::Clocks | Counter::Knowledge(_) => return None,
+            Counter::Probe(index) => self.interpreter.passes(state, index).into(),
             Counter::Triggered(id) => state.pending.triggered.contains(&id).into(),
             Counter::Buffered(id) => {
                 state.pending.buffered.get(self.interpreter.model.buffered_signal(id)?).copied().unwrap_or(0)

@@ -51,7 +51,7 @@ impl Predicate {
             Query::Ready(id) if net.has_conditions(net.untimed_beginning(*id)) => {
                 Self::all(vec![Self::new(&net.relaxed(query), net, layout), Self::Unpacked(query.clone())])
             }
-            Query::Ready(_) | Query::Running(_) => Self::new(&net.relaxed(query), net, layout),
+            Query::Ready(_) | Query::Running(_) | Query::Value(_) => Self::new(&net.relaxed(query), net, layout),
             Query::Ending => in_quiescence(quiescence::ENDED, quiescence::HELD_BACK).unwrap_or(Self::Ending),
             Query::NeedsEnvironment => in_quiescence(quiescence::NEEDS_ENVIRONMENT, quiescence::NEEDS_ENVIRONMENT)
                 .unwrap_or(Self::Test(Test::Constant(false))),
