@@ -29,8 +29,8 @@ pub mod modules {
         )*};
     }
 
-    open!(batch budget check dataflow engines explain interpreter model net options properties read replay);
-    open!(report search simd source space write xpath);
+    open!(batch budget check dataflow engines explain interpreter linear model net options properties read);
+    open!(replay report search simd source space write xpath);
 }
 
 pub const ALL_CHECKS: &[Check] = Check::ALL;

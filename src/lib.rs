@@ -47,6 +47,7 @@ mod explain;
 #[doc(hidden)]
 pub mod internals;
 mod interpreter;
+mod linear;
 mod lint;
 mod model;
 mod net;

@@ -2,6 +2,7 @@
 //!
 //! `GWCHECK_SEEDS=100000 cargo test --release --all-features --test oracles` runs more seeds than the quick default.
 
+mod arithmetic;
 mod calls;
 #[cfg(feature = "cluster")]
 mod cluster;
