@@ -60,6 +60,7 @@ mod search;
 mod simd;
 mod source;
 mod space;
+mod symbolic;
 mod words;
 mod write;
 mod xpath;

@@ -49,6 +49,8 @@ pub enum Limit {
     Formula,
     /// A step cannot be worked out, and the search cannot go round it.
     Obstacle,
+    /// It could not be worked out which symbolic values a loop lets out.
+    Values,
     Interrupted,
 }
 

@@ -8,10 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::choices::{MAX_CHOICES, combinations};
 use super::comparisons::{Comparisons, Constant};
 use super::constants::Constants;
-use super::flow::{Field, Flow, Holder, Path, Site, Use};
+use super::flow::{Flow, Holder, Path, Site, Use};
 use crate::model::{Model, TokenType};
 use crate::source::Span;
-use crate::xpath::{Child, Content, Scope, Type, Value, XPathTerm};
+use crate::xpath::{Content, Field, Scope, Type, Value, XPathTerm, show_path};
 
 pub const MAX_PATH_STEPS: usize = 32;
 pub const MAX_COPIES: usize = 100_000;
@@ -109,10 +109,10 @@ impl CaseFinder<'_> {
             let declared = self.declared_type(path.is_empty().then_some(origin), comparisons);
             lists.push(comparisons.representatives(declared).ok_or_else(|| refusal(Impediment::HugeNumber))?);
             if !path.is_empty() {
-                assumptions.push((show(path), "selects one node".into()));
+                assumptions.push((show_path(path), "selects one node".into()));
             }
             if let Some(assumption) = comparisons.assumption(declared) {
-                assumptions.push((show(path), assumption));
+                assumptions.push((show_path(path), assumption));
             }
         }
         let choices =
@@ -211,30 +211,7 @@ fn are_independent(paths: &[&Path]) -> bool {
 }
 
 fn assemble(paths: &[&Path], texts: &[String]) -> Value {
-    fn put(content: &mut Content, path: &[Field], text: &str) {
-        match path.split_first() {
-            None => content.push_text(text),
-            Some((Field::Attribute(name), _)) => content.attributes.push((name.clone(), text.into())),
-            Some((Field::Element(name), rest)) => {
-                // Paths are sorted, so those through one element are neighbours.
-                if !matches!(content.children.last(), Some(Child::Element(last, _)) if last == name) {
-                    content.children.push(Child::Element(name.clone(), Content::default()));
-                }
-                if let Some(Child::Element(_, inner)) = content.children.last_mut() {
-                    put(inner, rest, text);
-                }
-            }
-        }
-    }
     let mut content = Content::default();
-    paths.iter().zip(texts).for_each(|(path, text)| put(&mut content, path, text));
+    paths.iter().zip(texts).for_each(|(path, text)| content.put(path, path.len(), text));
     content.into()
-}
-
-pub(super) fn show(path: &Path) -> String {
-    let step = |field: &Field| match field {
-        Field::Element(name) => format!("/{}", name.local),
-        Field::Attribute(name) => format!("/@{}", name.local),
-    };
-    path.iter().map(step).collect()
 }

@@ -22,6 +22,12 @@ pub enum Obstacle {
     Unstated(Origin),
     TooManyChoices(Span),
     TooManyClocks(Span),
+    /// A step splits symbolic values in too many ways.
+    TooManyBranches(Span),
+    /// The search has met as many different constraints on symbolic values as it was allowed.
+    TooManyConstraints(Span),
+    /// This cannot be worked out for symbolic values.
+    BeyondSymbols(Span, &'static str),
     /// An expression makes too large a value.
     TooLarge(Span),
     /// An expression is given too large values.

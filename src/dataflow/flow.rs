@@ -3,16 +3,10 @@
 
 use crate::budget::checkpoint;
 use crate::model::{ByTransition, Item, Model, TransitionId, Written};
-use crate::xpath::{Expression, Form, Name, PathStep, Relation, XPathTerm};
+use crate::xpath::{Expression, Field, Form, Relation, XPathTerm};
 
 /// Somewhere a value can be: a place, under its own number, or a result.
 pub type Holder = usize;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Field {
-    Element(Name),
-    Attribute(Name),
-}
 
 /// The way from a value's root to one of its parts.
 pub type Path = Vec<Field>;
@@ -79,6 +73,10 @@ impl<'m> Flow<'m> {
                 }
             }
         }
+        for probe in &model.probes {
+            let tested = probe.variables.iter().filter(|variable| probe.test.uses.includes(&variable.name));
+            flow.push_site(&probe.test, None, tested.map(|it| (it.name.as_str(), it.place.index())).collect());
+        }
         flow
     }
 
@@ -91,6 +89,10 @@ impl<'m> Flow<'m> {
                 variables.push((&result.name, self.result(id, index)));
             }
         }
+        self.push_site(expression, target, variables);
+    }
+
+    fn push_site(&mut self, expression: &'m Expression, target: Option<Holder>, variables: Vec<(&'m str, Holder)>) {
         for &(_, holder) in &variables {
             self.readers[holder].push(self.sites.len());
         }
@@ -167,12 +169,6 @@ impl<'m> Site<'m> {
     /// The path, if `term` only steps down from the variable `name` by plain names.
     fn path_into(&self, term: XPathTerm, name: &str) -> Option<Path> {
         let (_, steps) = term.variable_path().filter(|&(variable, _)| variable == name)?;
-        steps.map(|step| self.field(step)).collect()
-    }
-
-    fn field(&self, step: PathStep) -> Option<Field> {
-        let namespace = step.prefix().and_then(|prefix| self.expression.namespace(prefix));
-        let name = Name { namespace, local: step.field_name()?.into(), prefix: None };
-        Some(if step.is_to_attribute() { Field::Attribute(name) } else { Field::Element(name) })
+        steps.map(|step| self.expression.field(step)).collect()
     }
 }

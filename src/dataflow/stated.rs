@@ -3,12 +3,12 @@
 use hashbrown::HashSet;
 
 use super::analysis::Dataflow;
-use super::cases::{CaseFinder, Until, show};
+use super::cases::{CaseFinder, Until};
 use super::choices::{Origin, combinations};
 use super::comparisons::Class;
-use super::flow::{Field, Flow, Holder};
+use super::flow::{Flow, Holder};
 use crate::model::{Model, PlaceId};
-use crate::xpath::{Child, Content, Value, WORKFLOW_NAMESPACE};
+use crate::xpath::{Value, show_path};
 
 /// Each list is followed through the whole model, so only this many are searched for a missed case.
 const MAX_EXAMINED: usize = 200;
@@ -104,7 +104,7 @@ fn missed_cases(finder: &CaseFinder, holder: Holder, values: &[Value]) -> Vec<Mi
         let classify = comparisons.classifier();
         let declared = finder.declared_type(path.is_empty().then_some(holder), comparisons);
         let mut known = HashSet::new();
-        let mut part = Part { path: show(path), cases: Vec::new(), tried: Vec::new() };
+        let mut part = Part { path: show_path(path), cases: Vec::new(), tried: Vec::new() };
         for text in comparisons.representatives(declared).unwrap_or_default() {
             let class = classify(&text);
             if known.insert(class.clone()) {
@@ -112,7 +112,7 @@ fn missed_cases(finder: &CaseFinder, holder: Holder, values: &[Value]) -> Vec<Mi
             }
         }
         for value in values {
-            part.tried.push(texts_at(value, path).iter().map(|text| classify(text)).collect());
+            part.tried.push(value.parts(path).iter().map(|part| classify(&part.string_value())).collect());
         }
         let tried: HashSet<Class> = part.tried.iter().flatten().cloned().collect();
         for (text, _) in part.cases.iter().filter(|(_, class)| !tried.contains(class)) {
@@ -138,36 +138,4 @@ fn missed_combination(parts: &[Part], values: usize) -> Option<MissedCase> {
         .into_iter()
         .find(|choice| !tried.contains(&choice.iter().map(|(_, class)| class).collect::<Vec<_>>()))?;
     Some(parts.iter().zip(missed).map(|(part, (text, _))| (part.path.clone(), text.clone())).collect())
-}
-
-fn texts_at(value: &Value, path: &[Field]) -> Vec<String> {
-    match value {
-        Value::Text(text) if path.is_empty() => vec![text.to_string()],
-        Value::Xml(content) => texts_in(content, path),
-        _ => Vec::new(),
-    }
-}
-
-fn texts_in(content: &Content, path: &[Field]) -> Vec<String> {
-    let mut texts = Vec::new();
-    match path.split_first() {
-        None => texts.push(content.text()),
-        Some((Field::Attribute(wanted), _)) => {
-            for (name, text) in &content.attributes {
-                if name.local == wanted.local && name.namespace == wanted.namespace {
-                    texts.push(text.clone());
-                }
-            }
-        }
-        Some((Field::Element(wanted), rest)) => {
-            for child in &content.children {
-                let Child::Element(name, inner) = child else { continue };
-                let is_inherited = wanted.namespace.is_none() && name.namespace.as_deref() == Some(WORKFLOW_NAMESPACE);
-                if name.local == wanted.local && (name.namespace == wanted.namespace || is_inherited) {
-                    texts.extend(texts_in(inner, rest));
-                }
-            }
-        }
-    }
-    texts
 }

@@ -24,6 +24,7 @@ impl Outcome {
         let answer = match budget.required(|| question.conclude(&self.finding)) {
             Ok(Ok(answer)) => answer,
             Ok(Err(Inconclusive::Limit(limit))) | Err(limit) => Answer::Unanswerable(stopped::reason(budget, limit)),
+            Ok(Err(Inconclusive::NoValues)) => Answer::Unanswerable(undecided::no_values()),
             Ok(Err(_)) => Answer::Unanswerable(undecided::no_replay()),
         };
         Ruling::new(question, answer, self.method.clone())

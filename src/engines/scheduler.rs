@@ -111,7 +111,8 @@ impl<'a> Scheduler<'a> {
         if brief.reduce {
             enumeration.yield_early_if_large();
         }
-        if brief.reduce && self.subject.model.states_time() && self.try_timed_engines(&mut enumeration) {
+        let has_timed_engines = self.subject.model.states_time() && self.subject.net().valued().is_none();
+        if brief.reduce && has_timed_engines && self.try_timed_engines(&mut enumeration) {
             return enumeration.finish();
         }
         let (began, head_start) = (Instant::now(), self.portfolio.spent);

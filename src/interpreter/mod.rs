@@ -1,6 +1,7 @@
 //! The firing rule, written to be obviously right rather than fast. It replays every trace before
 //! that is reported, and the property tests hold the engine to it.
 
+mod data;
 mod time;
 
 use std::collections::BTreeMap;
@@ -44,6 +45,8 @@ pub struct State {
     /// Never holds an empty list.
     pub running: BTreeMap<TransitionId, Vec<Instance>>,
     pub pending: time::Pending,
+    /// The values of the variables, in a net with data.
+    pub globals: Vec<Value>,
 }
 
 /// One run of an operation.
@@ -65,6 +68,8 @@ pub struct Move {
     pub written: Vec<Value>,
     /// For each write arc with a value, the token that it removes.
     pub replaced: Vec<Option<Value>>,
+    /// In a net with data, the variables that its guard looks at.
+    pub guarded: Vec<(String, Value)>,
 }
 
 /// Why a transition cannot fire or start.
@@ -76,6 +81,8 @@ pub enum Hindrance<'m> {
     Full(PlaceId),
     Inhibited(PlaceId),
     False(&'m Expression, Binding),
+    /// In a net with data, with the values that the guard looks at.
+    Guard(&'m Expression, Vec<(&'m str, Value)>),
     /// It is enabled, but lacks its trigger.
     Untriggered,
 }
@@ -103,6 +110,11 @@ impl Action {
 }
 
 impl State {
+    /// With these tokens and nothing else.
+    pub fn with(places: ByPlace<Tokens>) -> Self {
+        Self { places, running: BTreeMap::new(), pending: Default::default(), globals: Vec::new() }
+    }
+
     pub fn instances(&self, transition: TransitionId) -> &[Instance] {
         self.running.get(&transition).map_or(&[], Vec::as_slice)
     }
@@ -120,7 +132,8 @@ impl<'m> Interpreter<'m> {
 
     pub fn start_with(self, places: ByPlace<Tokens>) -> State {
         checkpoint();
-        let mut state = State { places, running: BTreeMap::new(), pending: Default::default() };
+        let globals = self.model.globals.iter().map(|global| global.initial.clone()).collect();
+        let mut state = State { globals, ..State::with(places) };
         self.start_timers(&mut state);
         state
     }
@@ -181,6 +194,9 @@ impl<'m> Interpreter<'m> {
             });
             hindrances.extend(failures.collect::<Option<Vec<_>>>().into_iter().flatten().next());
         }
+        if has_tokens && let Ok(Some(guard)) = self.false_guard(state, id) {
+            hindrances.push(Hindrance::Guard(guard, self.guarded_values(state, id)));
+        }
         if hindrances.is_empty() && !self.has_trigger(state, id) {
             hindrances.push(Hindrance::Untriggered);
         }
@@ -217,7 +233,7 @@ impl<'m> Interpreter<'m> {
 
     pub fn enabled_bindings(self, state: &State, id: TransitionId) -> Result<Vec<Binding>, Obstacle> {
         let mut enabled = Vec::new();
-        if self.structural_hindrances(state, id).is_empty() {
+        if self.structural_hindrances(state, id).is_empty() && self.false_guard(state, id)?.is_none() {
             for binding in self.bindings(state, id)? {
                 if self.false_condition(id, &binding)?.is_none() {
                     enabled.push(binding);
@@ -251,14 +267,18 @@ impl<'m> Interpreter<'m> {
         };
         let mut moves = Vec::new();
         for Instance { binding, age } in instances {
-            let blank =
-                Move { action, binding, age, outcome: Outcome::default(), written: Vec::new(), replaced: Vec::new() };
+            let guarded = self.guarded_values(state, id).into_iter().map(|(name, value)| (name.into(), value)).collect();
+            let (outcome, written, replaced) = Default::default();
+            let blank = Move { action, binding, age, outcome, written, replaced, guarded };
             if action.kind == StepKind::Start {
                 moves.push(blank);
                 continue;
             }
             let scope = self.scope(id, &blank.binding);
             for outcome in outcomes(&scope)? {
+                if !self.passes_guard(state, id, &outcome.results)? {
+                    continue;
+                }
                 let tokens = self.model.transitions[id].writes().map(|(place, written)| {
                     let token = outcome.token(self.model, id, written, &scope);
                     if self.dataflow.sees(place) { token } else { Ok(token.unwrap_or(Value::Unknown)) }
@@ -323,7 +343,7 @@ impl<'m> Interpreter<'m> {
         let id = step.action.transition;
         let touched = self.model.transitions[id].touches().iter().map(|touch| touch.place);
         let places: Vec<_> = touched.map(|place| (place, state.places[place].clone())).collect();
-        let (instances, pending) = (state.running.get(&id).cloned(), state.pending.clone());
+        let (instances, pending, globals) = (state.running.get(&id).cloned(), state.pending.clone(), state.globals.clone());
         self.apply(state, step);
         let judgement = judge(state);
         for (place, tokens) in places {
@@ -331,13 +351,16 @@ impl<'m> Interpreter<'m> {
         }
         state.running.remove(&id);
         state.running.extend(instances.map(|instances| (id, instances)));
-        state.pending = pending;
+        (state.pending, state.globals) = (pending, globals);
         judgement
     }
 
     fn write(self, state: &mut State, step: &Move) {
         self.replace(state, step);
         let transition = &self.model.transitions[step.action.transition];
+        for (&index, value) in transition.guard.iter().flat_map(|guard| &guard.writes).zip(&step.outcome.results) {
+            state.globals[index] = value.clone();
+        }
         for touch in transition.touches().iter().filter(|touch| touch.resets) {
             state.places[touch.place] = Tokens::default();
         }
@@ -373,10 +396,6 @@ impl<'m> Interpreter<'m> {
             }
             state.places[place].push(new.clone(), 1);
         }
-    }
-
-    pub fn passes(self, _: &State, _: usize) -> bool {
-        false
     }
 
     pub fn satisfies(self, state: &State, query: &Query) -> bool {

@@ -35,7 +35,7 @@ impl Interpreter<'_> {
     /// An empty state in which every transition is triggered, and an interpreter that leaves them so.
     pub fn with_every_trigger(self) -> (Self, State) {
         let pending = Pending { triggered: self.model.transitions.indices().collect(), ..Pending::default() };
-        let state = State { places: self.model.by_place(Tokens::default()), running: BTreeMap::new(), pending };
+        let state = State { pending, ..State::with(self.model.by_place(Tokens::default())) };
         (Self { is_reactive: false, ..self }, state)
     }
 

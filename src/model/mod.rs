@@ -13,6 +13,8 @@ mod timing;
 mod tokens;
 mod transition;
 
+use std::ops::RangeInclusive;
+
 pub use self::data::{DataGuard, Domain, Global, Probe};
 pub use self::formula::{Comparison, Formula, Happening, MAX_OPERATORS, Pairing, Property, Requirement, Runs, Steps};
 pub use self::goal::{Finals, Goal, GoalKind};
@@ -87,6 +89,8 @@ pub struct Place {
     pub is_resumed: bool,
     /// The possible values of its unknown tokens, if they are stated.
     pub choices: Vec<Value>,
+    /// Those values, if they are one range. A large one is not spelt out in `choices`.
+    pub range: Option<RangeInclusive<i64>>,
     /// What the environment may set its first token to.
     pub values: Vec<Value>,
 }
@@ -132,6 +136,7 @@ impl Place {
             is_output: false,
             is_resumed: false,
             choices: Vec::new(),
+            range: None,
             values: Vec::new(),
         }
     }

@@ -2,33 +2,65 @@
 
 use super::cache::Caches;
 use super::data::Data;
+use super::knowledge::{Knowledge, Precision};
 use super::timed::Reactive;
 use super::{ByCounter, ByRule, Cause, Computed, Counter, CounterId, Guard, Net, PlainNet, Rule, RuleId, Workflow};
 use crate::budget::{Budget, checkpoint};
 use crate::dataflow::Obstacle;
 use crate::interpreter::{Action, Interpreter, StepKind};
 use crate::model::{ByPlace, ByTransition, CapacityRule, Touch, TransitionId};
+use crate::symbolic::Program;
 
 impl<'m> Net<'m> {
+    /// Each unknown value is split into its cases when it is made.
     pub fn new(interpreter: Interpreter<'m>, budget: &'m Budget) -> Result<Self, Obstacle> {
+        let net = Self::without_starts(interpreter, None, budget);
+        let starts = interpreter.starts()?.iter().map(|state| net.encode(state)).collect();
+        net.starting_from(starts)
+    }
+
+    /// Each unknown value is a symbol, which is split when it is tested.
+    pub fn symbolic(
+        interpreter: Interpreter<'m>,
+        program: &'m Program<'m>,
+        precision: &'m Precision,
+        budget: &'m Budget,
+    ) -> Result<Self, Obstacle> {
+        let net = Self::without_starts(interpreter, Some((program, precision)), budget);
+        let count = |counter: &Counter| match *counter {
+            Counter::Tokens(place) | Counter::Occupancy(place) => interpreter.model.places[place].tokens.len(),
+            _ => 0,
+        };
+        let starts = net.valued().expect("it has knowledge").starts(&Vec::from_iter(net.counters.iter().map(count)))?;
+        net.starting_from(starts)
+    }
+
+    fn starting_from(mut self, mut starts: Vec<Vec<u64>>) -> Result<Self, Obstacle> {
+        if let Some(timed) = self.timed() {
+            starts.iter_mut().try_for_each(|start| timed.start(start))?;
+        }
+        self.plain.starts = starts;
+        Ok(self)
+    }
+
+    fn without_starts(
+        interpreter: Interpreter<'m>,
+        symbolic: Option<(&'m Program<'m>, &'m Precision)>,
+        budget: &'m Budget,
+    ) -> Self {
         let model = interpreter.model;
-        let compiler = Compiler::new(interpreter);
+        let compiler = Compiler::new(interpreter, symbolic.is_none());
         let mut rules: ByRule<Rule> = Action::all(model).map(|action| compiler.rule(action)).collect();
         let is_beginning = |&id: &RuleId| rules[id].action().is_some_and(|action| action.kind != StepKind::End);
         let beginnings = rules.indices().filter(is_beginning).collect();
         let Compiler { mut counters, running, .. } = compiler;
-        let reactive = model.is_reactive().then(|| Reactive::install(model, &mut counters, &mut rules));
-        let workflow = Some(Workflow { data: Data::new(interpreter, budget), running, reactive });
+        let knowledge = symbolic
+            .map(|(program, precision)| Knowledge::install(program, precision, &running, (&mut counters, &mut rules), budget));
+        let reactive =
+            model.is_reactive().then(|| Reactive::install(model, knowledge.as_ref(), &mut counters, &mut rules));
+        let workflow = Some(Workflow { data: Data::new(interpreter, budget), running, reactive, knowledge });
         let plain = PlainNet { counters, rules, starts: Vec::new() };
-        let mut net = Self { plain, beginnings, workflow, caches: Caches::new(budget) };
-        for state in interpreter.starts()? {
-            let mut start = net.encode(&state);
-            if let Some(timed) = net.timed() {
-                timed.start(&mut start)?;
-            }
-            net.plain.starts.push(start);
-        }
-        Ok(net)
+        Self { plain, beginnings, workflow, caches: Caches::new(budget) }
     }
 }
 
@@ -43,7 +75,8 @@ struct Compiler<'m> {
 }
 
 impl<'m> Compiler<'m> {
-    fn new(interpreter: Interpreter<'m>) -> Self {
+    /// Without `has_lists`, it leaves the values to others.
+    fn new(interpreter: Interpreter<'m>, has_lists: bool) -> Self {
         let Interpreter { model, dataflow, .. } = interpreter;
         let (places, transitions) = (model.places.indices(), model.transitions.indices());
         let mut is_held = model.by_place(false);
@@ -62,9 +95,9 @@ impl<'m> Compiler<'m> {
             .clone()
             .map(|id| add(Counter::Occupancy(id), is_held[id] && model.places[id].capacity.is_some()))
             .collect();
-        let contents = places.map(|id| add(Counter::Contents(id), dataflow.sees(id))).collect();
+        let contents = places.map(|id| add(Counter::Contents(id), has_lists && dataflow.sees(id))).collect();
         let instances = transitions
-            .map(|id| add(Counter::Instances(id), is_operation(id) && !dataflow.kept(id).is_empty()))
+            .map(|id| add(Counter::Instances(id), has_lists && is_operation(id) && !dataflow.kept(id).is_empty()))
             .collect();
         Self { interpreter, counters, occupancy, contents, is_taken_from, running, instances }
     }

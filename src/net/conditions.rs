@@ -43,13 +43,15 @@ impl Net<'_> {
         admitted.all(|rule| self.outcomes(rule, |counter| counters[counter]).is_ok_and(|outcomes| outcomes.is_empty()))
     }
 
+    /// Those that can be held back. A false guard of a net with data does not count, as it has no engine to suspend.
     pub(super) fn conditional_rules(&self) -> impl Iterator<Item = &Rule> {
-        self.rules.iter().filter(|rule| self.has_conditions(rule))
+        self.rules.iter().filter(|rule| self.has_conditions(rule) && self.model().globals.is_empty())
     }
 
     pub(super) fn has_conditions(&self, rule: &Rule) -> bool {
         rule.action().is_some_and(|action| {
-            action.kind != StepKind::End && !self.model().transitions[action.transition].conditions.is_empty()
+            let transition = &self.model().transitions[action.transition];
+            action.kind != StepKind::End && (!transition.conditions.is_empty() || transition.guard.is_some())
         })
     }
 

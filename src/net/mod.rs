@@ -1,7 +1,8 @@
 //! The compiled form of a model, and the ways to run it.
 //!
 //! A [`PlainNet`] is counters and rules. A [`Net`] can also fire them, for which a net that was compiled
-//! from a model keeps that model's values (`data`) and clocks (`timed`). `structure` reasons about a plain
+//! from a model keeps that model's values (`data`, or `knowledge` if they are symbolic) and clocks (`timed`).
+//! `structure` reasons about a plain
 //! net, `runs` takes one step at a time, and `packed` fires the rules on many states at once.
 
 mod cache;
@@ -10,6 +11,7 @@ mod conditions;
 pub mod data;
 pub mod independence;
 mod interner;
+pub mod knowledge;
 pub mod packed;
 mod plain;
 #[cfg(feature = "cluster")]
@@ -25,6 +27,7 @@ use std::ops::Deref;
 use self::cache::Caches;
 pub use self::conditions::sum;
 use self::data::{Data, Ids, Runaway};
+use self::knowledge::{Knowledge, Valued};
 pub use self::plain::{ByCounter, ByRule, Cause, Computed, Counter, Guard, PlainNet, Rule, RuleId};
 #[cfg(feature = "cluster")]
 pub use self::portable::{Meaning, PortableClocks};
@@ -36,6 +39,7 @@ use crate::diagnostic::Diagnostic;
 use crate::interpreter::State;
 pub use crate::model::CounterId;
 use crate::model::{ByTransition, MAX_TOKENS, Model, Time, TransitionId};
+use crate::symbolic::Atom;
 
 /// One step of a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,12 +49,21 @@ pub struct Hop {
     pub written: Box<[u64]>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Path {
     pub start: Vec<u64>,
     pub hops: Vec<Hop>,
     /// In a timed net, where not just any times will do.
     pub schedule: Option<Schedule>,
+    /// With symbolic values, where not just any values will do.
+    pub aim: Option<Aim>,
+}
+
+/// What the values must satisfy at one point of a path.
+#[derive(Clone)]
+pub struct Aim {
+    pub after_hops: usize,
+    pub atoms: Vec<Atom>,
 }
 
 impl Path {
@@ -83,6 +96,7 @@ struct Workflow<'m> {
     /// The counter of each operation's running instances.
     running: ByTransition<Option<CounterId>>,
     reactive: Option<Reactive>,
+    knowledge: Option<Knowledge<'m>>,
 }
 
 impl Deref for Net<'_> {
@@ -137,6 +151,7 @@ impl<'m> Net<'m> {
     pub fn untimed_outcomes(&self, rule: &Rule, value: impl Fn(CounterId) -> u64) -> Result<Vec<Box<[u64]>>, Obstacle> {
         match rule.action().zip(rule.computed.as_ref()) {
             None => Ok(vec![Box::default()]),
+            Some(_) if let Some(valued) = self.valued() => valued.outcomes(rule, &value),
             Some((action, computed)) => self.data().outcomes(action, computed, &self.counters, value),
         }
     }
@@ -154,6 +169,11 @@ impl<'m> Net<'m> {
         Some(Timed { net: self, reactive: self.workflow.as_ref()?.reactive.as_ref()? })
     }
 
+    /// `None` unless its values are symbolic.
+    pub fn valued(&self) -> Option<Valued<'_>> {
+        Some(Valued { net: self, knowledge: self.workflow.as_ref()?.knowledge.as_ref()? })
+    }
+
     /// The state in which a path arrives, as the start of another.
     pub fn resume(&self, path: &Path) -> Vec<u64> {
         match self.timed().zip(path.schedule.as_ref()) {
@@ -169,7 +189,7 @@ impl<'m> Net<'m> {
             let times = before.times.iter().copied().chain(after.times.iter().map(|time| before.end + time)).collect();
             Schedule { times, end: before.end + after.end, clocks: after.clocks }
         });
-        Path { start: first.start.clone(), hops: [&first.hops[..], &rest.hops].concat(), schedule }
+        Path { start: first.start.clone(), hops: [&first.hops[..], &rest.hops].concat(), schedule, aim: first.aim.clone() }
     }
 
     /// The steps that a rule can take from a state. One that meets an obstacle has none.
@@ -206,6 +226,7 @@ impl<'m> Net<'m> {
     pub fn names_used(&self, counter: CounterId) -> u64 {
         match (self.counters[counter], self.timed()) {
             (Counter::Clocks, Some(timed)) => timed.reactive.names_used(),
+            (Counter::Knowledge(group), _) => self.valued().map_or(0, |valued| valued.knowledge.names_used(group)),
             (counter, _) if counter.is_count() => 0,
             (counter, _) => self.data().lists_of(counter).map_or(0, |lists| lists.last_id().into()),
         }

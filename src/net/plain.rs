@@ -31,7 +31,7 @@ pub enum Counter {
     Contents(PlaceId),
     /// Names the values that the running instances of an operation have kept.
     Instances(TransitionId),
-    /// Names what is known of the symbolic values of one [component](super::knowledge).
+    /// Names what is known of the symbolic values of one component.
     Knowledge(usize),
     /// 1 while the model's probe with this index succeeds.
     Probe(usize),

@@ -51,7 +51,7 @@ impl Net<'_> {
         states.last() != Some(&entry) && self.repeats(&states, &path.hops[loop_from..])
     }
 
-    fn states_along(&self, start: &[u64], hops: &[Hop]) -> Vec<Vec<u64>> {
+    pub(super) fn states_along(&self, start: &[u64], hops: &[Hop]) -> Vec<Vec<u64>> {
         let mut states = vec![start.to_vec()];
         for hop in hops {
             let mut next = states[states.len() - 1].clone();
@@ -86,6 +86,7 @@ impl Net<'_> {
         let mut guards = self.rules.iter().flat_map(|rule| &rule.guards).filter(|guard| guard.counter == id);
         match self.counters[id] {
             Counter::Triggered(_) | Counter::Quiescence | Counter::Clocks | Counter::Instances(_) => false,
+            Counter::Knowledge(_) | Counter::Probe(_) => false,
             Counter::Contents(_) => states.iter().flat_map(list).all(|value| Some(&value) == list(&states[0]).first()),
             _ => guards.all(|guard| !guard.has_limit() && guard.least <= lowest),
         }
@@ -106,6 +107,11 @@ impl Net<'_> {
                 let is_uniform =
                     || states.iter().all(|state| list(state).iter().all(|value| Some(value) == last.first()));
                 is_ignored || (touches.iter().all(|touch| !touch.replaces) && is_uniform())
+            }
+            Counter::Knowledge(_) | Counter::Probe(_) => {
+                let Some(valued) = self.valued() else { return false };
+                let needed = transitions.flat_map(|transition| transition.touches()).filter(|touch| touch.needs > 0);
+                self.model().globals.is_empty() && needed.into_iter().all(|touch| !valued.knowledge.counters_for(touch.place).contains(&id))
             }
             // Both are sorted, and a step may pick any member.
             _ => {

@@ -1,10 +1,11 @@
 //! Which results of an operation or an event a hop stands for. The rules keep only their effect.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::knowledge::{Cell, KnownResults, Valued, is_partition};
 use super::{Cause, Counter, CounterId, Hop, Net, RuleId};
 use crate::interpreter::{Action, Instance, State, StepKind};
 use crate::model::{Event, Tokens};
@@ -24,16 +25,22 @@ pub struct Results<'n> {
     ids: HashMap<(bool, Vec<Value>), ResultId>,
     /// By the lists before a step, and then by those after it.
     known: HashMap<(RuleId, Lists), HashMap<Lists, ResultIds>>,
+    /// With symbolic values: the cells into which the unknown results were first seen to fall, and the first one's ID.
+    partitions: HashMap<(RuleId, KnownResults), (BTreeSet<Cell>, ResultId)>,
+    cells: ResultId,
 }
 
 impl<'n> Results<'n> {
     pub fn new(net: &'n Net<'n>) -> Self {
-        Self { net, ids: HashMap::new(), known: HashMap::new() }
+        Self { net, ids: HashMap::new(), known: HashMap::new(), partitions: HashMap::new(), cells: 0 }
     }
 
     /// Never empty. `value` gives the counters before the hop.
     pub fn of(&mut self, hop: &Hop, value: impl Fn(CounterId) -> u64) -> ResultIds {
         let (net, rule) = (self.net, &self.net.rules[hop.rule]);
+        if let Some(valued) = net.valued() {
+            return self.of_symbols(valued, hop, &Vec::from_iter(net.counters.indices().map(value)));
+        }
         let written = rule.writes().iter().copied().zip(hop.written.iter().copied());
         let after: Lists = written.filter(|&(counter, _)| self.is_list_of(rule.cause, counter)).collect();
         match rule.cause {
@@ -54,6 +61,23 @@ impl<'n> Results<'n> {
             }
             _ => smallvec![0],
         }
+    }
+
+    /// Where a state divides the results in another way than the first did, each hop counts for all of them.
+    fn of_symbols(&mut self, valued: Valued, hop: &Hop, before: &[u64]) -> ResultIds {
+        let all = Vec::from_iter(self.net.hops(hop.rule, before).iter().flat_map(|other| valued.results(before, other)));
+        let mut ids = ResultIds::new();
+        for (known, cell) in valued.results(before, hop) {
+            let here: Option<BTreeSet<Cell>> = all.iter().filter(|it| it.0 == known).map(|it| it.1.clone()).collect();
+            let (cells, first) = self.partitions.entry((hop.rule, known)).or_insert_with(|| {
+                let cells = here.clone().filter(is_partition).unwrap_or_else(|| [Cell::new()].into());
+                self.cells += cells.len() as ResultId;
+                (cells.clone(), self.cells - cells.len() as ResultId)
+            });
+            let is_taken = |other: &Cell| here.as_ref() != Some(cells) || cell.as_ref() == Some(other);
+            ids.extend(cells.iter().zip(*first..).filter(|(other, _)| is_taken(other)).map(|(_, id)| id));
+        }
+        ids
     }
 
     fn has_results(&self, action: Action) -> bool {
@@ -97,8 +121,7 @@ impl<'n> Results<'n> {
     fn surroundings(&self, action: Action, lists: &Lists) -> State {
         let (net, model, id) = (self.net, self.net.model(), action.transition);
         let transition = &model.transitions[id];
-        let places = model.by_place(Tokens::default());
-        let mut state = State { places, running: BTreeMap::new(), pending: Default::default() };
+        let mut state = State::with(model.by_place(Tokens::default()));
         for touch in transition.touches().iter().filter(|touch| touch.needs > 0) {
             state.places[touch.place].push(Value::Unknown, touch.needs);
         }

@@ -77,6 +77,14 @@ impl RootCover for LocalCover<'_, '_> {
 impl Space<'_> {
     /// A state from which some transitions can never fire again, and those transitions.
     pub fn find_lost_transitions(&self) -> Result<Option<(Spot, Vec<TransitionId>)>, Limit> {
+        match self.find_lost_in_graph()? {
+            None if let Some(valued) = self.valued_graph()? => valued.first_with_lost_transition(),
+            found => Ok(found),
+        }
+    }
+
+    /// Even if symbolic values could choose their way.
+    fn find_lost_in_graph(&self) -> Result<Option<(Spot, Vec<TransitionId>)>, Limit> {
         let net = self.explorer.net;
         if let Some(timed) = net.timed() {
             return self.zone_graph(timed)?.first_with_lost_transition();

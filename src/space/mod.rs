@@ -12,6 +12,7 @@ pub mod paths;
 mod reach;
 mod returns;
 pub mod timed;
+pub mod valued;
 mod watches;
 
 use std::sync::OnceLock;
@@ -30,6 +31,7 @@ use crate::net::packed::{Firing, Layout, Observations, Program, Sightings, Stubb
 use crate::net::timed::Zone;
 use crate::net::{Net, Path};
 use crate::search::{Components, Graph, History, Tuning, Visited};
+use crate::symbolic::Atom;
 
 /// What every analysis of one net shares.
 #[derive(Clone, Copy)]
@@ -103,15 +105,16 @@ pub struct Lasso {
     pub loop_from: usize,
 }
 
-/// A visited state. In a timed net, only some of its clock values may be meant.
+/// A visited state. Only some of its clock values may be meant, and some of its symbolic values.
 pub struct Spot {
     pub position: usize,
     pub clocks: Option<Zone>,
+    pub values: Vec<Atom>,
 }
 
 impl From<usize> for Spot {
     fn from(position: usize) -> Self {
-        Self { position, clocks: None }
+        Self { position, clocks: None, values: Vec::new() }
     }
 }
 

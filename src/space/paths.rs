@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use super::{Explorer, Lasso, Space, Spot};
 use crate::budget::Limit;
 use crate::net::packed::{Program, Witness};
-use crate::net::{Hop, Path, RuleId};
+use crate::net::{Aim, Hop, Path, RuleId};
 use crate::search::{Block, Edge, Expander, History, Successors};
 
 /// In a level larger than this, it is faster to look for known predecessors than to fire every state.
@@ -145,11 +145,12 @@ impl Space<'_> {
         Ok(self.stored()?.history.starts())
     }
 
-    /// Makes a path to the spot's position arrive with the spot's clock values.
+    /// Makes a path to the spot's position arrive with the spot's clocks and values.
     pub fn aim(&self, mut path: Path, spot: &Spot) -> Path {
         let target = self.explorer.net.timed().zip(spot.clocks.as_ref());
         path.schedule =
             target.and_then(|(timed, clocks)| timed.schedule(&path, |zone| zone.meeting(clocks, |clock| clock)));
+        path.aim = (!spot.values.is_empty()).then(|| Aim { after_hops: path.hops.len(), atoms: spot.values.clone() });
         path
     }
 

@@ -6,6 +6,7 @@
 use bitvec::vec::BitVec;
 
 use super::timed::federation::Federation;
+use super::valued::Region;
 use super::{Space, Spot, Stored};
 use crate::budget::Limit;
 use crate::net::packed::{Observations, Program};
@@ -13,7 +14,18 @@ use crate::search::{Closure, Pick};
 
 impl Space<'_> {
     /// The nearest state from which none of the targets can be reached.
-    pub fn first_cut_off_from(&self, mut targets: BitVec<u64>) -> Result<Option<Spot>, Limit> {
+    pub fn first_cut_off_from(&self, targets: BitVec<u64>) -> Result<Option<Spot>, Limit> {
+        if self.explorer.net.valued().is_none() {
+            return self.first_cut_off_in_graph(targets);
+        }
+        match (self.first_cut_off_in_graph(targets.clone())?, self.valued_graph()?) {
+            (None, Some(valued)) => valued.first_cut_off(Region::of_nodes(&targets), None, |_| true),
+            (found, _) => Ok(found),
+        }
+    }
+
+    /// Even if symbolic values could choose their way.
+    fn first_cut_off_in_graph(&self, mut targets: BitVec<u64>) -> Result<Option<Spot>, Limit> {
         if let Some(timed) = self.explorer.net.timed() {
             let seeds = |node| if targets[node] { Federation::All } else { Federation::EMPTY };
             return self.zone_graph(timed)?.first_cut_off(seeds, None, 0..targets.len());

@@ -12,6 +12,9 @@ impl Space<'_> {
     /// A path after which its own start cannot be reached again.
     pub fn path_of_no_return(&self) -> Result<Option<Path>, Limit> {
         match self.explorer.net.timed() {
+            _ if self.explorer.net.valued().is_some() => {
+                self.valued_graph()?.map_or(Ok(None), |valued| valued.path_of_no_return())
+            }
             Some(timed) => self.with_clocks(timed),
             None if self.explorer.net.starts.len() == 1 => self.for_the_one_start(),
             None => self.for_each_start(),

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use xpath_eval::{EvaluationContext, Expr, Node, QName, Value as XPath};
 
+use super::path::Field;
+use super::print::Printer;
 use super::syntax::Uses;
-use super::term::XPathTerm;
+use super::term::{PathStep, XPathTerm};
 use super::tree::{Cursor, Tree};
 use super::validate;
-use super::value::{BUILT_IN_PREFIXES, Value};
+use super::value::{BUILT_IN_PREFIXES, Name, Value};
 use crate::budget::checkpoint;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::source::Span;
@@ -83,6 +85,24 @@ impl Expression {
             syntax,
             namespaces: Arc::clone(namespaces),
         })
+    }
+
+    /// A part of it, as an expression of its own.
+    pub(super) fn with_syntax(&self, part: &Expr) -> Self {
+        Self {
+            text: Printer { variable: &|name| format!("${name}") }.expr(part),
+            span: self.span.clone(),
+            syntax: part.clone(),
+            uses: Uses::of(part),
+            namespaces: Arc::clone(&self.namespaces),
+        }
+    }
+
+    /// `None` unless the step selects all children or attributes of one name.
+    pub fn field(&self, step: PathStep) -> Option<Field> {
+        let namespace = step.prefix().and_then(|prefix| self.namespace(prefix));
+        let name = Name { namespace, local: step.field_name()?.into(), prefix: None };
+        Some(if step.is_to_attribute() { Field::Attribute(name) } else { Field::Element(name) })
     }
 
     pub fn term(&self) -> XPathTerm<'_> {

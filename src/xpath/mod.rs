@@ -2,6 +2,10 @@
 
 mod coercion;
 mod expression;
+mod opaque;
+mod path;
+mod print;
+mod sketch;
 mod syntax;
 mod term;
 mod tree;
@@ -10,7 +14,10 @@ mod value;
 
 pub use self::coercion::NumericOperand;
 pub use self::expression::{Expression, MAX_VALUE_BYTES, MAX_WORKING_BYTES, Namespaces, Overrun, Scope};
+pub use self::opaque::Function;
+pub use self::path::{Field, show_path};
+pub use self::sketch::{Application, Operator, Search, Sketch, Unary};
 pub use self::syntax::Type;
 pub use self::term::{Anchor, Form, PathStep, Relation, XPathTerm};
-pub use self::tree::{MAX_VISITS, parse_number};
+pub use self::tree::{MAX_VISITS, parse_number, spell_number};
 pub use self::value::{BUILT_IN_PREFIXES, Child, Content, Name, Value, WORKFLOW_NAMESPACE};

@@ -209,6 +209,11 @@ pub fn parse_number(text: &str) -> Option<f64> {
     Some(xpath_eval::Value::<Cursor>::String(text.into()).to_number()).filter(|number| !number.is_nan())
 }
 
+/// As XPath writes it.
+pub fn spell_number(number: f64) -> String {
+    xpath_eval::Value::<Cursor>::Number(number).to_xpath_string()
+}
+
 impl Value {
     /// The number that XPath reads in this value, if it reads one.
     pub fn as_number(&self) -> Option<f64> {

@@ -139,6 +139,11 @@ impl StateSpace for Lifted<'_, '_> {
             }
             (Target::Ending(_), Claim::AlwaysEnding(_)) => {
                 let lasso = space.final_loops()?.first().map(|found| space.lasso_through(found.entry)).transpose()?;
+                if lasso.is_none() && self.view.net().valued().is_some() {
+                    // Symbolic values are never reduced away, so this is a path of the original.
+                    let spot = space.first_cut_off_from(space.matching_endings(&Query::Ending)?)?;
+                    return Ok(spot.map(|spot| space.path_to_spot(&spot)).transpose()?.map(Finding::Doomed));
+                }
                 self.retell_loop(lasso.as_ref())
             }
             (Target::Start, Claim::Reversible) => {
@@ -157,7 +162,8 @@ impl StateSpace for Lifted<'_, '_> {
         if space.prefers_closures() && view.covers_all(all_rules) && space.find_lost_transitions()?.is_none() {
             return Ok(None);
         }
-        let mut result = Ok(None);
+        // Stubborn sets make sure that no state ignores a rule, but some of its symbolic values still may.
+        let mut result = if view.net().valued().is_some() { Err(Inconclusive::Incomplete) } else { Ok(None) };
         for found in space.final_loops()?.iter().filter(|found| !view.covers_all(found.rules.iter().copied())) {
             let lost = view.lost(found.rules.iter().copied());
             if !lost.is_empty() {

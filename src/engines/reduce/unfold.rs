@@ -67,7 +67,7 @@ fn ordered_places(model: &Model) -> ByPlace<bool> {
 impl Unfolding {
     /// `are_one_safe` tries to prove that none of these places ever holds two tokens.
     pub fn new(net: &Net, budget: &Budget, are_one_safe: impl FnOnce(&[PlaceId]) -> bool) -> Option<Self> {
-        let bare = skeleton(net)?.rules;
+        let bare = skeleton(net).filter(|_| net.valued().is_none())?.rules;
         let (mut values, variants) = discover(net, budget)?;
         values.retain(|_, values| values.len() > 1);
         let place_of =

@@ -277,7 +277,7 @@ impl<'m> Data<'m> {
     }
 
     /// A count that a reset arc clears, or that a write arc may refill.
-    fn new_count(&self, action: Action, counter: Counter, tokens: u64, before: u64) -> u64 {
+    pub fn new_count(&self, action: Action, counter: Counter, tokens: u64, before: u64) -> u64 {
         let (Counter::Tokens(place) | Counter::Occupancy(place)) = counter else { return before };
         let Some(touch) = self.transition(action).touch(place) else { return before };
         let left = if action.kind == StepKind::End { tokens } else { tokens - touch.takes };

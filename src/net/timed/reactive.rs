@@ -11,6 +11,7 @@ use crate::interpreter::{Action, StepKind};
 use crate::model::{ByTransition, Duration, Event, Model, TransitionId, Trigger};
 use crate::net::data::without_repeats;
 use crate::net::interner::Interner;
+use crate::net::knowledge::Knowledge;
 use crate::net::{ByCounter, ByRule, Cause, Computed, Counter, CounterId, Guard, Hop, Net, Rule, RuleId};
 
 /// More clocks than instants in a millisecond could not all be told apart.
@@ -38,7 +39,7 @@ pub struct Reactive {
 
 impl Reactive {
     /// Adds the counters and rules for events, and makes every rule depend on the whole state.
-    pub fn install(model: &Model, counters: &mut ByCounter<Counter>, rules: &mut ByRule<Rule>) -> Self {
+    pub fn install(model: &Model, knowledge: Option<&Knowledge>, counters: &mut ByCounter<Counter>, rules: &mut ByRule<Rule>) -> Self {
         let mut counter =
             |wanted: Counter| counters.rposition(|&known| known == wanted).unwrap_or_else(|| counters.push(wanted));
         let receiver =
@@ -71,9 +72,11 @@ impl Reactive {
         };
         for event in model.events() {
             rules.extend(match event {
-                Event::Change(place) => at_least_one(Counter::Contents(place)).map(|contents| {
-                    new_rule(Cause::Event(event), at_least_one(Counter::Tokens(place)), vec![contents.counter])
-                }),
+                Event::Change(place) => {
+                    let contents = || Vec::from_iter(counters.position(|&known| known == Counter::Contents(place)));
+                    let writes = knowledge.map_or_else(contents, |knowledge| knowledge.counters_for(place));
+                    (!writes.is_empty()).then(|| new_rule(Cause::Event(event), at_least_one(Counter::Tokens(place)), writes))
+                }
                 _ => Some(new_rule(Cause::Event(event), None, Vec::new())),
             });
         }
@@ -215,6 +218,14 @@ impl<'n> Timed<'n> {
                 let Some(rest) = without(Clock::Timer(id)) else { return Ok(Vec::new()) };
                 return Ok(vec![unchanged(if repeats { before.running.clone() } else { rest })]);
             }
+            Cause::Event(Event::Change(_)) if let Some(valued) = net.valued() => {
+                let changed = |written| {
+                    let mut next = counters.to_vec();
+                    net.apply(&mut next, &Hop { rule: id, written });
+                    (next, before.running.clone())
+                };
+                return Ok(valued.outcomes(rule, &|counter| counters[counter])?.into_iter().map(changed).collect());
+            }
             Cause::Event(Event::Change(place)) => {
                 let counter = rule.writes()[0];
                 let changed = |contents| {
@@ -272,8 +283,11 @@ impl<'n> Timed<'n> {
 
     pub fn is_enabled(self, id: TransitionId, counters: &[u64]) -> Result<bool, Obstacle> {
         let rule = self.net.untimed_beginning(id);
-        Ok(rule.admits(counters)
-            && self.net.data().accepts(id, rule, &self.net.counters, |counter| counters[counter])?)
+        match self.net.valued() {
+            _ if !rule.admits(counters) => Ok(false),
+            Some(valued) => Ok(valued.knowledge.accepts(id, false, counters)),
+            None => self.net.data().accepts(id, rule, &self.net.counters, |counter| counters[counter]),
+        }
     }
 
     /// For an ending. Even then, the environment might change whether a condition holds a transition back, and so
@@ -335,6 +349,9 @@ impl<'n> Timed<'n> {
             let comes = matches!(self.model().trigger(id), Some(Trigger::Event(_) | Trigger::After(_)));
             if !(comes || self.has_trigger(id, counters) || running.contains(&Clock::Timer(id))) {
                 continue;
+            }
+            if net.valued().is_some_and(|valued| valued.knowledge.accepts(id, true, counters)) {
+                return Ok(quiescence::NEEDS_ENVIRONMENT);
             }
             let variants = |counter: CounterId| {
                 let Counter::Contents(place) = net.counters[counter] else { return None };

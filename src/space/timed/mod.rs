@@ -6,3 +6,4 @@ pub mod federation;
 mod zone_graph;
 
 pub use self::durations::{Ending, Extreme};
+pub use self::zone_graph::ZoneGraph;

@@ -46,7 +46,7 @@ impl Space<'_> {
 }
 
 impl ZoneGraph<'_> {
-    pub(super) fn edge(&self, node: usize, edge: &Edge) -> TimedEdge<'_> {
+    pub fn edge(&self, node: usize, edge: &Edge) -> TimedEdge<'_> {
         let (from, to) = (&self.clocks[node], &self.clocks[edge.target as usize]);
         TimedEdge { timed: self.timed, rule: RuleId::of(edge), from, to }
     }
@@ -83,7 +83,7 @@ impl ZoneGraph<'_> {
             }
         }
         let unable = |position: usize| able[position].lacks(&self.clocks[position].zone);
-        Ok(among.find_map(|position| Some(Spot { position, clocks: Some(unable(position)?) })))
+        Ok(among.find_map(|position| Some(Spot { clocks: Some(unable(position)?), ..position.into() })))
     }
 
     /// Returns whether the node has gained values.

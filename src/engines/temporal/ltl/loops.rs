@@ -10,6 +10,7 @@ use crate::budget::Limit;
 use crate::engines::temporal::region::{LabelledArc, Region};
 use crate::engines::temporal::states::{Node, States};
 use crate::net::Results;
+use crate::net::knowledge::Passage;
 use crate::options::Fairness;
 use crate::search::{Components, Edge};
 use crate::space::Explorer;
@@ -37,9 +38,12 @@ impl<'l> Loops<'l> {
     ) -> Result<Self, Limit> {
         let mut loops = Self { region, explorer, fairness, moments: HashMap::new(), outlooks: HashMap::new() };
         loops.keep_accepting()?;
+        while loops.drop_transient(states)? {
+            loops.keep_accepting()?;
+        }
         if fairness != Fairness::None {
             loops.study_nodes(states)?;
-            loops.keep_fair()?;
+            loops.keep_fair(states)?;
         }
         Ok(loops)
     }
@@ -59,7 +63,7 @@ impl<'l> Loops<'l> {
     }
 
     /// Keeps the fair loops of one pace: that which has the nearest.
-    fn keep_fair(&mut self) -> Result<(), Limit> {
+    fn keep_fair(&mut self, states: &impl States) -> Result<(), Limit> {
         let net = self.explorer.net;
         let accepting = std::mem::take(&mut self.region.arcs);
         let (mut best, mut best_outlooks) = (Vec::<LabelledArc<Stride>>::new(), HashMap::new());
@@ -71,7 +75,7 @@ impl<'l> Loops<'l> {
                     && self.offer(arc).is_none_or(|offer| pace.admits(net.model(), offer))
             };
             self.region.arcs = accepting.iter().copied().filter(is_admitted).collect();
-            while self.keep_accepting()? {}
+            while self.keep_accepting()? || self.drop_transient(states)? {}
             if self.region.arcs.first().is_some_and(|arc| best.first().is_none_or(|other| arc.source < other.source)) {
                 (best, best_outlooks) = (std::mem::take(&mut self.region.arcs), std::mem::take(&mut self.outlooks));
             }
@@ -119,6 +123,20 @@ impl<'l> Loops<'l> {
         let mut verdicts = is_kept.iter();
         self.region.arcs.retain(|_| verdicts.next() == Some(&true));
         Ok(is_kept.contains(&false))
+    }
+
+    /// With symbolic values, a cycle of the graph may be one that a counter ends. Says whether it found any.
+    fn drop_transient(&mut self, states: &impl States) -> Result<bool, Limit> {
+        let Some(valued) = self.explorer.net.valued() else { return Ok(false) };
+        let passage = |arc: &LabelledArc<Stride>| {
+            let (state, layout) = states.packed(self.region.nodes[arc.source].node);
+            let hop = arc.label.edge.map(|edge| states.hop(valued.net, &edge));
+            Passage { from: arc.source, to: arc.target, before: layout.unpack(&state), hop }
+        };
+        let is_transient = valued.transient(self.region.arcs.iter().map(passage), self.explorer.budget)?;
+        let mut verdicts = is_transient.iter();
+        self.region.arcs.retain(|_| verdicts.next() == Some(&false));
+        Ok(is_transient.contains(&true))
     }
 
     /// Adds detours until the loop lacks nothing.

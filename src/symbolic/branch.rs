@@ -1,0 +1,141 @@
+//! Runs a piece of work once for each way in which its tests and choices can come out. The work is written
+//! as if it knew the answers, and is started again with a script of those that it has had so far.
+
+use std::sync::Arc;
+
+use super::program::{Program, Test};
+use super::theory;
+use super::variable::{Atom, Sort, Subject, Symbol};
+use crate::budget::checkpoint;
+use crate::dataflow::Obstacle;
+use crate::source::Span;
+
+/// Of one step.
+pub const MAX_BRANCHES: usize = 1 << 14;
+
+#[derive(Clone)]
+pub struct Fact {
+    pub atom: Atom,
+    /// `None` if it follows from how a value was made.
+    pub test: Option<Test>,
+}
+
+pub struct Branch<'b> {
+    pub program: &'b Program<'b>,
+    given: &'b [Atom],
+    pub facts: Vec<Fact>,
+    /// Whose questions are being answered.
+    pub test: Option<Test>,
+    /// An unequal number is told apart into a smaller and a greater one.
+    pub orders_numbers: bool,
+    /// The solver gave up, so this branch may not exist.
+    pub is_doubtful: bool,
+    pub next_symbol: Symbol,
+    script: Vec<usize>,
+    answered: usize,
+    /// The facts before this one are not looked at to avoid a repeat.
+    first_recent: usize,
+    others: &'b mut Vec<Vec<usize>>,
+}
+
+/// `given` must be possible. `work` returns `None` to discard its branch.
+pub fn branches<T>(
+    program: &Program,
+    given: &[Atom],
+    next_symbol: Symbol,
+    span: &Span,
+    mut work: impl FnMut(&mut Branch) -> Result<Option<T>, Obstacle>,
+) -> Result<Vec<T>, Obstacle> {
+    let (mut scripts, mut results, mut runs) = (vec![Vec::new()], Vec::new(), 0);
+    while let Some(script) = scripts.pop() {
+        checkpoint();
+        runs += 1;
+        if runs + scripts.len() > MAX_BRANCHES {
+            return Err(Obstacle::TooManyBranches(span.clone()));
+        }
+        results.extend(work(&mut Branch {
+            program,
+            given,
+            facts: Vec::new(),
+            test: None,
+            orders_numbers: false,
+            is_doubtful: false,
+            next_symbol,
+            script,
+            answered: 0,
+            first_recent: 0,
+            others: &mut scripts,
+        })?);
+    }
+    Ok(results)
+}
+
+impl Branch<'_> {
+    /// Each number below `count`, which must not be zero.
+    pub fn choose(&mut self, count: usize) -> usize {
+        if count == 1 { 0 } else { self.answer(|_| (0..count).collect()) }
+    }
+
+    pub fn pick<'i, T>(&mut self, items: &'i [T]) -> Option<&'i T> {
+        if items.is_empty() { None } else { items.get(self.choose(items.len())) }
+    }
+
+    /// Whether the atom holds, which from now on is a fact.
+    pub fn decide(&mut self, atom: Result<Atom, bool>) -> bool {
+        let atom = match atom {
+            Ok(atom) => atom,
+            Err(truth) => return truth,
+        };
+        let sides = [atom.negated(), atom];
+        let known = self.known().find_map(|known| sides.iter().position(|side| side == known));
+        let side = known.unwrap_or_else(|| self.answer(|branch| branch.possible_sides(&sides)));
+        if !self.facts[self.first_recent..].iter().any(|fact| fact.test == self.test && fact.atom == sides[side]) {
+            self.facts.push(Fact { atom: sides[side].clone(), test: self.test });
+        }
+        side == 1
+    }
+
+    /// For an atom that only ties a new symbol to what is there, and so cannot fail.
+    pub fn define(&mut self, atom: Result<Atom, bool>) {
+        self.facts.extend(atom.ok().map(|atom| Fact { atom, test: None }));
+    }
+
+    /// From the index that it returns on, the facts have all that is decided from now on, even if it was before.
+    pub fn start_afresh(&mut self) -> usize {
+        self.first_recent = self.facts.len();
+        self.first_recent
+    }
+
+    pub fn fresh(&mut self, shape: usize, sort: Sort) -> Arc<Subject> {
+        let symbol = self.next_symbol;
+        self.next_symbol.index += 1;
+        Subject::symbol(symbol, shape, sort)
+    }
+
+    pub fn known(&self) -> impl Iterator<Item = &Atom> {
+        self.given.iter().chain(self.facts.iter().map(|fact| &fact.atom))
+    }
+
+    fn possible_sides(&mut self, sides: &[Atom; 2]) -> Vec<usize> {
+        let mut related = theory::with_related(&sides[1..], self.known());
+        let if_true = theory::is_possible(&related);
+        if if_true == Some(false) {
+            return vec![0];
+        }
+        related[0] = sides[0].clone();
+        let if_false = theory::is_possible(&related);
+        self.is_doubtful |= if_true.is_none() || if_false.is_none();
+        if if_false == Some(false) { vec![1] } else { vec![1, 0] }
+    }
+
+    /// The scripted answer, or else the first of the options. The others are left for later runs.
+    fn answer(&mut self, options: impl FnOnce(&mut Self) -> Vec<usize>) -> usize {
+        if self.answered == self.script.len() {
+            let options = options(self);
+            self.others.extend(options[1..].iter().rev().map(|&other| [&self.script[..], &[other]].concat()));
+            self.script.push(options[0]);
+        }
+        self.answered += 1;
+        self.script[self.answered - 1]
+    }
+}

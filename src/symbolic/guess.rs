@@ -1,0 +1,129 @@
+//! Changes to values that might make an opaque term come out differently. They are drawn from what
+//! the expressions mention: their paths, their literals, and the numbers next to their bounds.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::valuation::{Valuation, spell};
+use super::variable::{Aspect, Atom, Root, Sort, Subject, Symbol, Variable};
+use crate::xpath::{Field, Value, parse_number, spell_number};
+
+/// Texts of kinds that functions are often applied to.
+const SAMPLES: [&str; 7] = ["", "a", "b", "A", " a b ", "abcdef", "2000-01-01"];
+const MAX_REPEATS: usize = 200;
+
+/// A node that can be given a text.
+#[derive(Clone)]
+struct Knob {
+    symbol: Symbol,
+    path: Vec<Field>,
+    sort: Sort,
+    /// A term may look at how many of it there are.
+    may_repeat: bool,
+}
+
+pub struct Guesses<'a> {
+    random: Rng,
+    knobs: BTreeMap<&'a Atom, Vec<Knob>>,
+    literals: Vec<String>,
+}
+
+impl<'a> Guesses<'a> {
+    pub fn new(atoms: &'a [Atom]) -> Self {
+        let (mut knobs, mut literals) = (BTreeMap::<_, Vec<_>>::new(), BTreeSet::new());
+        for atom in atoms {
+            literals.insert(spell(atom.bound()));
+            for variable in atom.unknowns() {
+                if let Variable::Literal(text) | Variable::Of(_, Aspect::Has(_, text)) = variable {
+                    literals.insert(text.to_string());
+                }
+                for subject in variable.subjects() {
+                    gather(subject, &[], false, knobs.entry(atom).or_default(), &mut literals);
+                }
+            }
+        }
+        Self { random: Rng::with_seed(0), knobs, literals: literals.into_iter().collect() }
+    }
+
+    /// Changes some of what a failing atom depends on. Later rounds are bolder.
+    pub fn change(&mut self, values: &Valuation, failing: &[&Atom], round: usize) -> Valuation {
+        let mut changed = values.clone();
+        let knobs = self.random.choice(failing).and_then(|&atom| self.knobs.get(atom)).cloned().unwrap_or_default();
+        let only = self.random.choice(0..knobs.len()).filter(|_| self.random.u8(..3) > 0);
+        for (_, knob) in knobs.iter().enumerate().filter(|&(index, _)| only.is_none_or(|only| only == index)) {
+            let text = self.text(round);
+            if !knob.sort.admits(&text) {
+                continue;
+            }
+            let value = changed.0.entry(knob.symbol).or_insert(Value::text(""));
+            let mut content = value.to_content();
+            if knob.path.iter().any(|field| matches!(field, Field::Element(_))) && content.text() == Sort::default().plainest() {
+                content.put(&[], 0, "");
+            }
+            let (shared, times) = match self.random.u8(..6) {
+                0 | 1 if knob.may_repeat => (self.random.usize(..=knob.path.len()), 1),
+                2 if knob.may_repeat => (0, self.amount()),
+                _ => (knob.path.len(), 1),
+            };
+            (0..times).for_each(|_| content.put(&knob.path, shared, &text));
+            *value = content.into();
+        }
+        changed
+    }
+
+    fn literal(&mut self) -> String {
+        self.random.choice(&self.literals).cloned().unwrap_or_default()
+    }
+
+    fn near_literal(&mut self) -> f64 {
+        parse_number(&self.literal()).unwrap_or(0.0) + f64::from(self.random.i8(-1..=1))
+    }
+
+    fn amount(&mut self) -> usize {
+        (self.near_literal() as usize).clamp(1, MAX_REPEATS)
+    }
+
+    fn text(&mut self, round: usize) -> String {
+        let reach = 3 + (round * round / 400) as i32;
+        match self.random.u8(..if round < 16 { 5 } else { 14 }) {
+            0 | 1 => self.random.i32(0..=reach).to_string(),
+            2 | 3 => spell_number(self.near_literal()),
+            4 => self.literal(),
+            5 => self.random.i32(-reach..=reach).to_string(),
+            6 => spell_number(f64::from(self.random.i32(-reach..=reach)) / 4.0),
+            7 => spell_number(self.near_literal() * self.near_literal()),
+            8 => spell_number(self.near_literal().abs().sqrt().round()),
+            9 => self.literal() + &self.literal(),
+            10 => self.literal() + &self.literal() + &self.literal(),
+            11 => self.random.choice(["x", "1", " "]).unwrap_or_default().repeat(self.amount() - 1) + &self.literal(),
+            12 => "x".to_owned() + &self.literal() + self.random.choice(["", "x"]).unwrap_or_default(),
+            _ => self.random.choice(SAMPLES).unwrap_or_default().into(),
+        }
+    }
+}
+
+/// The knobs for the part of a subject at `below`.
+fn gather(subject: &Arc<Subject>, below: &[Field], in_term: bool, knobs: &mut Vec<Knob>, literals: &mut BTreeSet<String>) {
+    let path = [&subject.path[..], below].concat();
+    match &subject.root {
+        Root::Symbol(symbol) => {
+            let sort = if below.is_empty() { subject.sort } else { Sort { is_number: Some(false), ..Sort::default() } };
+            knobs.push(Knob { symbol: *symbol, path, sort, may_repeat: in_term && !below.is_empty() });
+        }
+        Root::Term(function, arguments) => {
+            let hints = function.hints();
+            literals.extend(hints.literals);
+            literals.extend(arguments.iter().filter_map(|token| Some(token.known()?.string_value())));
+            for (index, inner) in &hints.paths {
+                if let Some(argument) = arguments[*index].subject() {
+                    gather(argument, inner, true, knobs, literals);
+                    if !path.is_empty() {
+                        gather(argument, &[&inner[..], &path].concat(), true, knobs, literals);
+                    }
+                }
+            }
+        }
+    }
+}
