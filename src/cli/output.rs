@@ -28,7 +28,7 @@ pub fn protect_inputs(inputs: &[&Path], output: Option<&Path>) -> Fallible<()> {
 pub fn protect_models(report: Option<&Path>) -> Fallible<()> {
     let is_model = |path: &Path| match path.extension().map(OsStr::to_ascii_lowercase) {
         Some(extension) if extension == "xml" => load_models(&Input::path(path), &Options::default()).is_ok(),
-        extension => extension.is_some_and(|found| ["gwdl", "pnml", "toml"].iter().any(|kept| found == *kept)),
+        extension => extension.is_some_and(|found| ["gwdl", "pnml", "pnmlx", "toml"].iter().any(|kept| found == *kept)),
     };
     let leads_to_model = |path: &Path| is_model(path) || path.canonicalize().is_ok_and(|target| is_model(&target));
     match report.filter(|path| path.is_file() && leads_to_model(path)) {

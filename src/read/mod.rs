@@ -21,6 +21,7 @@ use self::controller::Activity;
 pub use self::controller::{CONTROLLER_NAMESPACE, EventDocument, NamedValue, Reference, refuse_repeats};
 use self::draft::Draft;
 pub use self::file::{decode, open, open_argument, read_bytes};
+pub use self::pnml::PromSpelling;
 pub use self::referenced::open_referenced;
 use self::settings::{Owner, Setting, requirement, toml_file};
 use crate::diagnostic::{Diagnostic, Fallible};

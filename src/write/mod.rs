@@ -1,5 +1,6 @@
 //! Writes models: in other formats, and generated ones.
 
+mod data;
 mod dot;
 mod families;
 mod gwdl;
@@ -7,6 +8,7 @@ mod jobs;
 mod pnml;
 mod promela;
 
+use self::data::{DataMarkup, without_data};
 pub use self::families::Family;
 use crate::budget::Budget;
 use crate::dataflow::{Dataflow, Sight};
@@ -33,8 +35,11 @@ pub enum Target {
 /// Where the result is a model, it has the same states and edges as the model.
 pub fn convert(model: &Model, target: Target) -> Fallible<String> {
     match target {
-        Target::Pnml => with_plain_net(model, "PNML", pnml::write),
-        Target::Promela => with_plain_net(model, "this Promela", promela::write),
+        Target::Pnml => {
+            let data = DataMarkup::of(model)?;
+            with_plain_net(&without_data(model), "PNML", |net| pnml::write(net, &data))
+        }
+        Target::Promela => with_plain_net(&without_data(model), "this Promela", promela::write),
         Target::Gwdl => gwdl::write(model),
         Target::Dot => Ok(dot::write(&outline(model))),
         Target::Svg => draw(model),
@@ -70,6 +75,9 @@ pub fn caveat(model: &Model, target: Target) -> Option<Diagnostic> {
         (Language::GWorkflowDl, Target::Pnml) | (Language::Pnml, Target::Gwdl) if finishes() => losses
             .push("PNML and GWorkflowDL differ in what counts as finished and as clean, so those verdicts may change"),
         _ => {}
+    }
+    if model.has_guards() && !matches!(target, Target::Pnml) {
+        losses.push("the variables and data guards are not part of the result");
     }
     let mut touches = model.transitions.iter().flat_map(|transition| transition.touches());
     let is_special =

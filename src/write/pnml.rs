@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use super::data::{DataMarkup, GuardMarkup};
 use super::{counter_name, resets, rule_name};
 use crate::dataflow::combinations;
 use crate::model::{Goal, GoalKind, Language, PlaceId};
@@ -38,7 +39,7 @@ fn complements(net: &Net) -> Complements {
     complements
 }
 
-pub fn write(net: &Net) -> String {
+pub fn write(net: &Net, data: &DataMarkup) -> String {
     let mut text = String::from(concat!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<pnml xmlns=\"http://www.pnml.org/version-2009/grammar/pnml\">\n",
         "  <net id=\"net\" type=\"http://www.pnml.org/version-2009/grammar/ptnet\">\n    <page id=\"page\">\n"
@@ -56,7 +57,9 @@ pub fn write(net: &Net) -> String {
         let _ = writeln!(text, "      <place id=\"p{counter}\">{}{marking}</place>", name(label));
     }
     for rule in net.rules.indices() {
-        let _ = writeln!(text, "      <transition id=\"t{rule}\">{}</transition>", name(rule_name(net, rule)));
+        let guard = net.rules[rule].action().map(|action| data.guards[action.transition].clone());
+        let (GuardMarkup { attribute, children }, label) = (guard.unwrap_or_default(), name(rule_name(net, rule)));
+        let _ = writeln!(text, "      <transition id=\"t{rule}\"{attribute}>{label}{children}</transition>");
         for (number, (kind, place, weight)) in arcs(net, &complements, rule).into_iter().enumerate() {
             let (place, transition) = (format!("p{place}"), format!("t{rule}"));
             let (source, target) = if kind == "output" { (transition, place) } else { (place, transition) };
@@ -76,7 +79,7 @@ pub fn write(net: &Net) -> String {
     if !markings.is_empty() {
         let _ = writeln!(text, "    <finalmarkings>\n{markings}    </finalmarkings>");
     }
-    text + "  </net>\n</pnml>\n"
+    text + &data.variables + "  </net>\n</pnml>\n"
 }
 
 fn arcs(net: &Net, complements: &Complements, id: RuleId) -> Vec<(&'static str, CounterId, u64)> {

@@ -14,7 +14,7 @@ use crate::diagnostic::Diagnostic;
 /// A folder with nothing to check is more likely a mistake than a success.
 pub fn no_model(folder: &str) -> Diagnostic {
     Diagnostic::error("no-model", format!("there is no workflow or net in {folder}"))
-        .help("models are `.gwdl`, `.pnml` and `.xml` files")
+        .help("models are `.gwdl`, `.pnml`, `.pnmlx` and `.xml` files")
 }
 
 pub fn is_settings(path: &Path) -> bool {
@@ -22,7 +22,8 @@ pub fn is_settings(path: &Path) -> bool {
 }
 
 fn is_model(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["gwdl", "pnml", "xml"].iter().any(|name| found.eq_ignore_ascii_case(name)))
+    path.extension()
+        .is_some_and(|found| ["gwdl", "pnml", "pnmlx", "xml"].iter().any(|name| found.eq_ignore_ascii_case(name)))
 }
 
 /// Hidden files are the business of other tools: version control, editors, and macOS's `._` twins.

@@ -23,7 +23,7 @@ enum Given {
 }
 
 impl Input {
-    /// A file, or a folder to search for `.gwdl`, `.pnml` and `.xml` files.
+    /// A file, or a folder to search for `.gwdl`, `.pnml`, `.pnmlx` and `.xml` files.
     pub fn path(path: impl Into<PathBuf>) -> Self {
         Self(Given::Path(path.into()))
     }

@@ -62,13 +62,14 @@ impl Arcs {
 impl<'a> Reader<'_, 'a> {
     pub fn read_arcs(&mut self, arcs: &mut Arcs) -> Fallible<()> {
         arcs.lists.resize_with(self.model.transitions.len(), Vec::new);
+        let is_pnmlx = self.data.is_pnmlx(self.scope.places.iter().map(|&(_, place)| place));
         for element in std::mem::take(&mut self.scope.arcs) {
             let mut path = vec![self.target(element, "source")?, self.target(element, "target")?];
             // It leads from a place through a transition to a place.
             if element.tag_name().name() == "transportArc" && element.has_attribute("transition") {
                 path.insert(1, self.target(element, "transition")?);
             }
-            let (weight, arc_type) = (self.weight(element)?, self.arc_type(element)?);
+            let (weight, arc_type) = (self.weight(element, is_pnmlx)?, self.arc_type(element)?);
             // PIPE follows one token along tagged arcs, which fire as any other.
             labels::statements(self.ledger, element, "tagged")?;
             for ends in path.windows(2) {
@@ -109,7 +110,7 @@ impl<'a> Reader<'_, 'a> {
         Ok(())
     }
 
-    fn weight(&mut self, arc: Node<'a, 'a>) -> Fallible<u64> {
+    fn weight(&mut self, arc: Node<'a, 'a>, is_pnmlx: bool) -> Fallible<u64> {
         let mut statements = labels::statements(self.ledger, arc, "weight")?;
         let has_weight = !statements.is_empty();
         for inscription in labels::statements(self.ledger, arc, "inscription")? {
@@ -121,6 +122,11 @@ impl<'a> Reader<'_, 'a> {
             } else if !(has_weight && inscription.element == arc && inscription.text == "1") {
                 statements.push(inscription);
             }
+        }
+        // PNMLX names an arc by its weight.
+        if is_pnmlx && statements.is_empty() {
+            let number = labels::name(arc).filter(|name| name.bytes().all(|byte| byte.is_ascii_digit()));
+            statements.extend(number.map(|text| Statement { text, element: arc }));
         }
         Ok(labels::count(self.ledger, &self.declarations.constants, &statements, "a weight")?.unwrap_or(1))
     }

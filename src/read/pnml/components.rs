@@ -26,6 +26,7 @@ pub fn read<'a>(ledger: &mut Ledger<'a>, declarations: &Declarations<'a>, nets: 
     }
     let mut model = reader.model;
     arcs.attach_to(&mut model);
+    reader.data.add_to(&mut model, reader.ledger)?;
     if !markings.is_empty() {
         model.finals = Finals::Markings(markings);
     }

@@ -155,6 +155,12 @@ fn annotation(part: Part, name: &str, value: impl Fn() -> String) -> Meaning {
     }
 }
 
+/// Whether a child of a transition is a guard that can be false.
+pub fn is_guard(label: Node) -> bool {
+    let meaning = annotation(Part::Transition, label.tag_name().name(), || value(label));
+    matches!(meaning, Meaning::Ignored(Extension::Guards))
+}
+
 /// A child of `toolspecific`.
 fn tool_data(element: Node) -> Meaning {
     let name = element.attribute("key").unwrap_or(element.tag_name().name());

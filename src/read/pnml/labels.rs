@@ -121,12 +121,15 @@ pub fn refuse_special_transition<'a>(ledger: &mut Ledger<'a>, transition: Node<'
     Ok(())
 }
 
+/// The text in a label that needs no accounting.
+pub fn text(label: Node) -> String {
+    let holder = xml::child(label, "text").or_else(|| xml::child(label, "value")).unwrap_or(label);
+    label.attribute("value").map_or_else(|| xml::text(holder), String::from)
+}
+
 /// A name cannot change the net, so it needs no accounting.
 pub fn name(node: Node) -> Option<String> {
-    let in_label = xml::child(node, "name").map(|label| {
-        let holder = xml::child(label, "text").or_else(|| xml::child(label, "value")).unwrap_or(label);
-        label.attribute("value").map_or_else(|| xml::text(holder), String::from)
-    });
+    let in_label = xml::child(node, "name").map(text);
     let name = in_label.as_deref().filter(|name| !name.trim().is_empty()).or(node.attribute("name"))?;
     Some(name.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty())
 }

@@ -4,6 +4,7 @@
 
 mod arcs;
 mod components;
+mod data;
 mod dialects;
 mod finals;
 mod labels;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use roxmltree::Node;
 
+pub use self::data::PromSpelling;
 use self::dialects::Part;
 use self::ledger::Ledger;
 use super::draft::Draft;

@@ -3,6 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 use roxmltree::{Node, NodeId};
 
+use super::data::DataElements;
 use super::dialects::Part;
 use super::ledger::Ledger;
 use super::{Declarations, Net, coloured, labels, unsupported};
@@ -46,13 +47,21 @@ pub struct Reader<'r, 'a> {
     pub declarations: &'r Declarations<'a>,
     pub model: Model,
     pub scope: NetScope<'a>,
+    pub data: DataElements<'a>,
     shared: HashMap<&'a str, Referent<'a>>,
 }
 
 impl<'r, 'a> Reader<'r, 'a> {
     pub fn new(ledger: &'r mut Ledger<'a>, declarations: &'r Declarations<'a>, first: Node<'a, 'a>) -> Self {
         let model = Model::new(id_of(first), Language::Pnml, ledger.tag(first));
-        Self { ledger, declarations, model, scope: NetScope::default(), shared: HashMap::new() }
+        Self {
+            ledger,
+            declarations,
+            model,
+            scope: NetScope::default(),
+            data: DataElements::default(),
+            shared: HashMap::new(),
+        }
     }
 
     /// Opens the scope of a top-level net, and adds its places and transitions.
@@ -83,6 +92,10 @@ impl<'r, 'a> Reader<'r, 'a> {
                 "place" | "referencePlace" => Part::Place,
                 "transition" | "referenceTransition" => Part::Transition,
                 name if name.ends_with("arc") || name.ends_with("Arc") => Part::Arc,
+                "variables" => {
+                    self.data.variables.extend(xml::elements(element).filter(|it| it.tag_name().name() == "variable"));
+                    continue;
+                }
                 _ => continue,
             };
             self.ledger.open(element, part);
@@ -152,7 +165,9 @@ impl<'r, 'a> Reader<'r, 'a> {
         labels::refuse_special_transition(self.ledger, element)?;
         let mut transition = Transition::new(id, self.ledger.tag(element));
         transition.label = labels::name(element);
-        Ok(Referent::Transition(self.model.transitions.push(transition)))
+        let id = self.model.transitions.push(transition);
+        self.data.transitions.push((id, element));
+        Ok(Referent::Transition(id))
     }
 
     /// TAPAAL shares a node by its name, which is usually its ID too.

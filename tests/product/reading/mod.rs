@@ -2,6 +2,7 @@
 
 mod controller;
 mod convert;
+mod data_nets;
 mod errors;
 mod files;
 mod gwes;
