@@ -6,6 +6,9 @@ use crate::model::{ByPlace, Model, PlaceId, Transition};
 use crate::xpath::{Anchor, Child, Expression, Form, PathStep, Value, WORKFLOW_NAMESPACE, XPathTerm};
 
 pub fn lint(model: &Model, warnings: &mut Warnings) {
+    for probe in &model.probes {
+        bare_variables(probe.test.term(), &probe.test, warnings);
+    }
     if model.transitions.iter().all(|transition| transition.expressions().next().is_none()) {
         return;
     }

@@ -12,7 +12,8 @@ use crate::xpath::{Expression, Form, Type, XPathTerm, parse_number};
 
 /// For what is compared with such text, as in `$day = 2026-06-14`.
 pub fn lint(model: &Model, warnings: &mut Warnings) {
-    for expression in model.transitions.iter().flat_map(|transition| transition.expressions()) {
+    let of_transitions = model.transitions.iter().flat_map(|transition| transition.expressions());
+    for expression in of_transitions.chain(model.probes.iter().map(|probe| &probe.test)) {
         for part in expression.term().parts() {
             if let Form::Comparison(left, _, right) = part.form()
                 && (is_dashed(left) || is_dashed(right))

@@ -45,6 +45,13 @@ pub struct Happening {
     pub steps: Steps,
 }
 
+/// A [`Happening`] whose steps may count only if they leave certain states.
+pub struct Occasion {
+    state: Query,
+    /// True where the step that leads on counts.
+    step: Formula,
+}
+
 #[derive(Clone)]
 pub enum Property {
     Ctl(Formula),
@@ -78,10 +85,10 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub const VALUE_HELP: &str = "a formula cannot test a token's value; put the test in the condition of a transition `t`, and ask `enabled(t)`";
+    pub const VALUE_HELP: &str = "to test a token's value, write `value($p > 5)`, or `p when $p > 5` in a pattern";
 }
 
-/// A pattern that reads as if it were about each case by itself.
+/// A pattern that reads as if it were about each case by itself. Its steps are without their tests of values.
 #[derive(Clone)]
 pub enum Pairing {
     Before { later: Happening },
@@ -240,19 +247,43 @@ impl std::ops::Not for Formula {
 
 impl Happening {
     pub fn formula(&self) -> Formula {
-        Formula::disjunction([Formula::State(self.state.clone()), Formula::step(&self.steps)])
+        self.or_tested(&[]).formula()
+    }
+
+    pub fn leads_to(&self, effect: &Self) -> Formula {
+        self.or_tested(&[]).leads_to(&effect.or_tested(&[]))
+    }
+
+    pub fn comes_before(&self, later: &Self) -> Formula {
+        self.or_tested(&[]).comes_before(&later.or_tested(&[]))
+    }
+
+    /// Itself, or the start of one of these transitions from a state in which the probe with that index succeeds.
+    pub fn or_tested(&self, tested: &[(TransitionId, usize)]) -> Occasion {
+        let tested_start = |&(id, probe): &(TransitionId, usize)| {
+            let start = Formula::step(&Steps { transitions: vec![id], are_ends: false });
+            Formula::conjunction([Formula::State(Query::Value(probe)), start])
+        };
+        let steps = [Formula::step(&self.steps)].into_iter().chain(tested.iter().map(tested_start));
+        Occasion { state: self.state.clone(), step: Formula::disjunction(steps) }
+    }
+}
+
+impl Occasion {
+    fn formula(&self) -> Formula {
+        Formula::disjunction([Formula::State(self.state.clone()), self.step.clone()])
     }
 
     /// A step comes after the state that it leaves, so that state cannot be its effect.
     pub fn leads_to(&self, effect: &Self) -> Formula {
         let comes = || Formula::eventually(Runs::This, effect.formula());
         let of_state = Formula::disjunction([!Formula::State(self.state.clone()), comes()]);
-        let of_step = [!Formula::step(&self.steps), Formula::step(&effect.steps), Formula::next(Runs::This, comes())];
+        let of_step = [!self.step.clone(), effect.step.clone(), Formula::next(Runs::This, comes())];
         Formula::always(Runs::This, Formula::conjunction([of_state, Formula::disjunction(of_step)]))
     }
 
     pub fn comes_before(&self, later: &Self) -> Formula {
-        let early_step = Formula::conjunction([Formula::step(&later.steps), !Formula::step(&self.steps)]);
+        let early_step = Formula::conjunction([later.step.clone(), !self.step.clone()]);
         let early = Formula::disjunction([Formula::State(later.state.clone()), early_step]);
         let too_early = Formula::conjunction([!Formula::State(self.state.clone()), early]);
         !Formula::until(Runs::This, !self.formula(), too_early)

@@ -160,7 +160,7 @@ fn finish(mut draft: Draft, settings: Option<&Arc<Source>>, start: Start, option
     }
     model.supply_inputs()?;
     let given = if matches!(start, Start::Called(_)) { &[] } else { &options.formulas[..] };
-    model.requirements = requirement::read_all(&stated, given, &model)?;
+    (model.requirements, model.probes) = requirement::read_all(&stated, given, &model)?;
     Ok(model)
 }
 

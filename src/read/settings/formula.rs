@@ -4,16 +4,19 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthChar;
 
+use super::extent::{Followed, xpath_length};
+use super::probe::{self, Tested};
 use crate::diagnostic::{Diagnostic, Fallible, closest};
 use crate::model::{
-    Comparison, Formula, Goal, MAX_OPERATORS, Model, Pairing, PlaceId, Query, Runs, Steps, TransitionId,
+    Comparison, Formula, Goal, MAX_OPERATORS, Model, Pairing, PlaceId, Probe, Query, Runs, Steps, TransitionId,
 };
 use crate::source::Span;
 use crate::words;
+use crate::xpath::{Expression, Namespaces};
 
 pub const PATTERN_WORDS: [&str; 4] = ["never", "before", "leads", "most"];
 const DEEPEST: usize = 100;
-const ATOMS: [&str; 8] = ["tokens", "marked", "enabled", "running", "finished", "deadlock", "true", "false"];
+const ATOMS: [&str; 9] = ["tokens", "marked", "enabled", "running", "value", "finished", "deadlock", "true", "false"];
 
 /// What becomes of a `U` after a formula. Directly inside `A[…]`, it is left to the brackets.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,11 +28,22 @@ pub enum Until {
 /// Places with their signs, and a constant.
 type Sum = (Vec<(PlaceId, i64)>, i128);
 
+/// A requirement as it stands in its file or flag.
+#[derive(Clone, Copy)]
+pub struct Stated<'s> {
+    pub text: &'s str,
+    pub span: &'s Span,
+    pub namespaces: &'s Namespaces,
+}
+
 pub struct Parser<'p> {
     pub model: &'p Model,
     goal: &'p Goal,
     pub text: &'p str,
     span: &'p Span,
+    namespaces: &'p Namespaces,
+    /// Those of earlier requirements too.
+    pub probes: &'p mut Vec<Probe>,
     pub at: usize,
     depth: usize,
     /// Each temporal operator so far, and where it is.
@@ -41,8 +55,25 @@ pub struct Parser<'p> {
     pub is_pattern: bool,
 }
 
-fn steps_of(transition: TransitionId) -> Formula {
-    Formula::Step(Steps { transitions: vec![transition], are_ends: true })
+/// A test is of the values that a step takes, so it picks out starts.
+fn steps_of(transition: TransitionId, test: Option<Query>) -> Formula {
+    let step = Formula::Step(Steps { transitions: vec![transition], are_ends: test.is_none() });
+    Formula::conjunction(test.map(Formula::State).into_iter().chain([step]))
+}
+
+fn token_on(place: PlaceId, test: Option<Query>) -> Query {
+    Query::conjunction([Query::marked(place)].into_iter().chain(test))
+}
+
+/// An ID may itself hold the word `when`, so the longest that is known wins.
+fn before_when(written: &str, is_known: impl Fn(&str) -> bool) -> &str {
+    let is_word = |&at: &usize| {
+        let goes_on = written[at + "when".len()..].starts_with(|next: char| next.is_alphanumeric() || next == '_');
+        written[..at].ends_with(char::is_whitespace) && !goes_on
+    };
+    let starts = written.match_indices("when").map(|(at, _)| at).filter(is_word);
+    let names: Vec<&str> = starts.map(|at| written[..at].trim_end()).chain([written]).collect();
+    names.iter().copied().rfind(|name| is_known(name)).unwrap_or(names[0])
 }
 
 /// Whether the text after a name goes on as it would after a number or a payload.
@@ -56,12 +87,15 @@ fn count_or_value(place: &str) -> String {
 }
 
 impl<'p> Parser<'p> {
-    pub fn new(text: &'p str, span: &'p Span, model: &'p Model, goal: &'p Goal) -> Self {
+    pub fn new(stated: Stated<'p>, model: &'p Model, goal: &'p Goal, probes: &'p mut Vec<Probe>) -> Self {
+        let Stated { text, span, namespaces } = stated;
         Self {
             model,
             goal,
             text,
             span,
+            namespaces,
+            probes,
             at: 0,
             depth: 0,
             operators: Vec::new(),
@@ -217,10 +251,13 @@ impl<'p> Parser<'p> {
         self.at = from;
         let has_argument = self.text[from + word.len()..].trim_start().starts_with('(');
         if self.is_pattern && has_argument && self.eat("fires") {
-            return self.argument(Model::transition_named).map(steps_of);
+            let (id, test) =
+                self.tested_argument(Model::find_transition, Model::transition_named, Tested::Transition)?;
+            let test = if test.is_some() { test } else { self.when(Tested::Transition(id), Followed::ByPattern)? };
+            return Ok(steps_of(id, test));
         }
         if self.is_pattern
-            && !(has_argument && ATOMS[..4].contains(&word))
+            && !(has_argument && ATOMS[..5].contains(&word))
             && let Some(named) = self.bare_id()?
         {
             return Ok(named);
@@ -233,15 +270,30 @@ impl<'p> Parser<'p> {
             "true" | "false" => Query::constant(word == "true"),
             "finished" => self.goal.completion(),
             "deadlock" => self.goal.deadlock(),
-            "marked" => Query::marked(self.argument(Model::place_named)?),
+            "marked" => {
+                let (id, mut test) = self.tested_argument(Model::find_place, Model::place_named, Tested::Place)?;
+                if self.is_pattern && test.is_none() {
+                    test = self.when(Tested::Place(id), Followed::ByPattern)?;
+                }
+                token_on(id, test)
+            }
+            "value" => {
+                self.expect("(")?;
+                let test = self.test(Tested::NamedPlaces, Followed::ByBracket)?;
+                self.expect(")")?;
+                test
+            }
             "running" => {
                 let id = self.argument(Model::transition_named)?;
                 self.running.push((id, self.span(from..self.at)));
                 Query::Running(id)
             }
             "enabled" => {
-                let id = self.argument(Model::transition_named)?;
-                if self.model.trigger(id).is_some() { Query::Ready(id) } else { Query::Enabled(id) }
+                match self.tested_argument(Model::find_transition, Model::transition_named, Tested::Transition)? {
+                    (_, Some(test)) => test,
+                    (id, None) if self.model.trigger(id).is_some() => Query::Ready(id),
+                    (id, None) => Query::Enabled(id),
+                }
             }
             _ => {
                 self.at = from;
@@ -255,13 +307,14 @@ impl<'p> Parser<'p> {
         let next = self.text[self.at + word.len()..].split_whitespace().next().unwrap_or("");
         match word {
             _ if self.rest().starts_with('$') => error.help(Comparison::VALUE_HELP),
+            _ if next == "when" => error.help("outside a pattern, write `enabled(t when …)` or `marked(p when …)`"),
             _ if self.model.find_place(word).is_some() && is_comparison(next) => error.help(count_or_value(word)),
             _ if let Some(meant) = closest(next, PATTERN_WORDS).filter(|_| !self.is_pattern) => {
                 error.help(format!("if this is a pattern, write `{meant}` for `{}`", words::brief(next)))
             }
             _ if self.model.place_named(word, self.span).is_ok() => error.help(format!("write `marked({word})`, which is true while it has a token")),
             _ if self.model.find_transition(word).is_some() => error.help(format!("write `enabled({word})` or `running({word})`")),
-            _ => error.help("the conditions are `marked(p)`, `tokens(p) <= 1`, `enabled(t)`, `running(t)`, `finished` and `deadlock`").suggest(word, ATOMS),
+            _ => error.help("the conditions are `marked(p)`, `tokens(p) <= 1`, `enabled(t)`, `running(t)`, `value($p > 5)`, `finished` and `deadlock`").suggest(word, ATOMS),
         }
     }
 
@@ -277,12 +330,18 @@ impl<'p> Parser<'p> {
                 let error = self.error(format!("`{name}` is both a place and a transition"), from..end);
                 return error.help(format!("write `marked({name})` or `fires({name})`")).fail();
             }
-            (Some(id), _) => steps_of(id),
+            (Some(id), _) => {
+                self.at = end;
+                steps_of(id, self.when(Tested::Transition(id), Followed::ByPattern)?)
+            }
             (_, Some(_)) if is_comparison(&self.text[end..]) => {
                 let error = self.error(format!("`{name}` is a place, which cannot be compared"), from..end);
                 return error.help(count_or_value(name)).fail();
             }
-            (_, Some(id)) => Formula::State(Query::marked(id)),
+            (_, Some(id)) => {
+                self.at = end;
+                Formula::State(token_on(id, self.when(Tested::Place(id), Followed::ByPattern)?))
+            }
             _ if quoted.is_none() && (word.bytes().all(|byte| byte.is_ascii_digit()) || ATOMS.contains(&word)) => {
                 return Ok(None);
             }
@@ -293,7 +352,6 @@ impl<'p> Parser<'p> {
                 return Diagnostic { message, ..*error }.fail();
             }
         };
-        self.at = end;
         Ok(Some(named))
     }
 
@@ -308,18 +366,59 @@ impl<'p> Parser<'p> {
 
     fn argument<Id>(&mut self, find: fn(&Model, &str, &Span) -> Fallible<Id>) -> Fallible<Id> {
         self.expect("(")?;
+        let (name, span) = self.id(|written| written)?;
+        self.expect(")")?;
+        find(self.model, name, &span)
+    }
+
+    /// An argument, and the test after its `when` if it has one.
+    fn tested_argument<Id: Copy>(
+        &mut self,
+        look_up: fn(&Model, &str) -> Option<Id>,
+        find: fn(&Model, &str, &Span) -> Fallible<Id>,
+        tested: fn(Id) -> Tested,
+    ) -> Fallible<(Id, Option<Query>)> {
+        self.expect("(")?;
+        let model = self.model;
+        let (name, span) = self.id(|written| before_when(written, |name| look_up(model, name).is_some()))?;
+        if self.peek_word() != "when" {
+            self.expect(")")?;
+            return Ok((find(model, name, &span)?, None));
+        }
+        let id = find(model, name, &span)?;
+        let test = self.when(tested(id), Followed::ByBracket)?;
+        self.expect(")")?;
+        Ok((id, test))
+    }
+
+    /// In brackets, an ID may have spaces. `cut` gives the part of such a text that is the ID.
+    fn id(&mut self, cut: impl FnOnce(&'p str) -> &'p str) -> Fallible<(&'p str, Span)> {
         let (rest, from) = (self.rest(), self.at);
         let name = match self.quoted()? {
             Some(name) => name,
             None => {
-                let name = rest.split(['(', ')', '&', '|', '<', '>', '=']).next().unwrap_or("").trim_end();
+                let name = cut(rest.split(['(', ')', '&', '|', '<', '>', '=']).next().unwrap_or("").trim_end());
                 self.at += name.len();
                 Some(name).filter(|name| !name.is_empty()).ok_or_else(|| self.expected("an ID"))?
             }
         };
-        let span = self.span(from..self.at);
-        self.expect(")")?;
-        find(self.model, name, &span)
+        Ok((name, self.span(from..self.at)))
+    }
+
+    fn when(&mut self, tested: Tested, followed: Followed) -> Fallible<Option<Query>> {
+        if self.eat("when") { self.test(tested, followed).map(Some) } else { Ok(None) }
+    }
+
+    fn test(&mut self, tested: Tested, followed: Followed) -> Fallible<Query> {
+        let (rest, from) = (self.rest(), self.at);
+        let xpath = &rest[..xpath_length(rest, followed)];
+        if xpath.is_empty() {
+            return self.expected("a test, such as `$amount > 5`,").fail();
+        }
+        self.at += xpath.len();
+        let test = Expression::parse(xpath, &self.span(from..self.at), self.namespaces)?;
+        self.probes.push(probe::bind(self.model, tested, test)?);
+        Ok(Query::Value(self.probes.len() - 1))
     }
 
     fn comparison(&mut self) -> Fallible<Query> {

@@ -1,6 +1,9 @@
 //! What an author states about a model: `check.*` properties, settings files and requirements.
 
+mod extent;
 mod formula;
+mod pattern;
+mod probe;
 pub mod properties;
 pub mod requirement;
 mod timing;

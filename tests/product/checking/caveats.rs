@@ -75,7 +75,7 @@ fn a_count_of_tokens_that_is_meant_as_their_value_gets_a_warning() {
 fn the_help_for_a_comparison_of_a_value_does_not_lead_to_a_count() {
     let model = fault("tokens-is-not-a-value");
     for formula in ["AG amount <= 10000", "AG (amount>5)", "AG $amount = 1", "amount > 5 leads to referred"] {
-        assert_diagnostic(&with_formula(&model, formula), "bad-formula", 1, "cannot test a token's value");
+        assert_diagnostic(&with_formula(&model, formula), "bad-formula", 1, "to test a token's value, write `value(");
     }
 }
 

@@ -10,5 +10,6 @@ mod input_limits;
 mod inputs;
 mod pnml;
 mod pnml_content;
+mod value_tests;
 mod variants;
 mod warnings;
