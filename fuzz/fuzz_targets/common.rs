@@ -2,8 +2,7 @@
 
 /// A workflow with an input, an operation and a loop, around one condition and one expression.
 pub fn workflow(condition: &str, expression: &str) -> String {
-    let [condition, expression] =
-        [condition, expression].map(|text| text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;"));
+    let [condition, expression] = [condition, expression].map(escaped);
     format!(
         r#"<workflow xmlns:p="urn:p">
           <place ID="order"><token><data><o id="7"><n>2</n><n>5</n><p:s>ok</p:s></o></data></token></place>
@@ -23,6 +22,33 @@ pub fn workflow(condition: &str, expression: &str) -> String {
           </transition>
         </workflow>"#
     )
+}
+
+/// A net with a variable of each type, and a loop with one guard.
+pub fn net_with_data(guard: &str) -> String {
+    let guard = escaped(guard);
+    format!(
+        r#"<pnml><net id="net">
+          <place id="open"><initialMarking><text>1</text></initialMarking></place>
+          <place id="done"><finalMarking><text>1</text></finalMarking></place>
+          <transition id="edit" guard="{guard}"><writeVariable>s</writeVariable></transition>
+          <transition id="close" guard="x &gt; n || b"/>
+          <arc source="open" target="edit"/><arc source="edit" target="open"/>
+          <arc source="open" target="close"/><arc source="close" target="done"/>
+          <variables>
+            <variable type="java.lang.Double"><name>x</name></variable>
+            <variable type="java.lang.Integer" minValue="0" maxValue="9"><name>n</name></variable>
+            <variable type="java.lang.Boolean"><name>b</name></variable>
+            <variable type="java.lang.String"><name>s</name></variable>
+            <variable type="java.util.Date"><name>d</name></variable>
+            <variable type="java.lang.String"><name>x é:y</name></variable>
+          </variables>
+        </net></pnml>"#
+    )
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
 }
 
 /// No panic, every trace replays, and nothing in the report can act on a terminal.
