@@ -21,6 +21,7 @@ use self::controller::Activity;
 pub use self::controller::{CONTROLLER_NAMESPACE, EventDocument, NamedValue, Reference, refuse_repeats};
 use self::draft::Draft;
 pub use self::file::{decode, open, open_argument, read_bytes};
+pub use self::pnml::PromSpelling;
 pub use self::referenced::open_referenced;
 use self::settings::{Owner, Setting, requirement, toml_file};
 use crate::diagnostic::{Diagnostic, Fallible};
@@ -159,7 +160,7 @@ fn finish(mut draft: Draft, settings: Option<&Arc<Source>>, start: Start, option
     }
     model.supply_inputs()?;
     let given = if matches!(start, Start::Called(_)) { &[] } else { &options.formulas[..] };
-    model.requirements = requirement::read_all(&stated, given, &model)?;
+    (model.requirements, model.probes) = requirement::read_all(&stated, given, &model)?;
     Ok(model)
 }
 

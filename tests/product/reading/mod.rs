@@ -2,6 +2,7 @@
 
 mod controller;
 mod convert;
+mod data_nets;
 mod errors;
 mod files;
 mod gwes;
@@ -9,5 +10,6 @@ mod input_limits;
 mod inputs;
 mod pnml;
 mod pnml_content;
+mod value_tests;
 mod variants;
 mod warnings;
