@@ -41,13 +41,19 @@ pub fn decide(link: &Link, model: &Model, job: Job, tuning: Tuning, budget: &Bud
     if job.task == Task::Explore {
         return explore(link, model, tuning, budget);
     }
-    check::check_by(model, job.options, Sight::Conditions, tuning, budget, |subject, questions, report| {
+    let together = check::check_by_cases(model, job.options, tuning, budget, |subject, questions, report| {
         if model.language == Language::GWorkflowDl {
             let note = "across processes, the fastest and slowest run and the warnings that take a search are left out";
             report.diagnostics.push(Diagnostic::note("distributed", note));
         }
         let brief = Brief { questions, purpose: Purpose::Check, reduce: job.options.reduce, wants_all_states: false };
         inquire_together(link, subject, brief)
+    });
+    together.unwrap_or_else(|| {
+        let mut report = check::check(model, job.options, Sight::Conditions, tuning, budget);
+        let note = "this model needs symbolic values, which processes do not share, so one of them decided it alone";
+        report.diagnostics.push(Diagnostic::note("distributed", note));
+        report
     })
 }
 

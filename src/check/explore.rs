@@ -21,6 +21,7 @@ pub fn explore_by(
     budget: &Budget,
     count: impl FnOnce(Subject) -> Census,
 ) -> ModelReport {
+    let model = &*model.without_data();
     let mut report = blank_report(model);
     let shortfall = with_subject(model, Sight::Conditions, tuning, budget, |subject| {
         let subject = match subject {
@@ -40,13 +41,14 @@ pub fn explore_by(
 }
 
 fn as_diagnostic(evidence: Evidence) -> Diagnostic {
-    let help = if evidence.settings.is_some() {
-        Some("`gwcheck check` prints the settings to fill in".into())
-    } else {
-        evidence.help
-    };
     let location = evidence.labels.into_iter().next().map(|label| label.location);
-    Diagnostic { severity: Severity::Warning, code: "incomplete".into(), message: evidence.message, location, help }
+    Diagnostic {
+        severity: Severity::Warning,
+        code: "incomplete".into(),
+        message: evidence.message,
+        location,
+        help: evidence.help,
+    }
 }
 
 fn figures(subject: Subject, census: &Census) -> Exploration {

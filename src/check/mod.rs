@@ -3,34 +3,38 @@
 pub mod calls;
 mod caveats;
 pub mod contest;
+mod docket;
 mod explore;
+mod items;
 mod notes;
 mod overlap;
 mod start_values;
+mod symbolic;
 pub mod timing;
 
 use std::cell::LazyCell;
 
 pub use self::contest::Examination;
+use self::docket::{Docket, Growth, Pass};
 pub use self::explore::explore;
 #[cfg(feature = "cluster")]
 pub use self::explore::explore_by;
+use self::items::items;
 use self::notes::Notes;
 use crate::budget::Budget;
 use crate::dataflow::{Dataflow, Sight};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::engines::{Brief, Inquiry, Question, Ruling, inquire};
-use crate::explain::{Durations, Subject, assumptions, stopped, undecided, warned};
+use crate::explain::{Durations, Subject, stopped, undecided, warned};
 use crate::interpreter::Interpreter;
-use crate::model::{Goal, GoalKind, Model, Requirement};
+use crate::lint;
+use crate::model::{Goal, Model};
 use crate::net::Net;
 use crate::net::packed::Watch;
 use crate::options::{Check, Options};
-use crate::properties::temporal::{TemporalProperty, assumed_fairness};
-use crate::report::{CheckReport, Evidence, ModelReport};
+use crate::report::{Evidence, ModelReport};
 use crate::search::Tuning;
 use crate::space::{Explorer, Purpose};
-use crate::{lint, properties};
 
 /// Compiles the model and hands it to `analyse`, or explains why it has no initial state to start from.
 pub fn with_subject<T>(
@@ -85,64 +89,6 @@ fn deadline_left_out(model: &Model, options: &Options) -> Option<Diagnostic> {
     is_left_out.then(|| warning.at(span).help("add `deadline` to `--check`"))
 }
 
-fn wanted_checks(model: &Model, options: &Options) -> Vec<(Check, Severity)> {
-    use Check::{Bounded, CanFinish, CleanFinish, DeadlockFree, Live, NoDeadTransitions};
-    if !options.checks.is_empty() {
-        let mut known = hashbrown::HashSet::new();
-        return options
-            .checks
-            .iter()
-            .filter(|&check| known.insert(check))
-            .map(|&check| (check, Severity::Error))
-            .collect();
-    }
-    let defaults = match Goal::of(model).kind {
-        GoalKind::Cyclic => &[DeadlockFree, NoDeadTransitions, Bounded, Live][..],
-        _ => &[DeadlockFree, CanFinish, CleanFinish, NoDeadTransitions, Bounded],
-    };
-    // The given tokens may be one test case, in which some branches are not taken.
-    defaults
-        .iter()
-        .copied()
-        .chain(model.deadline.as_ref().map(|_| Check::Deadline))
-        .map(|check| (check, if check == NoDeadTransitions { Severity::Warning } else { Severity::Error }))
-        .collect()
-}
-
-/// A line of the report, before it has its verdict.
-#[derive(Clone, Copy)]
-enum Item<'m> {
-    Check(Check, Severity),
-    Requirement(&'m Requirement),
-}
-
-impl<'m> Item<'m> {
-    fn question(self, subject: Subject<'m>) -> Box<dyn Question + 'm> {
-        match self {
-            Self::Check(check, _) => properties::question(check, subject),
-            Self::Requirement(requirement) => Box::new(TemporalProperty::of(requirement, subject)),
-        }
-    }
-
-    fn report(self, model: &Model, Ruling { verdict, evidence: mut others, method }: Ruling) -> CheckReport {
-        let (name, severity, formula, fairness) = match self {
-            Self::Check(check, severity) => {
-                (check.name().into(), severity, None, (check == Check::Terminates).then_some(model.fairness))
-            }
-            Self::Requirement(Requirement { name, text, property, .. }) => {
-                (name.clone(), Severity::Error, Some(text.clone()), assumed_fairness(property, model.fairness))
-            }
-        };
-        let (method, evidence) = (method.to_string(), others.remove(0));
-        CheckReport { name, formula, verdict, severity, method, fairness, evidence, others }
-    }
-}
-
-fn items<'m>(model: &'m Model, options: &Options) -> Vec<Item<'m>> {
-    let checks = wanted_checks(model, options).into_iter().map(|(check, severity)| Item::Check(check, severity));
-    checks.chain(model.requirements.iter().map(Item::Requirement)).collect()
-}
-
 pub fn check(model: &Model, options: &Options, sight: Sight, tuning: Tuning, budget: &Budget) -> ModelReport {
     let mut report = check_by(model, options, sight, tuning, budget, |subject, questions, report| {
         inquire_here(subject, questions, options, report)
@@ -151,49 +97,62 @@ pub fn check(model: &Model, options: &Options, sight: Sight, tuning: Tuning, bud
     report
 }
 
-/// `inquire` also fills in what it finds out about the model as a whole.
+/// Unknown values are split into cases where a few will do, and are symbols otherwise. Each way has a second
+/// try at what the other leaves open.
 pub fn check_by(
     model: &Model,
     options: &Options,
     sight: Sight,
     tuning: Tuning,
     budget: &Budget,
-    inquire: impl FnOnce(Subject, &[&dyn Question], &mut ModelReport) -> Inquiry,
+    mut inquire: impl FnMut(Subject, &[&dyn Question], &mut ModelReport) -> Inquiry,
 ) -> ModelReport {
-    let (items, mut report) = (items(model, options), blank_report(model));
-    with_subject(model, sight, tuning, budget, |subject| match subject {
-        Ok(subject) => {
-            let questions: Vec<_> = items.iter().map(|item| item.question(subject)).collect();
-            let inquiry = inquire(subject, &Vec::from_iter(questions.iter().map(Box::as_ref)), &mut report);
-            (report.states, report.edges, report.complete) = (inquiry.states, inquiry.edges, inquiry.is_complete);
-            report.checks =
-                items.iter().zip(inquiry.rulings).map(|(item, ruling)| item.report(model, ruling)).collect();
-            add_caveats(subject, options, &mut report);
-            timing::add_timelines(model, budget, &mut report);
+    with_docket(model, options, sight, tuning, budget, |docket| {
+        if sight.wants_symbols() {
+            symbolic::decide(docket, budget, &mut inquire);
+        } else if symbolic::is_needed(model, docket.interpreter.dataflow) {
+            // The engines for large timed models know no symbols, but may do without the values.
+            symbolic::decide(docket, &budget.fraction(if model.states_time() { 2 } else { 1 }), &mut inquire);
+            docket.by_cases(Pass::Fallback, &mut inquire);
+        } else if docket.by_cases(Pass::Impatient, &mut inquire) == Growth::Runaway {
+            symbolic::decide_counters(docket, &budget.fraction(2), &mut inquire);
+            docket.by_cases(Pass::Patient, &mut inquire);
         }
-        Err(reason) => {
-            report.checks = items.iter().map(|item| item.report(model, Ruling::unknown(reason.clone()))).collect();
-        }
-    });
+    })
+}
+
+/// For several processes, which must all take the same steps. `None` if the model needs symbolic values.
+#[cfg(feature = "cluster")]
+pub fn check_by_cases(
+    model: &Model,
+    options: &Options,
+    tuning: Tuning,
+    budget: &Budget,
+    mut inquire: impl FnMut(Subject, &[&dyn Question], &mut ModelReport) -> Inquiry,
+) -> Option<ModelReport> {
+    let has_cases = !symbolic::is_needed(model, &Dataflow::of(model, Sight::Conditions));
+    let decide = |docket: &mut Docket| _ = docket.by_cases(Pass::Patient, &mut inquire);
+    has_cases.then(|| with_docket(model, options, Sight::Conditions, tuning, budget, decide))
+}
+
+fn with_docket(
+    model: &Model,
+    options: &Options,
+    sight: Sight,
+    tuning: Tuning,
+    budget: &Budget,
+    decide: impl FnOnce(&mut Docket),
+) -> ModelReport {
+    let (mut report, dataflow, goal) = (blank_report(model), Dataflow::of(model, sight), Goal::of(model));
+    let mut docket = Docket::new(Interpreter::new(model, &dataflow), &goal, options, tuning, budget);
+    decide(&mut docket);
+    docket.write(&mut report);
+    timing::add_timelines(model, budget, &mut report);
     report.diagnostics.extend(deadline_left_out(model, options));
     report.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
     warned::repeat_warnings(&mut report);
     report.settle_status(options);
     report
-}
-
-/// What the verdicts assume, and where they say less than they seem to.
-fn add_caveats(subject: Subject, options: &Options, report: &mut ModelReport) {
-    let budget = subject.budget();
-    report.diagnostics.extend(subject.net().rounding_warning().cloned());
-    match budget.required(|| assumptions::notes(subject.interpreter)) {
-        Ok(notes) => report.diagnostics.extend(notes),
-        Err(limit) => report.diagnostics.push(stopped::gave_way("the assumptions about values", budget, limit)),
-    }
-    match budget.required(|| caveats::find(subject, &report.checks, options)) {
-        Ok(caveats) => report.diagnostics.extend(caveats),
-        Err(limit) => report.diagnostics.push(stopped::gave_way("the warnings about requirements", budget, limit)),
-    }
 }
 
 /// In this process, where the enumerated states also give the times and the warnings that take a search.

@@ -183,6 +183,9 @@ fn overlap(explored: &Explored, pair: [TransitionId; 2], query: &Query) -> Optio
 
 fn missing_join(explored: &Explored, places: &[PlaceId], query: &Query) -> Option<Diagnostic> {
     let witness = explored.space.sightings(query).witnesses.first()?;
+    if explored.subject.net().valued().is_some() {
+        explored.replay_to(query).ok()?;
+    }
     let (place, tokens) = places
         .iter()
         .map(|&place| (place, explored.space.layout.value(&witness.state, place.into())))

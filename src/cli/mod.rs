@@ -128,6 +128,7 @@ fn run_contest(folder: &Path, examination: Examination, options: &Options) -> Fa
         let budget = &share.budget(supervision);
         let examine = || -> Fallible<_> {
             let model = load(&folder.join("model.pnml"), options)?;
+            let model = model.without_data();
             model.diagnostics.iter().for_each(warn);
             let read_tasks = |file| read::contest::tasks(&read::open(&folder.join(file))?, &model, examination.logic());
             let tasks = examination.file().map(read_tasks).transpose()?;

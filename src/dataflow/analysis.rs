@@ -3,10 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use super::cases::{CaseFinder, Cases, Refusal};
+use super::cases::{CaseFinder, Cases, Impediment, Refusal};
 use super::choices::{MAX_CHOICES, Obstacle, Origin, combinations};
 use super::flow::{Flow, Holder};
-use crate::model::{ByPlace, ByTransition, Model, PlaceId, Tokens, TransitionId};
+use crate::model::{ByPlace, ByTransition, Item, Model, PlaceId, Tokens, TransitionId};
 use crate::xpath::Value;
 
 /// Which values tell states apart.
@@ -17,6 +17,22 @@ pub enum Sight {
     /// All of them, to test that the others can be dropped.
     #[cfg(feature = "internals")]
     Everything,
+    /// Those that can reach a condition, and always as symbols, to test those.
+    #[cfg(feature = "internals")]
+    Symbols,
+}
+
+impl Sight {
+    fn sees_everything(self) -> bool {
+        self != Self::Conditions && !self.wants_symbols()
+    }
+
+    pub fn wants_symbols(self) -> bool {
+        #[cfg(feature = "internals")]
+        return self == Self::Symbols;
+        #[cfg(not(feature = "internals"))]
+        false
+    }
 }
 
 pub struct Dataflow {
@@ -33,7 +49,7 @@ impl Dataflow {
         let flow = Flow::of(model);
         let reaches_condition = flow.seen();
         let unknowns = find_cases(model, &flow, &reaches_condition);
-        let seen: Vec<bool> = reaches_condition.iter().map(|&seen| seen || sight != Sight::Conditions).collect();
+        let seen: Vec<bool> = reaches_condition.iter().map(|&seen| seen || sight.sees_everything()).collect();
         let mut seen_results = ByTransition::new();
         let mut kept = ByTransition::new();
         let seen_places = ByPlace::from_vec(seen[..model.places.len()].to_vec());
@@ -81,8 +97,37 @@ impl Dataflow {
         self.unknowns.iter().filter_map(|(&origin, cases)| Some((origin, cases.as_ref().err()?)))
     }
 
+    /// The values that a condition can see and that nobody has stated.
+    pub fn unknown_origins(&self, model: &Model) -> impl Iterator<Item = Origin> {
+        let is_stated = |origin: &Origin| matches!(*origin, Origin::Input(id) if !model.places[id].choices.is_empty() || model.places[id].range.is_some());
+        self.unknowns.keys().copied().filter(move |origin| !is_stated(origin))
+    }
+
     pub fn decided(&self) -> impl Iterator<Item = (Origin, &Cases)> {
         self.unknowns.iter().filter_map(|(&origin, cases)| Some((origin, cases.as_ref().ok()?)))
+    }
+
+    /// The most ways in which the start or one step can go, if each case and each stated value is tried.
+    /// With `counts_stated` false, a list of values counts as one. `None` if some value has no cases.
+    pub fn most_choices(&self, model: &Model, counts_stated: bool) -> Option<u64> {
+        let cases =
+            |origin| self.unknowns.get(&origin).map_or(Some(1), |it| Some(it.as_ref().ok()?.values.len() as u64));
+        let (mut most, mut at_start) = (1, 1u64);
+        for (id, place) in model.places.iter_enumerated().filter(|(_, it)| counts_stated || it.choices.is_empty()) {
+            let tokens = place.tokens.count_of(&Value::Unknown).min(64) as u32;
+            at_start = at_start.saturating_mul(cases(Origin::Input(id))?.saturating_pow(tokens));
+        }
+        for (id, transition) in model.transitions.iter_enumerated() {
+            let mut product = 1u64;
+            for (index, result) in transition.results.iter().enumerate().filter(|it| self.sees_result(id, it.0)) {
+                product = product.saturating_mul(match &result.stated {
+                    Some(items) if counts_stated => items.iter().map(Item::count).fold(0, u64::saturating_add),
+                    _ => cases(Origin::Result(id, index))?,
+                });
+            }
+            most = most.max(product);
+        }
+        Some(most.max(at_start))
     }
 
     /// The tokens of all places at the start, once for each combination of the inputs' cases.
@@ -132,9 +177,13 @@ fn find_cases(model: &Model, flow: &Flow, seen: &[bool]) -> BTreeMap<Origin, Res
         return BTreeMap::new();
     }
     let finder = CaseFinder::new(model, flow, seen);
-    let cases = |holder: Holder| match model.places.get(holder).filter(|place| !place.choices.is_empty()) {
-        Some(place) => Ok(Cases { values: place.choices.clone(), assumptions: Vec::new() }),
-        None => finder.cases(holder),
-    };
+    let cases =
+        |holder: Holder| match model.places.get(holder).filter(|it| !it.choices.is_empty() || it.range.is_some()) {
+            Some(place) if place.choices.is_empty() => {
+                Err(Refusal { cause: Impediment::ManyCases { parts: 1 }, span: place.span.clone() })
+            }
+            Some(place) => Ok(Cases { values: place.choices.clone(), assumptions: Vec::new() }),
+            None => finder.cases(holder),
+        };
     origins.into_iter().map(|(origin, holder)| (origin, cases(holder))).collect()
 }

@@ -21,6 +21,8 @@ pub enum Obstacle {
     /// Cases cannot stand for this value, and nobody has stated it.
     Unstated(Origin),
     TooManyChoices(Span),
+    /// A stated range has more values than that.
+    LargeRange,
     TooManyClocks(Span),
     /// A step splits symbolic values in too many ways.
     TooManyBranches(Span),
@@ -58,8 +60,21 @@ impl From<Overrun> for Obstacle {
 }
 
 impl Item {
+    /// One value of a list, for a result that no test sees.
+    pub fn any(items: &[Self], scope: &Scope) -> Value {
+        match &items[0] {
+            Self::Range(range) => Value::text(&range.start().to_string()),
+            item => item.values(scope).map_or(Value::Unknown, |mut values| values.remove(0)),
+        }
+    }
+
+    pub fn count(&self) -> u64 {
+        if let Self::Range(range) = self { range.end().abs_diff(*range.start()).saturating_add(1) } else { 1 }
+    }
+
     pub fn values(&self, scope: &Scope) -> Result<Vec<Value>, Obstacle> {
         Ok(match self {
+            _ if self.count() > MAX_CHOICES as u64 => return Err(Obstacle::LargeRange),
             Self::Range(range) => range.clone().map(|number| Value::text(&number.to_string())).collect(),
             Self::Expression(expression) => vec![expression.value(scope)?],
             Self::Payload(value) => vec![value.clone()],

@@ -28,10 +28,7 @@ impl Dataflow {
                     }
                     values
                 }
-                (Some(items), false) => vec![match &items[0] {
-                    Item::Range(range) => Value::text(&range.start().to_string()),
-                    item => item.values(scope).map_or(Value::Unknown, |mut values| values.remove(0)),
-                }],
+                (Some(items), false) => vec![Item::any(items, scope)],
                 (None, _) => self.cases(origin)?,
             });
         }

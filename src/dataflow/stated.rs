@@ -34,7 +34,7 @@ pub struct StatedList {
 pub fn stated_lists(model: &Model, dataflow: &Dataflow) -> Vec<StatedList> {
     let mut lists = Vec::new();
     for (id, place) in model.places.iter_enumerated().filter(|&(id, _)| dataflow.sees(id)) {
-        if !place.choices.is_empty() && place.tokens.count_of(&Value::Unknown) > 0 {
+        if (!place.choices.is_empty() || place.range.is_some()) && place.tokens.count_of(&Value::Unknown) > 0 {
             lists.push(List::Of(Origin::Input(id)));
         }
         if !place.values.is_empty() {
@@ -67,7 +67,9 @@ pub fn stated_lists(model: &Model, dataflow: &Dataflow) -> Vec<StatedList> {
 fn tried_values(finder: &CaseFinder, list: List) -> Option<(Holder, Vec<Value>)> {
     let model = finder.model;
     match list {
-        List::Of(Origin::Input(id)) => Some((id.index(), model.places[id].choices.clone())),
+        List::Of(Origin::Input(id)) => {
+            Some((id.index(), model.places[id].choices.clone())).filter(|it| !it.1.is_empty())
+        }
         List::Environment(id) => {
             let place = &model.places[id];
             let initial = place.tokens.runs().map(|(value, _)| value);

@@ -6,6 +6,7 @@ use crate::report::ENUMERATION;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Technique {
+    SymbolicValues,
     Slicing,
     Untiming,
     Widening,
@@ -30,6 +31,7 @@ impl Technique {
     /// Its name in a report, and in the Model Checking Contest.
     fn names(self) -> (&'static str, &'static str) {
         match self {
+            Self::SymbolicValues => ("symbolic values", "EXPLICIT"),
             Self::Slicing => ("slicing off reminders", "STRUCTURAL_REDUCTION"),
             Self::Untiming => ("leaving out time", "STRUCTURAL_REDUCTION"),
             Self::Widening => ("widened zones", "EXPLICIT"),

@@ -11,16 +11,30 @@ use crate::xpath::parse_number;
 /// Of each kind. One more note names the other values.
 const MAX_NOTES: usize = 20;
 
-pub fn notes(Interpreter { model, dataflow, .. }: Interpreter) -> Vec<Diagnostic> {
+pub fn notes(interpreter @ Interpreter { model, dataflow, .. }: Interpreter) -> Vec<Diagnostic> {
+    let split = dataflow.decided().filter(|(_, cases)| !cases.assumptions.is_empty());
+    let mut notes = about_unknowns(model, split.map(|(origin, cases)| (origin, about_cases(cases))).collect());
+    notes.extend(about_lists(interpreter));
+    notes
+}
+
+/// Each unknown value comes with the rest of its sentence.
+pub fn about_unknowns(model: &Model, unknowns: Vec<(Origin, String)>) -> Vec<Diagnostic> {
     let mut notes = Vec::new();
-    let split: Vec<_> = dataflow.decided().filter(|(_, cases)| !cases.assumptions.is_empty()).collect();
-    for &(origin, cases) in split.iter().take(MAX_NOTES) {
-        notes.push(about_cases(model, origin, cases));
+    for (origin, assumed) in unknowns.iter().take(MAX_NOTES) {
+        let (span, property) = setting(model, List::Of(*origin));
+        let note = Diagnostic::note("assumption", format!("{} {assumed}", origin.describe(model))).at(span);
+        notes.push(note.help(format!("to try other values, such as `''`, list them in `{property}`")));
     }
-    if split.len() > MAX_NOTES {
-        let others = words::list(split[MAX_NOTES..].iter().map(|(origin, _)| origin.describe(model)), "and");
+    if unknowns.len() > MAX_NOTES {
+        let others = words::list(unknowns[MAX_NOTES..].iter().map(|(origin, _)| origin.describe(model)), "and");
         notes.push(Diagnostic::note("assumption", format!("the like is assumed of {others}")));
     }
+    notes
+}
+
+pub fn about_lists(Interpreter { model, dataflow, .. }: Interpreter) -> Vec<Diagnostic> {
+    let mut notes = Vec::new();
     let mut stated = stated_lists(model, dataflow);
     stated.sort_by_key(|list| list.missed.is_empty());
     for list in stated.iter().take(MAX_NOTES) {
@@ -33,22 +47,13 @@ pub fn notes(Interpreter { model, dataflow, .. }: Interpreter) -> Vec<Diagnostic
     notes
 }
 
-fn about_cases(model: &Model, origin: Origin, cases: &Cases) -> Diagnostic {
+fn about_cases(cases: &Cases) -> String {
     let mut claims = Vec::new();
     for about_one_part in cases.assumptions.chunk_by(|a, b| a.0 == b.0) {
         let part = about_one_part[0].0.strip_prefix('/').map_or("it".into(), |path| format!("`{path}`"));
         claims.push(format!("{part} {}", words::list(about_one_part.iter().map(|claim| &claim.1), "and")));
     }
-    let message = format!(
-        "{} was tried in {}, assuming that {}",
-        origin.describe(model),
-        words::count(cases.values.len(), "case"),
-        claims.join(", and ")
-    );
-    let (span, property) = setting(model, List::Of(origin));
-    Diagnostic::note("assumption", message)
-        .at(span)
-        .help(format!("to try other values, such as `''`, list them in `{property}`"))
+    format!("was tried in {}, assuming that {}", words::count(cases.values.len(), "case"), claims.join(", and "))
 }
 
 fn about_list(model: &Model, StatedList { list, missed }: &StatedList) -> Diagnostic {

@@ -23,6 +23,13 @@ pub fn describe_move(interpreter: Interpreter, step: &Move, after: &State) -> St
             writes.entry(model.places[place].id.clone()).or_default().push(value.to_string());
         }
     }
+    let mut variables: BTreeMap<_, _> = interpreter.scope(id, &step.binding).into_iter().filter_map(known).collect();
+    let mut values: BTreeMap<_, _> =
+        results.filter_map(known).filter(|_| step.action.kind != StepKind::Start).collect();
+    if transition.guard.is_some() {
+        variables.extend(step.guarded.iter().map(|(name, value)| (name.clone(), value.to_string())));
+        writes.extend(std::mem::take(&mut values).into_iter().map(|(name, value)| (name, vec![value])));
+    }
     let is_heard = |name: &String| {
         model.buffers_signals
             || model.waiting_for(Trigger::Signal(name.clone())).any(|id| after.pending.triggered.contains(&id))
@@ -42,8 +49,9 @@ pub fn describe_move(interpreter: Interpreter, step: &Move, after: &State) -> St
         label: transition.label.clone(),
         step: step.action.kind,
         line: transition.span.line(),
-        variables: interpreter.scope(id, &step.binding).into_iter().filter_map(known).collect(),
-        values: results.filter_map(known).filter(|_| step.action.kind != StepKind::Start).collect(),
+        variables,
+        values,
+        guard: transition.guard.as_ref().and_then(|guard| Some(guard.test.as_ref()?.text.clone())),
         writes,
         failed: step.outcome.failed,
     }

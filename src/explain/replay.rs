@@ -7,9 +7,10 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::describe::{describe_event, describe_move};
-use super::{Inconclusive, Subject};
+use super::{Inconclusive, Subject, chosen};
 use crate::interpreter::{Action, Interpreter, Move, Occurrence, State};
-use crate::model::{Event, Query, Time, in_seconds};
+use crate::model::{Event, Query, Time, TransitionId, in_seconds};
+use crate::net::knowledge::Witness;
 use crate::net::timed::Schedule;
 use crate::net::{Cause, Hop, Path};
 use crate::report::{Evidence, Step};
@@ -37,16 +38,6 @@ impl Run {
         self.into_evidence(Evidence { run_seconds, ..Evidence::new(message) })
     }
 
-    /// "given amount = 4, ": what is true from the start of one run need not be true for other inputs.
-    pub fn premise(&self) -> String {
-        if self.inputs.is_empty() {
-            return String::new();
-        }
-        let values = |values: &[String]| words::list(values.iter().map(|value| words::value(value)), "and");
-        let inputs = self.inputs.iter().map(|(place, chosen)| format!("{place} = {}", values(chosen)));
-        format!("given {}, ", words::list(inputs, "and"))
-    }
-
     /// "after step 3 (`pay`)", for the run's last moment; `None` if that is its first.
     pub fn moment(&self) -> Option<String> {
         let last = self.steps.last();
@@ -60,6 +51,24 @@ impl Run {
         let time = format!("if nothing happens until {} into the run,", words::duration(in_seconds(self.now)));
         Some(step.map_or(time.clone(), |step| format!("{step}, {time}")))
     }
+}
+
+/// "given amount = 4, ": what is true from the start of one run need not be true for other inputs.
+pub fn premise(inputs: &BTreeMap<String, Vec<String>>) -> String {
+    if inputs.is_empty() {
+        return String::new();
+    }
+    let values = |values: &[String]| words::list(values.iter().map(|value| words::value(value)), "and");
+    let inputs = inputs.iter().map(|(place, chosen)| format!("{place} = {}", values(chosen)));
+    format!("given {}, ", words::list(inputs, "and"))
+}
+
+/// A path, with its times and its values.
+#[derive(Clone, Copy)]
+struct Guide<'g> {
+    path: &'g Path,
+    schedule: Option<&'g Schedule>,
+    witness: Option<&'g Witness>,
 }
 
 impl Subject<'_> {
@@ -82,9 +91,11 @@ impl Subject<'_> {
         }
     }
 
-    /// The run, and the state in which its loop begins.
-    pub fn replay_lasso(self, lasso: &Lasso) -> Result<(Run, State), Inconclusive> {
-        self.replay_in_two_parts(&lasso.path, lasso.loop_from, &mut |_| ())
+    /// The run, and the state in which its loop begins. Symbolic values are such that the loop can go on for ever.
+    pub fn replay_lasso(self, Lasso { path, loop_from }: &Lasso) -> Result<(Run, State), Inconclusive> {
+        let recurrent =
+            self.net().valued().map(|valued| valued.recurrent(path, *loop_from).ok_or(Inconclusive::NoValues));
+        self.replay_in_two_parts(recurrent.transpose()?.as_ref().unwrap_or(path), *loop_from, &mut |_| ())
     }
 
     /// For the state before each hop, and the last: which of the queries it satisfies.
@@ -103,12 +114,36 @@ impl Subject<'_> {
         split: usize,
         see: &mut dyn FnMut(&State),
     ) -> Result<(Run, State), Inconclusive> {
+        let Some(valued) = self.net().valued() else { return self.play(path, None, split, see) };
+        let witness = valued.witness(path).ok_or(Inconclusive::NoValues)?;
+        let played = self.play(path, Some(&witness), split, see);
+        // The values were found by exact arithmetic, and XPath computes in doubles.
+        let is_faithful = |(run, _): &(Run, State)| self.has_same_verdicts(&run.end, &self.net().end_of(path));
+        played.ok().filter(is_faithful).ok_or(Inconclusive::NoValues)
+    }
+
+    fn has_same_verdicts(self, state: &State, counters: &[u64]) -> bool {
+        let is_tested = |&id: &TransitionId| self.net().valued().is_some_and(|it| it.knowledge.program.is_tested(id));
+        let agrees = |id| self.interpreter.is_enabled(state, id) == self.net().satisfies(counters, &Query::Ready(id));
+        self.model.transitions.indices().filter(is_tested).all(agrees)
+    }
+
+    fn play(
+        self,
+        path: &Path,
+        witness: Option<&Witness>,
+        split: usize,
+        see: &mut dyn FnMut(&State),
+    ) -> Result<(Run, State), Inconclusive> {
         let net = self.explorer.net;
         let schedule = match (&path.schedule, net.timed()) {
             (None, Some(timed)) => Some(timed.schedule(path, Some).ok_or(Inconclusive::Replay)?),
             (given, _) => given.clone(),
         };
-        let starts = self.interpreter.starts().map_err(|_| Inconclusive::Replay)?;
+        let starts = match witness {
+            Some(witness) => vec![self.interpreter.start_with(witness.start.clone())],
+            None => self.interpreter.starts().map_err(|_| Inconclusive::Replay)?,
+        };
         let start =
             starts.into_iter().find(|state| net.agrees_fully(state, &path.start)).ok_or(Inconclusive::Replay)?;
         let mut run = Run {
@@ -118,10 +153,11 @@ impl Subject<'_> {
             now: 0,
             loop_from: 0,
         };
-        self.follow(&mut run, path, 0..split, schedule.as_ref(), see).ok_or(Inconclusive::Replay)?;
+        let guide = Guide { path, schedule: schedule.as_ref(), witness };
+        self.follow(&mut run, guide, 0..split, see).ok_or(Inconclusive::Replay)?;
         let middle = run.end.clone();
         run.loop_from = run.steps.len();
-        self.follow(&mut run, path, split..path.hops.len(), schedule.as_ref(), see).ok_or(Inconclusive::Replay)?;
+        self.follow(&mut run, guide, split..path.hops.len(), see).ok_or(Inconclusive::Replay)?;
         schedule.iter().try_for_each(|schedule| self.wait_until(&mut run, schedule.end)).ok_or(Inconclusive::Replay)?;
         if net.agrees_fully(&run.end, &net.end_of(path)) { Ok((run, middle)) } else { Err(Inconclusive::Replay) }
     }
@@ -136,9 +172,8 @@ impl Subject<'_> {
     fn follow(
         self,
         run: &mut Run,
-        path: &Path,
+        Guide { path, schedule, witness }: Guide,
         part: Range<usize>,
-        schedule: Option<&Schedule>,
         see: &mut dyn FnMut(&State),
     ) -> Option<()> {
         let shows_time = self.model.states_time();
@@ -148,8 +183,21 @@ impl Subject<'_> {
             see(&run.end);
             schedule.iter().try_for_each(|schedule| self.wait_until(run, *schedule.times.get(index)?))?;
             let mut step = match self.explorer.net.rules[hop.rule].cause {
-                Cause::Step(action) => self.take_step(&mut run.end, action, hop, &mut plain_steps)?,
-                Cause::Event(event) => self.take_event(&mut run.end, event, hop)?,
+                Cause::Step(action) => {
+                    let step = match witness {
+                        Some(witness) => chosen::step(self.interpreter, &run.end, action, &witness.moves[index])?,
+                        None => self.move_for(&mut run.end, action, hop)?,
+                    };
+                    self.take_step(&mut run.end, &step, &mut plain_steps)
+                }
+                Cause::Event(event) => {
+                    let occurrence = match witness {
+                        Some(witness) => chosen::occurrence(self.interpreter, &run.end, event, &witness.moves[index])?,
+                        None => self.occurrence_for(&run.end, event, hop)?,
+                    };
+                    self.interpreter.occur(&mut run.end, &occurrence);
+                    Arc::new(describe_event(self.interpreter, &occurrence, &run.end))
+                }
                 Cause::LowerBoundExpiry(_) => continue,
                 Cause::Composite => return None,
             };
@@ -188,29 +236,16 @@ impl Subject<'_> {
         })
     }
 
-    fn take_step(
-        self,
-        state: &mut State,
-        action: Action,
-        hop: &Hop,
-        plain_steps: &mut HashMap<Action, Arc<Step>>,
-    ) -> Option<Arc<Step>> {
-        let (interpreter, transition) = (self.interpreter, &self.model.transitions[action.transition]);
-        let step = self.move_for(state, action, hop)?;
-        interpreter.apply(state, &step);
+    fn take_step(self, state: &mut State, step: &Move, plain_steps: &mut HashMap<Action, Arc<Step>>) -> Arc<Step> {
+        let (interpreter, transition) = (self.interpreter, &self.model.transitions[step.action.transition]);
+        interpreter.apply(state, step);
         let is_plain = transition.variables.is_empty()
+            && transition.guard.is_none()
             && transition.timing.sends.is_empty()
             && step.replaced.is_empty()
             && step.outcome == Default::default();
-        let described = || Arc::new(describe_move(interpreter, &step, state));
-        Some(if is_plain { Arc::clone(plain_steps.entry(action).or_insert_with(described)) } else { described() })
-    }
-
-    fn take_event(self, state: &mut State, event: Event, hop: &Hop) -> Option<Arc<Step>> {
-        let interpreter = self.interpreter;
-        let occurrence = self.occurrence_for(state, event, hop)?;
-        interpreter.occur(state, &occurrence);
-        Some(Arc::new(describe_event(interpreter, &occurrence, state)))
+        let described = || Arc::new(describe_move(interpreter, step, state));
+        if is_plain { Arc::clone(plain_steps.entry(step.action).or_insert_with(described)) } else { described() }
     }
 }
 

@@ -130,6 +130,8 @@ fn summary(subject: Subject, state: &State, waiting: &[Waiting]) -> Evidence {
         .with_help(format!("add a transition that takes the token when the condition of `{name}` is false")),
         Hindrance::False(..) => Evidence::new(rejection(model, waiting))
             .with_help("change a condition to cover this case, or add a transition for it"),
+        Hindrance::Guard(..) => Evidence::new(guard_rejection(waiting))
+            .with_help("change a guard to cover this case, or keep an earlier transition from writing such values"),
         Hindrance::Untriggered => {
             let (fate, help) = match first.transition.timing.trigger {
                 Some((Trigger::When { .. }, _)) => {
@@ -267,6 +269,24 @@ fn rejection(model: &Model, waiting: &[Waiting]) -> String {
     }
 }
 
+/// "no guard accepts amount = 0".
+fn guard_rejection(waiting: &[Waiting]) -> String {
+    let mut values = Vec::new();
+    for hindrance in waiting.iter().flat_map(|waiting| &waiting.hindrances) {
+        if let Hindrance::Guard(_, guarded) = hindrance {
+            values.extend(Vec::from_iter(guarded.iter().map(equation).filter(|value| !values.contains(value))));
+        }
+    }
+    match words::list(values, "with") {
+        values if values.is_empty() => format!("no values pass the guard of `{}`", waiting[0].transition.name()),
+        values => format!("no guard accepts {values}"),
+    }
+}
+
+fn equation((name, value): &(&str, Value)) -> String {
+    format!("{name} = {}", words::value(&value.to_string()))
+}
+
 /// As a remark on a line of the file.
 pub fn describe_hindrance<'m>(
     model: &Model,
@@ -315,6 +335,17 @@ fn put_into_words<'m>(
                 place(id)
             );
             (arc(id, |arc| matches!(arc.kind, ArcKind::Inhibitor)), message)
+        }
+        Hindrance::Guard(guard, ref values) => {
+            let this = if is_at_line { "this".into() } else { words::brief(&guard.text) };
+            let fate =
+                if transition.results.is_empty() { "it is false" } else { "nothing that it could write passes it" };
+            let values = if values.is_empty() {
+                String::new()
+            } else {
+                format!(" for {}", words::list(values.iter().map(equation), "and"))
+            };
+            (&guard.span, format!("`{name}` needs {this}, and {fate}{values}"))
         }
         Hindrance::False(condition, ref binding) => {
             let values = tested_values(transition, condition, binding)

@@ -35,6 +35,8 @@ pub enum Inconclusive {
     Unsupported,
     /// The interpreter does not agree with the engine.
     Replay,
+    /// No real values were found for a run on symbolic ones.
+    NoValues,
     #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
     PeerLost,
 }

@@ -10,6 +10,7 @@ use crate::model::Model;
 use crate::net::data::Runaway;
 use crate::report::Evidence;
 use crate::space::{End, Space};
+use crate::symbolic::MAX_BRANCHES;
 use crate::words;
 use crate::xpath::{MAX_VALUE_BYTES, MAX_VISITS, MAX_WORKING_BYTES};
 
@@ -38,6 +39,7 @@ pub fn cause_alone(budget: &Budget, cause: Inconclusive, states: u64) -> Evidenc
             Evidence::new("this is not decided across processes").with_help("check it without `--hosts`")
         }
         Inconclusive::Replay => no_replay(),
+        Inconclusive::NoValues => no_values(),
         Inconclusive::PeerLost => Evidence::new("the processes lost each other"),
     }
 }
@@ -50,6 +52,10 @@ pub fn endless() -> Evidence {
 pub fn no_replay() -> Evidence {
     Evidence::new("a violation was found, but its trace did not replay")
         .with_help("this is a bug in gwcheck; please report it with this model")
+}
+
+pub fn no_values() -> Evidence {
+    Evidence::new("a run that would decide this may exist, but no values were found for it")
 }
 
 pub fn limit(budget: &Budget, limit: Limit, states: u64) -> Evidence {
@@ -74,6 +80,7 @@ pub fn limit(budget: &Budget, limit: Limit, states: u64) -> Evidence {
         Limit::Formula => Evidence::new("the formula has more than 126 different conditions, or 64 temporal operators")
             .with_help("split it into several requirements"),
         Limit::Obstacle => Evidence::new("a step could not be worked out"),
+        Limit::Values => Evidence::new("it could not be worked out for which unknown values the loops end"),
     }
 }
 
@@ -119,6 +126,23 @@ pub fn obstacle(interpreter: Interpreter, obstacle: &Obstacle) -> Evidence {
             ),
             "state fewer values",
         ),
+        Obstacle::LargeRange => return Evidence::new("a stated range has too many values to try each of them"),
+        Obstacle::TooManyBranches(span) => (
+            span,
+            format!(
+                "the tests of unknown values split one step in more than {} ways",
+                words::number(MAX_BRANCHES as u64)
+            ),
+            "test fewer unknown values at the same moment",
+        ),
+        Obstacle::TooManyConstraints(span) => (
+            span,
+            "what is known about the unknown values keeps changing".into(),
+            "give `--max-states` to search further",
+        ),
+        Obstacle::BeyondSymbols(span, what) => {
+            (span, format!("this cannot be worked out with unknown values: {what}"), "simplify it")
+        }
         Obstacle::TooManyClocks(span) => (
             span,
             "more than 256 timed operations and timers run at once, which is too many to enumerate".into(),
@@ -151,12 +175,26 @@ pub fn obstacle(interpreter: Interpreter, obstacle: &Obstacle) -> Evidence {
     evidence
 }
 
-/// Names every value that must be stated, not only the one met first, so that one edit is enough.
+/// For `explore`, which counts states only where each unknown value has a few cases.
 fn unstated(Interpreter { model, dataflow, .. }: Interpreter, first: Origin) -> Evidence {
     let mut origins: Vec<_> = dataflow.unstated().collect();
-    let mut settings = String::new();
-    let mut section = String::new();
-    for &(origin, _) in &origins {
+    origins.sort_by_key(|&(origin, _)| origin != first);
+    let names = words::list(origins.iter().map(|&(origin, _)| origin.describe(model)), "and");
+    let mut message = format!("the possible values of {names} must be stated");
+    if let Some(limit) = origins.first().and_then(|(_, refusal)| passed_limit(refusal.cause)) {
+        message += &format!(", because case splitting passes its limit of {limit}");
+    }
+    let mut evidence = Evidence::new(message).with_help("`gwcheck check` decides the model without that");
+    for &(origin, refusal) in origins.iter().take(3) {
+        evidence.label(&refusal.span, explain(refusal.cause, &origin.describe(model)));
+    }
+    evidence
+}
+
+/// Asks for every value that has no cases, so that one edit is enough.
+pub fn ask_for_values(Interpreter { model, dataflow, .. }: Interpreter, evidence: &mut Evidence) {
+    let (mut settings, mut section) = (String::new(), String::new());
+    for (origin, _) in dataflow.unstated() {
         let (header, line) = match origin {
             Origin::Input(place) => (format!("[place.{}]", key(&model.places[place].id)), "input = \"\"".into()),
             Origin::Result(id, index) => {
@@ -173,21 +211,15 @@ fn unstated(Interpreter { model, dataflow, .. }: Interpreter, first: Origin) -> 
         }
         let _ = writeln!(settings, "{line}");
     }
-    origins.sort_by_key(|&(origin, _)| origin != first);
-    let names = words::list(origins.iter().map(|&(origin, _)| origin.describe(model)), "and");
-    let mut message = format!("the possible values of {names} must be stated");
-    if let Some(limit) = origins.first().and_then(|(_, refusal)| passed_limit(refusal.cause)) {
-        message += &format!(", because case splitting passes its limit of {limit}");
-    }
-    let mut evidence = Evidence::new(message);
-    for &(origin, refusal) in origins.iter().take(3) {
-        evidence.label(&refusal.span, explain(refusal.cause, &origin.describe(model)));
+    if settings.is_empty() {
+        return;
     }
     let file = model.settings_file.as_deref().unwrap_or("a file that you name with `--settings`");
-    let help = format!(
-        "add this to {file}, and fill each blank with values such as \"1..4\", \"'ok'; 'failed'\" or \"$x + 1\""
-    );
-    Evidence { settings: Some(settings), ..evidence.with_help(help) }
+    let otherwise = evidence.help.take().map_or(String::new(), |help| format!("{help}; or "));
+    evidence.help = Some(format!(
+        "{otherwise}add this to {file}, and fill each blank with values such as \"1..4\", \"'ok'; 'failed'\" or \"$x + 1\""
+    ));
+    evidence.settings = Some(settings);
 }
 
 fn passed_limit(cause: Impediment) -> Option<String> {

@@ -12,7 +12,9 @@ impl Domain {
             (Self::Text, _) => matches!(value, Value::Text(_)),
             (Self::Boolean, _) => [true, false].map(Value::control).contains(value),
             (Self::Number { is_integer, least, most }, Some(number)) => {
-                (!is_integer || number.fract() == 0.0) && least.is_none_or(|it| number >= it) && most.is_none_or(|it| number <= it)
+                (!is_integer || number.fract() == 0.0)
+                    && least.is_none_or(|it| number >= it)
+                    && most.is_none_or(|it| number <= it)
             }
             (Self::Number { .. }, None) => false,
         }
@@ -52,7 +54,8 @@ impl<'m> Interpreter<'m> {
     /// Whether the model's probe with this index succeeds.
     pub fn passes(self, state: &State, index: usize) -> bool {
         let probe = &self.model.probes[index];
-        let picks = |place| self.candidates(place, &state.places[place]).into_iter().map(|value| (place, value)).collect();
+        let picks =
+            |place| self.candidates(place, &state.places[place]).into_iter().map(|value| (place, value)).collect();
         let bindings = match probe.transition {
             Some(id) => self.enabled_bindings(state, id).ok(),
             None => combinations(&Vec::from_iter(probe.variables.iter().map(|it| picks(it.place))), MAX_CHOICES),

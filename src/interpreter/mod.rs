@@ -267,7 +267,8 @@ impl<'m> Interpreter<'m> {
         };
         let mut moves = Vec::new();
         for Instance { binding, age } in instances {
-            let guarded = self.guarded_values(state, id).into_iter().map(|(name, value)| (name.into(), value)).collect();
+            let guarded =
+                self.guarded_values(state, id).into_iter().map(|(name, value)| (name.into(), value)).collect();
             let (outcome, written, replaced) = Default::default();
             let blank = Move { action, binding, age, outcome, written, replaced, guarded };
             if action.kind == StepKind::Start {
@@ -343,7 +344,8 @@ impl<'m> Interpreter<'m> {
         let id = step.action.transition;
         let touched = self.model.transitions[id].touches().iter().map(|touch| touch.place);
         let places: Vec<_> = touched.map(|place| (place, state.places[place].clone())).collect();
-        let (instances, pending, globals) = (state.running.get(&id).cloned(), state.pending.clone(), state.globals.clone());
+        let (instances, pending, globals) =
+            (state.running.get(&id).cloned(), state.pending.clone(), state.globals.clone());
         self.apply(state, step);
         let judgement = judge(state);
         for (place, tokens) in places {

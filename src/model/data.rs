@@ -1,6 +1,9 @@
 //! The variables and guards of a Petri net with data, and the tests that requirements put to values.
 
+use std::borrow::Cow;
+
 use super::{Model, TransitionId, Variable};
+use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::xpath::{Expression, Value};
 
@@ -25,15 +28,6 @@ pub enum Domain {
         least: Option<f64>,
         most: Option<f64>,
     },
-}
-
-/// What a transition does with global variables. It gives those that it writes any values that pass the test.
-#[derive(Clone)]
-pub struct DataGuard {
-    /// In XPath over the names of [`Global::before`] and [`Global::after`], but its `text` is as the author wrote it.
-    pub test: Option<Expression>,
-    /// Indices of globals, each once. The transition has one result for each, in this order and under its name.
-    pub writes: Vec<usize>,
 }
 
 /// A requirement's test of values, for [`Query::Value`](super::Query::Value).
@@ -61,5 +55,25 @@ impl Global {
 impl Model {
     pub fn has_guards(&self) -> bool {
         self.transitions.iter().any(|transition| transition.guard.is_some())
+    }
+
+    /// The net alone, with a warning if that leaves out guards.
+    pub fn without_data(&self) -> Cow<'_, Self> {
+        if self.globals.is_empty() && self.probes.is_empty() {
+            return Cow::Borrowed(self);
+        }
+        let mut plain = Self { globals: Vec::new(), probes: Vec::new(), requirements: Vec::new(), ..self.clone() };
+        if let Some(first) = self.transitions.iter().find_map(|transition| transition.guard.as_ref()?.test.as_ref()) {
+            let warning = Diagnostic::warning("ignored-extension", "this net has data guards, which are ignored");
+            let help =
+                "this is about the net without them, where any enabled transition may fire; `gwcheck check` heeds them";
+            plain.diagnostics.push(warning.at(&first.span).help(help));
+        }
+        for transition in &mut plain.transitions {
+            if transition.guard.take().is_some() {
+                transition.results.clear();
+            }
+        }
+        Cow::Owned(plain)
     }
 }

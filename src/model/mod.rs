@@ -15,7 +15,7 @@ mod transition;
 
 use std::ops::RangeInclusive;
 
-pub use self::data::{DataGuard, Domain, Global, Probe};
+pub use self::data::{Domain, Global, Probe};
 pub use self::formula::{Comparison, Formula, Happening, MAX_OPERATORS, Pairing, Property, Requirement, Runs, Steps};
 pub use self::goal::{Finals, Goal, GoalKind};
 pub use self::ids::{ByPlace, ByTransition, CounterId, PlaceId, TransitionId};
@@ -24,7 +24,7 @@ pub use self::semantics::{CapacityRule, FinishRule, TokenKind};
 pub use self::timing::{Duration, Event, LONGEST, MILLISECOND, SECOND, Time, Trigger, from_seconds, in_seconds};
 pub use self::tokens::Tokens;
 pub use self::transition::{
-    Arc, ArcKind, Call, Item, Operation, OperationResult, Touch, Transition, Variable, Written,
+    Arc, ArcKind, Call, DataGuard, Item, Operation, OperationResult, Touch, Transition, Variable, Written,
 };
 use crate::budget::checkpoint;
 use crate::diagnostic::Diagnostic;
@@ -226,6 +226,16 @@ impl Model {
             }
         }
         order
+    }
+
+    /// That of the first place with a type to which the result is written.
+    pub fn result_type(&self, id: TransitionId, index: usize) -> TokenType {
+        let is_it = |written: &Written| matches!(written, Written::Result(own) if *own == index);
+        let places = self.transitions[id].writes().filter(|(_, written)| is_it(written));
+        places
+            .map(|(place, _)| self.places[place].token_type)
+            .find(|&found| found != TokenType::Any)
+            .unwrap_or_default()
     }
 
     pub fn roles(&self) -> ByPlace<Role> {

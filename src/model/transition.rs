@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use super::PlaceId;
 use super::timing::{Timing, Trigger};
-use super::{DataGuard, PlaceId};
 use crate::source::Span;
 use crate::xpath::{Expression, Value};
 
@@ -21,6 +21,15 @@ pub struct Transition {
     pub timing: Timing,
     arcs: Vec<Arc>,
     touches: Vec<Touch>,
+}
+
+/// What a transition does with global variables. It gives those that it writes any values that pass the test.
+#[derive(Clone)]
+pub struct DataGuard {
+    /// In XPath over the names of `Global::before` and `Global::after`, but its `text` is as the author wrote it.
+    pub test: Option<Expression>,
+    /// Indices of globals, each once. The transition has one result for each, in this order and under its name.
+    pub writes: Vec<usize>,
 }
 
 #[derive(Clone)]

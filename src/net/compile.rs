@@ -54,8 +54,9 @@ impl<'m> Net<'m> {
         let is_beginning = |&id: &RuleId| rules[id].action().is_some_and(|action| action.kind != StepKind::End);
         let beginnings = rules.indices().filter(is_beginning).collect();
         let Compiler { mut counters, running, .. } = compiler;
-        let knowledge = symbolic
-            .map(|(program, precision)| Knowledge::install(program, precision, &running, (&mut counters, &mut rules), budget));
+        let knowledge = symbolic.map(|(program, precision)| {
+            Knowledge::install(program, precision, &running, (&mut counters, &mut rules), budget)
+        });
         let reactive =
             model.is_reactive().then(|| Reactive::install(model, knowledge.as_ref(), &mut counters, &mut rules));
         let workflow = Some(Workflow { data: Data::new(interpreter, budget), running, reactive, knowledge });

@@ -189,7 +189,12 @@ impl<'m> Net<'m> {
             let times = before.times.iter().copied().chain(after.times.iter().map(|time| before.end + time)).collect();
             Schedule { times, end: before.end + after.end, clocks: after.clocks }
         });
-        Path { start: first.start.clone(), hops: [&first.hops[..], &rest.hops].concat(), schedule, aim: first.aim.clone() }
+        Path {
+            start: first.start.clone(),
+            hops: [&first.hops[..], &rest.hops].concat(),
+            schedule,
+            aim: first.aim.clone(),
+        }
     }
 
     /// The steps that a rule can take from a state. One that meets an obstacle has none.

@@ -51,7 +51,7 @@ impl Net<'_> {
         states.last() != Some(&entry) && self.repeats(&states, &path.hops[loop_from..])
     }
 
-    pub(super) fn states_along(&self, start: &[u64], hops: &[Hop]) -> Vec<Vec<u64>> {
+    pub fn states_along(&self, start: &[u64], hops: &[Hop]) -> Vec<Vec<u64>> {
         let mut states = vec![start.to_vec()];
         for hop in hops {
             let mut next = states[states.len() - 1].clone();
@@ -111,7 +111,8 @@ impl Net<'_> {
             Counter::Knowledge(_) | Counter::Probe(_) => {
                 let Some(valued) = self.valued() else { return false };
                 let needed = transitions.flat_map(|transition| transition.touches()).filter(|touch| touch.needs > 0);
-                self.model().globals.is_empty() && needed.into_iter().all(|touch| !valued.knowledge.counters_for(touch.place).contains(&id))
+                self.model().globals.is_empty()
+                    && needed.into_iter().all(|touch| !valued.knowledge.counters_for(touch.place).contains(&id))
             }
             // Both are sorted, and a step may pick any member.
             _ => {

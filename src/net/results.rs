@@ -65,7 +65,8 @@ impl<'n> Results<'n> {
 
     /// Where a state divides the results in another way than the first did, each hop counts for all of them.
     fn of_symbols(&mut self, valued: Valued, hop: &Hop, before: &[u64]) -> ResultIds {
-        let all = Vec::from_iter(self.net.hops(hop.rule, before).iter().flat_map(|other| valued.results(before, other)));
+        let all =
+            Vec::from_iter(self.net.hops(hop.rule, before).iter().flat_map(|other| valued.results(before, other)));
         let mut ids = ResultIds::new();
         for (known, cell) in valued.results(before, hop) {
             let here: Option<BTreeSet<Cell>> = all.iter().filter(|it| it.0 == known).map(|it| it.1.clone()).collect();

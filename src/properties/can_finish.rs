@@ -1,8 +1,10 @@
 //! `can-finish`: a completion can be reached from every state.
 
+use std::collections::BTreeMap;
+
 use super::deadlock;
 use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question, StateSpace, Target};
-use crate::explain::{Inconclusive, Run, Subject, loops};
+use crate::explain::{Inconclusive, Run, Subject, loops, premise};
 use crate::model::GoalKind;
 use crate::net::Path;
 use crate::net::packed::Watch;
@@ -43,7 +45,14 @@ impl Question for CanFinish<'_> {
 
     fn examine(&self, explored: &Explored) -> Decision {
         match self.refute(explored)? {
-            Finding::Doomed(path) => Ok(Answer::violated(with_sequel(self.0, &path)?)),
+            Finding::Doomed(path) => match with_sequel(self.0, &path) {
+                // The nearest such state is out of reach of real values, but a deadlock need not be.
+                Err(Inconclusive::NoValues) => match deadlock::DeadlockFree(self.0).examine(explored)? {
+                    Answer::Violated(mut causes) => Ok(Answer::violated(causes.remove(0))),
+                    _ => Err(Inconclusive::NoValues),
+                },
+                evidence => Ok(Answer::violated(evidence?)),
+            },
             other => self.conclude(&other),
         }
     }
@@ -51,39 +60,53 @@ impl Question for CanFinish<'_> {
 
 /// Continues the path to a doomed state into a deadlock, or else a loop with no exit.
 fn with_sequel(subject: Subject, prefix: &Path) -> Result<Evidence, Inconclusive> {
-    let (net, deadlock, doomed) = (subject.net(), subject.goal.deadlock(), subject.replay(prefix)?);
+    let doomed = subject.replay(prefix)?;
+    match sequel(subject, prefix, &doomed) {
+        Ok(Some(evidence)) => Ok(evidence),
+        Ok(None) | Err(Inconclusive::NoValues) => Ok(without_sequel(doomed)),
+        Err(cause) => Err(cause),
+    }
+}
+
+fn sequel(subject: Subject, prefix: &Path, doomed: &Run) -> Result<Option<Evidence>, Inconclusive> {
+    let (net, deadlock) = (subject.net(), subject.goal.deadlock());
     let watches = [Watch::first(deadlock.clone())].into_iter().collect();
     let plan = Plan { purpose: Purpose::Check, watches, start: Some(net.resume(prefix)) };
     let rest = subject.explorer.enumerate(plan, |glance| glance.has_seen(&deadlock));
     if let Some(path) = rest.run_to(&deadlock)? {
         let mut evidence = deadlock::explain(subject, &net.join(prefix, &path))?;
         evidence.point_of_no_return = Some(doomed.steps.len());
-        evidence.notes.insert(0, std::mem::replace(&mut evidence.message, headline(&doomed)));
-        return Ok(evidence);
+        let headline = headline(doomed, &evidence.inputs);
+        evidence.notes.insert(0, std::mem::replace(&mut evidence.message, headline));
+        return Ok(Some(evidence));
     }
     let loops = if rest.is_complete() { rest.final_loops().unwrap_or_default() } else { Vec::new() };
-    let Some(Ok(Lasso { path, loop_from })) = loops.first().map(|found| rest.lasso_through(found.entry)) else {
-        return Ok(without_sequel(doomed));
-    };
-    ending_in_loop(subject, &doomed, &Lasso { path: net.join(prefix, &path), loop_from: prefix.hops.len() + loop_from })
+    // If only some values are doomed, the others lead out of their loop.
+    let nearest = || rest.first_cycle().ok().flatten().filter(|_| prefix.aim.is_some());
+    let lasso = loops.first().and_then(|found| rest.lasso_through(found.entry).ok()).or_else(nearest);
+    let Some(Lasso { path, loop_from }) = lasso else { return Ok(None) };
+    let lasso = Lasso { path: net.join(prefix, &path), loop_from: prefix.hops.len() + loop_from };
+    ending_in_loop(subject, doomed, &lasso).map(Some)
 }
 
-/// For a run that has just lost its last chance to finish.
-fn headline(doomed: &Run) -> String {
+/// For a run that has just lost its last chance to finish, and that is shown with these inputs.
+fn headline(doomed: &Run, inputs: &BTreeMap<String, Vec<String>>) -> String {
     match doomed.moment() {
         Some(moment) => format!("{moment} the workflow can no longer finish"),
-        None => format!("{}no run ever finishes", doomed.premise()),
+        None => format!("{}no run ever finishes", premise(inputs)),
     }
 }
 
 fn without_sequel(doomed: Run) -> Evidence {
-    let evidence = Evidence { point_of_no_return: Some(doomed.steps.len()), ..Evidence::new(headline(&doomed)) };
+    let evidence =
+        Evidence { point_of_no_return: Some(doomed.steps.len()), ..Evidence::new(headline(&doomed, &doomed.inputs)) };
     doomed.into_evidence(evidence)
 }
 
 fn ending_in_loop(subject: Subject, doomed: &Run, lasso: &Lasso) -> Result<Evidence, Inconclusive> {
     let (run, names) = (subject.replay_cycle(lasso)?, loops::names(subject, lasso));
-    let mut evidence = Evidence::new(format!("{}: it goes round {names} with no way out", headline(doomed)));
+    let mut evidence =
+        Evidence::new(format!("{}: it goes round {names} with no way out", headline(doomed, &run.inputs)));
     loops::label_beginning(subject, lasso, &mut evidence);
     (evidence.loop_from, evidence.point_of_no_return) = (Some(run.loop_from), Some(doomed.steps.len()));
     let help = match subject.goal.kind {

@@ -1,8 +1,11 @@
 //! `clean-finish`: no completion leaves a token stranded.
 
-use crate::engines::{Answer, Claim, Decision, Finding, Question};
+use super::causes;
+use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question};
 use crate::explain::{Inconclusive, Run, Subject, stuck};
 use crate::model::{PlaceId, Query};
+use crate::net::CounterId;
+use crate::net::packed::Watch;
 use crate::report::Evidence;
 use crate::words;
 
@@ -28,27 +31,54 @@ impl Question for CleanFinish<'_> {
             _ => Err(Inconclusive::Replay),
         }
     }
+
+    fn watches(&self) -> Vec<Watch> {
+        vec![causes::watch(self.bad_state())]
+    }
+
+    /// Shows one run for each place on which work is left.
+    fn examine(&self, explored: &Explored) -> Decision {
+        let (subject, query) = (self.0, self.bad_state());
+        let places = |counters: &[u64]| {
+            leftovers(subject, |place| counters[CounterId::from(place)]).into_iter().map(|(place, _)| place).collect()
+        };
+        let found =
+            causes::find(explored, &query, places, |path| Ok(explain(subject, subject.replay_to(path, &query)?)))?;
+        if found.is_empty() {
+            return self.conclude(&self.refute(explored)?);
+        }
+        Ok(Answer::Violated(found.into_iter().map(|(evidence, _)| evidence).collect()))
+    }
 }
 
-fn explain(subject: Subject, run: Run) -> Evidence {
-    let Subject { model, goal, .. } = subject;
-    let tokens = |place: PlaceId| run.end.places[place].len();
+impl CleanFinish<'_> {
+    fn bad_state(&self) -> Query {
+        self.claim().and_then(|claim| claim.bad_state()).expect("an ending can refute it")
+    }
+}
+
+/// The places of a completion that have too many tokens, each with how many.
+fn leftovers(Subject { model, goal, .. }: Subject, tokens: impl Fn(PlaceId) -> u64) -> Vec<(PlaceId, u64)> {
     let mut markings = goal.exact_markings(model).into_iter().flatten();
     let covered = markings.find(|marking| marking.iter().all(|&(place, wanted)| tokens(place) >= wanted));
     let excess = |place: PlaceId| match &covered {
         Some(marking) => tokens(place) - marking.iter().find(|entry| entry.0 == place).map_or(0, |entry| entry.1),
         None => tokens(place) * u64::from(goal.strands[place]),
     };
-    let places: Vec<PlaceId> = model.places.indices().filter(|&place| excess(place) > 0).collect();
-    let total = places.iter().map(|&place| excess(place)).fold(0, u64::saturating_add);
-    let names = words::names(places.iter().map(|&place| model.places[place].name()));
+    model.places.indices().map(|place| (place, excess(place))).filter(|&(_, excess)| excess > 0).collect()
+}
+
+fn explain(subject: Subject, run: Run) -> Evidence {
+    let (model, places) = (subject.model, leftovers(subject, |place| run.end.places[place].len()));
+    let total = places.iter().map(|&(_, excess)| excess).fold(0, u64::saturating_add);
+    let names = words::names(places.iter().map(|&(place, _)| model.places[place].name()));
     let mut evidence =
         Evidence::new(format!("the workflow finishes with {} left behind on {names}", words::count(total, "token")));
-    for &place in places.iter().take(MAX_LABELS) {
+    for &(place, excess) in places.iter().take(MAX_LABELS) {
         let takers =
             model.transitions.iter().filter(|transition| transition.touch(place).is_some_and(|touch| touch.takes > 0));
         let message = match words::list(takers.map(|transition| format!("`{}`", transition.name())), "or") {
-            takers if takers.is_empty() => format!("this ends with {} too many", words::count(excess(place), "token")),
+            takers if takers.is_empty() => format!("this ends with {} too many", words::count(excess, "token")),
             takers => format!("only {takers} would take what is left here"),
         };
         evidence.label(&model.places[place].span, message);

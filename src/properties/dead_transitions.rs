@@ -2,7 +2,7 @@
 
 use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question, StateSpace};
 use crate::explain::{Inconclusive, Subject};
-use crate::model::{ByPlace, PlaceId, TransitionId, Trigger};
+use crate::model::{ByPlace, Model, PlaceId, TransitionId, Trigger};
 use crate::net::{CounterId, RuleId};
 use crate::report::Evidence;
 use crate::source::Span;
@@ -10,6 +10,7 @@ use crate::space::Glance;
 use crate::words;
 
 const MAX_LABELS: usize = 5;
+pub const MAY_BE_MORE: &str = "not every state was visited, so there may be more";
 
 pub struct NoDeadTransitions<'a>(pub Subject<'a>);
 
@@ -30,11 +31,7 @@ impl Question for NoDeadTransitions<'_> {
         let Finding::Dead { groups: dead, may_be_more } = finding else {
             return if matches!(finding, Finding::Proved) { Ok(Answer::Holds) } else { Err(Inconclusive::Replay) };
         };
-        let mut evidence = explain_proof(self.0, &transitions(dead));
-        if *may_be_more {
-            evidence.notes.push("not every state was visited, so there may be more".into());
-        }
-        Ok(Answer::violated(evidence))
+        Ok(Answer::violated(explain_proof(self.0.model, &transitions(dead), *may_be_more)))
     }
 
     fn examine(&self, explored: &Explored) -> Decision {
@@ -42,7 +39,7 @@ impl Question for NoDeadTransitions<'_> {
         let seen = &explored.space.observations;
         let was_ready = |id: TransitionId| Some(seen.tried[self.0.net().beginnings[id].index()]);
         Ok(Answer::violated(explain(
-            self.0,
+            self.0.model,
             &transitions(&dead),
             |place| seen.peaks[CounterId::from(place)],
             was_ready,
@@ -66,24 +63,24 @@ fn transitions(groups: &[usize]) -> Vec<TransitionId> {
 }
 
 /// For transitions that were proved dead without figures on the places.
-fn explain_proof(subject: Subject, dead: &[TransitionId]) -> Evidence {
-    let model = subject.model;
+pub fn explain_proof(model: &Model, dead: &[TransitionId], may_be_more: bool) -> Evidence {
     let mut may_be_marked: ByPlace<bool> = model.places.iter().map(|place| !place.tokens.is_empty()).collect();
     for id in model.transitions.indices().filter(|id| dead.binary_search(id).is_err()) {
         model.transitions[id].writes().for_each(|(place, _)| may_be_marked[place] = true);
     }
-    explain(subject, dead, |place| if may_be_marked[place] { u64::MAX } else { 0 }, |_| None)
+    let mut evidence = explain(model, dead, |place| if may_be_marked[place] { u64::MAX } else { 0 }, |_| None);
+    evidence.notes.extend(may_be_more.then(|| MAY_BE_MORE.into()));
+    evidence
 }
 
 /// `dead` is sorted. `bound` is the most tokens on a place, and `was_ready` says whether a
 /// transition ever has its tokens and room, if that is known.
 fn explain(
-    subject: Subject,
+    model: &Model,
     dead: &[TransitionId],
     bound: impl Fn(PlaceId) -> u64,
     was_ready: impl Fn(TransitionId) -> Option<bool>,
 ) -> Evidence {
-    let model = subject.model;
     let mut has_dead_producer = model.by_place(false);
     dead.iter().flat_map(|&id| model.transitions[id].writes()).for_each(|(place, _)| has_dead_producer[place] = true);
     let reason = |&id: &TransitionId| -> (bool, &Span, String) {
@@ -104,6 +101,10 @@ fn explain(
                 "is never enabled when this occurs"
             };
             return (false, span, format!("`{name}` {why}"));
+        }
+        let guard = transition.guard.as_ref().and_then(|guard| guard.test.as_ref());
+        if let Some(guard) = guard.filter(|_| was_ready(id) != Some(false)) {
+            return (false, &guard.span, format!("`{name}` never has its tokens and values that pass this"));
         }
         if let Some(condition) = transition.conditions.first().filter(|_| was_ready(id).is_none()) {
             return (false, &condition.span, format!("`{name}` never has tokens that its conditions accept"));

@@ -2,11 +2,16 @@
 //! cannot finish either deadlocks, stops time, or lets all of it pass.
 
 use super::can_finish::CanFinish;
+use crate::engines::temporal::Delay;
 use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question, StateSpace};
 use crate::explain::{Inconclusive, Subject, times};
 use crate::model::{Time, in_seconds};
+use crate::net::Path;
 use crate::net::packed::Watch;
+use crate::net::timed::Finish;
 use crate::report::Evidence;
+use crate::space::Ending;
+use crate::space::timed::arrivals::Objective;
 use crate::words;
 
 pub struct Deadline<'a>(pub Subject<'a>);
@@ -54,7 +59,10 @@ impl Question for Deadline<'_> {
         if !matches!(can_finish, Answer::Holds) {
             return Ok(self.missed(can_finish));
         }
-        let times = explored.times()?.ok_or(Inconclusive::Incomplete)?;
+        let times = match explored.times() {
+            Err(Inconclusive::NoValues) => return self.by_slowest_path(explored, limit),
+            times => times?.ok_or(Inconclusive::Incomplete)?,
+        };
         let is_in_time = times.max_seconds.is_some_and(|most| most <= in_seconds(limit));
         Ok(if is_in_time { Answer::Holds } else { self.too_slow(times.slowest.clone()) })
     }
@@ -67,6 +75,24 @@ impl Question for Deadline<'_> {
 impl Deadline<'_> {
     fn limit(&self) -> Option<Time> {
         self.0.model.deadline.as_ref().map(|deadline| deadline.0)
+    }
+
+    /// With symbolic values, the extreme paths need not be runs. The slowest is a bound all the same, and
+    /// some rounds of its loop may be late even if a counter ends it.
+    fn by_slowest_path(&self, Explored { subject, space, .. }: &Explored, limit: Time) -> Decision {
+        let timed = subject.net().timed().ok_or(Inconclusive::Replay)?;
+        let completions = space.matching_endings(&subject.goal.completion())?;
+        let slowest = space.zone_graph(timed)?.extreme(Objective::Slowest, space.starts()?, &completions)?;
+        let Some(slowest) = slowest.filter(|it| it.kind != Ending::Completion || it.time > limit) else {
+            return Ok(Answer::Holds);
+        };
+        let mut path = Path { hops: space.hops_along(&slowest.edges)?, ..space.path_to_position(slowest.start)? };
+        let loop_from = if let Ending::Loop(first) = slowest.kind { Some(first) } else { None };
+        if slowest.kind == Ending::Completion {
+            path.schedule = timed.schedule_ending_at(&path, slowest.time, Finish::WithLastStep);
+        }
+        let late = Delay { path, since: None, loop_from }.past(limit, timed).ok_or(Inconclusive::NoValues)?;
+        self.conclude(&Finding::Late(late))
     }
 
     /// Puts the deadline in front of the reason for a violation.

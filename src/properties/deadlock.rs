@@ -2,17 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use super::causes;
 use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question};
 use crate::explain::{Inconclusive, Subject, stuck};
 use crate::model::{PlaceId, TransitionId};
-use crate::net::packed::Watch;
+use crate::net::packed::{Watch, Witness};
 use crate::net::{CounterId, Path};
 use crate::report::Evidence;
-use crate::words;
 
-/// Deadlocks to sort into causes.
-const SAMPLE: usize = 500;
-const MAX_CAUSES: usize = 3;
+/// A gap is put into words if it has so few parts, and so few gaps are named for one cause.
+const MAX_WORDS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Symptom {
@@ -41,40 +40,50 @@ impl Question for DeadlockFree<'_> {
     }
 
     fn watches(&self) -> Vec<Watch> {
-        vec![Watch { query: self.0.goal.deadlock(), keep: SAMPLE }]
+        vec![causes::watch(self.0.goal.deadlock())]
     }
 
     /// Shows one deadlock for each cause.
     fn examine(&self, explored: &Explored) -> Decision {
-        let (subject, space) = (self.0, &explored.space);
-        let sightings = space.sightings(&subject.goal.deadlock());
-        let (mut explained, mut causes) = (BTreeSet::new(), Vec::new());
-        for witness in &sightings.witnesses {
-            let symptoms = symptoms(subject, &space.layout.unpack(&witness.state));
-            if !symptoms.is_subset(&explained) {
-                explained.extend(symptoms);
-                causes.push(witness);
-            }
+        let subject = self.0;
+        let found =
+            causes::find(explored, &subject.goal.deadlock(), |it| symptoms(subject, it), |it| explain(subject, it))?;
+        if found.is_empty() {
+            return self.conclude(&self.refute(explored)?);
         }
-        let mut evidence = Vec::new();
-        for witness in causes.iter().take(MAX_CAUSES) {
-            evidence.push(explain(subject, &space.path_to(witness)?)?);
-        }
-        let Some(last) = evidence.last_mut() else { return self.conclude(&self.refute(explored)?) };
-        if causes.len() > MAX_CAUSES {
-            let at_least = if sightings.count > SAMPLE as u64 || !space.is_complete() { "at least " } else { "" };
-            let more = words::count(causes.len() - MAX_CAUSES, "more cause");
-            let all = words::count(sightings.count, "stuck state");
-            last.notes.push(format!("not shown: {at_least}{more}, among the {all} found"));
-        }
-        Ok(Answer::Violated(evidence))
+        Ok(Answer::Violated(
+            found.into_iter().map(|(evidence, alike)| with_other_gaps(explored, evidence, &alike)).collect(),
+        ))
     }
 }
 
 pub fn explain(subject: Subject, path: &Path) -> Result<Evidence, Inconclusive> {
     let run = subject.replay_to(path, &subject.goal.deadlock())?;
-    let evidence = stuck::explain(subject, &run.end);
+    let mut evidence = stuck::explain(subject, &run.end);
+    evidence.notes.splice(..0, gap(subject, &subject.net().end_of(path)).map(|gap| format!("{WHENEVER}{gap}")));
     Ok(run.into_evidence(evidence))
+}
+
+const WHENEVER: &str = "this happens whenever ";
+
+/// The symbolic values that the conditions do not accept, such as "amount = limit".
+fn gap(subject: Subject, counters: &[u64]) -> Option<String> {
+    let parts = subject.net().valued()?.tested_in_words(counters)?;
+    (1..=MAX_WORDS).contains(&parts.len()).then(|| parts.join(" and "))
+}
+
+/// The same conditions may leave several gaps.
+fn with_other_gaps(explored: &Explored, mut evidence: Evidence, alike: &[Witness]) -> Evidence {
+    let (subject, space) = (explored.subject, &explored.space);
+    let Some(note) = evidence.notes.first_mut().filter(|note| note.starts_with(WHENEVER)) else { return evidence };
+    let mut gaps = vec![note[WHENEVER.len()..].to_owned()];
+    for witness in alike.iter().take(4 * MAX_WORDS) {
+        let is_real = || space.path_to(witness).is_ok_and(|path| subject.replay(&path).is_ok());
+        let other = gap(subject, &space.layout.unpack(&witness.state));
+        gaps.extend(other.filter(|other| gaps.len() < MAX_WORDS && !gaps.contains(other) && is_real()));
+    }
+    *note = format!("{WHENEVER}{}", gaps.join(", or "));
+    evidence
 }
 
 /// A failing condition explains whatever else waits, so where there is one, nothing else counts.

@@ -1,7 +1,7 @@
 //! `live`: from every state, every transition can fire again.
 
 use crate::engines::{Answer, Claim, Decision, Finding, Question, StateSpace};
-use crate::explain::{Inconclusive, Run, Subject, stuck};
+use crate::explain::{Inconclusive, Run, Subject, premise, stuck};
 use crate::model::{Query, TransitionId};
 use crate::net::Path;
 use crate::report::Evidence;
@@ -58,7 +58,8 @@ fn explain(subject: Subject, run: Run, lost: &[TransitionId]) -> Evidence {
         _ => format!("{} can never", words::names(lost.iter().map(|&id| model.transitions[id].name()))),
     };
     let mut evidence = Evidence::new(
-        run.moment().map_or(format!("{}{who} fire", run.premise()), |moment| format!("{moment} {who} fire again")),
+        run.moment()
+            .map_or(format!("{}{who} fire", premise(&run.inputs)), |moment| format!("{moment} {who} fire again")),
     );
     if subject.interpreter.satisfies(&run.end, &Query::Ending) {
         evidence.labels = stuck::explain(subject, &run.end).labels;

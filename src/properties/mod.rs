@@ -2,9 +2,10 @@
 
 pub mod bounded;
 mod can_finish;
+mod causes;
 mod clean_finish;
 pub mod contest;
-mod dead_transitions;
+pub mod dead_transitions;
 pub mod deadline;
 mod deadlock;
 mod live;

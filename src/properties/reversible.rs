@@ -15,7 +15,7 @@ impl Question for Reversible<'_> {
 
     fn claim(&self) -> Option<Claim> {
         let net = self.0.net();
-        (net.timed().is_none() && net.starts.len() == 1).then_some(Claim::Reversible)
+        (net.timed().is_none() && net.valued().is_none() && net.starts.len() == 1).then_some(Claim::Reversible)
     }
 
     fn refute(&self, space: &dyn StateSpace) -> Result<Finding, Inconclusive> {

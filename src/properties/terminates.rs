@@ -37,13 +37,16 @@ impl Question for Terminates<'_> {
 
     fn examine(&self, explored: &Explored) -> Decision {
         match self.0.model.fairness {
-            Fairness::None => self.conclude(&self.refute(explored)?),
+            // A cycle of states with symbolic values need not be one that a run can stay in.
+            Fairness::None if self.0.net().valued().is_none() || !explored.space.is_complete() => {
+                self.conclude(&self.refute(explored)?)
+            }
             _ => under_fairness(explored),
         }
     }
 
     fn is_weaker_than_claim(&self) -> bool {
-        self.0.model.fairness != Fairness::None
+        self.0.model.fairness != Fairness::None || self.0.net().valued().is_some()
     }
 }
 

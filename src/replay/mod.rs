@@ -36,9 +36,21 @@ pub struct Playback {
     pub steps: Vec<(Step, String)>,
     /// How the run stands at the end, or why the next step is impossible.
     pub outcome: Result<&'static str, String>,
+    pub ignores_guards: bool,
 }
 
 pub fn play(model: &Model, script: &Script) -> Playback {
+    let playback = play_as_it_is(model, script);
+    let has_data = |step: &Step| step.guard.is_some() || !step.writes.is_empty();
+    if playback.outcome.is_ok() || !model.has_guards() || script.steps.iter().any(has_data) {
+        return playback;
+    }
+    // A trace that knows nothing of guards is one of the net without them.
+    let bare = play_as_it_is(&model.without_data(), script);
+    if bare.outcome.is_ok() { Playback { ignores_guards: true, ..bare } } else { playback }
+}
+
+fn play_as_it_is(model: &Model, script: &Script) -> Playback {
     let dataflow = Dataflow::of(model, Sight::Conditions);
     let interpreter = Interpreter::new(model, &dataflow);
     let mut player = Player::new(interpreter, script);
@@ -49,7 +61,7 @@ pub fn play(model: &Model, script: &Script) -> Playback {
         let standing = standings.into_iter().find(|(query, _)| interpreter.satisfies(&player.state, query));
         standing.map_or("The workflow can go on.", |(_, text)| text)
     });
-    Playback { inputs: script.inputs.clone(), start, steps: player.taken, outcome }
+    Playback { inputs: script.inputs.clone(), start, steps: player.taken, outcome, ignores_guards: false }
 }
 
 fn tokens(model: &Model, state: &State) -> String {
@@ -83,6 +95,9 @@ impl fmt::Display for Playback {
             writeln!(out, "{:>4}. {}\n      tokens: {}", index + 1, sentence(step), printable(tokens))?;
         }
         out.write_char('\n')?;
+        if self.ignores_guards {
+            writeln!(out, "The trace gives no values, so it was played without the guards.")?;
+        }
         match &self.outcome {
             Ok(standing) => writeln!(out, "{standing}"),
             Err(reason) => writeln!(out, "Step {} is impossible: {}", self.steps.len() + 1, printable(reason)),

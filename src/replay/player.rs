@@ -99,7 +99,12 @@ impl<'m> Player<'m> {
         let oldest = self.state.instances(id).first().filter(|_| action.kind == StepKind::End);
         self.wait(step.time, oldest.map_or(0, |instance| (model.duration(id).least - instance.age).max(0)))?;
         let received = self.received.remove(&id).into_iter().flatten();
-        self.take(action, &Step { values: received.chain(step.values.clone()).collect(), ..step.clone() })
+        let written = step.writes.iter().filter(|_| model.transitions[id].guard.is_some());
+        let written = written.filter_map(|(name, values)| Some((name.clone(), values.first()?.clone())));
+        self.take(
+            action,
+            &Step { values: received.chain(written).chain(step.values.clone()).collect(), ..step.clone() },
+        )
     }
 
     fn play_event(&mut self, EventName { kind, name }: &EventName, step: &Step) -> Result<(), String> {
@@ -172,6 +177,15 @@ impl<'m> Player<'m> {
         if let Some(name) = wanted.values.keys().find(|name| !self.has_result(id, name)) {
             return Err(format!("`{}` has no result `{name}`", transition.name()));
         }
+        let is_unwritten =
+            |result: &&OperationResult| transition.guard.is_some() && !wanted.values.contains_key(&result.name);
+        if let Some(result) = transition.results.iter().find(is_unwritten) {
+            return Err(format!(
+                "`{}` writes `{}`, and the trace does not give its value",
+                transition.name(),
+                result.name
+            ));
+        }
         let moves = interpreter
             .moves_with(&self.state, action, |scope| Ok(vec![self.outcome(id, wanted, scope)]))
             .unwrap_or_default();
@@ -238,7 +252,12 @@ impl<'m> Player<'m> {
             }
             _ => {
                 let hindrances = self.interpreter.hindrances(&self.state, id);
-                let Some(first) = hindrances.first() else { return format!("`{name}` cannot be evaluated") };
+                let Some(first) = hindrances.first() else {
+                    return match model.transitions[id].guard {
+                        Some(_) => format!("`{name}` cannot write the values that the trace gives"),
+                        None => format!("`{name}` cannot be evaluated"),
+                    };
+                };
                 let (span, message) = describe_hindrance(model, &self.state, &model.transitions[id], first);
                 format!("{message} (line {})", span.line())
             }

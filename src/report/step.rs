@@ -27,7 +27,10 @@ pub struct Step {
     /// The results that it returns.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub values: BTreeMap<String, String>,
-    /// The values that its expressions compute, by place.
+    /// In a Petri net with data, its guard.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guard: Option<String>,
+    /// The values that its expressions compute, by place. In a Petri net with data, those that it writes, by variable.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub writes: BTreeMap<String, Vec<String>>,
     /// The operation fails.
@@ -84,6 +87,7 @@ impl Step {
             line: 0,
             variables: BTreeMap::new(),
             values: BTreeMap::new(),
+            guard: None,
             writes: BTreeMap::new(),
             failed: false,
             event: None,

@@ -38,6 +38,8 @@ pub struct Tuning {
     pub page: usize,
     /// States after which a better encoding is worth its cost.
     pub first_look: u64,
+    /// Whether to follow a value that keeps growing for a good while, in case it stops after all.
+    pub is_patient: bool,
 }
 
 impl Tuning {
@@ -47,6 +49,13 @@ impl Tuning {
     }
 
     pub fn sequential() -> Self {
-        Self { parallel: false, instructions: InstructionSet::best(), small: 120_000, page: 512, first_look: 8192 }
+        Self {
+            parallel: false,
+            instructions: InstructionSet::best(),
+            small: 120_000,
+            page: 512,
+            first_look: 8192,
+            is_patient: true,
+        }
     }
 }

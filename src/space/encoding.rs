@@ -89,7 +89,9 @@ impl<'a> Encoding<'a> {
                 Counter::Contents(place) if self.seen[CounterId::from(place)] > 2 && self.seen[id] > 16 => {
                     MANY_LISTS.max(16 * self.seen[id])
                 }
-                Counter::Contents(_) | Counter::Instances(_) | Counter::Knowledge(_) if self.seen[id] > 2 => 16 * self.seen[id],
+                Counter::Contents(_) | Counter::Instances(_) | Counter::Knowledge(_) if self.seen[id] > 2 => {
+                    16 * self.seen[id]
+                }
                 Counter::Clocks => 64 * MANY_LISTS,
                 Counter::Quiescence => 3,
                 _ => self.seen[id],

@@ -173,9 +173,8 @@ impl Pass<'_, '_, '_, '_> {
             }
             if states >= next_review || self.search.depth().is_multiple_of(256) {
                 next_review = states + states / 8;
-                if let Some(runaway) =
-                    self.explorer.net.runaway(states).filter(|_| self.explorer.budget.max_states.is_none())
-                {
+                let runaway = self.explorer.net.runaway(if tuning.is_patient { states } else { u64::MAX });
+                if let Some(runaway) = runaway.filter(|_| self.explorer.budget.max_states.is_none()) {
                     return Ok(Some(End::Runaway(runaway)));
                 }
                 if self.plan.purpose == Purpose::Count && states > HISTORY_WHEN_COUNTING {

@@ -39,7 +39,7 @@ pub fn trace_back<E>(
         *state = parent;
     }
     hops.reverse();
-    Ok(Path { start: layout.unpack(state), hops, schedule: None })
+    Ok(Path { start: layout.unpack(state), hops, ..Path::default() })
 }
 
 pub(super) struct Tracer<'t> {

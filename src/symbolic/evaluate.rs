@@ -105,7 +105,9 @@ impl Branch<'_> {
         match token {
             Token::Known(value) => Text::Known(value.string_value()),
             Token::Open(subject) if self.is_number(subject) => Text::Numeral(Variable::of(subject, Aspect::Number)),
-            Token::Open(subject) if subject.sort.is_boolean => Text::Known(self.has(subject, Aspect::IsTrue).to_string()),
+            Token::Open(subject) if subject.sort.is_boolean => {
+                Text::Known(self.has(subject, Aspect::IsTrue).to_string())
+            }
             Token::Open(subject) => Text::Word(Arc::clone(subject)),
         }
     }
@@ -133,7 +135,8 @@ impl Branch<'_> {
         if !self.orders_numbers || !matches!(relation, Relation::Equal | Relation::Unequal) {
             return self.decide(Atom::new(left, relation, right));
         }
-        let differ = [Relation::Below, Relation::Above].into_iter().any(|side| self.decide(Atom::new(left, side, right)));
+        let differ =
+            [Relation::Below, Relation::Above].into_iter().any(|side| self.decide(Atom::new(left, side, right)));
         differ == (relation == Relation::Unequal)
     }
 }
@@ -325,7 +328,8 @@ impl Evaluation<'_, '_> {
     /// It has the sign of the dividend.
     fn remainder(&mut self, dividend: &Sum<Variable>, divisor: &Rational) -> Sum<Variable> {
         let divisor = divisor.clone().max(-divisor.clone());
-        let of_positive = |sum: &Sum<Variable>| sum.minus(&floor(sum.times(&(Rational::ONE / &divisor))).times(&divisor));
+        let of_positive =
+            |sum: &Sum<Variable>| sum.minus(&floor(sum.times(&(Rational::ONE / &divisor))).times(&divisor));
         if self.branch.compare_sums(dividend, Relation::AtLeast, &Sum::constant(Rational::ZERO)) {
             of_positive(dividend)
         } else {
@@ -394,7 +398,10 @@ impl Evaluation<'_, '_> {
     }
 
     /// The texts of the result if all arguments are known, and else the term.
-    fn apply(&self, Application { function, arguments }: &Application) -> Result<Result<Vec<String>, Arc<Subject>>, Obstacle> {
+    fn apply(
+        &self,
+        Application { function, arguments }: &Application,
+    ) -> Result<Result<Vec<String>, Arc<Subject>>, Obstacle> {
         let tokens = Vec::from_iter(arguments.iter().map(|&index| self.tokens[index].clone()));
         if let Some(values) = tokens.iter().map(|token| token.known().cloned()).collect::<Option<Vec<_>>>() {
             return Ok(Ok(function.texts(&values)?));

@@ -36,7 +36,8 @@ impl Branch<'_> {
     }
 
     fn any_of(&mut self, global: usize) -> Option<Token> {
-        let (shape, domain) = (self.program.shapes.of(Holder::Global(global)), self.program.model.globals[global].domain);
+        let (shape, domain) =
+            (self.program.shapes.of(Holder::Global(global)), self.program.model.globals[global].domain);
         let Domain::Number { is_integer, least, most } = domain else {
             let sort = Sort { is_number: Some(false), is_boolean: domain == Domain::Boolean, ..Sort::default() };
             return Some(Token::Open(self.fresh(shape, sort)));
@@ -69,7 +70,10 @@ impl Branch<'_> {
         let (mut conditions, mut is_exact) = (Vec::new(), true);
         for (atoms, is_doubtful) in ways {
             let projection = theory::project(&atoms, is_present);
-            if projection.is_exact && !is_doubtful && atoms.iter().flat_map(Atom::unknowns).all(|it| is_present(it) || it.is_exact()) {
+            if projection.is_exact
+                && !is_doubtful
+                && atoms.iter().flat_map(Atom::unknowns).all(|it| is_present(it) || it.is_exact())
+            {
                 conditions.extend(projection.parts);
             } else {
                 is_exact = false;
@@ -78,7 +82,9 @@ impl Branch<'_> {
         // One that always holds spares all splitting.
         conditions.sort_by_key(Vec::len);
         match conditions.iter().any(|atoms| atoms.iter().all(|atom| self.decide(Ok(atom.clone())))) {
-            false if !is_exact => Err(Obstacle::BeyondSymbols(span.clone(), "whether there are values that pass this guard")),
+            false if !is_exact => {
+                Err(Obstacle::BeyondSymbols(span.clone(), "whether there are values that pass this guard"))
+            }
             is_enabled => Ok(is_enabled),
         }
     }
@@ -88,6 +94,7 @@ impl Branch<'_> {
 pub fn can_write(program: &Program, id: TransitionId, globals: &[Value]) -> Result<bool, Obstacle> {
     let global = |index: usize| Token::Known(globals[index].clone());
     let span = &program.model.transitions[id].span;
-    let answers = branches(program, &[], Symbol { group: 0, index: 0 }, span, |it| it.can_write(id, &global).map(Some))?;
+    let answers =
+        branches(program, &[], Symbol { group: 0, index: 0 }, span, |it| it.can_write(id, &global).map(Some))?;
     Ok(answers.contains(&true))
 }

@@ -59,7 +59,9 @@ impl<'a> Guesses<'a> {
             }
             let value = changed.0.entry(knob.symbol).or_insert(Value::text(""));
             let mut content = value.to_content();
-            if knob.path.iter().any(|field| matches!(field, Field::Element(_))) && content.text() == Sort::default().plainest() {
+            if knob.path.iter().any(|field| matches!(field, Field::Element(_)))
+                && content.text() == Sort::default().plainest()
+            {
                 content.put(&[], 0, "");
             }
             let (shared, times) = match self.random.u8(..6) {
@@ -105,7 +107,13 @@ impl<'a> Guesses<'a> {
 }
 
 /// The knobs for the part of a subject at `below`.
-fn gather(subject: &Arc<Subject>, below: &[Field], in_term: bool, knobs: &mut Vec<Knob>, literals: &mut BTreeSet<String>) {
+fn gather(
+    subject: &Arc<Subject>,
+    below: &[Field],
+    in_term: bool,
+    knobs: &mut Vec<Knob>,
+    literals: &mut BTreeSet<String>,
+) {
     let path = [&subject.path[..], below].concat();
     match &subject.root {
         Root::Symbol(symbol) => {

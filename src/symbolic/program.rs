@@ -71,7 +71,8 @@ impl<'m> Site<'m> {
 
     fn of_guard(model: &Model, id: TransitionId, test: &'m Expression, writes: &[usize]) -> Self {
         let before = (0..model.globals.len()).map(|global| (Global::before(global), Holder::Global(global)));
-        let after = writes.iter().enumerate().map(|(index, &global)| (Global::after(global), Holder::Result(id, index)));
+        let after =
+            writes.iter().enumerate().map(|(index, &global)| (Global::after(global), Holder::Result(id, index)));
         Self::new(test, before.chain(after).collect(), None)
     }
 

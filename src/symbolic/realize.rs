@@ -63,7 +63,8 @@ fn solve(atoms: &[Atom]) -> Option<Valuation> {
     for &(symbol, subject) in &subjects {
         let content = contents.entry(symbol).or_default();
         let is_outer = |(_, other): &(Symbol, &Arc<Subject>)| other.root == subject.root && other.path != subject.path;
-        let has_parts = subjects.iter().filter(|it| is_outer(it)).any(|(_, other)| other.path.starts_with(&subject.path));
+        let has_parts =
+            subjects.iter().filter(|it| is_outer(it)).any(|(_, other)| other.path.starts_with(&subject.path));
         let text = text(subject, &solution, &words).unwrap_or_else(|| {
             let is_empty = has_parts || aspect(&solution, subject, Aspect::Count).is_some();
             if is_empty && subject.sort.is_number != Some(true) { String::new() } else { subject.sort.plainest() }
@@ -97,7 +98,8 @@ fn text(subject: &Arc<Subject>, solution: &Solution, words: &BTreeMap<&Arc<Subje
 
 /// Texts are equal only where they have to be.
 fn words<'a>(atoms: &'a [Atom], solution: &Solution) -> BTreeMap<&'a Arc<Subject>, String> {
-    let literal = |variable: &Variable| if let Variable::Literal(text) = variable { Some(text.to_string()) } else { None };
+    let literal =
+        |variable: &Variable| if let Variable::Literal(text) = variable { Some(text.to_string()) } else { None };
     let mut taken: BTreeSet<String> = atoms.iter().flat_map(Atom::unknowns).filter_map(literal).collect();
     let mut words = BTreeMap::new();
     for text in texts(atoms) {
@@ -179,6 +181,8 @@ fn adapt(atoms: &[Atom], values: &Valuation, failing: &[&Atom]) -> Option<Valuat
         pinned.extend(Atom::new(&Sum::of(variable.clone()), Relation::Equal, &value));
     }
     let mut adapted = solve(&pinned)?;
-    adapted.0.extend(values.0.iter().filter(|(symbol, _)| kept.contains(symbol)).map(|(&it, value)| (it, value.clone())));
+    adapted
+        .0
+        .extend(values.0.iter().filter(|(symbol, _)| kept.contains(symbol)).map(|(&it, value)| (it, value.clone())));
     Some(adapted)
 }

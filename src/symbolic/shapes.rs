@@ -112,7 +112,8 @@ impl Shapes {
             is_number: (!is_numeric || !has(used::AS_TRUTH | used::AS_WORD)).then_some(is_numeric),
             is_integer: matches!(declared, TokenType::Integer { .. }),
             least: if let TokenType::Integer { least } = declared { least } else { None },
-            is_boolean: declared == TokenType::Boolean || (has(used::AS_TRUTH) && !has(used::AS_WORD | used::IN_DETAIL)),
+            is_boolean: declared == TokenType::Boolean
+                || (has(used::AS_TRUTH) && !has(used::AS_WORD | used::IN_DETAIL)),
             has_tested_parts: self.is_read(shape) && parts.keys().any(|field| matches!(field, Field::Element(_))),
             is_lost: false,
         }
@@ -264,7 +265,8 @@ impl Gathering<'_> {
                 }
                 if matches!(sketch.result_type(), Type::NodeSet | Type::String) {
                     let Shapes { all, terms, .. } = &mut *self.shapes;
-                    let shape = *terms.entry(Arc::clone(&application.function)).or_insert_with(|| Shapes::new_shape(all));
+                    let shape =
+                        *terms.entry(Arc::clone(&application.function)).or_insert_with(|| Shapes::new_shape(all));
                     return Some(self.shapes.root(shape));
                 }
             }
@@ -306,8 +308,10 @@ impl Gathering<'_> {
             };
             return [left, right].into_iter().for_each(|side| _ = self.read(side, used::AS_NUMBER | doubt));
         }
-        let against = |other: &Sketch| if let Sketch::Text(text) = other { use_of_literal(text) } else { used::EQUATED };
-        let shapes = [(left, right), (right, left)].map(|(side, other)| self.read(side, used::AS_TEXT | against(other)));
+        let against =
+            |other: &Sketch| if let Sketch::Text(text) = other { use_of_literal(text) } else { used::EQUATED };
+        let shapes =
+            [(left, right), (right, left)].map(|(side, other)| self.read(side, used::AS_TEXT | against(other)));
         if let [Some(left), Some(right)] = shapes {
             self.shapes.unify(left, right);
         }

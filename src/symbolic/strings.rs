@@ -79,7 +79,9 @@ impl Text<'_> {
                 let prefixes = found().filter(|search| search.0 == Search::StartsWith && kind == search.0);
                 prefixes.into_iter().any(|(_, other, _)| !other.starts_with(wanted) && !wanted.starts_with(other))
             }
-            None => found().any(|&(own, known, _)| (own == kind || own == Search::StartsWith) && kind.finds(known, wanted)),
+            None => {
+                found().any(|&(own, known, _)| (own == kind || own == Search::StartsWith) && kind.finds(known, wanted))
+            }
         };
         if self.searches.iter().any(is_contradicted) {
             return None;

@@ -77,7 +77,8 @@ impl Valuation {
             Variable::Of(_, Aspect::Word) | Variable::Literal(_) => None,
             Variable::Floor(operand) => Some(linear::floor(&self.sum(operand)?)),
             Variable::Nonlinear(operator, operands) => {
-                let [left, right] = [self.sum(&operands[0])?, self.sum(&operands[1])?].map(|it| linear::nearest_double(&it));
+                let [left, right] =
+                    [self.sum(&operands[0])?, self.sum(&operands[1])?].map(|it| linear::nearest_double(&it));
                 linear::rational(operator.apply(left, right)).filter(|it| !variable.is_integer() || it.is_int())
             }
         }

@@ -131,7 +131,10 @@ impl Variable {
     }
 
     pub fn is_numeric(&self) -> bool {
-        matches!(self, Self::Of(_, Aspect::Number | Aspect::Count | Aspect::Length) | Self::Floor(_) | Self::Nonlinear(..))
+        matches!(
+            self,
+            Self::Of(_, Aspect::Number | Aspect::Count | Aspect::Length) | Self::Floor(_) | Self::Nonlinear(..)
+        )
     }
 
     pub fn renamed(&self, name: &mut dyn FnMut(Symbol) -> Symbol) -> Self {

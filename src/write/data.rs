@@ -1,7 +1,5 @@
 //! The variables and guards of a net with data, in the PNML of ProM.
 
-use std::borrow::Cow;
-
 use crate::diagnostic::Fallible;
 use crate::model::{ByTransition, DataGuard, Domain, Global, Model};
 use crate::read::PromSpelling;
@@ -54,21 +52,4 @@ fn variable(global: &Global) -> String {
         xml_text(&global.initial.to_string()),
         xml_text(&global.name)
     )
-}
-
-/// The net alone, so that no test of a value adds a counter or a rule to it.
-pub fn without_data(model: &Model) -> Cow<'_, Model> {
-    if model.globals.is_empty() && model.probes.is_empty() {
-        return Cow::Borrowed(model);
-    }
-    let mut plain = model.clone();
-    plain.globals.clear();
-    plain.probes.clear();
-    plain.requirements.clear();
-    for transition in &mut plain.transitions {
-        if transition.guard.take().is_some() {
-            transition.results.clear();
-        }
-    }
-    Cow::Owned(plain)
 }

@@ -8,7 +8,7 @@ mod jobs;
 mod pnml;
 mod promela;
 
-use self::data::{DataMarkup, without_data};
+use self::data::DataMarkup;
 pub use self::families::Family;
 use crate::budget::Budget;
 use crate::dataflow::{Dataflow, Sight};
@@ -37,9 +37,9 @@ pub fn convert(model: &Model, target: Target) -> Fallible<String> {
     match target {
         Target::Pnml => {
             let data = DataMarkup::of(model)?;
-            with_plain_net(&without_data(model), "PNML", |net| pnml::write(net, &data))
+            with_plain_net(&model.without_data(), "PNML", |net| pnml::write(net, &data))
         }
-        Target::Promela => with_plain_net(&without_data(model), "this Promela", promela::write),
+        Target::Promela => with_plain_net(&model.without_data(), "this Promela", promela::write),
         Target::Gwdl => gwdl::write(model),
         Target::Dot => Ok(dot::write(&outline(model))),
         Target::Svg => draw(model),

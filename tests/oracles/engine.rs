@@ -154,7 +154,12 @@ fn a_pump_really_repeats() {
                     .flat_map(|state| net.hops(hop.rule, state).into_iter().map(move |hop| (state.clone(), hop)));
                 let next: std::collections::BTreeSet<_> = moves
                     .map(|(start, hop)| {
-                        net.end_of(&gwcheck::internals::modules::net::Path { start, hops: vec![hop], schedule: None })
+                        net.end_of(&gwcheck::internals::modules::net::Path {
+                            start,
+                            hops: vec![hop],
+                            schedule: None,
+                            aim: None,
+                        })
                     })
                     .collect();
                 if next.len() > 3000 {

@@ -62,7 +62,10 @@ fn check_both_sides(
     let mut claims = Vec::new();
     let mut decide = |model: &Model, budget: &Budget| {
         check_by(model, options, Sight::Conditions, tuning, budget, |subject, questions, report| {
-            claims = questions.iter().map(|question| question.claim()).collect();
+            // A later search gets only what is still open.
+            if claims.is_empty() {
+                claims = questions.iter().map(|question| question.claim()).collect();
+            }
             inquire_here(subject, questions, options, report)
         })
     };

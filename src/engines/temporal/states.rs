@@ -68,7 +68,7 @@ pub trait States {
         Path {
             start: layout.unpack(&state),
             hops: edges.iter().map(|edge| self.hop(net, edge)).collect(),
-            schedule: None,
+            ..Path::default()
         }
     }
 }

@@ -17,7 +17,8 @@ impl Valued<'_> {
     pub fn results(self, before: &[u64], hop: &Hop) -> Vec<(KnownResults, Option<Cell>)> {
         let known = |way: &Way| {
             let choices = way.transfers.iter().map(|transfer| &transfer.choices);
-            let values = choices.flat_map(|it| it.results.iter().map(|(_, token)| token.known().cloned()).chain([it.change.clone()]));
+            let values = choices
+                .flat_map(|it| it.results.iter().map(|(_, token)| token.known().cloned()).chain([it.change.clone()]));
             (way.fails, values.collect())
         };
         self.ways(before, hop).iter().map(|way| (known(way), cell(way))).collect()

@@ -68,7 +68,9 @@ impl Closing<'_> {
             });
         }
         let survives = |subject| Subject::leaves(subject).iter().all(|(symbol, _)| numbers.contains_key(symbol));
-        heirs = Vec::from_iter(heirs.iter().filter(|(old, new, in_place)| survives(new) && (*in_place || !survives(old))).cloned());
+        heirs = Vec::from_iter(
+            heirs.iter().filter(|(old, new, in_place)| survives(new) && (*in_place || !survives(old))).cloned(),
+        );
         let transfer = Transfer {
             group,
             store: 0,
@@ -119,10 +121,12 @@ impl Closing<'_> {
         let mut is_exact = projection.is_exact && is_plain && self.precision.tracked.is_none();
         let is_old = |atom: &Atom| self.before.known.binary_search(atom).is_ok();
         let mut finish = |part: Vec<Atom>| {
-            let renamed = |atoms: &[Atom]| Vec::from_iter(atoms.iter().map(|atom| rename(atom, &mut |it| numbers[&it])));
+            let renamed =
+                |atoms: &[Atom]| Vec::from_iter(atoms.iter().map(|atom| rename(atom, &mut |it| numbers[&it])));
             let known = match self.thresholds {
                 Some(thresholds) => {
-                    let is_given = |atom: &Atom| is_old(atom) || facts().any(|it| it.test.is_some() && it.atom == *atom);
+                    let is_given =
+                        |atom: &Atom| is_old(atom) || facts().any(|it| it.test.is_some() && it.atom == *atom);
                     let (given, derived): (Vec<_>, Vec<_>) = linear::merged(&part).into_iter().partition(is_given);
                     let widened = thresholds.widen(&derived);
                     is_exact &= widened == derived;
@@ -181,7 +185,9 @@ fn hand_down(
     is_live: impl Fn(&Variable) -> bool,
 ) -> Vec<Atom> {
     let [old, new] = [old, new].map(|subject| Variable::Of(subject.clone(), Aspect::Number));
-    let factor = |atom: &Atom, wanted: &Variable| atom.form().terms().iter().find(|term| term.0 == *wanted).map(|term| term.1.clone());
+    let factor = |atom: &Atom, wanted: &Variable| {
+        atom.form().terms().iter().find(|term| term.0 == *wanted).map(|term| term.1.clone())
+    };
     let is_definition = |atom: &&Atom| atom.relation() == Relation::Equal && factor(atom, &new).is_some();
     let definition = atoms.iter().filter(is_definition).find_map(|atom| Some((atom.clone(), factor(atom, &old)?)));
     let Some((definition, own)) = definition.filter(|_| !is_live(&old)) else { return atoms };

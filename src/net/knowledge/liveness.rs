@@ -31,7 +31,8 @@ impl<'p> Sources<'p> {
     pub fn of(program: &'p Program<'p>) -> Self {
         let model = program.model;
         let (fillers, lingers) = (model.by_place(Vec::new()), model.by_place(false));
-        let mut sources = Self { sites: BTreeMap::new(), copies: BTreeMap::new(), fillers, lingers, allowance: 1 << 20 };
+        let mut sources =
+            Self { sites: BTreeMap::new(), copies: BTreeMap::new(), fillers, lingers, allowance: 1 << 20 };
         for site in program.sites() {
             site.target.into_iter().for_each(|target| sources.sites.entry(target).or_default().push(site));
         }
@@ -47,7 +48,8 @@ impl<'p> Sources<'p> {
 
     /// The parts from which the part at `path` of a holder can come.
     fn of_part(&self, holder: Holder, path: &[Field]) -> Vec<(Holder, Vec<Field>)> {
-        let mut parts = Vec::from_iter(self.copies.get(&holder).into_iter().flatten().map(|&from| (from, path.to_vec())));
+        let mut parts =
+            Vec::from_iter(self.copies.get(&holder).into_iter().flatten().map(|&from| (from, path.to_vec())));
         for site in self.sites.get(&holder).into_iter().flatten() {
             match &site.sketch {
                 Sketch::Nodes(variable, prefix) => parts.push((site.sources[*variable], [prefix, path].concat())),
@@ -138,7 +140,8 @@ impl Liveness {
         is_running: impl Fn(TransitionId) -> bool,
     ) -> BitVec {
         let mut missing = Vec::from_iter(self.ancestors.iter().map(|&id| needed(model, id).count()));
-        let outputs = |id: TransitionId| model.transitions[id].touches().iter().filter(|it| it.fills()).map(|it| it.place);
+        let outputs =
+            |id: TransitionId| model.transitions[id].touches().iter().filter(|it| it.fills()).map(|it| it.place);
         let mut pending = Vec::from_iter(self.users.keys().copied().filter(|&place| is_marked(place)));
         for (&id, _) in self.ancestors.iter().zip(&missing).filter(|&(&id, &missing)| missing == 0 || is_running(id)) {
             pending.extend(outputs(id));
@@ -157,7 +160,8 @@ impl Liveness {
 
     /// The parts of a holder's values that one of these tests can see.
     pub fn paths<'l>(&'l self, holder: Holder, tests: &'l BitVec) -> impl Iterator<Item = &'l [Field]> {
-        let meets = |own: &BitVec| own.as_raw_slice().iter().zip(tests.as_raw_slice()).any(|(own, other)| own & other != 0);
+        let meets =
+            |own: &BitVec| own.as_raw_slice().iter().zip(tests.as_raw_slice()).any(|(own, other)| own & other != 0);
         self.needs.get(&holder).into_iter().flatten().filter(move |(_, own)| meets(own)).map(|(path, _)| &path[..])
     }
 }

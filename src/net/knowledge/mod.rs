@@ -22,4 +22,4 @@ pub use self::precision::Precision;
 pub use self::ranking::Passage;
 pub use self::table::{Knowledge, Lessons};
 pub use self::ways::Valued;
-pub use self::witness::{Move, Witness};
+pub use self::witness::{Chosen, Witness};

@@ -35,9 +35,11 @@ impl Thresholds {
     pub fn new(program: &Program, depth: u32) -> Self {
         let mut numbers = Vec::new();
         for site in program.sites() {
-            site.sketch.walk(&mut |part| numbers.extend(if let Sketch::Number(number) = part { Some(*number) } else { None }));
+            site.sketch
+                .walk(&mut |part| numbers.extend(if let Sketch::Number(number) = part { Some(*number) } else { None }));
         }
-        for place in program.model.places.iter_enumerated().filter(|(id, _)| program.dataflow.sees(*id)).map(|it| it.1) {
+        for place in program.model.places.iter_enumerated().filter(|(id, _)| program.dataflow.sees(*id)).map(|it| it.1)
+        {
             numbers.extend(place.tokens.runs().map(|(value, _)| value).filter_map(Value::as_number));
             numbers.extend(place.range.iter().flat_map(|range| [*range.start() as f64, *range.end() as f64]));
         }
@@ -55,7 +57,8 @@ impl Thresholds {
     /// Atoms that follow from these, and that come from a finite stock.
     pub fn widen(&self, atoms: &[Atom]) -> Vec<Atom> {
         let is_fixed = |atom: &&Atom| atom.relation() == Relation::Equal && atom.form().terms().len() == 1;
-        let fixed = Vec::from_iter(atoms.iter().filter(is_fixed).filter(|atom| atom.unknowns().all(Variable::is_numeric)));
+        let fixed =
+            Vec::from_iter(atoms.iter().filter(is_fixed).filter(|atom| atom.unknowns().all(Variable::is_numeric)));
         // Counters that rise together keep their distance.
         let mut distances = Vec::new();
         for first in fixed.iter().filter(|atom| !self.0.contains(atom.bound())) {

@@ -30,9 +30,12 @@ impl Valued<'_> {
             if theory::rules_out(&given, &atoms) {
                 continue;
             }
-            let projection = without_opaque_results(&way, atoms).map(|atoms| theory::project(&atoms, |it| !has_new(&way, it)));
+            let projection =
+                without_opaque_results(&way, atoms).map(|atoms| theory::project(&atoms, |it| !has_new(&way, it)));
             match projection.filter(|projection| projection.is_exact) {
-                Some(exact) => cases.all.extend(exact.parts.into_iter().filter(|part| !theory::rules_out(&given, part))),
+                Some(exact) => {
+                    cases.all.extend(exact.parts.into_iter().filter(|part| !theory::rules_out(&given, part)))
+                }
                 None => cases.lacks_some = true,
             }
         }
@@ -52,10 +55,14 @@ impl Valued<'_> {
         for _ in 0..MAX_ROUNDS {
             let mut earlier = cases.clone();
             for (hop, before) in hops.iter().zip(&states).rev() {
-                earlier = earlier.iter().flat_map(|case| self.preimage(before, hop, case).all).take(MAX_CASES).collect();
+                earlier =
+                    earlier.iter().flat_map(|case| self.preimage(before, hop, case).all).take(MAX_CASES).collect();
             }
-            earlier.iter_mut().for_each(|case| case.retain(|atom| symbols(atom).all(|symbol| is_renewed(symbol.group))));
-            let is_covered = |case: &Vec<Atom>| theory::outside(&[&given[..], case].concat(), &earlier).next().is_none();
+            earlier
+                .iter_mut()
+                .for_each(|case| case.retain(|atom| symbols(atom).all(|symbol| is_renewed(symbol.group))));
+            let is_covered =
+                |case: &Vec<Atom>| theory::outside(&[&given[..], case].concat(), &earlier).next().is_none();
             if earlier.is_empty() {
                 break;
             }

@@ -105,7 +105,8 @@ fn heirs(way: &Way) -> impl Iterator<Item = &(Arc<Subject>, Arc<Subject>)> {
 fn without_descents<'s>(cycle: &[&'s Studied], node: usize, rank: Sum<Variable>) -> Option<Vec<&'s Studied>> {
     let mut leaving = HashMap::<usize, Vec<&Studied>>::new();
     cycle.iter().for_each(|arc| leaving.entry(arc.from).or_default().push(arc));
-    let (mut ranks, mut pending, mut rest) = (HashMap::from([(node, rank)]), vec![node], Vec::new());
+    let (mut ranks, mut pending, mut rest) = (HashMap::new(), vec![node], Vec::new());
+    ranks.insert(node, rank);
     while let Some(node) = pending.pop() {
         let before = ranks[&node].clone();
         for &arc in &leaving[&node] {
@@ -153,6 +154,7 @@ fn descends(given: &[Atom], way: &Way, before: &Sum<Variable>, after: &Sum<Varia
     };
     // Any least step and any bound will do, so these are far out.
     let far = Rational::from(u128::MAX);
-    let falls = || never(&rise, Relation::Above, Rational::NEG_ONE / &far) && never(before, Relation::Below, -far.clone());
+    let falls =
+        || never(&rise, Relation::Above, Rational::NEG_ONE / &far) && never(before, Relation::Below, -far.clone());
     never(&rise, Relation::Above, Rational::ZERO).then(falls)
 }

@@ -46,7 +46,8 @@ impl<'b> Draft<'_, 'b> {
             if place.tokens.len() > MAX_QUEUE as u64 {
                 return Err(too_long(model, id));
             }
-            let token = |value: &Value| if *value == Value::Unknown { self.input(id) } else { Token::Known(value.clone()) };
+            let token =
+                |value: &Value| if *value == Value::Unknown { self.input(id) } else { Token::Known(value.clone()) };
             let tokens = Vec::from_iter(place.tokens.iter().map(token));
             if place.tokens.count_of(&Value::Unknown) > 0 {
                 self.choices.inputs.push((id, tokens.clone()));
@@ -92,7 +93,9 @@ impl<'b> Draft<'_, 'b> {
     /// The tokens that an arc may pick from a place that has some.
     fn candidates(&self, place: PlaceId) -> Vec<Token> {
         let Some(queue) = self.slots.get(&Slot::Place(place)) else { return vec![Token::UNSEEN] };
-        let mut tokens = queue[..if self.model().token_order == TokenOrder::Any { queue.len() } else { queue.len().min(1) }].to_vec();
+        let mut tokens = queue
+            [..if self.model().token_order == TokenOrder::Any { queue.len() } else { queue.len().min(1) }]
+            .to_vec();
         tokens.sort();
         tokens.dedup();
         if tokens.is_empty() { vec![Token::UNSEEN] } else { tokens }
@@ -120,7 +123,12 @@ impl<'b> Draft<'_, 'b> {
     }
 
     /// Returns whether the step can be taken in this branch.
-    pub fn take(&mut self, before: &Store, Action { transition: id, kind }: Action, fails: bool) -> Result<bool, Obstacle> {
+    pub fn take(
+        &mut self,
+        before: &Store,
+        Action { transition: id, kind }: Action,
+        fails: bool,
+    ) -> Result<bool, Obstacle> {
         let (program, transition) = (self.branch.program, &self.model().transitions[id]);
         let is_home = self.components.group(Member::Owner(Test::Transition(id))) == Some(self.group);
         let kept = program.dataflow.kept(id).iter().map(|&index| transition.variables[index].place);
@@ -129,9 +137,12 @@ impl<'b> Draft<'_, 'b> {
             self.end_instance(id, &kept);
         } else {
             let own = before.verdicts.enabled.iter().filter(|(enabled, _)| *enabled == id).map(|(_, it)| it.clone());
-            let bindings = if is_home && program.is_tested(id) { own.collect() } else { self.bindings(needed(transition))? };
+            let bindings =
+                if is_home && program.is_tested(id) { own.collect() } else { self.bindings(needed(transition))? };
             let Some(binding) = self.branch.pick(&bindings) else { return Ok(false) };
-            for (place, token) in binding.iter().filter(|(place, _)| transition.touch(*place).is_some_and(|it| it.takes > 0)) {
+            for (place, token) in
+                binding.iter().filter(|(place, _)| transition.touch(*place).is_some_and(|it| it.takes > 0))
+            {
                 self.remove(*place, token);
             }
             self.choices.binding = binding.clone();
@@ -176,10 +187,7 @@ impl<'b> Draft<'_, 'b> {
     fn result(&mut self, id: TransitionId, index: usize) -> Result<Token, Obstacle> {
         let (model, holder) = (self.model(), Holder::Result(id, index));
         let Some(items) = &model.transitions[id].results[index].stated else {
-            let is_it = |written: &Written| matches!(written, Written::Result(own) if *own == index);
-            let places = model.transitions[id].writes().filter(|(_, written)| is_it(written));
-            let declared = places.map(|(place, _)| model.places[place].token_type).find(|&it| it != TokenType::Any);
-            return Ok(self.unknown(holder, declared.unwrap_or_default()));
+            return Ok(self.unknown(holder, model.result_type(id, index)));
         };
         let chosen = self.branch.choose(items.len());
         match (&items[chosen], &self.branch.program.transitions[id].stated[index][chosen]) {
@@ -194,7 +202,9 @@ impl<'b> Draft<'_, 'b> {
         let transition = &model.transitions[id];
         // What a firing has bound and left in place is what its first write arc replaces.
         let mut left = self.choices.binding.clone();
-        left.retain(|(place, _)| kind == StepKind::Fire && transition.touch(*place).is_some_and(|touch| touch.takes == 0));
+        left.retain(|(place, _)| {
+            kind == StepKind::Fire && transition.touch(*place).is_some_and(|touch| touch.takes == 0)
+        });
         for ((arc, written), site) in transition.writing_arcs().zip(sites) {
             if !self.owns(Holder::Place(arc.place)) {
                 continue;
@@ -277,14 +287,18 @@ impl<'b> Draft<'_, 'b> {
                 verdicts.enabled.push((id, binding.clone()));
             }
         }
-        let is_changeable = |binding: &&Binding| binding.iter().any(|(place, _)| !model.places[*place].values.is_empty());
+        let is_changeable =
+            |binding: &&Binding| binding.iter().any(|(place, _)| !model.places[*place].values.is_empty());
         for binding in bindings.iter().filter(is_changeable).filter(|_| verdicts.enabled.len() == known) {
             let variants = |(place, token): &(PlaceId, Token)| {
                 let others = model.places[*place].values.iter().cloned().map(Token::Known);
                 others.chain([token.clone()]).map(|token| (*place, token)).collect()
             };
             let too_many = || Obstacle::TooManyChoices(model.transitions[id].span.clone());
-            if self.any_passes(test, &combinations(&Vec::from_iter(binding.iter().map(variants)), MAX_CHOICES).ok_or_else(too_many)?)? {
+            if self.any_passes(
+                test,
+                &combinations(&Vec::from_iter(binding.iter().map(variants)), MAX_CHOICES).ok_or_else(too_many)?,
+            )? {
                 verdicts.hopeful.push(id);
                 break;
             }

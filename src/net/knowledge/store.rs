@@ -95,7 +95,11 @@ impl Transfer {
 
     /// What a symbol of the store after the step is called here.
     pub fn earlier(&self, symbol: Symbol) -> Symbol {
-        if symbol.group as usize == self.group { Symbol { index: self.survivors[symbol.index as usize], ..symbol } } else { symbol }
+        if symbol.group as usize == self.group {
+            Symbol { index: self.survivors[symbol.index as usize], ..symbol }
+        } else {
+            symbol
+        }
     }
 
     /// The other way round, if it survives.

@@ -144,7 +144,9 @@ impl<'m> Knowledge<'m> {
             computed.writes.extend(groups.iter().flat_map(|&group| self.counters_of(group)));
             computed.reads = match groups.len() {
                 1 => Arc::clone(&reads[first]),
-                _ => BTreeSet::from_iter(groups.iter().flat_map(|&group| &*reads[group]).copied()).into_iter().collect(),
+                _ => {
+                    BTreeSet::from_iter(groups.iter().flat_map(|&group| &*reads[group]).copied()).into_iter().collect()
+                }
             };
         }
     }
@@ -264,7 +266,8 @@ impl<'m> Knowledge<'m> {
             tracked_to_come: &to_come.iter().by_vals().zip(tests).map(is_tracked).collect(),
         };
         let (before, hides_counters) = (closing.before, self.thresholds.is_some());
-        let (given, next) = (Vec::from_iter(before.atoms().cloned()), Symbol { group: group as u32, index: before.symbols });
+        let (given, next) =
+            (Vec::from_iter(before.atoms().cloned()), Symbol { group: group as u32, index: before.symbols });
         let closed = branches(self.program, &given, next, span, |branch| {
             branch.orders_numbers = hides_counters;
             let (components, slots, choices) = (&self.components, before.slots.clone(), Choices::default());
@@ -280,7 +283,11 @@ impl<'m> Knowledge<'m> {
             let verdicts = draft.settle(ready.iter_ones().map(|index| tests[index]))?;
             Ok(Some(closing.close(draft, settled, &verdicts)))
         })?;
-        Ok(closed.into_iter().flatten().map(|(store, transfer, is_exact)| self.enter(store, transfer, is_exact)).collect())
+        Ok(closed
+            .into_iter()
+            .flatten()
+            .map(|(store, transfer, is_exact)| self.enter(store, transfer, is_exact))
+            .collect())
     }
 
     fn enter(&self, store: Store, transfer: Transfer, is_exact: bool) -> Arc<Transfer> {

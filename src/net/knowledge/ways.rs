@@ -7,7 +7,7 @@ use super::store::{Slot, Store, Transfer};
 use super::table::Knowledge;
 use crate::dataflow::{MAX_CHOICES, Obstacle, combinations};
 use crate::interpreter::StepKind;
-use crate::model::Written;
+use crate::model::{Transition, TransitionId};
 use crate::net::data::without_repeats;
 use crate::net::{Cause, Counter, CounterId, Hop, Net, Rule};
 use crate::symbolic::{Atom, Holder, Subject, Symbol, Test, Token, branches, in_words};
@@ -59,7 +59,9 @@ impl Valued<'_> {
     /// The values that a rule can give to the counters that it writes. Those of time keep theirs.
     pub fn outcomes(self, rule: &Rule, value: &dyn Fn(CounterId) -> u64) -> Result<Vec<Box<[u64]>>, Obstacle> {
         let after = |counter: CounterId| match (self.net.counters[counter], rule.action()) {
-            (own @ (Counter::Tokens(place) | Counter::Occupancy(place)), Some(action)) if rule.writes().contains(&counter) => {
+            (own @ (Counter::Tokens(place) | Counter::Occupancy(place)), Some(action))
+                if rule.writes().contains(&counter) =>
+            {
                 self.net.data().new_count(action, own, value(place.into()), value(counter))
             }
             _ => value(counter).wrapping_add_signed(rule.change(counter)),
@@ -72,7 +74,9 @@ impl Valued<'_> {
             };
             let lists = self.groups_of(rule).map(stores).collect::<Result<Vec<_>, Obstacle>>()?;
             for stores in combinations(&lists, MAX_CHOICES).ok_or_else(|| self.too_many(rule.cause))? {
-                rows.push(rule.writes().iter().map(|&it| self.written(it, &stores).unwrap_or_else(|| after(it))).collect());
+                rows.push(
+                    rule.writes().iter().map(|&it| self.written(it, &stores).unwrap_or_else(|| after(it))).collect(),
+                );
             }
         }
         Ok(without_repeats(rows))
@@ -81,7 +85,8 @@ impl Valued<'_> {
     fn too_many(self, cause: Cause) -> Obstacle {
         self.knowledge.lessons().has_met_obstacle = true;
         let model = self.net.model();
-        let span = if let Cause::Step(action) = cause { &model.transitions[action.transition].span } else { &model.span };
+        let span =
+            if let Cause::Step(action) = cause { &model.transitions[action.transition].span } else { &model.span };
         Obstacle::TooManyBranches(span.clone())
     }
 
@@ -116,7 +121,8 @@ impl Valued<'_> {
     pub fn ways(self, before: &[u64], hop: &Hop) -> Vec<Way> {
         let (rule, mut after) = (&self.net.rules[hop.rule], before.to_vec());
         self.net.apply(&mut after, hop);
-        let ways = |&fails: &bool| self.ways_into(self.groups_of(rule), (Some(rule.cause), fails), |it| before[it], &after);
+        let ways =
+            |&fails: &bool| self.ways_into(self.groups_of(rule), (Some(rule.cause), fails), |it| before[it], &after);
         self.failures(rule).iter().flat_map(ways).collect()
     }
 
@@ -129,7 +135,8 @@ impl Valued<'_> {
     ) -> Vec<Way> {
         let arrivals = |group| {
             let counter = self.knowledge.counter(group);
-            let all = self.knowledge.transfers(group, (cause, fails), before(counter), &|it| after[it]).unwrap_or_default();
+            let all =
+                self.knowledge.transfers(group, (cause, fails), before(counter), &|it| after[it]).unwrap_or_default();
             all.iter().filter(|transfer| transfer.store == after[counter]).cloned().collect()
         };
         let lists: Vec<Vec<Arc<Transfer>>> = groups.map(arrivals).collect();
@@ -193,8 +200,8 @@ impl Valued<'_> {
 
     fn keeps_its_value(self, holder: Holder) -> bool {
         let (program, Holder::Place(place)) = (self.knowledge.program, holder) else { return false };
-        let gives_back = |(id, transition): (_, &crate::model::Transition)| {
-            transition.writes().zip(&program.transitions[id].writes).all(|((target, written), site): ((_, &Written), _)| {
+        let gives_back = |(id, transition): (TransitionId, &Transition)| {
+            transition.writes().zip(&program.transitions[id].writes).all(|((target, written), site)| {
                 let is_copy = written.expression().is_some_and(|expression| expression.term().is_variable());
                 target != place || (is_copy && site.as_ref().is_some_and(|site| site.sources == [holder]))
             })

@@ -8,7 +8,9 @@ use super::ways::{Valued, Way};
 use crate::budget::checkpoint;
 use crate::model::{ByPlace, PlaceId, Tokens};
 use crate::net::{Aim, Path};
-use crate::symbolic::{Atom, Fact, Subject, Symbol, Test, Token, Valuation, Variable, in_words, realize, rename, theory};
+use crate::symbolic::{
+    Atom, Fact, Subject, Symbol, Test, Token, Valuation, Variable, in_words, realize, rename, theory,
+};
 use crate::xpath::Value;
 
 /// Where hops can go in several ways, so many combinations are tried.
@@ -19,12 +21,12 @@ const MAX_CORES: usize = 6;
 pub struct Witness {
     pub start: ByPlace<Tokens>,
     /// One for each hop.
-    pub moves: Vec<Move>,
+    pub moves: Vec<Chosen>,
 }
 
 /// What a hop leaves open. A value that no test can see is left out.
 #[derive(Default)]
-pub struct Move {
+pub struct Chosen {
     pub fails: bool,
     pub results: Vec<(usize, Value)>,
     pub binding: Vec<(PlaceId, Value)>,
@@ -53,7 +55,8 @@ impl Run {
             *next += made;
             *present = transfer.survivors.iter().map(|&index| names[index as usize]).collect();
             let name = &mut |symbol| named(&names, symbol);
-            self.facts.extend(transfer.facts.iter().map(|fact| Fact { atom: rename(&fact.atom, name), test: fact.test }));
+            self.facts
+                .extend(transfer.facts.iter().map(|fact| Fact { atom: rename(&fact.atom, name), test: fact.test }));
             all_names.push(names);
         }
         self.ways.push((way, all_names));
@@ -106,7 +109,8 @@ impl Valued<'_> {
     fn run(self, path: &Path, attempt: u64, wants_names: bool) -> Option<(Run, bool)> {
         let groups = self.knowledge.groups().map(|_| (Vec::new(), 0)).collect();
         let mut run = Run { groups, ways: Vec::new(), facts: Vec::new(), names: Vec::new() };
-        let (mut random, mut has_choices, mut counters) = (fastrand::Rng::with_seed(attempt), false, path.start.clone());
+        let (mut random, mut has_choices, mut counters) =
+            (fastrand::Rng::with_seed(attempt), false, path.start.clone());
         let mut ways = self.ways_to_start(&counters);
         for index in 0..=path.hops.len() {
             checkpoint();
@@ -135,10 +139,11 @@ impl Valued<'_> {
         let mut start: ByPlace<Tokens> = self.net.model().places.iter().map(|place| place.tokens.clone()).collect();
         let mut moves = Vec::new();
         for (way, names) in &run.ways {
-            let mut own = Move { fails: way.fails, ..Move::default() };
+            let mut own = Chosen { fails: way.fails, ..Chosen::default() };
             for (transfer, names) in way.transfers.iter().zip(names) {
                 let value = |token: &Token| values.token(&token.renamed(&mut |symbol| named(names, symbol)));
-                let seen = |(place, token): &(PlaceId, Token)| (*token != Token::UNSEEN).then(|| (*place, value(token)));
+                let seen =
+                    |(place, token): &(PlaceId, Token)| (*token != Token::UNSEEN).then(|| (*place, value(token)));
                 let choices = &transfer.choices;
                 own.results.extend(choices.results.iter().map(|(index, token)| (*index, value(token))));
                 own.binding.extend(choices.binding.iter().filter_map(seen));
@@ -166,8 +171,12 @@ impl Valued<'_> {
             core.retain(|&test| !self.knowledge.remembers(Some(test)));
             for test in core.clone() {
                 core.remove(&test);
-                let is_kept = |fact: &&&&Fact| self.knowledge.remembers(fact.test) || fact.test.is_some_and(|it| core.contains(&it));
-                if theory::is_possible(&Vec::from_iter(involved.iter().filter(is_kept).map(|it| it.atom.clone()))) != Some(false) {
+                let is_kept = |fact: &&&&Fact| {
+                    self.knowledge.remembers(fact.test) || fact.test.is_some_and(|it| core.contains(&it))
+                };
+                if theory::is_possible(&Vec::from_iter(involved.iter().filter(is_kept).map(|it| it.atom.clone())))
+                    != Some(false)
+                {
                     core.insert(test);
                 }
             }
@@ -183,6 +192,7 @@ fn suspect(run: &Run) -> (Vec<Test>, Vec<String>) {
     let related = |atom: &Atom| theory::with_related(std::slice::from_ref(atom), &atoms);
     let mut hard = atoms.iter().rev().filter(|atom| !atom.unknowns().all(Variable::is_exact)).map(related);
     let hard = hard.find(|group| realize(group).is_none()).unwrap_or_else(|| atoms.clone());
-    let tests: BTreeSet<Test> = run.facts.iter().filter(|it| hard.contains(&it.atom)).filter_map(|it| it.test).collect();
+    let tests: BTreeSet<Test> =
+        run.facts.iter().filter(|it| hard.contains(&it.atom)).filter_map(|it| it.test).collect();
     (tests.into_iter().collect(), in_words(&hard, &run.names).unwrap_or_default())
 }

@@ -39,7 +39,12 @@ pub struct Reactive {
 
 impl Reactive {
     /// Adds the counters and rules for events, and makes every rule depend on the whole state.
-    pub fn install(model: &Model, knowledge: Option<&Knowledge>, counters: &mut ByCounter<Counter>, rules: &mut ByRule<Rule>) -> Self {
+    pub fn install(
+        model: &Model,
+        knowledge: Option<&Knowledge>,
+        counters: &mut ByCounter<Counter>,
+        rules: &mut ByRule<Rule>,
+    ) -> Self {
         let mut counter =
             |wanted: Counter| counters.rposition(|&known| known == wanted).unwrap_or_else(|| counters.push(wanted));
         let receiver =
@@ -75,7 +80,8 @@ impl Reactive {
                 Event::Change(place) => {
                     let contents = || Vec::from_iter(counters.position(|&known| known == Counter::Contents(place)));
                     let writes = knowledge.map_or_else(contents, |knowledge| knowledge.counters_for(place));
-                    (!writes.is_empty()).then(|| new_rule(Cause::Event(event), at_least_one(Counter::Tokens(place)), writes))
+                    (!writes.is_empty())
+                        .then(|| new_rule(Cause::Event(event), at_least_one(Counter::Tokens(place)), writes))
                 }
                 _ => Some(new_rule(Cause::Event(event), None, Vec::new())),
             });

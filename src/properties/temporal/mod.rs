@@ -4,17 +4,19 @@ mod response;
 pub mod standstill;
 mod timed_ctl;
 pub mod trail;
+mod valued_ctl;
 
 use crate::engines::temporal::{Response, decide_on_graph};
 use crate::engines::{Answer, Claim, Conclusion, Decision, Explored, Finding, Problem, Question, Tail, Trail};
 use crate::explain::{Inconclusive, Subject, loops};
-use crate::model::{Formula, Property, Query, Requirement};
+use crate::model::{Formula, PlaceId, Property, Query, Requirement};
 use crate::net::Path;
 use crate::net::packed::Watch;
 use crate::options::Fairness;
 use crate::report::Evidence;
 use crate::space::Glance;
 use crate::words;
+use crate::xpath::Value;
 
 pub struct TemporalProperty<'r> {
     subject: Subject<'r>,
@@ -30,27 +32,38 @@ pub fn assumed_fairness(property: &Property, stated: Fairness) -> Option<Fairnes
 
 impl<'r> TemporalProperty<'r> {
     pub fn of(requirement: &'r Requirement, subject: Subject<'r>) -> Self {
-        let problem =
+        let mut problem =
             Problem { property: requirement.property.clone(), fairness: subject.model.fairness, wants_trail: true };
+        if let (Property::Ctl(formula), Some(_), None) =
+            (&problem.property, subject.net().valued(), problem.property.reachability())
+            && let Some(linear) = valued_ctl::as_linear(formula)
+        {
+            (problem.property, problem.fairness) = (Property::Ltl(linear), Fairness::None);
+        }
         Self { subject, problem, stated: Some(requirement) }
     }
 
     pub fn bare(property: Property, subject: Subject<'r>) -> Self {
-        Self { subject, problem: Problem { property, fairness: Fairness::None, wants_trail: false }, stated: None }
+        // With symbolic values, only the replay shows that a run is real.
+        let wants_trail = subject.net().valued().is_some();
+        Self { subject, problem: Problem { property, fairness: Fairness::None, wants_trail }, stated: None }
     }
 
     /// The states of which a single one decides it, and whether it then holds.
     fn decisive_state(&self) -> Option<(&Query, bool)> {
         // It must hold for each choice of inputs.
-        self.problem
-            .property
-            .reachability()
-            .filter(|&(_, is_wanted)| !is_wanted || self.subject.net().starts.len() == 1)
+        let Subject { model, interpreter, .. } = self.subject;
+        let is_input =
+            |id: PlaceId| interpreter.dataflow.sees(id) && model.places[id].tokens.count_of(&Value::Unknown) > 0;
+        let has_symbolic_inputs = || self.subject.net().valued().is_some() && model.places.indices().any(is_input);
+        let has_one_start = || self.subject.net().starts.len() == 1 && !has_symbolic_inputs();
+        self.problem.property.reachability().filter(|&(_, is_wanted)| !is_wanted || has_one_start())
     }
 
-    /// Whether the paths of the state graph decide it, although each node stands for many clock values.
+    /// Whether the paths of the state graph decide it, although each node may stand for many clocks or values.
     fn is_about_paths(&self) -> bool {
         match &self.problem.property {
+            Property::Ctl(_) if self.subject.net().valued().is_some() => false,
             _ if !self.subject.model.states_time() => true,
             _ if self.stated.is_some_and(|stated| stated.counts_steps) => false,
             Property::Ctl(formula) => timed_ctl::is_about_paths(formula),
@@ -86,7 +99,7 @@ impl<'r> TemporalProperty<'r> {
         let mut evidence = Evidence { message, ..shown.unwrap_or_default() };
         evidence.label(&stated.span, "the requirement");
         if let Some(fairness) =
-            assumed_fairness(&self.problem.property, self.problem.fairness).filter(|_| evidence.loop_from.is_some())
+            assumed_fairness(&stated.property, self.problem.fairness).filter(|_| evidence.loop_from.is_some())
         {
             evidence.help = Some(format!("limit the rounds of this loop{}", loops::fairness_hint(fairness)));
         }
@@ -110,13 +123,18 @@ impl<'r> TemporalProperty<'r> {
         ))
     }
 
-    fn with_clocks(&self, explored: &Explored) -> Decision {
+    fn by_sets(&self, explored: &Explored) -> Decision {
         let found = match &self.problem.property {
             _ if let Some(wait) = self.response() => response::find_delay(explored, wait)?,
+            Property::Ctl(formula)
+                if self.subject.net().valued().is_some() && valued_ctl::is_supported(explored, formula) =>
+            {
+                valued_ctl::refute(explored, formula)?
+            }
             Property::Ctl(formula) if let Some((from, goal)) = timed_ctl::as_possibility(formula) => {
                 timed_ctl::find_cut_off(explored, from, goal)?
             }
-            _ => return Ok(Answer::Unanswerable(timed_ctl::refusal(self.stated))),
+            _ => return Ok(Answer::Unanswerable(timed_ctl::refusal(self.subject, self.stated))),
         };
         Ok(self.answer(found.is_none(), found))
     }
@@ -152,7 +170,7 @@ impl Question for TemporalProperty<'_> {
             {
                 Ok(self.answer(holds, None))
             }
-            None if !self.is_about_paths() => self.with_clocks(explored),
+            None if !self.is_about_paths() => self.by_sets(explored),
             None => {
                 let Conclusion { holds, trail } = decide_on_graph(&self.simplified(explored), space)?;
                 self.by_conclusion(holds, trail)

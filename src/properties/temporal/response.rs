@@ -1,7 +1,7 @@
 //! `A leads to B within D`.
 
 use super::trail;
-use crate::engines::temporal::{Delay, Response, decide_on_graph};
+use crate::engines::temporal::{Response, decide_on_graph};
 use crate::engines::{Explored, Problem, Tail, Trail};
 use crate::explain::{Inconclusive, Run, Subject};
 use crate::interpreter::State;
@@ -17,8 +17,13 @@ pub fn find_delay(explored: &Explored, response: Response) -> Result<Option<Evid
     let timed = subject.net().timed().ok_or(Inconclusive::Replay)?;
     let evidence = match response.find_delay(&explored.space, timed)? {
         None => return stopped_clock(explored, &response.without_time()),
-        Some(Delay { path, loop_from: Some(loop_from), .. }) => explain_loop(subject, response, path, loop_from)?,
-        Some(delay) => explain(subject, response, &delay.past(response.limit, timed).ok_or(Inconclusive::Replay)?)?,
+        Some(delay) => match delay.loop_from.map(|first| explain_loop(subject, response, delay.path.clone(), first)) {
+            // A loop that a counter ends may still go round too often.
+            None | Some(Err(Inconclusive::NoValues)) => {
+                explain(subject, response, &delay.past(response.limit, timed).ok_or(Inconclusive::Replay)?)?
+            }
+            Some(evidence) => evidence?,
+        },
     };
     Ok(Some(evidence))
 }

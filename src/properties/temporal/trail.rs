@@ -5,6 +5,7 @@ use crate::engines::temporal::{ObservedRun, Pace, fair_pace};
 use crate::engines::{Problem, Tail, Trail};
 use crate::explain::{Inconclusive, Run, Subject, loops, stuck, times};
 use crate::model::{Formula, Property, Query, Steps};
+use crate::net::{Hop, Net, Path};
 use crate::options::Fairness;
 use crate::report::Evidence;
 use crate::space::Lasso;
@@ -37,6 +38,9 @@ pub fn confirm(subject: Subject, problem: &Problem, trail: &mut Trail) -> Result
             subject.replay_to(path, &Query::any([Query::Ending, Query::NeedsEnvironment]))
         }
         Tail::Loop(loop_from) if let Some(pace) = fair_pace(net, fairness, path, loop_from) => {
+            if fairness == Fairness::Strong && may_neglect_results(net, path, loop_from) {
+                return Err(Inconclusive::NoValues);
+            }
             if matches!(pace, Pace::Urgent | Pace::Held(_)) {
                 path.schedule = Some(standstill::schedule(subject, pace, path, loop_from).ok_or(Inconclusive::Replay)?);
                 standstill::confirm(subject, fairness, path, loop_from)?;
@@ -45,6 +49,18 @@ pub fn confirm(subject: Subject, problem: &Problem, trail: &mut Trail) -> Result
         }
         _ => Err(Inconclusive::Replay),
     }
+}
+
+/// A loop that makes symbolic values is only sure to give them every result if it takes each way that they split.
+fn may_neglect_results(net: &Net, path: &Path, loop_from: usize) -> bool {
+    let Some(valued) = net.valued() else { return false };
+    let hops = &path.hops[loop_from..];
+    let states = net.states_along(&net.end_of(&path.prefix(loop_from)), hops);
+    let steps = || states.iter().zip(hops);
+    let is_taken = |state: &Vec<u64>, hop: &Hop| steps().any(|step| step == (state, hop));
+    let takes_all =
+        |(state, hop): (&Vec<u64>, &Hop)| net.hops(hop.rule, state).iter().all(|other| is_taken(state, other));
+    steps().any(|(state, hop)| valued.makes_symbols(state, hop)) && !steps().all(takes_all)
 }
 
 pub fn describe(subject: Subject, run: Run, trail: &Trail, mut evidence: Evidence) -> Evidence {

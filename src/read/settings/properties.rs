@@ -1,5 +1,7 @@
 //! What each `check.*` property means, wherever it was written.
 
+use std::ops::RangeInclusive;
+
 use super::{Owner, Setting, bad_value, timing};
 use crate::dataflow::MAX_CHOICES;
 use crate::diagnostic::{Diagnostic, Fallible};
@@ -80,7 +82,9 @@ pub fn apply(model: &mut Model, setting: &Setting) -> Fallible<()> {
             if place.tokens.count_of(&Value::Unknown) == 0 {
                 place.tokens = Tokens::from_iter([Value::Unknown]);
             }
-            (place.choices, place.is_stated) = (alternatives(setting)?, true);
+            place.range = whole_range(setting);
+            let is_large = place.range.clone().is_some_and(|range| Item::Range(range).count() > MAX_CHOICES as u64);
+            (place.choices, place.is_stated) = (if is_large { Vec::new() } else { alternatives(setting)? }, true);
         }
         (Owner::Place(place), "values") => model.places[place].values = alternatives(setting)?,
         (Owner::Workflow, "deadline") => {
@@ -165,11 +169,24 @@ fn finals(model: &Model, setting: &Setting) -> Fallible<Finals> {
     Ok(Finals::Items(setting.items.iter().map(item).collect::<Fallible<_>>()?))
 }
 
+fn bounds(text: &str) -> Option<(i64, i64)> {
+    let (low, high) = text.split_once("..")?;
+    Some((low.trim().parse().ok()?, high.trim().parse().ok()?))
+}
+
+/// A list that is just one range narrows a symbol, so it may be as large as XPath's integers.
+fn whole_range(setting: &Setting) -> Option<RangeInclusive<i64>> {
+    const EXACT: RangeInclusive<i64> = -(1 << 53)..=1 << 53;
+    let [(text, _)] = &setting.items[..] else { return None };
+    bounds(text)
+        .filter(|(low, high)| low <= high && EXACT.contains(low) && EXACT.contains(high))
+        .map(|(low, high)| low..=high)
+}
+
 fn items(setting: &Setting) -> Fallible<Vec<Item>> {
     let mut total = 0u64;
     let item = |(text, span): &(String, Span)| {
-        let bound = |text: &str| text.trim().parse::<i64>().ok();
-        let range = text.split_once("..").and_then(|(low, high)| Some((bound(low)?, bound(high)?)));
+        let range = bounds(text);
         total = total.saturating_add(range.map_or(0, |(low, high)| high.abs_diff(low))).saturating_add(1);
         match range {
             Some((low, high)) if low > high => {
@@ -252,7 +269,10 @@ fn state_result(model: &mut Model, id: TransitionId, setting: &Setting) -> Falli
         return error.at(&setting.key_span).help(help).suggest(name, names()).fail();
     };
     require_items(setting)?;
-    transition.results[index].stated = Some(items(setting)?);
+    transition.results[index].stated = Some(match whole_range(setting) {
+        Some(range) => vec![Item::Range(range)],
+        None => items(setting)?,
+    });
     transition.results[index].expressions().try_for_each(|expression| {
         reject_bare_words(expression, |name| transition.variable(name).is_some())?;
         transition.require_bound(expression)

@@ -63,6 +63,10 @@ pub fn figures(model: &ModelReport) -> String {
     format!("{places}, {transitions}, {states}, {}", words::seconds(model.seconds))
 }
 
+/// Later causes of one violation are shown without their steps.
+const CAUSES_IN_FULL: usize = 3;
+const FOLDED: &str = "from this cause on the steps are left out; `--format html` and `--format json` have them";
+
 struct Writer<'w> {
     out: &'w mut dyn Write,
     palette: Palette,
@@ -115,9 +119,17 @@ impl Writer<'_> {
         let with = |verdict| model.checks.iter().filter(move |check| check.verdict == verdict);
         let witnesses = with(Verdict::Holds).filter(|check| check.evidence.trace.is_some());
         for check in with(Verdict::Violated).chain(with(Verdict::Unknown)).chain(witnesses) {
-            for evidence in check.findings() {
-                // Checks that are undecided for one reason need it only once.
-                if check.verdict == Verdict::Violated || !shown.contains(&evidence) {
+            for (index, evidence) in check.findings().enumerate() {
+                if index >= CAUSES_IN_FULL {
+                    let notes = evidence
+                        .notes
+                        .iter()
+                        .cloned()
+                        .chain([FOLDED.into()].into_iter().filter(|_| index == CAUSES_IN_FULL));
+                    let folded = Evidence { trace: None, help: None, notes: notes.collect(), ..evidence.clone() };
+                    self.evidence(check, &folded, &[])?;
+                } else if check.verdict == Verdict::Violated || !shown.contains(&evidence) {
+                    // Checks that are undecided for one reason need it only once.
                     self.evidence(check, evidence, &shown)?;
                     shown.push(evidence);
                 }

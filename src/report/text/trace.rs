@@ -92,6 +92,9 @@ pub fn sentence(step: &Step) -> String {
     if !writes.is_empty() {
         text += &format!(", writing {writes}");
     }
+    if let Some(guard) = &step.guard {
+        text += &format!(" [{}]", words::brief(guard));
+    }
     let signals = words::list(step.sends.iter().chain(step.lost.iter().filter(|_| step.event.is_none())), "and");
     if !signals.is_empty() {
         text += &format!(", sending {signals}");

@@ -6,7 +6,7 @@ use crate::budget::Limit;
 use crate::model::{Formula, Runs};
 use crate::space::Spot;
 
-impl ValuedGraph<'_> {
+impl ValuedGraph<'_, '_> {
     /// Values that refute the formula: at the start, or for `AG p` wherever `p` is false.
     /// The net must have no events or time.
     pub fn refute(&self, formula: &Formula) -> Result<Option<Spot>, Limit> {
@@ -16,7 +16,7 @@ impl ValuedGraph<'_> {
         };
         let regions = self.satisfying(wanted)?;
         let open = (0..nodes).filter(|&node| !regions[node].is_all());
-        open.map(|node| self.outside(node, &regions[node])).find_map(Result::transpose).transpose()
+        open.map(|node| self.outside(node, &self.whole(node), &regions[node])).find_map(Result::transpose).transpose()
     }
 
     fn satisfying(&self, formula: &Formula) -> Result<Vec<Region>, Limit> {

@@ -18,8 +18,8 @@ use crate::symbolic::Atom;
 const FEW_PIECES: usize = 6;
 pub const MANY_PIECES: usize = 48;
 
-pub struct ValuedGraph<'s> {
-    pub(super) space: &'s Space<'s>,
+pub struct ValuedGraph<'s, 'a> {
+    pub(super) space: &'s Space<'a>,
     pub(super) valued: Valued<'s>,
     pub(super) graph: &'s Graph<'s>,
     pub(super) components: &'s Components<'s>,
@@ -29,9 +29,9 @@ pub struct ValuedGraph<'s> {
     lease: Lease<'s>,
 }
 
-impl Space<'_> {
+impl<'a> Space<'a> {
     /// `None` unless the values are symbolic and all states are known.
-    pub fn valued_graph(&self) -> Result<Option<ValuedGraph<'_>>, Limit> {
+    pub fn valued_graph(&self) -> Result<Option<ValuedGraph<'_, 'a>>, Limit> {
         let Some(valued) = self.explorer.net.valued().filter(|_| self.is_complete()) else { return Ok(None) };
         let (graph, components) = self.graph()?;
         let lease = self.explorer.budget.lease(96 * graph.len() as u64 + 8 * self.observations.edges)?;
@@ -64,7 +64,7 @@ impl<'a> Able<'a> {
     }
 }
 
-impl ValuedGraph<'_> {
+impl ValuedGraph<'_, '_> {
     pub(super) fn counters(&self, node: usize) -> Result<Vec<u64>, Limit> {
         Ok(self.space.layout.unpack(&self.space.history()?.state(node)))
     }
@@ -129,7 +129,8 @@ impl ValuedGraph<'_> {
     fn leave_loops(&self, able: &mut Able, most: usize) -> Result<bool, Limit> {
         let (budget, mut has_settled) = (self.space.explorer.budget, false);
         let is_open = |node: usize| !able.regions[node].is_all();
-        let open_edges = |node| self.graph.edges(node).iter().filter(move |edge| is_open(node) && is_open(edge.target as usize));
+        let open_edges =
+            |node| self.graph.edges(node).iter().filter(move |edge| is_open(node) && is_open(edge.target as usize));
         let edges = (0..self.graph.len()).flat_map(|node| open_edges(node).map(move |&edge| (node, edge)));
         let loops = Components::of(&Graph::from_edges(self.graph.len(), edges, budget)?, budget)?;
         let mut open = Vec::from_iter((0..self.graph.len()).filter(|&node| is_open(node)));
@@ -158,7 +159,11 @@ impl ValuedGraph<'_> {
     }
 
     /// The positions of those edges inside the nodes that no run takes for ever while it stays there.
-    fn transient(&self, nodes: &[usize], is_inside: impl Fn(usize, &Edge) -> bool) -> Result<HashSet<(usize, usize)>, Limit> {
+    fn transient(
+        &self,
+        nodes: &[usize],
+        is_inside: impl Fn(usize, &Edge) -> bool,
+    ) -> Result<HashSet<(usize, usize)>, Limit> {
         let (mut positions, mut passages) = (Vec::new(), Vec::new());
         for &node in nodes {
             for (index, edge) in self.graph.edges(node).iter().enumerate().filter(|(_, edge)| is_inside(node, edge)) {
@@ -172,7 +177,13 @@ impl ValuedGraph<'_> {
     }
 
     /// Returns whether the node has gained values. The edges at the positions in `progress` count as arriving.
-    fn update(&self, node: usize, able: &mut Able, most: usize, progress: &HashSet<(usize, usize)>) -> Result<bool, Limit> {
+    fn update(
+        &self,
+        node: usize,
+        able: &mut Able,
+        most: usize,
+        progress: &HashSet<(usize, usize)>,
+    ) -> Result<bool, Limit> {
         let edges = self.graph.edges(node);
         let holding = able.holding.map_or(&Region::All, |holding| &holding[node]);
         if able.regions[node].is_all() || edges.is_empty() {
@@ -180,7 +191,9 @@ impl ValuedGraph<'_> {
         }
         let arrives = |index: usize| {
             let edge = &edges[index];
-            able.regions[edge.target as usize].is_all() || able.goal == Some(RuleId::of(edge)) || progress.contains(&(node, index))
+            able.regions[edge.target as usize].is_all()
+                || able.goal == Some(RuleId::of(edge))
+                || progress.contains(&(node, index))
         };
         let arrivals = Vec::from_iter((0..edges.len()).map(arrives));
         if holding.is_all() && self.always_arrives(node, &arrivals) {
@@ -245,14 +258,25 @@ impl ValuedGraph<'_> {
     }
 
     /// Also says whether some values may be missing.
-    pub(super) fn preimage(&self, node: usize, counters: &[u64], edge: &Edge, target: &Piece) -> Result<(Vec<Piece>, bool), Limit> {
+    pub(super) fn preimage(
+        &self,
+        node: usize,
+        counters: &[u64],
+        edge: &Edge,
+        target: &Piece,
+    ) -> Result<(Vec<Piece>, bool), Limit> {
         let mut zones = Vec::new();
         match self.zones.as_ref().zip(target.zone.as_ref()) {
-            Some((graph, zone)) => graph.edge(node, edge).preimage(std::slice::from_ref(zone), |zone| zones.push(Some(zone))),
+            Some((graph, zone)) => {
+                graph.edge(node, edge).preimage(std::slice::from_ref(zone), |zone| zones.push(Some(zone)))
+            }
             None => zones.push(None),
         }
         let cases = self.valued.preimage(counters, &self.hop(edge)?, &target.atoms);
-        let pieces = cases.all.iter().flat_map(|atoms| zones.iter().map(|zone| Piece { atoms: atoms.clone(), zone: zone.clone() }));
+        let pieces = cases
+            .all
+            .iter()
+            .flat_map(|atoms| zones.iter().map(|zone| Piece { atoms: atoms.clone(), zone: zone.clone() }));
         Ok((pieces.collect(), cases.lacks_some))
     }
 }

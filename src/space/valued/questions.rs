@@ -5,10 +5,10 @@ use super::region::{Piece, Region};
 use crate::budget::Limit;
 use crate::model::TransitionId;
 use crate::net::timed::Zone;
-use crate::net::{Counter, Path, RuleId};
+use crate::net::{Counter, CounterId, Path, RuleId};
 use crate::space::Spot;
 
-impl ValuedGraph<'_> {
+impl ValuedGraph<'_, '_> {
     /// The nearest of the nodes of interest with values from which no seed can be reached, nor a step by `goal`.
     pub fn first_cut_off(
         &self,
@@ -16,12 +16,35 @@ impl ValuedGraph<'_> {
         goal: Option<RuleId>,
         is_of_interest: impl Fn(usize) -> bool,
     ) -> Result<Option<Spot>, Limit> {
+        self.first_lacking(seeds, goal, |node| is_of_interest(node).then(|| self.whole(node)))
+    }
+
+    /// The same for the values with which a run begins.
+    pub fn first_start_cut_off(&self, seeds: Vec<Region>) -> Result<Option<Spot>, Limit> {
+        let starts = self.space.starts()?;
+        self.first_lacking(seeds, None, |node| {
+            (node < starts).then(|| Piece { atoms: Vec::new(), zone: self.zero(node) })
+        })
+    }
+
+    /// The node's clocks, all at zero.
+    fn zero(&self, node: usize) -> Option<Zone> {
+        self.whole(node).zone.map(|zone| Zone::point(&vec![0; zone.size()]))
+    }
+
+    fn first_lacking(
+        &self,
+        seeds: Vec<Region>,
+        goal: Option<RuleId>,
+        part_of_interest: impl Fn(usize) -> Option<Piece>,
+    ) -> Result<Option<Spot>, Limit> {
         let mut able = Able::new(seeds, None, goal);
         self.spread(&mut able)?;
         let is_rough = self.components.reachable_flags(self.graph, |node| able.rough.contains(&node).into());
         let mut is_in_doubt = false;
-        for node in (0..self.graph.len()).filter(|&node| is_of_interest(node) && !able.regions[node].is_all()) {
-            match self.outside(node, &able.regions[node])? {
+        for node in (0..self.graph.len()).filter(|&node| !able.regions[node].is_all()) {
+            let Some(part) = part_of_interest(node) else { continue };
+            match self.outside(node, &part, &able.regions[node])? {
                 Some(_) if is_rough[self.components.of_node(node)] != 0 => is_in_doubt = true,
                 Some(spot) => return Ok(Some(spot)),
                 None => {}
@@ -35,9 +58,9 @@ impl ValuedGraph<'_> {
         Err(Limit::Values)
     }
 
-    /// Some values of the node that the region lacks.
-    pub(super) fn outside(&self, position: usize, region: &Region) -> Result<Option<Spot>, Limit> {
-        let lacking = region.lacks(&self.given(position)?, &self.whole(position));
+    /// Some values in a part of the node that the region lacks.
+    pub(super) fn outside(&self, position: usize, part: &Piece, region: &Region) -> Result<Option<Spot>, Limit> {
+        let lacking = region.lacks(&self.given(position)?, part);
         Ok(lacking.map(|Piece { atoms, zone }| Spot { position, clocks: zone, values: atoms }))
     }
 
@@ -72,8 +95,9 @@ impl ValuedGraph<'_> {
     /// The part of a node that is the start, whose counters are `home`. It has all its clocks at zero.
     fn at_home(&self, start: usize, home: &[u64], node: usize) -> Result<Region, Limit> {
         let (net, counters) = (self.valued.net, self.counters(node)?);
-        let is_plain = |id: &_| net.counters[*id].is_count() || matches!(net.counters[*id], Counter::Triggered(_));
-        let zero = self.whole(start).zone.map(|zone| Zone::point(&vec![0; zone.size()]));
+        let is_plain =
+            |id: &CounterId| net.counters[*id].is_count() || matches!(net.counters[*id], Counter::Triggered(_));
+        let zero = self.zero(start);
         let has_its_clocks = self.zones.as_ref().zip(zero.as_ref()).is_none_or(|(zones, zero)| {
             zones.clocks[node].running == zones.clocks[start].running && zones.clocks[node].zone.includes(zero)
         });

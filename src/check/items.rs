@@ -1,0 +1,86 @@
+//! What is asked of a model: its checks and its requirements.
+
+use crate::diagnostic::Severity;
+use crate::engines::{Question, Ruling};
+use crate::explain::Subject;
+use crate::model::{Formula, Goal, GoalKind, Model, Property, Query, Requirement};
+use crate::options::{Check, Options};
+use crate::properties;
+use crate::properties::temporal::{TemporalProperty, assumed_fairness};
+use crate::report::CheckReport;
+
+fn wanted_checks(model: &Model, options: &Options) -> Vec<(Check, Severity)> {
+    use Check::{Bounded, CanFinish, CleanFinish, DeadlockFree, Live, NoDeadTransitions};
+    if !options.checks.is_empty() {
+        let mut known = hashbrown::HashSet::new();
+        return options
+            .checks
+            .iter()
+            .filter(|&check| known.insert(check))
+            .map(|&check| (check, Severity::Error))
+            .collect();
+    }
+    let defaults = match Goal::of(model).kind {
+        GoalKind::Cyclic => &[DeadlockFree, NoDeadTransitions, Bounded, Live][..],
+        _ => &[DeadlockFree, CanFinish, CleanFinish, NoDeadTransitions, Bounded],
+    };
+    // The given tokens may be one test case, in which some branches are not taken.
+    defaults
+        .iter()
+        .copied()
+        .chain(model.deadline.as_ref().map(|_| Check::Deadline))
+        .map(|check| (check, if check == NoDeadTransitions { Severity::Warning } else { Severity::Error }))
+        .collect()
+}
+
+/// A line of the report, before it has its verdict.
+#[derive(Clone, Copy)]
+pub enum Item<'m> {
+    Check(Check, Severity),
+    Requirement(&'m Requirement),
+}
+
+impl<'m> Item<'m> {
+    pub fn question(self, subject: Subject<'m>) -> Box<dyn Question + 'm> {
+        match self {
+            Self::Check(check, _) => properties::question(check, subject),
+            Self::Requirement(requirement) => Box::new(TemporalProperty::of(requirement, subject)),
+        }
+    }
+
+    pub fn is(self, wanted: Check) -> bool {
+        matches!(self, Self::Check(check, _) if check == wanted)
+    }
+
+    pub fn tests_values(self) -> bool {
+        let Self::Requirement(Requirement { property, .. }) = self else { return false };
+        let mut queries =
+            Vec::from_iter(property.formula().into_iter().flat_map(Formula::everything).filter_map(Formula::query));
+        if let Property::Within { cause, effect, .. } = property {
+            queries.extend([&cause.state, &effect.state]);
+        }
+        let mut tests_values = false;
+        queries
+            .into_iter()
+            .for_each(|query| query.for_each_atom(&mut |atom| tests_values |= matches!(atom, Query::Value(_))));
+        tests_values
+    }
+
+    pub fn report(self, model: &Model, Ruling { verdict, evidence: mut others, method }: Ruling) -> CheckReport {
+        let (name, severity, formula, fairness) = match self {
+            Self::Check(check, severity) => {
+                (check.name().into(), severity, None, (check == Check::Terminates).then_some(model.fairness))
+            }
+            Self::Requirement(Requirement { name, text, property, .. }) => {
+                (name.clone(), Severity::Error, Some(text.clone()), assumed_fairness(property, model.fairness))
+            }
+        };
+        let (method, evidence) = (method.to_string(), others.remove(0));
+        CheckReport { name, formula, verdict, severity, method, fairness, evidence, others }
+    }
+}
+
+pub fn items<'m>(model: &'m Model, options: &Options) -> Vec<Item<'m>> {
+    let checks = wanted_checks(model, options).into_iter().map(|(check, severity)| Item::Check(check, severity));
+    checks.chain(model.requirements.iter().map(Item::Requirement)).collect()
+}

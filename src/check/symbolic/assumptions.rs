@@ -1,0 +1,112 @@
+//! Notes on what the verdicts assume about symbolic values.
+
+use crate::dataflow::Origin;
+use crate::diagnostic::Diagnostic;
+use crate::explain::assumptions::{about_lists, about_unknowns};
+use crate::interpreter::Interpreter;
+use crate::model::{Model, TokenType};
+use crate::symbolic::{Holder, Program, Shapes, Sort};
+use crate::words;
+use crate::xpath::{Field, Operator, Sketch, Type, show_path};
+
+/// A shape can contain itself.
+const MAX_STEPS: usize = 6;
+const MAX_PARTS: usize = 4096;
+
+pub fn notes(interpreter: Interpreter, program: &Program) -> Vec<Diagnostic> {
+    let (model, shapes) = (interpreter.model, &program.shapes);
+    let mut unknowns = Vec::new();
+    for origin in interpreter.dataflow.unknown_origins(model) {
+        let (holder, declared) = arrival(model, origin);
+        let claims = claims(shapes, shapes.of(holder), declared);
+        unknowns.extend(
+            (!claims.is_empty()).then(|| (origin, format!("may be anything, assuming that {}", claims.join(", and ")))),
+        );
+    }
+    let mut notes = about_unknowns(model, unknowns);
+    notes.extend(about_lists(interpreter));
+    notes.extend(about_arithmetic(program));
+    notes
+}
+
+/// Where it is first held, and the type that is declared there.
+fn arrival(model: &Model, origin: Origin) -> (Holder, TokenType) {
+    match origin {
+        Origin::Input(place) => (Holder::Place(place), model.places[place].token_type),
+        Origin::Result(id, index) => (Holder::Result(id, index), model.result_type(id, index)),
+    }
+}
+
+fn claims(shapes: &Shapes, shape: usize, declared: TokenType) -> Vec<String> {
+    let mut claims = Vec::from_iter(kind(shapes.sort(shape, declared)).map(|kind| format!("it is {kind}")));
+    // Parts of which the same is assumed are named together.
+    let mut parts = Vec::<(String, Vec<String>)>::new();
+    let mut pending: Vec<(Vec<Field>, usize)> = vec![(Vec::new(), shape)];
+    for next in 0..MAX_PARTS {
+        let Some((path, shape)) = pending.get(next).cloned() else { break };
+        let inner = shapes.parts(shape).filter(|_| path.len() < MAX_STEPS);
+        pending.extend(inner.map(|(field, part)| ([&path[..], std::slice::from_ref(field)].concat(), part)));
+        let nodes = match (shapes.is_counted(shape), shapes.is_read(shape)) {
+            _ if path.is_empty() => continue,
+            (false, _) => "selects one node",
+            (true, true) => "selects no nodes that differ",
+            (true, false) => continue,
+        };
+        let claim =
+            kind(shapes.sort(shape, TokenType::Any)).map_or(nodes.into(), |kind| format!("{nodes} and is {kind}"));
+        let index = parts.iter().position(|part| part.0 == claim).unwrap_or_else(|| {
+            parts.push((claim, Vec::new()));
+            parts.len() - 1
+        });
+        parts[index].1.push(show_path(&path)[1..].to_owned());
+    }
+    for (claim, paths) in parts {
+        claims.push(format!("{}{} {claim}", if paths.len() > 1 { "each of " } else { "" }, words::names(paths)));
+    }
+    claims
+}
+
+fn kind(sort: Sort) -> Option<String> {
+    let number = match (sort.is_integer, sort.least) {
+        (true, Some(least)) => format!("an integer of at least {least}"),
+        (true, None) => "an integer".into(),
+        (false, _) => "a number".into(),
+    };
+    match (sort.is_number, sort.is_boolean) {
+        (Some(true), _) => Some(format!("{number} in its plain spelling")),
+        (Some(false), is_boolean) => is_boolean.then(|| "true or false".into()),
+        (None, true) => Some(format!("{number} in its plain spelling, true or false")),
+        (None, false) => Some(format!("{number} in its plain spelling if it is numeric")),
+    }
+}
+
+fn about_arithmetic(program: &Program) -> Vec<Diagnostic> {
+    let (mut computing, mut opaque) = (None, None);
+    for site in program.sites().filter(|site| !site.sources.is_empty()) {
+        site.sketch.walk(&mut |part| {
+            let is_opaque = match part {
+                Sketch::Arithmetic(_, rest) => {
+                    computing.get_or_insert(site);
+                    let divides = |operator| matches!(operator, Operator::Divide | Operator::Remainder);
+                    rest.iter().any(|(operator, operand)| divides(*operator) && !matches!(operand, Sketch::Number(_)))
+                }
+                Sketch::Opaque(application) => {
+                    let shape = program.shapes.of_term(&application.function);
+                    let is_numeric = program.shapes.sort(shape, TokenType::Any).is_number == Some(true);
+                    is_numeric
+                        || part.result_type() == Type::Number
+                        || (part.result_type() == Type::NodeSet && program.shapes.is_read(shape))
+                }
+                _ => false,
+            };
+            opaque = opaque.or(is_opaque.then_some(site));
+        });
+    }
+    let exact = "arithmetic on unknown values, as here, is taken to be exact, although a computer rounds";
+    let defined = "what a function, a division or a path gives for unknown values, as here, is taken to be one value, \
+                   and a number where it is used as one";
+    let notes = [(computing, exact), (opaque, defined)].into_iter();
+    notes
+        .filter_map(|(site, message)| Some(Diagnostic::note("assumption", message).at(&site?.expression.span)))
+        .collect()
+}

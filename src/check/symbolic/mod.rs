@@ -1,0 +1,103 @@
+//! Decides a model with symbolic values, in rounds that differ in how much they remember.
+//!
+//! The first is exact, and is enough for most models. It finds the bugs of a counter's first few rounds, but
+//! never comes to the end of them, so the next rounds widen loops. If there are still too many cases, a round
+//! forgets the outcomes of all tests, and each run that proves unreal names some to remember.
+
+mod assumptions;
+mod firings;
+mod rounds;
+
+use self::rounds::{Goal, Rounds};
+use super::docket::{Docket, Inquirer};
+use crate::budget::Budget;
+use crate::dataflow::{Dataflow, MAX_CHOICES};
+use crate::model::{Model, TransitionId};
+use crate::net::knowledge::Precision;
+use crate::symbolic::Program;
+
+/// For one step. Beyond so many, it is faster to split values only when they are tested.
+const MAX_CASES: u64 = 2000;
+/// For a round that is one of several attempts, besides some for each transition. A counter never needs fewer.
+const STORES: usize = 2000;
+const STORES_WITH_COUNTERS: usize = 250;
+/// For the last attempt, unless `--max-states` asks for more.
+const MANY_STORES: usize = 30_000;
+const DEPTHS: [u32; 3] = [2, 8, 32];
+
+pub fn is_needed(model: &Model, dataflow: &Dataflow) -> bool {
+    let has_few =
+        |counts_stated, most| dataflow.most_choices(model, counts_stated).is_some_and(|choices| choices <= most);
+    model.has_guards() || !model.probes.is_empty() || !has_few(false, MAX_CASES) || !has_few(true, MAX_CHOICES as u64)
+}
+
+pub fn decide(docket: &mut Docket, budget: &Budget, inquire: &mut impl Inquirer) {
+    let program = Program::new(docket.interpreter.model, docket.interpreter.dataflow);
+    let (has_loops, extra) = (has_loops(&program), 8 * program.model.transitions.len());
+    let exact = |stores| Precision { max_stores: stores, ..Precision::default() };
+    let mut rounds = Rounds::new(docket, &program, budget, inquire);
+    let first = rounds.first(&exact(Some(extra + if program.has_counters() { STORES_WITH_COUNTERS } else { STORES })));
+    let mut is_full = first.is_full;
+    if has_loops && (first.is_full || first.lessons.wants_more) {
+        is_full = widen(&mut rounds, extra);
+    }
+    if is_full {
+        for goal in [Goal::Checks, Goal::Firings] {
+            refine(&mut rounds, goal, has_loops, extra);
+        }
+    }
+    if first.is_full || first.is_late {
+        rounds.last(&exact(budget.max_states.is_none().then_some(MANY_STORES + extra)));
+    }
+    rounds.finish();
+}
+
+/// For a model whose values are all known, but do not come to an end.
+pub fn decide_counters(docket: &mut Docket, budget: &Budget, inquire: &mut impl Inquirer) {
+    let program = Program::new(docket.interpreter.model, docket.interpreter.dataflow);
+    if program.has_counters() {
+        let mut rounds = Rounds::new(docket, &program, budget, inquire);
+        widen(&mut rounds, 8 * program.model.transitions.len());
+        rounds.finish();
+    }
+}
+
+fn has_loops(program: &Program) -> bool {
+    let repeats = program.model.repeating();
+    let writes_values = |id: TransitionId| {
+        !program.model.transitions[id].results.is_empty() || program.transitions[id].all().next().is_some()
+    };
+    program.model.transitions.indices().any(|id| repeats[id] && writes_values(id))
+}
+
+/// Returns whether there were too many stores even so.
+fn widen(rounds: &mut Rounds<impl Inquirer>, extra: usize) -> bool {
+    for depth in DEPTHS {
+        let precision = Precision { tracked: None, depth: Some(depth), max_stores: Some(2 * STORES + extra) };
+        match rounds.next(&precision, Goal::Both) {
+            Some(round) if round.is_full => return true,
+            Some(round) if round.lessons.wants_more => {}
+            _ => break,
+        }
+    }
+    false
+}
+
+fn refine(rounds: &mut Rounds<impl Inquirer>, goal: Goal, has_loops: bool, extra: usize) {
+    let mut depths = DEPTHS.into_iter().filter(|_| has_loops);
+    let mut precision =
+        Precision { tracked: Some([].into()), depth: depths.next(), max_stores: Some(MANY_STORES + extra) };
+    while let Some(round) = rounds.next(&precision, goal).filter(|round| !round.is_full && round.lessons.wants_more) {
+        let tracked = precision.tracked.get_or_insert_default();
+        let known = tracked.len();
+        tracked.extend(round.lessons.tests);
+        if tracked.len() == known {
+            // No path was to blame, so it is the loops that need more.
+            tracked.extend(rounds.tests_in_loops());
+        }
+        if tracked.len() == known {
+            let Some(depth) = depths.next() else { return };
+            precision.depth = Some(depth);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Sorts the bad states of one kind into causes, and shows a run for each.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::engines::{Explored, StateSpace};
+use crate::explain::Inconclusive;
+use crate::model::Query;
+use crate::net::Path;
+use crate::net::packed::{Watch, Witness};
+use crate::report::Evidence;
+use crate::words;
+
+/// Bad states that the search keeps as it goes. Where there are more, a small space is searched again for all.
+const SAMPLE: usize = 500;
+const MAX_CAUSES: usize = 200;
+/// States with the same symptoms to try, if no real values are found for the first.
+const MAX_TRIES: usize = 4;
+
+/// The evidence for a cause, and the other states that have just its symptoms.
+pub type Cause = (Evidence, Vec<Witness>);
+
+pub fn watch(query: Query) -> Watch {
+    Watch { query, keep: SAMPLE }
+}
+
+/// A state has a new cause if it has a symptom that no nearer state has. Empty if no bad state is known.
+pub fn find<Symptom: Ord + Clone>(
+    explored: &Explored,
+    query: &Query,
+    symptoms: impl Fn(&[u64]) -> BTreeSet<Symptom>,
+    explain: impl Fn(&Path) -> Result<Evidence, Inconclusive>,
+) -> Result<Vec<Cause>, Inconclusive> {
+    let (space, (witnesses, are_all)) = (&explored.space, bad_states(explored, query));
+    let (mut explained, mut causes, mut more) = (BTreeSet::new(), Vec::<Cause>::new(), 0);
+    let (mut tries, mut by_symptoms) = (BTreeMap::new(), BTreeMap::new());
+    for witness in witnesses {
+        let own = symptoms(&space.layout.unpack(&witness.state));
+        if let Some(&index) = by_symptoms.get(&own) {
+            let (_, alike): &mut Cause = &mut causes[index];
+            alike.push(witness);
+        } else if own.is_subset(&explained) && !causes.is_empty() {
+            continue;
+        } else if causes.len() >= MAX_CAUSES || (!causes.is_empty() && explored.subject.budget().check_time().is_err())
+        {
+            more += 1;
+            explained.extend(own);
+        } else if *tries.entry(own.clone()).and_modify(|tries| *tries += 1).or_insert(1) <= MAX_TRIES {
+            match explain(&space.path_to(&witness)?) {
+                Err(Inconclusive::NoValues) => continue,
+                evidence => causes.push((evidence?, Vec::new())),
+            }
+            explained.extend(own.clone());
+            by_symptoms.insert(own, causes.len() - 1);
+        }
+    }
+    match causes.last_mut() {
+        None if !tries.is_empty() => return Err(Inconclusive::NoValues),
+        Some((last, _)) if more > 0 => last.notes.push(format!("not shown: {}", words::count(more, "more cause"))),
+        Some((last, _)) if !are_all => {
+            let all = words::count(space.sightings(query).count, "such state");
+            last.notes.push(format!("there may be more causes: only the nearest {SAMPLE} of {all} were looked at"));
+        }
+        _ => {}
+    }
+    Ok(causes)
+}
+
+/// The nearest first, and whether they are all that the search has found.
+fn bad_states(explored: &Explored, query: &Query) -> (Vec<Witness>, bool) {
+    let (space, sightings) = (&explored.space, explored.space.sightings(query));
+    let is_sample = sightings.count > SAMPLE as u64;
+    let all = || {
+        let positions = space.matching(std::slice::from_ref(query)).ok()?;
+        positions[0].iter_ones().map(|position| space.witness_at(position).ok()).collect()
+    };
+    match (is_sample && explored.is_small()).then(all).flatten() {
+        Some(all) => (all, true),
+        None => (sightings.witnesses.clone(), !is_sample),
+    }
+}
