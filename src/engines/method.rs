@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::report::ENUMERATION;
+use crate::report::{ENUMERATION, SYMBOLIC_VALUES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Technique {
@@ -31,7 +31,7 @@ impl Technique {
     /// Its name in a report, and in the Model Checking Contest.
     fn names(self) -> (&'static str, &'static str) {
         match self {
-            Self::SymbolicValues => ("symbolic values", "EXPLICIT"),
+            Self::SymbolicValues => (SYMBOLIC_VALUES, "EXPLICIT"),
             Self::Slicing => ("slicing off reminders", "STRUCTURAL_REDUCTION"),
             Self::Untiming => ("leaving out time", "STRUCTURAL_REDUCTION"),
             Self::Widening => ("widened zones", "EXPLICIT"),

@@ -13,21 +13,22 @@ const MAX_NOTES: usize = 20;
 
 pub fn notes(interpreter @ Interpreter { model, dataflow, .. }: Interpreter) -> Vec<Diagnostic> {
     let split = dataflow.decided().filter(|(_, cases)| !cases.assumptions.is_empty());
-    let mut notes = about_unknowns(model, split.map(|(origin, cases)| (origin, about_cases(cases))).collect());
+    let mut notes = about_unknowns(model, split.map(|(origin, cases)| (vec![origin], about_cases(cases))).collect());
     notes.extend(about_lists(interpreter));
     notes
 }
 
-/// Each unknown value comes with the rest of its sentence.
-pub fn about_unknowns(model: &Model, unknowns: Vec<(Origin, String)>) -> Vec<Diagnostic> {
+/// Each group of unknown values comes with the rest of its sentence.
+pub fn about_unknowns(model: &Model, unknowns: Vec<(Vec<Origin>, String)>) -> Vec<Diagnostic> {
     let mut notes = Vec::new();
-    for (origin, assumed) in unknowns.iter().take(MAX_NOTES) {
-        let (span, property) = setting(model, List::Of(*origin));
-        let note = Diagnostic::note("assumption", format!("{} {assumed}", origin.describe(model))).at(span);
+    for (origins, assumed) in unknowns.iter().take(MAX_NOTES) {
+        let (span, property) = setting(model, List::Of(origins[0]));
+        let names = words::list(origins.iter().map(|origin| origin.describe(model)), "and");
+        let note = Diagnostic::note("assumption", format!("{names} {assumed}")).at(span);
         notes.push(note.help(format!("to try other values, such as `''`, list them in `{property}`")));
     }
     if unknowns.len() > MAX_NOTES {
-        let others = words::list(unknowns[MAX_NOTES..].iter().map(|(origin, _)| origin.describe(model)), "and");
+        let others = words::list(unknowns[MAX_NOTES..].iter().flat_map(|group| &group.0).map(|origin| origin.describe(model)), "and");
         notes.push(Diagnostic::note("assumption", format!("the like is assumed of {others}")));
     }
     notes

@@ -4,6 +4,7 @@ use crate::dataflow::Outcome;
 use crate::interpreter::{Action, Interpreter, Move, Occurrence, State};
 use crate::model::{Event, Item, OperationResult};
 use crate::net::knowledge::Chosen;
+use crate::symbolic::ANYTHING;
 use crate::xpath::{Scope, Value};
 
 pub fn step(interpreter: Interpreter, state: &State, action: Action, chosen: &Chosen) -> Option<Move> {
@@ -11,6 +12,9 @@ pub fn step(interpreter: Interpreter, state: &State, action: Action, chosen: &Ch
     let outcome = |scope: &Scope| {
         let value = |(index, result): (usize, &OperationResult)| match chosen.results.iter().find(|it| it.0 == index) {
             _ if chosen.fails => Value::fault(),
+            Some((_, value)) if let Some(guard) = transition.guard.as_ref().filter(|_| *value == Value::text(ANYTHING)) => {
+                interpreter.model.globals[guard.writes[index]].domain.plainest()
+            }
             Some((_, value)) if *value != Value::Unknown => value.clone(),
             _ => result.stated.as_deref().map_or(Value::Unknown, |items| Item::any(items, scope)),
         };

@@ -15,6 +15,7 @@ use crate::net::timed::Schedule;
 use crate::net::{Cause, Hop, Path};
 use crate::report::{Evidence, Step};
 use crate::space::Lasso;
+use crate::symbolic::ANYTHING;
 use crate::words;
 use crate::xpath::Value;
 
@@ -55,6 +56,7 @@ impl Run {
 
 /// "given amount = 4, ": what is true from the start of one run need not be true for other inputs.
 pub fn premise(inputs: &BTreeMap<String, Vec<String>>) -> String {
+    let inputs = Vec::from_iter(inputs.iter().filter(|(_, chosen)| chosen[..] != [ANYTHING]));
     if inputs.is_empty() {
         return String::new();
     }

@@ -2,7 +2,7 @@
 
 use super::Subject;
 use super::starved::{self, Starved};
-use super::tested::tested_values;
+use super::tested::tested_parts;
 use super::{undecided, warned};
 use crate::diagnostic::Diagnostic;
 use crate::interpreter::{Hindrance, Interpreter, State};
@@ -244,24 +244,24 @@ fn advice(model: &Model, waiting: &[Waiting], waiter: TransitionId, missing: Pla
 
 /// "no condition accepts price = 1000".
 fn rejection(model: &Model, waiting: &[Waiting]) -> String {
-    let mut values: Vec<(PlaceId, &Value)> = Vec::new();
+    let mut values: Vec<(PlaceId, String, Value)> = Vec::new();
     for waiting in waiting {
         for hindrance in &waiting.hindrances {
             if let Hindrance::False(condition, binding) = hindrance {
                 let tested =
-                    tested_values(waiting.transition, condition, binding).map(|(_, place, value)| (place, value));
+                    tested_parts(waiting.transition, condition, binding).into_iter().map(|(_, place, path, value)| (place, path, value));
                 values.extend(tested.filter(|tested| !values.contains(tested)).collect::<Vec<_>>());
             }
         }
     }
     // What is only read is a parameter, so what would be taken comes first.
-    values.sort_by_key(|&(place, _)| {
+    values.sort_by_key(|&(place, ..)| {
         !waiting.iter().any(|waiting| waiting.transition.touch(place).is_some_and(|touch| touch.takes > 0))
     });
     match words::list(
         values
             .iter()
-            .map(|(place, value)| format!("{} = {}", model.places[*place].name(), words::value(&value.to_string()))),
+            .map(|(place, path, value)| format!("{}{path} = {}", model.places[*place].name(), words::value(&value.to_string()))),
         "with",
     ) {
         values if values.is_empty() => format!("the condition of `{}` is never true", waiting[0].transition.name()),
@@ -348,8 +348,7 @@ fn put_into_words<'m>(
             (&guard.span, format!("`{name}` needs {this}, and {fate}{values}"))
         }
         Hindrance::False(condition, ref binding) => {
-            let values = tested_values(transition, condition, binding)
-                .map(|(name, _, value)| format!("${name} = {}", words::value(&value.to_string())));
+            let values = tested_parts(transition, condition, binding).into_iter().map(|(name, _, path, value)| format!("${name}{path} = {}", words::value(&value.to_string())));
             let (values, this) =
                 (words::list(values, "and"), if is_at_line { "this".into() } else { words::brief(&condition.text) });
             (

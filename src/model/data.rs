@@ -41,6 +41,17 @@ pub struct Probe {
     pub test: Expression,
 }
 
+impl Domain {
+    /// For a variable that has no bounds, and of which nothing is asked.
+    pub fn plainest(self) -> Value {
+        Value::text(match self {
+            Self::Boolean => "false",
+            Self::Text => "any",
+            Self::Number { .. } => "0",
+        })
+    }
+}
+
 impl Global {
     /// What a guard calls the value of the global with this index before a firing.
     pub fn before(index: usize) -> String {

@@ -56,7 +56,7 @@ pub struct Path {
     /// In a timed net, where not just any times will do.
     pub schedule: Option<Schedule>,
     /// With symbolic values, where not just any values will do.
-    pub aim: Option<Aim>,
+    pub aims: Vec<Aim>,
 }
 
 /// What the values must satisfy at one point of a path.
@@ -193,7 +193,7 @@ impl<'m> Net<'m> {
             start: first.start.clone(),
             hops: [&first.hops[..], &rest.hops].concat(),
             schedule,
-            aim: first.aim.clone(),
+            aims: first.aims.clone(),
         }
     }
 

@@ -82,7 +82,7 @@ fn sequel(subject: Subject, prefix: &Path, doomed: &Run) -> Result<Option<Eviden
     }
     let loops = if rest.is_complete() { rest.final_loops().unwrap_or_default() } else { Vec::new() };
     // If only some values are doomed, the others lead out of their loop.
-    let nearest = || rest.first_cycle().ok().flatten().filter(|_| prefix.aim.is_some());
+    let nearest = || rest.first_cycle().ok().flatten().filter(|_| !prefix.aims.is_empty());
     let lasso = loops.first().and_then(|found| rest.lasso_through(found.entry).ok()).or_else(nearest);
     let Some(Lasso { path, loop_from }) = lasso else { return Ok(None) };
     let lasso = Lasso { path: net.join(prefix, &path), loop_from: prefix.hops.len() + loop_from };

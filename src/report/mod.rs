@@ -35,8 +35,9 @@ use crate::words;
 
 /// The version of the JSON report.
 const SCHEMA: u32 = 1;
-/// The method that needs no mention in a text report.
+/// The methods that need no mention in a text report.
 pub(crate) const ENUMERATION: &str = "enumeration";
+pub(crate) const SYMBOLIC_VALUES: &str = "symbolic values";
 
 /// The results for all models of a run. It serialises as the JSON report, and displays as the text report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -400,7 +401,7 @@ impl CheckReport {
     pub(crate) fn basis(&self) -> Option<String> {
         let fairness =
             self.fairness.map(|fairness| format!("assuming {} fairness", fairness.name().replace("none", "no")));
-        let method = (self.method != ENUMERATION).then(|| format!("by {}", self.method));
+        let method = (![ENUMERATION, SYMBOLIC_VALUES].contains(&&*self.method)).then(|| format!("by {}", self.method));
         fairness.into_iter().chain(method).reduce(|first, second| format!("{first}, {second}"))
     }
 }

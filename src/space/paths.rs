@@ -150,7 +150,8 @@ impl Space<'_> {
         let target = self.explorer.net.timed().zip(spot.clocks.as_ref());
         path.schedule =
             target.and_then(|(timed, clocks)| timed.schedule(&path, |zone| zone.meeting(clocks, |clock| clock)));
-        path.aim = (!spot.values.is_empty()).then(|| Aim { after_hops: path.hops.len(), atoms: spot.values.clone() });
+        let aim = (!spot.values.is_empty()).then(|| Aim { after_hops: path.hops.len(), atoms: spot.values.clone() });
+        path.aims.extend(aim);
         path
     }
 

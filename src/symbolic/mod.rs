@@ -19,6 +19,6 @@ pub use self::guards::can_write;
 pub use self::program::{Holder, Program, Site, Test};
 pub use self::realize::realize;
 pub use self::shapes::Shapes;
-pub use self::valuation::Valuation;
+pub use self::valuation::{ANYTHING, Valuation};
 pub use self::variable::{Aspect, Atom, Root, Sort, Subject, Symbol, Token, Variable, rename, symbols};
 pub use self::wording::in_words;

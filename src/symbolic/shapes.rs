@@ -96,6 +96,10 @@ impl Shapes {
         self.all[shape].uses & (used::AS_NUMBER | used::AS_TEXT) != 0
     }
 
+    pub fn is_read_as_text(&self, shape: usize) -> bool {
+        self.all[shape].uses & used::AS_TEXT != 0
+    }
+
     /// Whether it is put to uses in which a symbol says less than a list of values would.
     pub fn is_seen_in_detail(&self, shape: usize) -> bool {
         self.all[shape].uses & used::IN_DETAIL != 0

@@ -7,9 +7,11 @@ use super::variable::{Aspect, Atom, Root, Sort, Subject, Symbol, Token, Variable
 use crate::linear::{self, Rational, Relation, Sum, Unknown};
 use crate::xpath::{Value, parse_number, spell_number};
 
-/// A symbol that it lacks has the plainest value of its sort.
+/// Nothing is asked of a symbol that it lacks, and its text is `?`.
 #[derive(Clone, Default)]
 pub struct Valuation(pub BTreeMap<Symbol, Value>);
+
+pub const ANYTHING: &str = "?";
 
 impl Sort {
     pub fn plainest(self) -> String {
@@ -42,7 +44,7 @@ impl Valuation {
         match &subject.root {
             Root::Symbol(symbol) => match self.0.get(symbol) {
                 Some(value) => value.parts(&subject.path),
-                None => vec![Value::text(&subject.sort.plainest())],
+                None => vec![Value::text(ANYTHING)],
             },
             Root::Term(function, arguments) => {
                 let arguments = Vec::from_iter(arguments.iter().map(|token| self.token(token)));

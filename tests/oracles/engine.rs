@@ -158,7 +158,7 @@ fn a_pump_really_repeats() {
                             start,
                             hops: vec![hop],
                             schedule: None,
-                            aim: None,
+                            aims: Vec::new(),
                         })
                     })
                     .collect();

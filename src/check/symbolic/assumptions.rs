@@ -5,7 +5,7 @@ use crate::diagnostic::Diagnostic;
 use crate::explain::assumptions::{about_lists, about_unknowns};
 use crate::interpreter::Interpreter;
 use crate::model::{Model, TokenType};
-use crate::symbolic::{Holder, Program, Shapes, Sort};
+use crate::symbolic::{Holder, Program, Shapes};
 use crate::words;
 use crate::xpath::{Field, Operator, Sketch, Type, show_path};
 
@@ -15,15 +15,21 @@ const MAX_PARTS: usize = 4096;
 
 pub fn notes(interpreter: Interpreter, program: &Program) -> Vec<Diagnostic> {
     let (model, shapes) = (interpreter.model, &program.shapes);
-    let mut unknowns = Vec::new();
+    // Values of which the same is assumed share a note.
+    let mut unknowns = Vec::<(Vec<Origin>, Vec<String>)>::new();
     for origin in interpreter.dataflow.unknown_origins(model) {
         let (holder, declared) = arrival(model, origin);
         let claims = claims(shapes, shapes.of(holder), declared);
-        unknowns.extend(
-            (!claims.is_empty()).then(|| (origin, format!("may be anything, assuming that {}", claims.join(", and ")))),
-        );
+        match unknowns.iter_mut().find(|(_, known)| *known == claims) {
+            Some((origins, _)) => origins.push(origin),
+            None => unknowns.extend((!claims.is_empty()).then(|| (vec![origin], claims))),
+        }
     }
-    let mut notes = about_unknowns(model, unknowns);
+    let assumed = |(origins, claims): (Vec<Origin>, Vec<String>)| {
+        let each = if origins.len() > 1 { "each " } else { "" };
+        (origins, format!("may {each}be anything, assuming that {}", claims.join(", and ")))
+    };
+    let mut notes = about_unknowns(model, unknowns.into_iter().map(assumed).collect());
     notes.extend(about_lists(interpreter));
     notes.extend(about_arithmetic(program));
     notes
@@ -38,7 +44,7 @@ fn arrival(model: &Model, origin: Origin) -> (Holder, TokenType) {
 }
 
 fn claims(shapes: &Shapes, shape: usize, declared: TokenType) -> Vec<String> {
-    let mut claims = Vec::from_iter(kind(shapes.sort(shape, declared)).map(|kind| format!("it is {kind}")));
+    let mut claims = Vec::from_iter(kind(shapes, shape, declared).map(|kind| format!("it is {kind}")));
     // Parts of which the same is assumed are named together.
     let mut parts = Vec::<(String, Vec<String>)>::new();
     let mut pending: Vec<(Vec<Field>, usize)> = vec![(Vec::new(), shape)];
@@ -53,7 +59,7 @@ fn claims(shapes: &Shapes, shape: usize, declared: TokenType) -> Vec<String> {
             (true, false) => continue,
         };
         let claim =
-            kind(shapes.sort(shape, TokenType::Any)).map_or(nodes.into(), |kind| format!("{nodes} and is {kind}"));
+            kind(shapes, shape, TokenType::Any).map_or(nodes.into(), |kind| format!("{nodes} and is {kind}"));
         let index = parts.iter().position(|part| part.0 == claim).unwrap_or_else(|| {
             parts.push((claim, Vec::new()));
             parts.len() - 1
@@ -66,17 +72,21 @@ fn claims(shapes: &Shapes, shape: usize, declared: TokenType) -> Vec<String> {
     claims
 }
 
-fn kind(sort: Sort) -> Option<String> {
-    let number = match (sort.is_integer, sort.least) {
+fn kind(shapes: &Shapes, shape: usize, declared: TokenType) -> Option<String> {
+    let sort = shapes.sort(shape, declared);
+    let mut number = match (sort.is_integer, sort.least) {
         (true, Some(least)) => format!("an integer of at least {least}"),
         (true, None) => "an integer".into(),
         (false, _) => "a number".into(),
     };
+    if shapes.is_read_as_text(shape) {
+        number += " in its plain spelling";
+    }
     match (sort.is_number, sort.is_boolean) {
-        (Some(true), _) => Some(format!("{number} in its plain spelling")),
+        (Some(true), _) => Some(number),
         (Some(false), is_boolean) => is_boolean.then(|| "true or false".into()),
-        (None, true) => Some(format!("{number} in its plain spelling, true or false")),
-        (None, false) => Some(format!("{number} in its plain spelling if it is numeric")),
+        (None, true) => Some(format!("{number}, true or false")),
+        (None, false) => (number != "a number").then(|| format!("{number} if it is numeric")),
     }
 }
 

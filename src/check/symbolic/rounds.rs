@@ -160,6 +160,7 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
             is_late: budget.check_time().is_err(),
             lessons: knowledge.lessons().clone(),
         };
+        if std::env::var_os("DBG").is_some() { eprintln!("DBG round t={:?} tracked={:?} depth={:?} full={} late={} more={} lessons={} stores={} open={:?}", self.budget.elapsed(), precision.tracked.as_ref().map(|t| t.len()), precision.depth, round.is_full, round.is_late, round.lessons.wants_more, round.lessons.tests.len(), knowledge.names_used(0), (0..self.docket.items.len()).filter(|&i| self.docket.is_open(i)).collect::<Vec<_>>()); }
         self.is_blocked |= round.lessons.has_met_obstacle;
         self.suspect = round.lessons.suspect.clone().or(self.suspect.take());
         if self.best.is_none() || !(round.is_full || round.is_late || precision.tracked.is_some()) {
@@ -179,6 +180,7 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
         let has_more_causes = ruling.verdict == known.verdict && ruling.evidence.len() > known.evidence.len();
         if known.verdict == Verdict::Unknown || has_more_causes {
             if ruling.verdict != Verdict::Unknown {
+                ruling.method.0.retain(|&technique| technique != Technique::Enumeration);
                 ruling.method.0.insert(0, Technique::SymbolicValues);
             }
             self.docket.rulings[index] = ruling;

@@ -166,7 +166,7 @@ impl Hunt<'_> {
             start: timed.net.starts[*start].clone(),
             hops: links.iter().map(|link| steps[link.step].hop.clone()).collect(),
             schedule: Some(Schedule::new(&states, &transfers, restart, target)?),
-            aim: None,
+            aims: Vec::new(),
         })
     }
 }

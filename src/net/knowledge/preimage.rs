@@ -67,7 +67,8 @@ impl Valued<'_> {
                 break;
             }
             if cases.iter().all(is_covered) {
-                let aimed = |atoms| Path { aim: Some(Aim { after_hops: loop_from, atoms }), ..path.clone() };
+                let aimed = |atoms| Path {
+ aims: path.aims.iter().cloned().chain([Aim { after_hops: loop_from, atoms }]).collect(), ..path.clone() };
                 return cases.into_iter().map(aimed).find(|path| self.witness(path).is_some());
             }
             cases = earlier.iter().map(|case| theory::simplified(case)).collect();

@@ -117,7 +117,7 @@ impl Valued<'_> {
             has_choices |= ways.len() > 1;
             let chosen = random.choice(0..ways.len()).map(|chosen| if attempt == 0 { 0 } else { chosen })?;
             run.follow(ways.swap_remove(chosen));
-            if let Some(Aim { atoms, .. }) = path.aim.as_ref().filter(|aim| aim.after_hops == index) {
+            for Aim { atoms, .. } in path.aims.iter().filter(|aim| aim.after_hops == index) {
                 let aimed = Vec::from_iter(atoms.iter().map(|atom| rename(atom, &mut run.present())));
                 run.facts.extend(aimed.into_iter().map(|atom| Fact { atom, test: None }));
             }

@@ -30,7 +30,7 @@ pub fn without_cycles(net: &Net, path: &Path) -> Path {
         hops.push(hop.clone());
         position = last_visits[&fingerprints[position + 1]];
     }
-    Path { start: path.start.clone(), hops, schedule: None, aim: None }
+    Path { start: path.start.clone(), hops, schedule: None, aims: Vec::new() }
 }
 
 /// The hops of the first cycle.

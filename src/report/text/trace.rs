@@ -21,7 +21,7 @@ const BESIDE_A_TIMELINE: usize = 4;
 pub fn write_trace(out: &mut dyn Write, palette: Palette, evidence: &Evidence) -> fmt::Result {
     let Some(trace) = &evidence.trace else { return Ok(()) };
     let Palette { strong, faint, .. } = palette;
-    for (place, values) in &evidence.inputs {
+    for (place, values) in evidence.inputs.iter().filter(|(_, values)| values[..] != ["?"]) {
         writeln!(out, "  Given the input {} = {}", printable(place), printable(&shown(values)))?;
     }
     if trace.is_empty() {
