@@ -46,7 +46,7 @@ pub struct Docket<'d> {
     /// What the verdicts assume, and where they say less than they seem to.
     pub remarks: Vec<Diagnostic>,
     goal: &'d Goal,
-    tuning: Tuning,
+    pub tuning: Tuning,
     budget: &'d Budget,
 }
 

@@ -40,6 +40,10 @@ pub struct Tuning {
     pub first_look: u64,
     /// Whether to follow a value that keeps growing for a good while, in case it stops after all.
     pub is_patient: bool,
+    /// With symbolic values, a further limit on the stores of an exact round, so that the others get their turn.
+    pub exact_stores: usize,
+    /// The same for a round that widens loops.
+    pub widened_stores: usize,
 }
 
 impl Tuning {
@@ -56,6 +60,8 @@ impl Tuning {
             page: 512,
             first_look: 8192,
             is_patient: true,
+            exact_stores: usize::MAX,
+            widened_stores: usize::MAX,
         }
     }
 }

@@ -14,6 +14,7 @@ mod logic;
 mod naive;
 mod portfolio;
 mod random;
+mod symbolic;
 mod time;
 mod timed;
 mod timeline;

@@ -246,7 +246,25 @@ impl Naive {
         self.successors_of(from).into_iter().chain([from]).collect()
     }
 
-    fn begins(&self, state: usize, id: usize) -> bool {
+    pub fn position(&self, interpreter: Interpreter, state: &State) -> Option<usize> {
+        let state = canonical(interpreter, state.clone());
+        self.states.iter().position(|other| *other == state)
+    }
+
+    pub fn can_finish(&self, from: usize) -> bool {
+        self.reach(from).iter().any(|state| self.completions.contains(state))
+    }
+
+    pub fn can_go_on_for_ever(&self, from: usize) -> bool {
+        self.reach(from).into_iter().any(|state| self.successors_of(state).contains(&state))
+    }
+
+    pub fn has_lost_a_transition(&self, from: usize) -> bool {
+        let reached = self.reach(from);
+        (0..self.transitions).any(|id| !reached.iter().any(|&state| self.begins(state, id)))
+    }
+
+    pub fn begins(&self, state: usize, id: usize) -> bool {
         self.edges[state].iter().any(
             |edge| matches!(edge.0, Label::Step(action) if action.transition == id && action.kind != StepKind::End),
         )

@@ -121,6 +121,7 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
             (self.docket.is_open(index) || self.provisional.contains(&index)) && (dead != Some(index) || is_first)
         };
         let asked = Vec::from_iter((0..self.docket.items.len()).filter(is_asked).filter(|_| goal != Goal::Firings));
+        let precision = &precision.limited_by(self.docket.tuning);
         let net = match Net::symbolic(self.docket.interpreter, self.program, precision, budget) {
             Ok(net) => net,
             Err(obstacle) => {

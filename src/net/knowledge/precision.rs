@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::linear::{self, Rational, Relation, Sum};
 use crate::model::Item;
+use crate::search::Tuning;
 use crate::symbolic::{Atom, Program, Test, Variable};
 use crate::xpath::{Sketch, Value};
 
@@ -22,6 +23,16 @@ pub struct Precision {
 }
 
 impl Precision {
+    pub fn limited_by(&self, tuning: Tuning) -> Self {
+        let most = match (&self.tracked, self.depth) {
+            (None, None) => tuning.exact_stores,
+            (None, Some(_)) => tuning.widened_stores,
+            (Some(_), _) => usize::MAX,
+        };
+        let max_stores = self.max_stores.into_iter().chain((most < usize::MAX).then_some(most)).min();
+        Self { max_stores, ..self.clone() }
+    }
+
     /// `None` stands for what is no test's doing.
     pub fn remembers(&self, test: Option<Test>) -> bool {
         test.zip(self.tracked.as_ref()).is_none_or(|(test, tracked)| tracked.contains(&test))
