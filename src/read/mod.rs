@@ -28,7 +28,7 @@ use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::{Finals, Model, Tokens};
 use crate::options::Options;
 use crate::source::{Source, Span};
-use crate::xpath::Value;
+use crate::xpath::{Content, Name, Value};
 
 /// What a file turned out to be.
 pub enum Document {
@@ -199,9 +199,23 @@ fn resume(model: &mut Model, variables: &[NamedValue]) -> Fallible<()> {
     Ok(())
 }
 
-/// A value as a report shows it: text, or a run of elements.
+/// A value as a report shows it: the attributes of its root, if any, and then text or a run of elements.
 pub fn shown_value(text: &str) -> Value {
-    let source = Source::new("", format!("<value>{text}</value>"));
-    let document = xml::parse(&source).ok().filter(|_| text.starts_with('<'));
-    document.map_or_else(|| Value::text(text), |document| payload::content(document.root_element()).into())
+    let (mut attributes, mut inside) = (Vec::new(), text);
+    while let Some((name, value, rest)) = shown_attribute(inside) {
+        attributes.push((Name { namespace: None, local: name.into(), prefix: None }, value));
+        inside = rest;
+    }
+    let source = Source::new("", format!("<value>{inside}</value>"));
+    let document = xml::parse(&source).ok().filter(|_| inside.starts_with('<'));
+    let content = document.map_or_else(|| Value::text(inside).to_content(), |it| payload::content(it.root_element()));
+    Content { attributes, ..content }.into()
+}
+
+/// The name and value of a leading `@name="value"`, and what follows it.
+fn shown_attribute(text: &str) -> Option<(&str, String, &str)> {
+    let (name, quoted) = text.strip_prefix('@')?.split_once('=').filter(|(name, _)| !name.contains(' '))?;
+    let mut strings = serde_json::Deserializer::from_str(quoted).into_iter();
+    let (value, rest) = (strings.next()?.ok()?, &quoted[strings.byte_offset()..]);
+    Some((name, value, if rest.is_empty() { rest } else { rest.strip_prefix(' ')? }))
 }
