@@ -30,12 +30,8 @@ impl Valued<'_> {
             if theory::rules_out(&given, &atoms) {
                 continue;
             }
-            let projection =
-                without_opaque_results(&way, atoms).map(|atoms| theory::project(&atoms, |it| !has_new(&way, it)));
-            match projection.filter(|projection| projection.is_exact) {
-                Some(exact) => {
-                    cases.all.extend(exact.parts.into_iter().filter(|part| !theory::rules_out(&given, part)))
-                }
+            match without_opaque_results(&way, atoms).and_then(|atoms| without_new_values(&way, &atoms, &given)) {
+                Some(parts) => cases.all.extend(parts.into_iter().filter(|part| !theory::rules_out(&given, part))),
                 None => cases.lacks_some = true,
             }
         }
@@ -85,6 +81,15 @@ fn leaves(variable: &Variable) -> impl Iterator<Item = Symbol> {
 
 fn has_new(way: &Way, variable: &Variable) -> bool {
     leaves(variable).any(|symbol| way.is_new(symbol))
+}
+
+/// What the atoms ask of the older values, if that can be said exactly.
+fn without_new_values(way: &Way, atoms: &[Atom], given: &[Atom]) -> Option<Vec<Vec<Atom>>> {
+    let project = |atoms: &[Atom]| Some(theory::project(atoms, |it| !has_new(way, it))).filter(|it| it.is_exact);
+    // A remainder is eliminated by cases, which takes the bounds that the state has.
+    let mut parts = project(atoms).or_else(|| project(&theory::with_related(atoms, given)))?.parts;
+    parts.iter_mut().for_each(|part| part.retain(|atom| !given.contains(atom)));
+    Some(parts)
 }
 
 /// Arithmetic cannot tell whether a new value can make an opaque term come out as it should, so real values
