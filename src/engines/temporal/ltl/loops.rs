@@ -1,7 +1,7 @@
 //! Streett emptiness, by refining strongly connected components (Emerson and Lei): arcs that can lie on no
 //! fair and accepting loop of a product are removed until none is left. Every such loop is preserved.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::fairness::{Choice, constant_neglect, neglect, taken};
 use super::pace::{Moment, Offer, Outlook, Pace};
@@ -139,6 +139,17 @@ impl<'l> Loops<'l> {
         Ok(is_transient.contains(&true))
     }
 
+    /// With symbolic values, a result may split only at a later step. Strong fairness owes it each of those ways.
+    fn missed_split(&self, round: &[usize]) -> Option<usize> {
+        self.explorer.net.valued().filter(|_| self.fairness == Fairness::Strong)?;
+        let arcs = &self.region.arcs;
+        let hop = |arc: usize| (self.region.nodes[arcs[arc].source].node, arcs[arc].label.edge);
+        let step = |arc: usize| (arcs[arc].source, arcs[arc].label.edge.map(|edge| edge.rule));
+        let hops = Vec::from_iter(round.iter().map(|&arc| hop(arc)));
+        let steps = HashSet::<_>::from_iter(round.iter().map(|&arc| step(arc)));
+        (0..arcs.len()).find(|&arc| steps.contains(&step(arc)) && !hops.contains(&hop(arc)))
+    }
+
     /// Adds detours until the loop lacks nothing.
     pub fn round_from(&self, entry: usize) -> Result<Vec<Stride>, Limit> {
         let (graph, arcs) = (self.region.graph(self.explorer.budget)?, &self.region.arcs);
@@ -158,6 +169,7 @@ impl<'l> Loops<'l> {
             outward = match neglect(self.fairness, &choices) {
                 _ if postponed != 0 => walk(&outward, &|arc| postponed & !arcs[arc].label.postponed != 0),
                 Some(neglect) => walk(&outward, &|arc| self.choice(arc).remedies(neglect)),
+                None if let Some(missed) = self.missed_split(&round) => walk(&round, &|arc| arc == missed),
                 None => return Ok(round.iter().map(|&arc| arcs[arc].label).collect()),
             };
         }
