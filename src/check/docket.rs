@@ -45,7 +45,7 @@ pub struct Docket<'d> {
     pub survey: Option<ModelReport>,
     /// What the verdicts assume, and where they say less than they seem to.
     pub remarks: Vec<Diagnostic>,
-    goal: &'d Goal,
+    pub goal: &'d Goal,
     pub tuning: Tuning,
     budget: &'d Budget,
 }
@@ -82,21 +82,22 @@ impl<'d> Docket<'d> {
         indices: &[usize],
         takes_over: bool,
         inquire: &mut impl Inquirer,
-    ) -> Vec<Ruling> {
+    ) -> Inquiry {
         let questions: Vec<_> = indices.iter().map(|&index| self.items[index].question(subject)).collect();
         let mut survey = ModelReport::default();
         let inquiry = inquire(subject, &Vec::from_iter(questions.iter().map(Box::as_ref)), &mut survey);
         (survey.states, survey.edges, survey.complete) = (inquiry.states, inquiry.edges, inquiry.is_complete);
         survey.diagnostics.extend(subject.net().rounding_warning().cloned());
         let worth = |survey: &ModelReport| (survey.times.is_some(), survey.complete, survey.time_bounds.is_some());
+        let wins_tie = |known: &ModelReport| takes_over || (!known.complete && survey.states > known.states);
         if self
             .survey
             .as_ref()
-            .is_none_or(|known| worth(&survey) > worth(known) || (takes_over && worth(&survey) == worth(known)))
+            .is_none_or(|it| worth(&survey) > worth(it) || (worth(&survey) == worth(it) && wins_tie(it)))
         {
             self.survey = Some(survey);
         }
-        inquiry.rulings
+        inquiry
     }
 
     pub fn by_cases(&mut self, pass: Pass, inquire: &mut impl Inquirer) -> Growth {
@@ -117,7 +118,7 @@ impl<'d> Docket<'d> {
         let mut subject = self.subject(&net, self.budget);
         subject.explorer.tuning.is_patient = pass != Pass::Impatient;
         let mut has_decided = is_first;
-        for (&index, ruling) in open.iter().zip(self.ask(subject, &open, pass == Pass::Patient, inquire)) {
+        for (&index, ruling) in open.iter().zip(self.ask(subject, &open, pass == Pass::Patient, inquire).rulings) {
             has_decided |= ruling.verdict != Verdict::Unknown;
             if pass != Pass::Fallback || ruling.verdict != Verdict::Unknown {
                 self.rulings[index] = ruling;

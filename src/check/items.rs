@@ -3,7 +3,7 @@
 use crate::diagnostic::Severity;
 use crate::engines::{Question, Ruling};
 use crate::explain::Subject;
-use crate::model::{Formula, Goal, GoalKind, Model, Property, Query, Requirement};
+use crate::model::{Goal, GoalKind, Model, Query, Requirement};
 use crate::options::{Check, Options};
 use crate::properties;
 use crate::properties::temporal::{TemporalProperty, assumed_fairness};
@@ -53,17 +53,7 @@ impl<'m> Item<'m> {
     }
 
     pub fn tests_values(self) -> bool {
-        let Self::Requirement(Requirement { property, .. }) = self else { return false };
-        let mut queries =
-            Vec::from_iter(property.formula().into_iter().flat_map(Formula::everything).filter_map(Formula::query));
-        if let Property::Within { cause, effect, .. } = property {
-            queries.extend([&cause.state, &effect.state]);
-        }
-        let mut tests_values = false;
-        queries
-            .into_iter()
-            .for_each(|query| query.for_each_atom(&mut |atom| tests_values |= matches!(atom, Query::Value(_))));
-        tests_values
+        matches!(self, Self::Requirement(it) if it.property.has_atom(|atom| matches!(atom, Query::Value(_))))
     }
 
     pub fn report(self, model: &Model, Ruling { verdict, evidence: mut others, method }: Ruling) -> CheckReport {

@@ -1,6 +1,6 @@
 //! The choices that values leave open, and what can keep them from being listed.
 
-use crate::budget::checkpoint;
+use crate::budget::{Limit, checkpoint};
 use crate::model::{Item, Model, PlaceId, TransitionId};
 use crate::source::Span;
 use crate::xpath::{Overrun, Scope, Value};
@@ -28,6 +28,8 @@ pub enum Obstacle {
     TooManyBranches(Span),
     /// The search has met as many different constraints on symbolic values as it was allowed.
     TooManyConstraints(Span),
+    /// A limit ran out while it was being worked out.
+    Stopped(Limit),
     /// This cannot be worked out for symbolic values.
     BeyondSymbols(Span, &'static str),
     /// An expression makes too large a value.

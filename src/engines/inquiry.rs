@@ -22,6 +22,8 @@ pub struct Inquiry {
     pub states: u64,
     pub edges: u64,
     pub is_complete: bool,
+    /// The enumeration has found a loop that adds tokens.
+    pub has_pump: bool,
     pub durations: Durations,
 }
 

@@ -7,6 +7,7 @@ use crate::report::{ENUMERATION, SYMBOLIC_VALUES};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Technique {
     SymbolicValues,
+    FreeChoices,
     Slicing,
     Untiming,
     Widening,
@@ -32,6 +33,7 @@ impl Technique {
     fn names(self) -> (&'static str, &'static str) {
         match self {
             Self::SymbolicValues => (SYMBOLIC_VALUES, "EXPLICIT"),
+            Self::FreeChoices => ("conditions without gaps", "STRUCTURAL_REDUCTION"),
             Self::Slicing => ("slicing off reminders", "STRUCTURAL_REDUCTION"),
             Self::Untiming => ("leaving out time", "STRUCTURAL_REDUCTION"),
             Self::Widening => ("widened zones", "EXPLICIT"),

@@ -150,7 +150,7 @@ impl<'a> Scheduler<'a> {
     fn examine(&mut self, explored: &Explored) {
         let (space, board, questions) = (&explored.space, self.board, self.brief.questions);
         (self.inquiry.states, self.inquiry.edges) = (space.states, space.observations.edges);
-        self.inquiry.is_complete = space.is_complete();
+        (self.inquiry.is_complete, self.inquiry.has_pump) = (space.is_complete(), space.pump.is_some());
         // A small space has the better traces, so it also gets the questions that are answered already.
         let is_small = space.is_complete() && explored.is_small();
         let is_wanted = |index: &usize| is_small || board.outcome(*index).is_none();

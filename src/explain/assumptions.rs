@@ -28,7 +28,10 @@ pub fn about_unknowns(model: &Model, unknowns: Vec<(Vec<Origin>, String)>) -> Ve
         notes.push(note.help(format!("to try other values, such as `''`, list them in `{property}`")));
     }
     if unknowns.len() > MAX_NOTES {
-        let others = words::list(unknowns[MAX_NOTES..].iter().flat_map(|group| &group.0).map(|origin| origin.describe(model)), "and");
+        let others = words::list(
+            unknowns[MAX_NOTES..].iter().flat_map(|group| &group.0).map(|origin| origin.describe(model)),
+            "and",
+        );
         notes.push(Diagnostic::note("assumption", format!("the like is assumed of {others}")));
     }
     notes

@@ -12,7 +12,9 @@ pub fn step(interpreter: Interpreter, state: &State, action: Action, chosen: &Ch
     let outcome = |scope: &Scope| {
         let value = |(index, result): (usize, &OperationResult)| match chosen.results.iter().find(|it| it.0 == index) {
             _ if chosen.fails => Value::fault(),
-            Some((_, value)) if let Some(guard) = transition.guard.as_ref().filter(|_| *value == Value::text(ANYTHING)) => {
+            Some((_, value))
+                if let Some(guard) = transition.guard.as_ref().filter(|_| *value == Value::text(ANYTHING)) =>
+            {
                 interpreter.model.globals[guard.writes[index]].domain.plainest()
             }
             Some((_, value)) if *value != Value::Unknown => value.clone(),

@@ -248,8 +248,9 @@ fn rejection(model: &Model, waiting: &[Waiting]) -> String {
     for waiting in waiting {
         for hindrance in &waiting.hindrances {
             if let Hindrance::False(condition, binding) = hindrance {
-                let tested =
-                    tested_parts(waiting.transition, condition, binding).into_iter().map(|(_, place, path, value)| (place, path, value));
+                let tested = tested_parts(waiting.transition, condition, binding)
+                    .into_iter()
+                    .map(|(_, place, path, value)| (place, path, value));
                 values.extend(tested.filter(|tested| !values.contains(tested)).collect::<Vec<_>>());
             }
         }
@@ -259,9 +260,9 @@ fn rejection(model: &Model, waiting: &[Waiting]) -> String {
         !waiting.iter().any(|waiting| waiting.transition.touch(place).is_some_and(|touch| touch.takes > 0))
     });
     match words::list(
-        values
-            .iter()
-            .map(|(place, path, value)| format!("{}{path} = {}", model.places[*place].name(), words::value(&value.to_string()))),
+        values.iter().map(|(place, path, value)| {
+            format!("{}{path} = {}", model.places[*place].name(), words::value(&value.to_string()))
+        }),
         "with",
     ) {
         values if values.is_empty() => format!("the condition of `{}` is never true", waiting[0].transition.name()),
@@ -348,7 +349,9 @@ fn put_into_words<'m>(
             (&guard.span, format!("`{name}` needs {this}, and {fate}{values}"))
         }
         Hindrance::False(condition, ref binding) => {
-            let values = tested_parts(transition, condition, binding).into_iter().map(|(name, _, path, value)| format!("${name}{path} = {}", words::value(&value.to_string())));
+            let values = tested_parts(transition, condition, binding)
+                .into_iter()
+                .map(|(name, _, path, value)| format!("${name}{path} = {}", words::value(&value.to_string())));
             let (values, this) =
                 (words::list(values, "and"), if is_at_line { "this".into() } else { words::brief(&condition.text) });
             (

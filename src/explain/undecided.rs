@@ -17,6 +17,7 @@ use crate::xpath::{MAX_VALUE_BYTES, MAX_VISITS, MAX_WORKING_BYTES};
 pub fn reason(subject: Subject, space: &Space, cause: Inconclusive) -> Evidence {
     let reached = match (cause, &space.end, &space.observations.obstacle) {
         (Inconclusive::Incomplete, End::Runaway(found), _) => return runaway(subject.model, found),
+        (Inconclusive::Incomplete, _, Some(Obstacle::Stopped(reached))) => *reached,
         (Inconclusive::Incomplete, _, Some(found)) => return obstacle(subject.interpreter, found),
         (Inconclusive::Incomplete, ..) if space.pump.is_some() => return endless(),
         (Inconclusive::Incomplete, &End::Limit(reached), _) | (Inconclusive::Limit(reached), ..) => reached,
@@ -80,7 +81,9 @@ pub fn limit(budget: &Budget, limit: Limit, states: u64) -> Evidence {
         Limit::Formula => Evidence::new("the formula has more than 126 different conditions, or 64 temporal operators")
             .with_help("split it into several requirements"),
         Limit::Obstacle => Evidence::new("a step could not be worked out"),
-        Limit::Values => Evidence::new("it could not be worked out for which unknown values the loops end"),
+        Limit::Values => {
+            Evidence::new("it could not be worked out where the loops lead for each of the unknown values")
+        }
     }
 }
 
@@ -126,6 +129,9 @@ pub fn obstacle(interpreter: Interpreter, obstacle: &Obstacle) -> Evidence {
             ),
             "state fewer values",
         ),
+        Obstacle::Stopped(_) => {
+            return Evidence::new("the time or the memory ran out before the first state was known");
+        }
         Obstacle::LargeRange => return Evidence::new("a stated range has too many values to try each of them"),
         Obstacle::TooManyBranches(span) => (
             span,

@@ -303,6 +303,17 @@ impl Property {
         }
     }
 
+    pub fn has_atom(&self, is_meant: impl Fn(&Query) -> bool) -> bool {
+        let mut queries =
+            Vec::from_iter(self.formula().into_iter().flat_map(Formula::everything).filter_map(Formula::query));
+        if let Self::Within { cause, effect, .. } = self {
+            queries.extend([&cause.state, &effect.state]);
+        }
+        let mut has_one = false;
+        queries.into_iter().for_each(|query| query.for_each_atom(&mut |atom| has_one |= is_meant(atom)));
+        has_one
+    }
+
     /// If it only asks whether a state can be reached: which, and whether it should be.
     pub fn reachability(&self) -> Option<(&Query, bool)> {
         match (self, self.formula()?.negated()) {

@@ -3,15 +3,21 @@
 
 use std::sync::Arc;
 
-use super::program::{Program, Test};
+use super::program::{Holder, Program, Test};
 use super::theory;
+use super::variable::{Aspect, Token, Variable};
 use super::variable::{Atom, Sort, Subject, Symbol};
 use crate::budget::checkpoint;
 use crate::dataflow::Obstacle;
+use crate::linear::Relation;
+use crate::model::TokenType;
 use crate::source::Span;
+use crate::xpath::Value;
 
 /// Of one step.
 pub const MAX_BRANCHES: usize = 1 << 14;
+/// Of a stated range that is looked at in detail, so few values are tried one by one.
+const FEW_VALUES: u64 = 256;
 
 #[derive(Clone)]
 pub struct Fact {
@@ -110,6 +116,25 @@ impl Branch<'_> {
         let symbol = self.next_symbol;
         self.next_symbol.index += 1;
         Subject::symbol(symbol, shape, sort)
+    }
+
+    pub fn unknown(&mut self, holder: Holder, declared: TokenType) -> Token {
+        let shapes = &self.program.shapes;
+        Token::Open(self.fresh(shapes.of(holder), shapes.sort(shapes.of(holder), declared)))
+    }
+
+    pub fn within(&mut self, holder: Holder, least: i64, most: i64) -> Token {
+        let shapes = &self.program.shapes;
+        let (shape, more) = (shapes.of(holder), most.abs_diff(least));
+        if more == 0 || (more < FEW_VALUES && shapes.is_seen_in_detail(shape)) {
+            let offset = self.choose(more as usize + 1) as i64;
+            return Token::Known(Value::text(&(least + offset).to_string()));
+        }
+        let subject = self.fresh(shape, Sort { is_number: Some(true), is_integer: true, ..Sort::default() });
+        let number = Variable::Of(Arc::clone(&subject), Aspect::Number);
+        self.define(number.compared(Relation::AtLeast, least));
+        self.define(number.compared(Relation::AtMost, most));
+        Token::Open(subject)
     }
 
     pub fn known(&self) -> impl Iterator<Item = &Atom> {

@@ -141,7 +141,7 @@ impl Branch<'_> {
     }
 }
 
-fn known_scope<'s>(site: &'s Site, tokens: &'s [Token]) -> Option<Vec<(&'s str, &'s Value)>> {
+pub fn known_scope<'s>(site: &'s Site, tokens: &'s [Token]) -> Option<Vec<(&'s str, &'s Value)>> {
     site.names.iter().zip(tokens).map(|(name, token)| Some((name.as_str(), token.known()?))).collect()
 }
 

@@ -92,8 +92,8 @@ impl<'a> Guesses<'a> {
         match self.random.u8(..if round < 16 { 5 } else { 14 }) {
             0 | 1 => self.random.i32(0..=reach).to_string(),
             2 => spell_number(self.near_literal().abs()),
- 3 if round < 16 => self.literal(),
- 3 => spell_number(self.near_literal()),
+            3 if round < 16 => self.literal(),
+            3 => spell_number(self.near_literal()),
             4 => self.literal(),
             5 => self.random.i32(-reach..=reach).to_string(),
             6 => spell_number(f64::from(self.random.i32(-reach..=reach)) / 4.0),

@@ -3,6 +3,7 @@
 
 mod branch;
 mod evaluate;
+mod exhaustive;
 mod guards;
 mod guess;
 mod program;
@@ -20,5 +21,5 @@ pub use self::program::{Holder, Program, Site, Test};
 pub use self::realize::realize;
 pub use self::shapes::Shapes;
 pub use self::valuation::{ANYTHING, Valuation};
-pub use self::variable::{Aspect, Atom, Root, Sort, Subject, Symbol, Token, Variable, rename, symbols};
+pub use self::variable::{Aspect, Atom, Root, Subject, Symbol, Token, Variable, rename, symbols};
 pub use self::wording::in_words;

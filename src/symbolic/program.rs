@@ -150,14 +150,7 @@ impl<'m> Program<'m> {
     fn find_counters(&mut self) {
         let flows = Vec::from_iter(self.flows());
         let leads_back = |site: &Site| {
-            let (mut pending, mut reached) = (Vec::from_iter(site.target), BTreeSet::new());
-            while let Some(holder) = pending.pop() {
-                crate::budget::checkpoint();
-                if reached.insert(holder) {
-                    let onwards = &flows[flows.partition_point(|flow| flow.0 < holder)..];
-                    pending.extend(onwards.iter().take_while(|flow| flow.0 == holder).map(|flow| flow.1));
-                }
-            }
+            let reached = reached(&flows, site.target);
             site.sources.iter().any(|source| reached.contains(source))
         };
         let repeats = self.model.repeating();
@@ -191,6 +184,28 @@ impl<'m> Program<'m> {
     pub fn has_counters(&self) -> bool {
         self.sites().any(|site| site.is_counter)
     }
+
+    /// Whether a test compares a counter with a value of which nothing is stated. Such a loop has any number of rounds.
+    pub fn has_open_counters(&self) -> bool {
+        let flows = Vec::from_iter(self.flows());
+        let counters = reached(&flows, self.sites().filter(|site| site.is_counter).filter_map(|site| site.target));
+        let unknowns = reached(&flows, self.dataflow.unknown_origins(self.model).into_iter().map(Holder::from));
+        let uses = |site: &Site, holders: &BTreeSet<Holder>| site.sources.iter().any(|source| holders.contains(source));
+        self.sites().any(|site| site.target.is_none() && uses(site, &counters) && uses(site, &unknowns))
+    }
+}
+
+/// `flows` is sorted.
+fn reached(flows: &[(Holder, Holder)], starts: impl IntoIterator<Item = Holder>) -> BTreeSet<Holder> {
+    let (mut pending, mut reached) = (Vec::from_iter(starts), BTreeSet::new());
+    while let Some(holder) = pending.pop() {
+        crate::budget::checkpoint();
+        if reached.insert(holder) {
+            let onwards = &flows[flows.partition_point(|flow| flow.0 < holder)..];
+            pending.extend(onwards.iter().take_while(|flow| flow.0 == holder).map(|flow| flow.1));
+        }
+    }
+    reached
 }
 
 fn copies(model: &Model, dataflow: &Dataflow) -> Vec<(Holder, Holder)> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::variable::Sort;
 use crate::budget::checkpoint;
-use crate::dataflow::Dataflow;
+use crate::dataflow::{Dataflow, Origin};
 use crate::linear::Relation;
 use crate::model::{Item, Model, PlaceId, TokenType, TransitionId};
 use crate::xpath::{Field, Function, Sketch, Type, Unary, Value, parse_number};
@@ -19,6 +19,15 @@ pub enum Holder {
     Place(PlaceId),
     Result(TransitionId, usize),
     Global(usize),
+}
+
+impl From<Origin> for Holder {
+    fn from(origin: Origin) -> Self {
+        match origin {
+            Origin::Input(place) => Self::Place(place),
+            Origin::Result(id, index) => Self::Result(id, index),
+        }
+    }
 }
 
 /// The uses of a part, as bits.

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use super::strings::texts;
 use super::variable::{Aspect, Atom, Variable};
 use crate::linear::{self, Projection, Rational, Relation, Sum};
+use crate::xpath::Operator;
 
 fn variables(atoms: &[Atom]) -> BTreeSet<&Variable> {
     let mut all = BTreeSet::new();
@@ -19,6 +20,9 @@ fn axioms(variable: &Variable) -> Vec<Atom> {
         Variable::Of(_, Aspect::Count | Aspect::Length) => vec![variable.compared(Relation::AtLeast, 0)],
         Variable::Of(subject, Aspect::Number) if let Some(least) = subject.sort.least => {
             vec![variable.compared(Relation::AtLeast, least)]
+        }
+        Variable::Nonlinear(Operator::Times, factors) if factors[0] == factors[1] => {
+            vec![variable.compared(Relation::AtLeast, 0)]
         }
         Variable::Floor(operand) => {
             let floor = Sum::of(variable.clone());

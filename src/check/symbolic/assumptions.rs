@@ -5,7 +5,7 @@ use crate::diagnostic::Diagnostic;
 use crate::explain::assumptions::{about_lists, about_unknowns};
 use crate::interpreter::Interpreter;
 use crate::model::{Model, TokenType};
-use crate::symbolic::{Holder, Program, Shapes};
+use crate::symbolic::{Program, Shapes};
 use crate::words;
 use crate::xpath::{Field, Operator, Sketch, Type, show_path};
 
@@ -18,8 +18,7 @@ pub fn notes(interpreter: Interpreter, program: &Program) -> Vec<Diagnostic> {
     // Values of which the same is assumed share a note.
     let mut unknowns = Vec::<(Vec<Origin>, Vec<String>)>::new();
     for origin in interpreter.dataflow.unknown_origins(model) {
-        let (holder, declared) = arrival(model, origin);
-        let claims = claims(shapes, shapes.of(holder), declared);
+        let claims = claims(shapes, shapes.of(origin.into()), declared_type(model, origin));
         match unknowns.iter_mut().find(|(_, known)| *known == claims) {
             Some((origins, _)) => origins.push(origin),
             None => unknowns.extend((!claims.is_empty()).then(|| (vec![origin], claims))),
@@ -35,11 +34,10 @@ pub fn notes(interpreter: Interpreter, program: &Program) -> Vec<Diagnostic> {
     notes
 }
 
-/// Where it is first held, and the type that is declared there.
-fn arrival(model: &Model, origin: Origin) -> (Holder, TokenType) {
+fn declared_type(model: &Model, origin: Origin) -> TokenType {
     match origin {
-        Origin::Input(place) => (Holder::Place(place), model.places[place].token_type),
-        Origin::Result(id, index) => (Holder::Result(id, index), model.result_type(id, index)),
+        Origin::Input(place) => model.places[place].token_type,
+        Origin::Result(id, index) => model.result_type(id, index),
     }
 }
 
@@ -58,8 +56,7 @@ fn claims(shapes: &Shapes, shape: usize, declared: TokenType) -> Vec<String> {
             (true, true) => "selects no nodes that differ",
             (true, false) => continue,
         };
-        let claim =
-            kind(shapes, shape, TokenType::Any).map_or(nodes.into(), |kind| format!("{nodes} and is {kind}"));
+        let claim = kind(shapes, shape, TokenType::Any).map_or(nodes.into(), |kind| format!("{nodes} and is {kind}"));
         let index = parts.iter().position(|part| part.0 == claim).unwrap_or_else(|| {
             parts.push((claim, Vec::new()));
             parts.len() - 1

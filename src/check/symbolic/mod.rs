@@ -6,9 +6,10 @@
 
 mod assumptions;
 mod firings;
+mod free_choices;
 mod rounds;
 
-use self::rounds::{Goal, Rounds};
+use self::rounds::{Goal, Round, Rounds};
 use super::docket::{Docket, Inquirer};
 use crate::budget::Budget;
 use crate::dataflow::{Dataflow, MAX_CHOICES};
@@ -37,17 +38,23 @@ pub fn decide(docket: &mut Docket, budget: &Budget, inquire: &mut impl Inquirer)
     let exact = |stores| Precision { max_stores: stores, ..Precision::default() };
     let mut rounds = Rounds::new(docket, &program, budget, inquire);
     let first = rounds.first(&exact(Some(extra + if program.has_counters() { STORES_WITH_COUNTERS } else { STORES })));
-    let mut is_full = first.is_full;
-    if has_loops && (first.is_full || first.lessons.wants_more) {
-        is_full = widen(&mut rounds, extra);
+    let is_large = first.is_full || first.is_late;
+    if is_large {
+        rounds.free_choices();
     }
-    if is_full {
+    let widened =
+        if has_loops && (first.is_full || first.lessons.wants_more) { widen(&mut rounds, extra) } else { None };
+    let latest = widened.as_ref().unwrap_or(&first);
+    if (latest.is_full || latest.is_late) && !latest.has_pump {
         for goal in [Goal::Checks, Goal::Firings] {
             refine(&mut rounds, goal, has_loops, extra);
         }
     }
-    if first.is_full || first.is_late {
-        rounds.last(&exact(budget.max_states.is_none().then_some(MANY_STORES + extra)));
+    let thorough = exact(budget.max_states.is_none().then_some(MANY_STORES + extra));
+    if is_large && program.has_open_counters() && budget.max_states.is_none() {
+        rounds.hunt(&thorough);
+    } else if is_large {
+        rounds.last(&thorough);
     }
     rounds.finish();
 }
@@ -70,17 +77,19 @@ fn has_loops(program: &Program) -> bool {
     program.model.transitions.indices().any(|id| repeats[id] && writes_values(id))
 }
 
-/// Returns whether there were too many stores even so.
-fn widen(rounds: &mut Rounds<impl Inquirer>, extra: usize) -> bool {
+/// Returns the last round that it took.
+fn widen(rounds: &mut Rounds<impl Inquirer>, extra: usize) -> Option<Round> {
+    let mut latest = None;
     for depth in DEPTHS {
         let precision = Precision { tracked: None, depth: Some(depth), max_stores: Some(2 * STORES + extra) };
-        match rounds.next(&precision, Goal::Both) {
-            Some(round) if round.is_full => return true,
-            Some(round) if round.lessons.wants_more => {}
-            _ => break,
+        let Some(round) = rounds.next(&precision, Goal::Both) else { break };
+        let is_last = round.is_full || round.is_late || round.has_pump || !round.lessons.wants_more;
+        latest = Some(round);
+        if is_last {
+            break;
         }
     }
-    false
+    latest
 }
 
 fn refine(rounds: &mut Rounds<impl Inquirer>, goal: Goal, has_loops: bool, extra: usize) {

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::assumptions;
 use super::firings::Firings;
+use super::{assumptions, free_choices};
 use crate::budget::Budget;
 use crate::check::docket::{Docket, Inquirer};
 use crate::engines::{Ruling, Technique};
@@ -16,7 +16,7 @@ use crate::symbolic::{Program, Test};
 use crate::words;
 
 /// The first round gives way after this, in case it is the exact values that make the model large.
-const FIRST_TIME: Duration = Duration::from_secs(3);
+const FIRST_TIME: Duration = Duration::from_secs(1);
 /// For more causes of what is known to be violated, and for the times.
 const EXTRA_TIME: Duration = Duration::from_millis(1500);
 const MAX_LABELS: usize = 4;
@@ -34,6 +34,8 @@ pub struct Round {
     /// It had more stores than it was allowed.
     pub is_full: bool,
     pub is_late: bool,
+    /// It found a loop that adds tokens, which no more detail about values is likely to rule out.
+    pub has_pump: bool,
     pub lessons: Lessons,
 }
 
@@ -102,9 +104,32 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
         Some(round)
     }
 
+    pub fn free_choices(&mut self) {
+        let open = Vec::from_iter((0..self.docket.items.len()).filter(|&index| self.docket.is_open(index)));
+        let budget = self.budget.fraction(3);
+        for (index, ruling) in free_choices::prove(self.docket, self.program, open, &budget, self.inquire) {
+            self.record(index, ruling, true);
+        }
+    }
+
+    /// Dead transitions are asked about last, so with `Goal::Both` they would get no time from a long search.
     pub fn last(&mut self, precision: &Precision) {
-        if self.needs_verdict(Goal::Both) && !self.is_blocked {
-            self.run(precision, Goal::Both, self.budget);
+        for (goal, budget) in [(Goal::Firings, self.budget.fraction(4)), (Goal::Checks, self.budget.clone())] {
+            if self.needs_verdict(goal) && !self.is_blocked && budget.check_time().is_ok() {
+                // The margin is for the assumptions.
+                self.run(precision, goal, &budget.clone().after(budget.time_left().min(EXTRA_TIME * 16) / 16));
+            }
+        }
+    }
+
+    /// A short search for a bug that takes more rounds of a loop. It leaves the reasons for what stays open as they are.
+    pub fn hunt(&mut self, precision: &Precision) {
+        let is_violated = |ruling: &Ruling| ruling.verdict == Verdict::Violated;
+        if self.needs_verdict(Goal::Both) && !self.is_blocked && !self.docket.rulings.iter().any(is_violated) {
+            let before = self.docket.rulings.clone();
+            self.run(precision, Goal::Both, &self.budget.part(EXTRA_TIME.min(self.budget.time_left() / 2)));
+            let open = self.docket.rulings.iter_mut().zip(before).filter(|(now, _)| now.verdict == Verdict::Unknown);
+            open.for_each(|(now, before)| *now = before);
         }
     }
 
@@ -133,10 +158,12 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
             }
         };
         let (subject, knowledge) = (self.docket.subject(&net, budget), net.valued().expect("it is symbolic").knowledge);
+        let mut has_pump = false;
         if goal != Goal::Firings && (is_first || !asked.is_empty() || self.program.model.states_time()) {
-            let rulings = self.docket.ask(subject, &asked, false, self.inquire);
-            let is_settled = !knowledge.is_full() && !knowledge.lessons().wants_more;
-            for (&index, ruling) in asked.iter().zip(rulings) {
+            let inquiry = self.docket.ask(subject, &asked, false, self.inquire);
+            has_pump = inquiry.has_pump;
+            let is_settled = !knowledge.is_full() && !knowledge.lessons().wants_more && budget.check_time().is_ok();
+            for (&index, ruling) in asked.iter().zip(inquiry.rulings) {
                 match &mut self.firings {
                     Some((_, firings))
                         if dead == Some(index) && !(knowledge.is_exact() && ruling.verdict != Verdict::Unknown) =>
@@ -159,9 +186,9 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
         let round = Round {
             is_full: knowledge.is_full(),
             is_late: budget.check_time().is_err(),
+            has_pump,
             lessons: knowledge.lessons().clone(),
         };
-        if std::env::var_os("DBG").is_some() { eprintln!("DBG round t={:?} tracked={:?} depth={:?} full={} late={} more={} lessons={} stores={} open={:?}", self.budget.elapsed(), precision.tracked.as_ref().map(|t| t.len()), precision.depth, round.is_full, round.is_late, round.lessons.wants_more, round.lessons.tests.len(), knowledge.names_used(0), (0..self.docket.items.len()).filter(|&i| self.docket.is_open(i)).collect::<Vec<_>>()); }
         self.is_blocked |= round.lessons.has_met_obstacle;
         self.suspect = round.lessons.suspect.clone().or(self.suspect.take());
         if self.best.is_none() || !(round.is_full || round.is_late || precision.tracked.is_some()) {
@@ -183,6 +210,8 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
             if ruling.verdict != Verdict::Unknown {
                 ruling.method.0.retain(|&technique| technique != Technique::Enumeration);
                 ruling.method.0.insert(0, Technique::SymbolicValues);
+            } else {
+                ruling.method = Technique::Enumeration.into();
             }
             self.docket.rulings[index] = ruling;
         }
@@ -191,10 +220,18 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
     /// Says what is assumed, and what would decide the rest.
     pub fn finish(self) {
         let Self { docket, program, budget, best, suspect, has_decided, provisional, .. } = self;
+        let is_unbounded = docket
+            .items
+            .iter()
+            .zip(&docket.rulings)
+            .any(|(item, ruling)| item.is(Check::Bounded) && ruling.verdict == Verdict::Violated);
         for ruling in docket.rulings.iter_mut().filter(|ruling| ruling.verdict == Verdict::Unknown) {
             let reason = &mut ruling.evidence[0];
             if let Some(suspect) = suspect.as_ref().filter(|_| reason.message == undecided::no_values().message) {
                 describe_suspect(program, suspect, reason);
+            }
+            if reason.message == undecided::endless().message && !is_unbounded {
+                *reason = Evidence::new("tokens can pile up as far as unknown values allow, so the states have no end");
             }
             undecided::ask_for_values(docket.interpreter, reason);
         }

@@ -64,7 +64,9 @@ impl Valued<'_> {
             }
             if cases.iter().all(is_covered) {
                 let aimed = |atoms| Path {
- aims: path.aims.iter().cloned().chain([Aim { after_hops: loop_from, atoms }]).collect(), ..path.clone() };
+                    aims: path.aims.iter().cloned().chain([Aim { after_hops: loop_from, atoms }]).collect(),
+                    ..path.clone()
+                };
                 return cases.into_iter().map(aimed).find(|path| self.witness(path).is_some());
             }
             cases = earlier.iter().map(|case| theory::simplified(case)).collect();

@@ -6,16 +6,13 @@ use super::components::{Components, Member};
 use super::store::{Binding, Choices, Slot, Slots, Store, Verdicts};
 use crate::dataflow::{MAX_CHOICES, Obstacle, combinations};
 use crate::interpreter::{Action, StepKind};
-use crate::linear::Relation;
-use crate::model::{Item, Model, PlaceId, TokenType, Transition, TransitionId, Written};
+use crate::model::{Item, Model, PlaceId, Transition, TransitionId, Written};
 use crate::options::TokenOrder;
-use crate::symbolic::{Aspect, Branch, Holder, Site, Sort, Subject, Test, Token, Variable};
+use crate::symbolic::{Branch, Holder, Site, Subject, Test, Token};
 use crate::xpath::Value;
 
 /// Each store holds its own copy of a queue.
 const MAX_QUEUE: usize = 1024;
-/// Of a stated range that is looked at in detail, so few values are tried one by one.
-const FEW_VALUES: u64 = 256;
 
 /// A store while a step works on it, in one branch.
 pub struct Draft<'d, 'b> {
@@ -63,31 +60,12 @@ impl<'b> Draft<'_, 'b> {
     fn input(&mut self, id: PlaceId) -> Token {
         let (place, holder) = (&self.model().places[id], Holder::Place(id));
         if let Some(range) = &place.range {
-            return self.within(holder, *range.start(), *range.end());
+            return self.branch.within(holder, *range.start(), *range.end());
         }
         match self.branch.pick(&place.choices) {
             Some(value) => Token::Known(value.clone()),
-            None => self.unknown(holder, place.token_type),
+            None => self.branch.unknown(holder, place.token_type),
         }
-    }
-
-    fn unknown(&mut self, holder: Holder, declared: TokenType) -> Token {
-        let shapes = &self.branch.program.shapes;
-        Token::Open(self.branch.fresh(shapes.of(holder), shapes.sort(shapes.of(holder), declared)))
-    }
-
-    fn within(&mut self, holder: Holder, least: i64, most: i64) -> Token {
-        let shapes = &self.branch.program.shapes;
-        let (shape, more) = (shapes.of(holder), most.abs_diff(least));
-        if more == 0 || (more < FEW_VALUES && shapes.is_seen_in_detail(shape)) {
-            let offset = self.branch.choose(more as usize + 1) as i64;
-            return Token::Known(Value::text(&(least + offset).to_string()));
-        }
-        let subject = self.branch.fresh(shape, Sort { is_number: Some(true), is_integer: true, ..Sort::default() });
-        let number = Variable::Of(Arc::clone(&subject), Aspect::Number);
-        self.branch.define(number.compared(Relation::AtLeast, least));
-        self.branch.define(number.compared(Relation::AtMost, most));
-        Token::Open(subject)
     }
 
     /// The tokens that an arc may pick from a place that has some.
@@ -187,11 +165,11 @@ impl<'b> Draft<'_, 'b> {
     fn result(&mut self, id: TransitionId, index: usize) -> Result<Token, Obstacle> {
         let (model, holder) = (self.model(), Holder::Result(id, index));
         let Some(items) = &model.transitions[id].results[index].stated else {
-            return Ok(self.unknown(holder, model.result_type(id, index)));
+            return Ok(self.branch.unknown(holder, model.result_type(id, index)));
         };
         let chosen = self.branch.choose(items.len());
         match (&items[chosen], &self.branch.program.transitions[id].stated[index][chosen]) {
-            (Item::Range(range), _) => Ok(self.within(holder, *range.start(), *range.end())),
+            (Item::Range(range), _) => Ok(self.branch.within(holder, *range.start(), *range.end())),
             (Item::Payload(value), _) => Ok(Token::Known(value.clone())),
             (Item::Expression(_), site) => site.as_ref().map_or(Ok(Token::UNSEEN), |site| self.compute(site)),
         }

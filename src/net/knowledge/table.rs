@@ -72,6 +72,7 @@ pub struct Knowledge<'m> {
     is_exact: AtomicBool,
     keeps_clocks_apart: AtomicBool,
     lessons: Mutex<Lessons>,
+    budget: &'m Budget,
     lease: Lease<'m>,
 }
 
@@ -118,6 +119,7 @@ impl<'m> Knowledge<'m> {
             is_exact: true.into(),
             keeps_clocks_apart: true.into(),
             lessons: Mutex::default(),
+            budget,
             lease: budget.empty_lease(),
         };
         knowledge.attach(counters.len(), rules);
@@ -238,7 +240,7 @@ impl<'m> Knowledge<'m> {
         if let Some(transfers) = known().get(&situation) {
             return transfers.clone();
         }
-        let transfers = self.work_out(index, &situation);
+        let transfers = self.budget.optional(|| self.work_out(index, &situation)).map_err(Obstacle::Stopped)?;
         if transfers.as_ref().is_err_and(|obstacle| !matches!(obstacle, Obstacle::TooManyConstraints(_))) {
             self.lessons().has_met_obstacle = true;
         }

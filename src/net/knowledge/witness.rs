@@ -1,15 +1,16 @@
 //! Finds real values for a path. Where there are none, it finds the tests that rule the path out, so that
 //! the next search can remember them: counterexample-guided abstraction refinement.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::ways::{Valued, Way};
 use crate::budget::checkpoint;
+use crate::linear::{Rational, Relation, Sum};
 use crate::model::{ByPlace, PlaceId, Tokens};
 use crate::net::{Aim, Path};
 use crate::symbolic::{
-    Atom, Fact, Subject, Symbol, Test, Token, Valuation, Variable, in_words, realize, rename, theory,
+    Aspect, Atom, Fact, Root, Subject, Symbol, Test, Token, Valuation, Variable, in_words, realize, rename, theory,
 };
 use crate::xpath::Value;
 
@@ -41,6 +42,7 @@ struct Run {
     /// Each with the names of the symbols of each of its transfers.
     ways: Vec<(Way, Vec<Vec<u32>>)>,
     facts: Vec<Fact>,
+    computed: BTreeMap<Variable, Sum<Variable>>,
     /// For the words of a suspect.
     names: Vec<(String, Arc<Subject>)>,
 }
@@ -55,11 +57,31 @@ impl Run {
             *next += made;
             *present = transfer.survivors.iter().map(|&index| names[index as usize]).collect();
             let name = &mut |symbol| named(&names, symbol);
-            self.facts
-                .extend(transfer.facts.iter().map(|fact| Fact { atom: rename(&fact.atom, name), test: fact.test }));
+            let first_new = Symbol { group: transfer.group as u32, index: self.groups[transfer.group].1 - made };
+            transfer.facts.iter().for_each(|fact| self.add(rename(&fact.atom, name), fact.test, first_new));
             all_names.push(names);
         }
         self.ways.push((way, all_names));
+    }
+
+    /// A computed number is replaced by what it is computed from. Each round of a counter would otherwise
+    /// add a link to a chain of equations, which costs the solver far more.
+    fn add(&mut self, atom: Atom, test: Option<Test>, first_new: Symbol) {
+        let mut form = Sum::constant(-atom.bound().clone());
+        for (variable, factor) in atom.form().terms() {
+            form = form
+                .plus(&self.computed.get(variable).cloned().unwrap_or_else(|| Sum::of(variable.clone())).times(factor));
+        }
+        if let (None, Relation::Equal, Some((last @ Variable::Of(subject, Aspect::Number), factor))) =
+            (test, atom.relation(), form.terms().last())
+            && matches!(subject.root, Root::Symbol(symbol) if symbol >= first_new)
+        {
+            self.computed.insert(last.clone(), Sum::of(last.clone()).minus(&form.times(&(Rational::ONE / factor))));
+        }
+        match Atom::new(&form, atom.relation(), &Sum::constant(Rational::ZERO)) {
+            Ok(atom) => self.facts.push(Fact { atom, test }),
+            Err(truth) => self.facts.extend((!truth).then_some(Fact { atom, test })),
+        }
     }
 
     fn present(&self) -> impl FnMut(Symbol) -> Symbol {
@@ -108,7 +130,7 @@ impl Valued<'_> {
     /// Also says whether it had to choose among ways.
     fn run(self, path: &Path, attempt: u64, wants_names: bool) -> Option<(Run, bool)> {
         let groups = self.knowledge.groups().map(|_| (Vec::new(), 0)).collect();
-        let mut run = Run { groups, ways: Vec::new(), facts: Vec::new(), names: Vec::new() };
+        let mut run = Run { groups, ways: Vec::new(), facts: Vec::new(), computed: BTreeMap::new(), names: Vec::new() };
         let (mut random, mut has_choices, mut counters) =
             (fastrand::Rng::with_seed(attempt), false, path.start.clone());
         let mut ways = self.ways_to_start(&counters);

@@ -49,8 +49,12 @@ impl<'n> Program<'n> {
     }
 
     fn new(net: &'n Net<'n>, layout: &'n Layout, rules: &ByRule<Rule>) -> Self {
-        // With events or time, each rule depends on every other.
-        let sleep = if net.is_timed() { Sleep::none() } else { Sleep::new(rules, net.counters.len()) };
+        // With events or time, each rule depends on every other. With symbolic values, many do.
+        let sleep = if net.is_timed() || net.valued().is_some() {
+            Sleep::none()
+        } else {
+            Sleep::new(rules, net.counters.len())
+        };
         let mut program =
             Self { net, layout, is_backward: false, tests: Vec::new(), rules: Vec::new(), guards: Vec::new(), sleep };
         let mut known = HashMap::new();
