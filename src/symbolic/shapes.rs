@@ -139,6 +139,9 @@ impl Shapes {
             let shape = shapes.holder(Holder::Place(id));
             let given = place.tokens.runs().map(|(value, _)| value).chain(&place.choices).chain(&place.values);
             given.for_each(|value| shapes.add_known(shape, value));
+            if place.range.is_some() {
+                shapes.all[shape].known |= used::AS_NUMBER;
+            }
             if matches!(place.token_type, TokenType::Integer { .. }) {
                 shapes.all[shape].uses |= used::AS_NUMBER;
             }
@@ -147,8 +150,10 @@ impl Shapes {
             for (index, result) in transition.results.iter().enumerate().filter(|it| dataflow.sees_result(id, it.0)) {
                 let shape = shapes.holder(Holder::Result(id, index));
                 for item in result.stated.iter().flatten() {
-                    if let Item::Payload(value) = item {
-                        shapes.add_known(shape, value);
+                    match item {
+                        Item::Payload(value) => shapes.add_known(shape, value),
+                        Item::Range(_) => shapes.all[shape].known |= used::AS_NUMBER,
+                        Item::Expression(_) => {}
                     }
                 }
             }
