@@ -12,6 +12,8 @@ use crate::xpath::{Application, Field, Operator, Search, Sketch, Type, Unary, Va
 
 /// A loop that applies a function to its own result would make ever deeper terms.
 const MAX_TERM_DEPTH: usize = 3;
+/// A remainder that goes into a token is split into its values, if there are no more than this.
+const FEW_REMAINDERS: u8 = 8;
 
 /// What is known is computed in doubles, as XPath does. Only sums with a symbol in them are exact.
 #[derive(Clone)]
@@ -328,13 +330,21 @@ impl Evaluation<'_, '_> {
     /// It has the sign of the dividend.
     fn remainder(&mut self, dividend: &Sum<Variable>, divisor: &Rational) -> Sum<Variable> {
         let divisor = divisor.clone().max(-divisor.clone());
-        let of_positive =
-            |sum: &Sum<Variable>| sum.minus(&floor(sum.times(&(Rational::ONE / &divisor))).times(&divisor));
         if self.branch.compare_sums(dividend, Relation::AtLeast, &Sum::constant(Rational::ZERO)) {
-            of_positive(dividend)
+            self.remainder_of_positive(dividend, &divisor)
         } else {
-            negative(&of_positive(&negative(dividend)))
+            negative(&self.remainder_of_positive(&negative(dividend), &divisor))
         }
+    }
+
+    /// A counter that wraps round is best followed by its values, since no one constraint describes its cycle.
+    fn remainder_of_positive(&mut self, dividend: &Sum<Variable>, divisor: &Rational) -> Sum<Variable> {
+        let remainder = dividend.minus(&floor(dividend.times(&(Rational::ONE / divisor))).times(divisor));
+        if self.site.target.is_none() || !remainder.is_integer() || *divisor > Rational::from(FEW_REMAINDERS) {
+            return remainder;
+        }
+        let mut values = (0..FEW_REMAINDERS).map(|value| Sum::constant(Rational::from(value)));
+        values.find(|value| self.branch.compare_sums(&remainder, Relation::AtMost, value)).unwrap_or(remainder)
     }
 
     fn beyond(&self, what: &'static str) -> Obstacle {
