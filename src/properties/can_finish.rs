@@ -36,7 +36,12 @@ impl Question for CanFinish<'_> {
             Finding::Run(path) => deadlock::explain(subject, path)?,
             Finding::Doomed(path) => without_sequel(subject.replay(path)?),
             Finding::Cycle(lasso) => {
-                ending_in_loop(subject, &subject.replay(&lasso.path.prefix(lasso.loop_from))?, lasso)?
+                let doomed = subject.replay(&lasso.path.prefix(lasso.loop_from))?;
+                match ending_in_loop(subject, &doomed, lasso) {
+                    // Real values may have to go round in another way, but cannot get out either.
+                    Err(Inconclusive::NoValues) => without_sequel(doomed),
+                    evidence => evidence?,
+                }
             }
             _ => return Err(Inconclusive::Replay),
         };
