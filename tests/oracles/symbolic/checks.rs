@@ -11,8 +11,10 @@ use crate::naive::Naive;
 use crate::random::{self, Dialect};
 use crate::time::timed_workflow;
 use gwcheck::internals::ALL_CHECKS;
+use gwcheck::internals::modules::model::Model;
 use gwcheck::internals::modules::options::TokenOrder;
 use gwcheck::internals::modules::report::{ModelReport, Verdict};
+use gwcheck::internals::modules::xpath::Value;
 
 /// The plain interpreter is slow.
 const MAX_NAIVE_STATES: u64 = 150;
@@ -54,6 +56,11 @@ pub fn timed(random: &mut Rng) -> (String, String) {
     (workflow.draft.text(), workflow.with_ranges(random))
 }
 
+/// Otherwise a trace may have values that the oracle has not tried.
+fn states_all_inputs(model: &Model) -> bool {
+    model.places.iter().all(|place| place.range.is_some() || place.tokens.count_of(&Value::Unknown) == 0)
+}
+
 /// Gives the verdicts of trying every value, unless there are too many.
 pub fn agree(trial: &Trial, doubt: Doubt, notes: &mut Notes) -> Option<ModelReport> {
     let expected = trial.with_every_value()?;
@@ -73,6 +80,7 @@ pub fn agree(trial: &Trial, doubt: Doubt, notes: &mut Notes) -> Option<ModelRepo
     }
     if expected.states <= MAX_NAIVE_STATES
         && !trial.model.states_time()
+        && states_all_inputs(&trial.model)
         && let Some(naive) = Naive::explore(&trial.model, MAX_NAIVE_STATES as usize)
     {
         traces::locate_all(&trial.model, &naive, &found, notes);
@@ -94,6 +102,7 @@ fn verdicts_equal_those_of_trying_every_value() {
             notes.count("livelock for some values");
         }
     });
+    survey.assert_unknown_at_most(2);
     survey.assert_often(80, ["compared", "located trace"]);
     survey.assert_often(4, Feature::all().map(|feature| format!("{feature:?}")));
     survey.assert_often(20, ["Fifo", "Any"]);

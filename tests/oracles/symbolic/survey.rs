@@ -15,11 +15,18 @@ pub struct Notes {
     pub model: String,
     seen: Vec<String>,
     faults: Vec<String>,
+    doubts: Vec<String>,
 }
 
 impl Notes {
     pub fn count(&mut self, what: impl Display) {
         self.seen.push(what.to_string());
+    }
+
+    /// For a verdict of `unknown`.
+    pub fn doubt(&mut self, reason: impl Display) {
+        self.count("unknown");
+        self.doubts.push(reason.to_string());
     }
 
     pub fn fail(&mut self, fault: impl Display) {
@@ -42,6 +49,7 @@ impl Survey {
                     notes.fail("a panic");
                 }
                 notes.seen.drain(..).for_each(|what| *counts.entry(what).or_default() += 1);
+                notes.doubts.iter().for_each(|reason| println!("undecided in seed {seed}: {reason}"));
                 if let Some(fault) = notes.faults.first() {
                     println!("seed {seed}, {} bytes: {fault}", notes.model.len());
                     failures.push((seed, notes));
