@@ -37,6 +37,7 @@ pub fn is_satisfiable<V: Unknown>(all: &[Constraint<V>]) -> Option<bool> {
 }
 
 /// Any solution, with a value for every unknown that occurs. `None` if there is none, or the search gave up.
+#[cfg(feature = "internals")]
 pub fn solution<V: Unknown>(all: &[Constraint<V>]) -> Option<BTreeMap<V, Rational>> {
     let numbering = Numbering::of(all);
     let point = decide::solve(&numbering.numbered(all)).ok()?;
@@ -67,9 +68,4 @@ pub fn project<V: Unknown>(all: &[Constraint<V>], is_kept: impl Fn(&V) -> bool) 
     let kept: Vec<bool> = numbering.unknowns().map(is_kept).collect();
     let Projection { parts, is_exact } = projection::project(&numbering.numbered(all), &kept);
     Projection { parts: parts.iter().map(|part| numbering.named(part)).collect(), is_exact }
-}
-
-/// Which constraints hang together through shared unknowns: groups of indices, in order of their first members.
-pub fn connected<V: Unknown>(all: &[Constraint<V>]) -> Vec<Vec<usize>> {
-    variables::linked(&Numbering::of(all).numbered(all), &|_| true)
 }

@@ -246,10 +246,6 @@ impl std::ops::Not for Formula {
 }
 
 impl Happening {
-    pub fn formula(&self) -> Formula {
-        self.or_tested(&[]).formula()
-    }
-
     pub fn leads_to(&self, effect: &Self) -> Formula {
         self.or_tested(&[]).leads_to(&effect.or_tested(&[]))
     }

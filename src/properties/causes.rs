@@ -16,7 +16,7 @@ const MAX_CAUSES: usize = 200;
 /// States with the same symptoms to try, if no real values are found for the first.
 const MAX_TRIES: usize = 4;
 
-/// The evidence for a cause, and the other states that have just its symptoms.
+/// The evidence for a cause, and the states that have just its symptoms. It is about the first of them.
 pub type Cause = (Evidence, Vec<Witness>);
 
 pub fn watch(query: Query) -> Watch {
@@ -47,7 +47,7 @@ pub fn find<Symptom: Ord + Clone>(
         } else if *tries.entry(own.clone()).and_modify(|tries| *tries += 1).or_insert(1) <= MAX_TRIES {
             match explain(&space.path_to(&witness)?) {
                 Err(Inconclusive::NoValues) => continue,
-                evidence => causes.push((evidence?, Vec::new())),
+                evidence => causes.push((evidence?, vec![witness])),
             }
             explained.extend(own.clone());
             by_symptoms.insert(own, causes.len() - 1);

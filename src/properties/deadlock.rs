@@ -77,9 +77,13 @@ fn with_other_gaps(explored: &Explored, mut evidence: Evidence, alike: &[Witness
     let (subject, space) = (explored.subject, &explored.space);
     let Some(note) = evidence.notes.first_mut().filter(|note| note.starts_with(WHENEVER)) else { return evidence };
     let mut gaps = vec![note[WHENEVER.len()..].to_owned()];
-    for witness in alike.iter().take(4 * MAX_WORDS) {
+    let known_values = |counters: &[u64]| subject.net().valued().map(|valued| valued.known_values(counters));
+    let shown = known_values(&space.layout.unpack(&alike[0].state));
+    for witness in alike.iter().skip(1).take(4 * MAX_WORDS) {
         let is_real = || space.path_to(witness).is_ok_and(|path| subject.replay(&path).is_ok());
-        let other = gap(subject, &space.layout.unpack(&witness.state));
+        let counters = space.layout.unpack(&witness.state);
+        // The words leave out what is known, such as the round of a loop, so that has to be as in the trace.
+        let other = gap(subject, &counters).filter(|_| known_values(&counters) == shown);
         gaps.extend(other.filter(|other| gaps.len() < MAX_WORDS && !gaps.contains(other) && is_real()));
     }
     *note = format!("{WHENEVER}{}", gaps.join(", or "));

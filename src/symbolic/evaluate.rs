@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::branch::Branch;
-use super::program::Site;
+use super::program::{Holder, Site};
 use super::variable::{Aspect, Atom, Root, Sort, Subject, Token, Variable};
 use crate::dataflow::{MAX_PATH_STEPS, Obstacle};
 use crate::linear::{self, Rational, Relation, Sum};
@@ -48,10 +48,19 @@ impl Branch<'_> {
             None => Evaluation { branch: self, site, tokens }.token(shape)?,
         };
         let number = token.known().and_then(Value::as_number).and_then(linear::rational);
-        Ok(match number.filter(|_| hides_counters && site.is_counter) {
-            Some(number) => self.name(&Sum::constant(number), shape),
-            None => token,
-        })
+        let Some(counted) = site.counted.filter(|_| hides_counters) else { return Ok(token) };
+        if let Some(number) = number {
+            return Ok(self.name(&Sum::constant(number), shape));
+        }
+        let is_stride = |(index, source): (usize, &Holder)| {
+            index != counted && matches!(source, Holder::Place(_)) && tokens[index].known().is_none()
+        };
+        // Whether a loop with an unknown stride ends depends on the stride's sign, which widening would lose.
+        if site.sources.iter().enumerate().any(is_stride) {
+            let (old, new) = (self.number(&tokens[counted]), self.number(&token));
+            let _ = self.compare(&new, Relation::Below, &old) || self.compare(&new, Relation::Above, &old);
+        }
+        Ok(token)
     }
 
     fn name(&mut self, sum: &Sum<Variable>, shape: usize) -> Token {

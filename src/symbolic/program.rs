@@ -25,8 +25,8 @@ pub struct Site<'m> {
     pub sources: Vec<Holder>,
     /// Where its value goes, unless it is a test.
     pub target: Option<Holder>,
-    /// It computes a number that may come back to it, and so grow for ever.
-    pub is_counter: bool,
+    /// If it computes a number that may come back to it, and so grow for ever: the index of that source.
+    pub counted: Option<usize>,
 }
 
 #[derive(Default)]
@@ -54,7 +54,11 @@ impl<'m> Site<'m> {
         variables.retain(|(name, _)| expression.uses.includes(name));
         let (names, sources): (Vec<String>, Vec<Holder>) = variables.into_iter().unzip();
         let sketch = Sketch::of(expression, &Vec::from_iter(names.iter().map(String::as_str)));
-        Self { expression, sketch, names, sources, target, is_counter: false }
+        Self { expression, sketch, names, sources, target, counted: None }
+    }
+
+    pub fn is_counter(&self) -> bool {
+        self.counted.is_some()
     }
 
     fn of_transition(model: &Model, id: TransitionId, expression: &'m Expression, target: Option<Holder>) -> Self {
@@ -149,14 +153,14 @@ impl<'m> Program<'m> {
 
     fn find_counters(&mut self) {
         let flows = Vec::from_iter(self.flows());
-        let leads_back = |site: &Site| {
+        let fed_back = |site: &Site| {
             let reached = reached(&flows, site.target);
-            site.sources.iter().any(|source| reached.contains(source))
+            site.sources.iter().position(|source| reached.contains(source))
         };
         let repeats = self.model.repeating();
         for (_, sites) in self.transitions.iter_mut_enumerated().filter(|&(id, _)| repeats[id]) {
             for site in sites.writes.iter_mut().chain(sites.stated.iter_mut().flatten()).flatten() {
-                site.is_counter = site.sketch.result_type() == Type::Number && leads_back(site);
+                site.counted = if site.sketch.result_type() == Type::Number { fed_back(site) } else { None };
             }
         }
     }
@@ -182,13 +186,13 @@ impl<'m> Program<'m> {
     }
 
     pub fn has_counters(&self) -> bool {
-        self.sites().any(|site| site.is_counter)
+        self.sites().any(|site| site.is_counter())
     }
 
     /// Whether a test compares a counter with a value of which nothing is stated. Such a loop has any number of rounds.
     pub fn has_open_counters(&self) -> bool {
         let flows = Vec::from_iter(self.flows());
-        let counters = reached(&flows, self.sites().filter(|site| site.is_counter).filter_map(|site| site.target));
+        let counters = reached(&flows, self.sites().filter(|site| site.is_counter()).filter_map(|site| site.target));
         let unknowns = reached(&flows, self.dataflow.unknown_origins(self.model).into_iter().map(Holder::from));
         let uses = |site: &Site, holders: &BTreeSet<Holder>| site.sources.iter().any(|source| holders.contains(source));
         self.sites().any(|site| site.target.is_none() && uses(site, &counters) && uses(site, &unknowns))

@@ -8,8 +8,8 @@ use std::process::Command;
 use fastrand::Rng;
 use gwcheck::internals::modules::linear::Relation::{self, Above, AtLeast, AtMost, Below, Equal, Unequal};
 use gwcheck::internals::modules::linear::{
-    Constraint, Projection, Rational, Sum, Unknown, connected, floor, is_satisfiable, merged, nearest_double,
-    plain_solution, project, rational, simplified, solution,
+    Constraint, Projection, Rational, Sum, Unknown, floor, is_satisfiable, merged, nearest_double, plain_solution,
+    project, rational, simplified, solution,
 };
 
 use crate::seeds;
@@ -480,7 +480,6 @@ fn constraints_are_merged_and_simplified() {
     ] {
         assert_eq!(simplified(&parsed(text)), sorted(expected), "{text}");
     }
-    assert_eq!(connected(&parsed("x > 0, y > 0, z > 0, x + z < 1")), [vec![0, 2, 3], vec![1]]);
 }
 
 #[test]

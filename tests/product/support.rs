@@ -195,6 +195,14 @@ pub fn workflow(more: &str, inside: &str) -> String {
     )
 }
 
+/// A workflow whose input, `$amount`, is unknown.
+pub fn with_input(conditions: &str) -> String {
+    edit(&workflow("", conditions), TOKEN, "<token/>")
+}
+
+/// No number is found that makes this false, and no proof that there is none.
+pub const UNDECIDABLE: &str = "<condition>$amount * $amount != 2</condition>";
+
 /// A PNML document with `content` on line 2.
 pub fn pnml(content: &str) -> String {
     format!("<pnml><net id=\"net\">\n{content}\n</net></pnml>")

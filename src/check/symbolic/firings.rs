@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use crate::engines::{Answer, Brief, Claim, Decision, Finding, Question, Ruling, Technique, inquire};
 use crate::explain::{Inconclusive, Subject, undecided};
 use crate::model::{ByTransition, Model, Query, TransitionId};
+use crate::net::RuleId;
+use crate::net::knowledge::Valued;
+use crate::net::runs::Walker;
 use crate::options::{Check, Options};
 use crate::properties::dead_transitions::{MAY_BE_MORE, explain_proof};
 use crate::properties::question;
@@ -14,6 +17,7 @@ use crate::space::Purpose;
 
 /// To learn from all unreal runs at once would make the next round remember nearly everything.
 const LESSONS_PER_ROUND: usize = 3;
+const MAX_IDLE_RUNS: usize = 12;
 
 pub struct Firings {
     /// Whether a real run is known in which it is enabled.
@@ -40,8 +44,34 @@ impl Firings {
         self.open().next().is_some()
     }
 
+    /// Random runs that prefer what has not fired. In a large model they spare the search most of its questions.
+    pub fn tour(&self, valued: Valued) {
+        let (net, mut idle_runs) = (valued.net, 0);
+        let transition = |rule: RuleId| net.rules[rule].action().map(|action| action.transition);
+        let is_new = |rule: RuleId| transition(rule).is_some_and(|id| !self.fires[id].load(Relaxed));
+        let mut walker = Walker::new(net, &net.starts[0], 0);
+        while self.is_open() && idle_runs < MAX_IDLE_RUNS {
+            walker.restart();
+            while walker.path.hops.len() < 2 * net.rules.len() {
+                let wish = walker.random.choice(Vec::from_iter(walker.ready.iter().copied().filter(|&it| is_new(it))));
+                let Some(_) = walker.step(wish) else { break };
+            }
+            let taken = || walker.path.hops.iter().map(|hop| hop.rule);
+            idle_runs += 1;
+            if taken().any(is_new) && (valued.knowledge.is_exact() || valued.is_real(&walker.path)) {
+                taken().filter_map(transition).for_each(|id| self.fires[id].store(true, Relaxed));
+                idle_runs = 0;
+            }
+        }
+    }
+
     /// With `learns`, the nearest go first, as their runs teach the most. Otherwise one run confirms many.
     pub fn ask(&mut self, subject: Subject, options: &Options, learns: bool) {
+        if let Err(limit) = subject.budget().check_time() {
+            self.reason = undecided::limit(subject.budget(), limit, 0);
+            self.dead_at_first.get_or_insert(0);
+            return;
+        }
         let open = if learns { Vec::from_iter(self.open()) } else { Vec::from_iter(self.open().rev()) };
         let failures_left = AtomicUsize::new(if learns { LESSONS_PER_ROUND } else { usize::MAX });
         let never = |&id| NeverEnabled { subject, id, fires: &self.fires, failures_left: &failures_left };

@@ -41,6 +41,7 @@ pub fn decide(docket: &mut Docket, budget: &Budget, inquire: &mut impl Inquirer)
     let is_large = first.is_full || first.is_late;
     if is_large {
         rounds.free_choices();
+        rounds.tour(&exact(Some(MANY_STORES + extra)));
     }
     let widened =
         if has_loops && (first.is_full || first.lessons.wants_more) { widen(&mut rounds, extra) } else { None };

@@ -112,9 +112,23 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
         }
     }
 
+    pub fn tour(&mut self, precision: &Precision) {
+        let Some((index, firings)) = self.firings.as_ref().filter(|(_, it)| it.is_open()) else { return };
+        let budget = &self.budget.fraction(3);
+        let Ok(net) = Net::symbolic(self.docket.interpreter, self.program, precision, budget) else { return };
+        // What it has seen fire by then stands.
+        let _ = budget.optional(|| firings.tour(net.valued().expect("it is symbolic")));
+        if !firings.is_open() {
+            let (index, ruling) = (*index, firings.ruling(self.docket.subject(&net, budget)));
+            self.docket.rulings[index] = Ruling::unknown(Evidence::default());
+            self.record(index, ruling, true);
+        }
+    }
+
     /// Dead transitions are asked about last, so with `Goal::Both` they would get no time from a long search.
     pub fn last(&mut self, precision: &Precision) {
-        for (goal, budget) in [(Goal::Firings, self.budget.fraction(4)), (Goal::Checks, self.budget.clone())] {
+        let for_firings = self.budget.fraction(if self.needs_verdict(Goal::Checks) { 4 } else { 1 });
+        for (goal, budget) in [(Goal::Firings, for_firings), (Goal::Checks, self.budget.clone())] {
             if self.needs_verdict(goal) && !self.is_blocked && budget.check_time().is_ok() {
                 // The margin is for the assumptions.
                 self.run(precision, goal, &budget.clone().after(budget.time_left().min(EXTRA_TIME * 16) / 16));

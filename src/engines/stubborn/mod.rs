@@ -33,6 +33,10 @@ impl Engine for StubbornSearch<'_> {
         let tuning = Tuning { small: view.tuning().small.min(STATES_ON_ONE_THREAD), ..view.tuning() };
         let mut status = Status::Finished;
         for (claims, aim) in groups(view) {
+            // Each search takes time to set up, even if it has none left to run.
+            if budget.elapsed() > 2 * slice {
+                return Status::Unfinished;
+            }
             if search(view, claims, aim, Explorer { tuning, ..view.explorer(&budget) }) == Err(Limit::Time) {
                 status = Status::Unfinished;
             }

@@ -83,14 +83,21 @@ fn needed(model: &Model, id: TransitionId) -> impl Iterator<Item = PlaceId> {
     model.transitions[id].touches().iter().filter(|touch| touch.needs > 0).map(|touch| touch.place)
 }
 
+struct Ancestor {
+    id: TransitionId,
+    needed_places: u32,
+    /// As indices of [`Liveness::users`].
+    outputs: Vec<usize>,
+}
+
 /// Of one component. Its tests are numbered in their order.
 pub struct Liveness {
     /// For each part of each holder, the tests that it can reach.
     needs: BTreeMap<Holder, BTreeMap<Vec<Field>, BitVec>>,
     /// The transitions on which it depends whether a test is still to come. None, if values do not linger.
-    pub ancestors: Vec<TransitionId>,
-    /// The indices of the ancestors that need each place.
-    pub users: BTreeMap<PlaceId, Vec<usize>>,
+    ancestors: Vec<Ancestor>,
+    /// Each place that they need, with the indices of those that do.
+    users: Vec<(PlaceId, Vec<usize>)>,
     /// For each test, the index of its transition among the ancestors.
     owners: Vec<Option<usize>>,
 }
@@ -107,6 +114,13 @@ impl Liveness {
         }
         let positions: HashMap<TransitionId, usize> = ancestors.iter().copied().zip(0..).collect();
         let owners = tests.iter().map(|&test| positions.get(&program.transition_of(test)?).copied()).collect();
+        let users = Vec::from_iter(users);
+        let ancestor = |id: TransitionId| {
+            let filled = model.transitions[id].touches().iter().filter(|touch| touch.fills());
+            let outputs = filled.filter_map(|touch| users.binary_search_by_key(&touch.place, |it| it.0).ok()).collect();
+            Ancestor { id, needed_places: needed(model, id).count() as u32, outputs }
+        };
+        let ancestors = ancestors.into_iter().map(ancestor).collect();
         let mut liveness = Self { needs: BTreeMap::new(), ancestors, users, owners };
         let mut pending = BTreeSet::new();
         for (index, &test) in tests.iter().enumerate() {
@@ -132,30 +146,31 @@ impl Liveness {
         (known.count_ones() > before).then_some((holder, path))
     }
 
+    /// What [`Liveness::to_come`] looks at.
+    pub fn inputs(&self) -> (impl Iterator<Item = PlaceId>, impl Iterator<Item = TransitionId>) {
+        (self.users.iter().map(|(place, _)| *place), self.ancestors.iter().map(|ancestor| ancestor.id))
+    }
+
     /// The tests that could still be made if every condition were true and no token were used up.
-    pub fn to_come(
-        &self,
-        model: &Model,
-        is_marked: impl Fn(PlaceId) -> bool,
-        is_running: impl Fn(TransitionId) -> bool,
-    ) -> BitVec {
-        let mut missing = Vec::from_iter(self.ancestors.iter().map(|&id| needed(model, id).count()));
-        let outputs =
-            |id: TransitionId| model.transitions[id].touches().iter().filter(|it| it.fills()).map(|it| it.place);
-        let mut pending = Vec::from_iter(self.users.keys().copied().filter(|&place| is_marked(place)));
-        for (&id, _) in self.ancestors.iter().zip(&missing).filter(|&(&id, &missing)| missing == 0 || is_running(id)) {
-            pending.extend(outputs(id));
+    pub fn to_come(&self, is_marked: impl Fn(PlaceId) -> bool, is_running: impl Fn(TransitionId) -> bool) -> BitVec {
+        let mut missing = Vec::from_iter(self.ancestors.iter().map(|ancestor| ancestor.needed_places));
+        let mut pending = Vec::from_iter((0..self.users.len()).filter(|&index| is_marked(self.users[index].0)));
+        for ancestor in self.ancestors.iter().filter(|it| it.needed_places == 0 || is_running(it.id)) {
+            pending.extend(&ancestor.outputs);
         }
-        let mut reached = HashSet::new();
+        let mut is_reached = vec![false; self.users.len()];
         while let Some(place) = pending.pop() {
-            for &user in self.users.get(&place).filter(|_| reached.insert(place)).into_iter().flatten() {
+            if std::mem::replace(&mut is_reached[place], true) {
+                continue;
+            }
+            for &user in &self.users[place].1 {
                 missing[user] -= 1;
                 if missing[user] == 0 {
-                    pending.extend(outputs(self.ancestors[user]));
+                    pending.extend(&self.ancestors[user].outputs);
                 }
             }
         }
-        self.owners.iter().map(|owner| owner.is_none_or(|index| missing[index] == 0)).collect()
+        flags(&self.owners, |owner| owner.is_none_or(|index| missing[index] == 0))
     }
 
     /// The parts of a holder's values that one of these tests can see.
@@ -164,4 +179,12 @@ impl Liveness {
             |own: &BitVec| own.as_raw_slice().iter().zip(tests.as_raw_slice()).any(|(own, other)| own & other != 0);
         self.needs.get(&holder).into_iter().flatten().filter(move |(_, own)| meets(own)).map(|(path, _)| &path[..])
     }
+}
+
+/// One bit for each item. To collect them one at a time takes several times as long.
+pub fn flags<T>(items: &[T], is_set: impl Fn(&T) -> bool) -> BitVec {
+    let word = |items: &[T]| items.iter().rev().fold(0, |word, item| word << 1 | usize::from(is_set(item)));
+    let mut flags = BitVec::from_vec(items.chunks(usize::BITS as usize).map(word).collect());
+    flags.truncate(items.len());
+    flags
 }

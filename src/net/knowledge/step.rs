@@ -220,7 +220,7 @@ impl<'b> Draft<'_, 'b> {
     fn compute(&mut self, site: &Site) -> Result<Token, Obstacle> {
         let tokens = Vec::from_iter(site.sources.iter().map(|&source| self.value(source)));
         let token = self.branch.compute(site, &tokens, self.hides_counters)?;
-        tokens.iter().filter(|_| site.is_counter).for_each(|old| self.inherit(old, &token, false));
+        tokens.iter().filter(|_| site.is_counter()).for_each(|old| self.inherit(old, &token, false));
         Ok(token)
     }
 

@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 
 use super::closing::Closing;
 use super::components::{Components, Member};
-use super::liveness::{Liveness, Sources};
+use super::liveness::{Liveness, Sources, flags};
 use super::precision::{Precision, Thresholds};
 use super::step::Draft;
 use super::store::{Choices, Slot, Store, Transfer};
@@ -133,8 +133,8 @@ impl<'m> Knowledge<'m> {
         for (index, group) in self.groups.iter().enumerate() {
             let mut own: BTreeSet<CounterId> = group.turns.iter().flatten().map(|guard| guard.counter).collect();
             own.iter().for_each(|&counter| _ = watchers[counter].insert(index));
-            own.extend(group.liveness.users.keys().map(|&place| CounterId::from(place)));
-            own.extend(group.liveness.ancestors.iter().filter_map(|&id| self.running[id]));
+            let (places, transitions) = group.liveness.inputs();
+            own.extend(places.map(CounterId::from).chain(transitions.filter_map(|id| self.running[id])));
             reads.push(Arc::<[CounterId]>::from_iter(own));
         }
         for rule in rules {
@@ -234,8 +234,8 @@ impl<'m> Knowledge<'m> {
         let group = &self.groups[index];
         let has_turn = |guards: &Vec<Guard>| guards.iter().all(|guard| guard.admits(after(guard.counter)));
         let is_running = |id: TransitionId| self.running[id].is_some_and(|counter| after(counter) > 0);
-        let to_come = group.liveness.to_come(self.program.model, |place| after(place.into()) > 0, is_running);
-        let situation = Situation { cause, fails, store, ready: group.turns.iter().map(has_turn).collect(), to_come };
+        let to_come = group.liveness.to_come(|place| after(place.into()) > 0, is_running);
+        let situation = Situation { cause, fails, store, ready: flags(&group.turns, has_turn), to_come };
         let known = || group.transfers.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(transfers) = known().get(&situation) {
             return transfers.clone();

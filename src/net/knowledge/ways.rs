@@ -153,6 +153,12 @@ impl Valued<'_> {
         self.stores(counters).flat_map(|store| Vec::from_iter(store.atoms().cloned())).collect()
     }
 
+    /// The tokens of a state that are no symbols.
+    pub fn known_values(self, counters: &[u64]) -> Vec<Token> {
+        let tokens = self.stores(counters).flat_map(|store| Vec::from_iter(store.slots.values().flatten().cloned()));
+        tokens.filter(|token| token.known().is_some()).collect()
+    }
+
     /// What decides the tests whose turn it is in a state, in words.
     pub fn tested_in_words(self, counters: &[u64]) -> Option<Vec<String>> {
         let tested = Vec::from_iter(self.stores(counters).flat_map(|store| store.tested.clone()));

@@ -9,5 +9,4 @@ mod graph;
 mod questions;
 mod region;
 
-pub use self::graph::ValuedGraph;
 pub use self::region::Region;

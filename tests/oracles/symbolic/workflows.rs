@@ -23,6 +23,7 @@ pub enum Feature {
     Spin,
     Counter,
     Queue,
+    Leftover,
     Capacity,
     Failure,
     Restart,
@@ -30,9 +31,23 @@ pub enum Feature {
 }
 
 impl Feature {
-    const BLOCKS: [Self; 12] = {
+    const BLOCKS: [Self; 13] = {
         use Feature::*;
-        [Fetch, Computation, KeptVariable, WriteArc, Choice, Choice, Choice, Fork, Retry, Spin, Counter, Queue]
+        [
+            Fetch,
+            Computation,
+            KeptVariable,
+            WriteArc,
+            Choice,
+            Choice,
+            Choice,
+            Fork,
+            Retry,
+            Spin,
+            Counter,
+            Queue,
+            Leftover,
+        ]
     };
 
     pub fn all() -> impl Iterator<Item = Self> {
@@ -191,6 +206,7 @@ impl Builder<'_> {
             Feature::Spin => self.spin(from, to),
             Feature::Counter if self.vocabulary.has_counters => self.count(from, to),
             Feature::Queue => self.queue(from, to),
+            Feature::Leftover if !self.is_in_loop => self.leave_behind(from, to),
             _ => {
                 self.features.insert(Feature::Choice);
                 return self.choose(from, to, inner);
@@ -282,8 +298,8 @@ impl Builder<'_> {
     fn count(&mut self, from: &str, to: &str) {
         let ([counting, counter], bound) = ([self.place(), self.place()], pick(self.random, self.variables));
         self.step(from, &counting).puts(&counter, "0");
-        let (next, stride) = (self.place(), pick(self.random, &[1, 1, 2]));
-        let goes_on = format!("$i < ${bound}");
+        let (next, stride) = (self.place(), pick(self.random, &["1", "1", "2", "$v"]));
+        let goes_on = format!("$i < ${bound}{}", if stride == "$v" { " and $i > -3" } else { "" });
         self.step(&counting, &next).takes(&counter, "i").puts(&counter, &format!("$i + {stride}")).when(&goes_on);
         self.step(&next, &counting);
         let is_done = match self.random.u8(..3) {
@@ -292,6 +308,14 @@ impl Builder<'_> {
         };
         let value = if self.is_in_loop { "$v" } else { pick(self.random, &["$v", "$i"]) };
         self.draft.transition().takes(&counting, "v").takes(&counter, "i").puts(to, value).when(&is_done);
+    }
+
+    /// Only one of the alternatives collects the copy.
+    fn leave_behind(&mut self, from: &str, to: &str) {
+        let ([middle, copy], [first, second]) = ([self.place(), self.place()], self.alternatives(&[]));
+        self.step(from, &middle).puts(&copy, "$v");
+        self.step(&middle, to).takes(&copy, "w").when(&first);
+        self.step(&middle, to).when(&second);
     }
 
     /// Two values wait on one place, and are then compared.

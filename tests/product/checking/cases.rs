@@ -73,6 +73,11 @@ fn the_data_cases_get_their_verdicts() {
 }
 
 #[test]
+fn the_cases_with_unknown_values_get_their_verdicts() {
+    assert_as_expected("tests/cases/values");
+}
+
+#[test]
 fn the_example_models_get_their_verdicts() {
     assert_as_expected("models");
 }

@@ -11,4 +11,5 @@ mod large_models;
 mod run_time_values;
 mod stated_values;
 mod sub_workflows;
+mod symbolic_values;
 mod time;

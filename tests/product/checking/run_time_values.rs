@@ -1,4 +1,4 @@
-//! From `unknown` to a verdict.
+//! Values that are decided by cases, and the way from `unknown` to a verdict.
 
 use gwcheck::Status;
 
@@ -15,10 +15,11 @@ fn a_gap_between_guards_is_reported_with_its_value() {
 
 #[test]
 fn the_printed_settings_work_once_filled() {
-    let plain = project_file("models/render.gwdl");
+    let plain =
+        edit(&project_file("models/render.gwdl"), "$done &lt; $count", "$done &lt; $count and $count * $count != 2");
+    let plain = edit(&plain, "$done = $count", "$done >= $count");
     let with_awkward_id = edit(&plain, r#"ID="plan""#, r#"ID="plan v1.2 é""#);
-    let with_input = edit(&workflow("", "<condition>$amount * 2 > 1</condition>"), TOKEN, "");
-    for text in [plain, with_awkward_id, with_input] {
+    for text in [plain, with_awkward_id, with_input(UNDECIDABLE)] {
         let folder = Folder::with(&[("model.gwdl", &text)]);
         let undecided = folder.check("model.gwdl").model();
         assert_eq!(undecided.status, Status::Unknown);
@@ -58,29 +59,38 @@ fn a_value_that_no_condition_sees_adds_no_states() {
 
 #[test]
 fn a_value_that_runs_away_is_named_with_its_expression() {
-    let endless = edit(&project_file("models/upload-retry.gwdl"), "$n &lt; 3", "$n != 0");
-    let model = check(&endless, "--max-states 5000");
+    let longer = edit(&project_file("models/upload-retry.gwdl"), "$n + 1", "concat($n, 'x')");
+    let model = check(&edit(&longer, "$n &lt; 3", "$n != 0"), "--max-states 2000");
     assert_eq!(model.status, Status::Unknown);
-    assert_contains(&evidence(&model, "deadlock-free").message, "`attempts` keeps growing, through `$n + 1`");
+    assert_contains(&evidence(&model, "deadlock-free").message, "`attempts` keeps growing, through `concat($n, 'x')`");
+}
+
+#[test]
+fn a_counter_that_has_no_limit_is_decided() {
+    let endless = edit(&project_file("models/upload-retry.gwdl"), "$n &lt; 3", "$n != 0");
+    assert_eq!(check(&endless, "").status, Status::Ok);
 }
 
 #[test]
 fn the_settings_help_names_the_file_that_will_be_read() {
-    let render = project_file("models/render.gwdl");
-    let folder = Folder::with(&[("render.gwdl", &render), ("mine.toml", "")]);
-    let with_flag = folder.check("render.gwdl --settings mine.toml").model();
+    let model = with_input(UNDECIDABLE);
+    let folder = Folder::with(&[("model.gwdl", &model), ("mine.toml", "")]);
+    let with_flag = folder.check("model.gwdl --settings mine.toml").model();
     assert_contains(evidence(&with_flag, "deadlock-free").help.as_ref().unwrap(), "mine.toml");
-    assert_contains(evidence(&check(&render, ""), "deadlock-free").help.as_ref().unwrap(), "--settings");
+    assert_contains(evidence(&check(&model, ""), "deadlock-free").help.as_ref().unwrap(), "--settings");
 }
 
 #[test]
-fn a_limit_on_cases_or_on_the_size_of_a_token_is_named() {
+fn only_explore_has_a_limit_on_cases() {
     let fields: String = (0..11).map(|field| format!("<condition>$amount/f{field} > 3</condition>")).collect();
-    let model = check(&edit(&workflow("", &fields), TOKEN, "<token/>"), "");
-    let reason = evidence(&model, "deadlock-free");
-    assert_contains(&reason.message, "limit of 65,536 cases");
-    assert_contains(&reason.labels[0].message, "11 parts of the input `start`");
+    assert_eq!(check(&with_input(&fields), "").status, Status::Violated);
+    let explored = run_with_input("explore -", &with_input(&fields));
+    assert_eq!(explored.code, 3);
+    assert_contains(&explored.stdout, "limit of 65,536 cases");
+}
 
+#[test]
+fn a_limit_on_the_size_of_a_token_is_named() {
     let token = format!("<token><data>{}</data></token>", "x".repeat(1 << 20));
     let long = format!("<condition>$amount != '{}'</condition>", "y".repeat(2000));
     let model = check(&edit(&workflow("", &long), TOKEN, &token), "");

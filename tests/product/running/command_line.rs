@@ -8,7 +8,7 @@ fn one_of_each_status() -> Folder {
     Folder::with(&[
         ("ok.gwdl", &project_file("models/order.gwdl")),
         ("violated.gwdl", &project_file("models/order-gap.gwdl")),
-        ("unknown.gwdl", &project_file("models/render.gwdl")),
+        ("unknown.gwdl", &with_input(UNDECIDABLE)),
         ("error.gwdl", "<workflow"),
     ])
 }

@@ -1,0 +1,146 @@
+//! Guards that are decided with no values stated.
+
+use gwcheck::{Evidence, ModelReport, Status, Verdict};
+
+use crate::support::*;
+
+fn causes<'a>(model: &'a ModelReport, check: &str) -> Vec<&'a Evidence> {
+    let check = model.check(check).unwrap();
+    [&check.evidence].into_iter().chain(&check.others).collect()
+}
+
+fn gaps(model: &ModelReport) -> Vec<&str> {
+    let notes = causes(model, "deadlock-free").into_iter().flat_map(|cause| &cause.notes);
+    notes.filter_map(|note| note.strip_prefix("this happens whenever ")).collect()
+}
+
+/// `go` repeats while `goes_on`, and changes `$n` by `step`. The integers `$n` and `$m` are inputs.
+fn counting(step: &str, goes_on: &str) -> String {
+    let input = r#"<token/><tokenClass type="xs:int"/>"#;
+    format!(
+        r#"<workflow><place ID="n">{input}</place><place ID="m">{input}</place><place ID="end"/>
+<transition ID="go"><readPlace placeID="m" edgeExpression="m"/><inputPlace placeID="n" edgeExpression="n"/>
+<outputPlace placeID="n" edgeExpression="{step}"/><condition>{goes_on}</condition></transition>
+<transition ID="stop"><readPlace placeID="m" edgeExpression="m"/><inputPlace placeID="n" edgeExpression="n"/>
+<outputPlace placeID="end"/><condition>not({goes_on})</condition></transition></workflow>"#
+    )
+}
+
+/// Each of the branches tests its own field of one input. In those of `faulty`, equality is forgotten.
+fn branches(count: usize, faulty: &[usize]) -> String {
+    let mut text = r#"<workflow><place ID="case"><token/></place><place ID="end"/>"#.to_owned();
+    for branch in 0..count {
+        text += &format!(r#"<place ID="open{branch}">{TOKEN}</place><place ID="done{branch}"/>"#);
+        for (name, relation) in [("low", "&lt;"), ("high", if faulty.contains(&branch) { ">" } else { ">=" })] {
+            text += &format!(
+                r#"<transition ID="{name}{branch}"><readPlace placeID="case" edgeExpression="case"/>
+<inputPlace placeID="open{branch}"/><outputPlace placeID="done{branch}"/>
+<condition>$case/x{branch} {relation} $case/limit</condition></transition>"#
+            );
+        }
+    }
+    let joined: String = (0..count).map(|branch| format!(r#"<inputPlace placeID="done{branch}"/>"#)).collect();
+    text + &format!(r#"<transition ID="join">{joined}<outputPlace placeID="end"/></transition></workflow>"#)
+}
+
+#[test]
+fn one_run_names_each_gap_in_words() {
+    assert_eq!(
+        gaps(&check(&project_file("models/loan-gaps.gwdl"), "")),
+        [
+            "count(application/document) = 0",
+            "loan/amount <= 10000 and loan/amount = limit",
+            "approved starts with 'D' and approved does not start with 'DE'"
+        ]
+    );
+    assert_eq!(
+        gaps(&check(&project_file("tests/cases/values/loan-six-bugs.gwdl"), "")),
+        [
+            "count(docs/doc) = 2",
+            "translate(today, '-', '') = translate(expiry, '-', '')",
+            "iban does not start with 'DE' and iban does not start with 'FR'",
+            "max_retries = 0 and bureau_status != 'ok'",
+            "amount = limit",
+            "due <= 2 * fee + paid and due > fee + paid",
+        ]
+    );
+}
+
+#[test]
+fn the_words_for_a_gap_are_about_the_round_that_is_shown() {
+    assert_eq!(gaps(&check(&project_file("models/render.gwdl"), "")), ["total < 0"]);
+}
+
+#[test]
+fn every_cause_is_listed_and_the_text_names_them_all() {
+    let model = branches(5, &[0, 1, 2, 3, 4]);
+    let (report, text) = (check(&model, ""), run_with_input("check -", &model).stdout);
+    assert_eq!(causes(&report, "deadlock-free").len(), 5);
+    causes(&report, "deadlock-free").iter().for_each(|cause| assert_contains(&text, &cause.message));
+}
+
+#[test]
+fn a_reported_trace_replays() {
+    for (name, source) in [("loan.gwdl", "models/loan-gaps.gwdl"), ("loan.pnml", "tests/product/reading/loan.pnml")] {
+        let folder = Folder::with(&[(name, &project_file(source))]);
+        folder.write("report.json", folder.check(name).stdout);
+        let replayed = folder.run(&format!("replay {name} report.json"));
+        assert_eq!(replayed.code, 0, "{}{}", replayed.stdout, replayed.stderr);
+        assert_contains(&replayed.stdout, "deadlock");
+    }
+}
+
+#[test]
+fn a_stated_range_narrows_an_unknown_however_large_it_is() {
+    let model = with_input("<condition>$amount * 3 != 3000000003</condition>");
+    let folder = Folder::with(&[("model.gwdl", &model)]);
+    folder.write("model.check.toml", "place.start.input = '1..1000000000'");
+    assert_eq!(folder.check("model.gwdl").model().status, Status::Ok);
+    folder.write("model.check.toml", "place.start.input = '1..1000000001'");
+    assert_eq!(evidence(&folder.check("model.gwdl").model(), "deadlock-free").inputs["start"], ["1000000001"]);
+}
+
+#[test]
+fn a_loop_with_an_unknown_stride_may_never_end() {
+    let model = check(&counting("$n - $m", "$n > 0"), "");
+    assert_eq!((verdict(&model, "deadlock-free"), verdict(&model, "can-finish")), (Verdict::Holds, Verdict::Violated));
+    let inputs = &evidence(&model, "can-finish").inputs;
+    let [n, m] = ["n", "m"].map(|place| inputs[place][0].parse::<i64>().unwrap());
+    assert!(n > 0 && m <= 0, "{inputs:?}");
+    assert_eq!(check(&counting("$n - $m", "$n > 0 and $m > 0"), "").status, Status::Ok);
+}
+
+#[test]
+fn many_parallel_tests_of_one_value_are_decided() {
+    let model = check(&branches(12, &[]), "");
+    assert!(model.checks.iter().all(|check| check.verdict == Verdict::Holds), "{model:?}");
+}
+
+#[test]
+fn a_requirement_on_values_is_shown_with_a_value_that_breaks_it() {
+    let folder = Folder::with(&[("loan.gwdl", &project_file("models/loan.gwdl"))]);
+    folder.write("loan.check.toml", "formulas.small = 'never approve when $loan/amount >= 10000'");
+    let model = folder.check("loan.gwdl").model();
+    assert_eq!(verdict(&model, "large-loans-are-reviewed"), Verdict::Holds);
+    assert_eq!(verdict(&model, "small"), Verdict::Violated);
+    assert_contains(&evidence(&model, "small").inputs["application"][0], "<amount>10000</amount>");
+}
+
+#[test]
+fn the_guards_of_a_net_with_data_are_decided_and_shown() {
+    let net = project_file("tests/product/reading/loan.pnml");
+    let model = check(&net, "");
+    assert_eq!(trace(&model, "deadlock-free"), ["request", "review"]);
+    let review = &evidence(&model, "deadlock-free").trace.as_ref().unwrap()[1];
+    assert_contains(review.guard.as_ref().unwrap(), "amount' <= amount");
+    assert_eq!(review.writes["approved"], ["true"]);
+    assert!(review.writes["amount"][0].parse::<u32>().unwrap() <= 5000);
+    assert_eq!(check(&edit(&net, "(approved &amp;&amp; (amount &gt; 5000))", "approved"), "").status, Status::Ok);
+}
+
+#[test]
+fn what_stays_open_shows_the_case_in_doubt() {
+    let model = check(&with_input(UNDECIDABLE), "");
+    assert_eq!((verdict(&model, "deadlock-free"), verdict(&model, "bounded")), (Verdict::Unknown, Verdict::Holds));
+    assert_eq!(evidence(&model, "deadlock-free").notes, ["the case in doubt is that start * start = 2"]);
+}
