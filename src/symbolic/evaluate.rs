@@ -52,11 +52,8 @@ impl Branch<'_> {
         if let Some(number) = number {
             return Ok(self.name(&Sum::constant(number), shape));
         }
-        let is_stride = |(index, source): (usize, &Holder)| {
-            index != counted && matches!(source, Holder::Place(_)) && tokens[index].known().is_none()
-        };
-        // Whether a loop with an unknown stride ends depends on the stride's sign, which widening would lose.
-        if site.sources.iter().enumerate().any(is_stride) {
+        // Whether a loop ends may depend on which way its counter moves, and widening would lose that.
+        if site.sources.iter().all(|source| matches!(source, Holder::Place(_))) {
             let (old, new) = (self.number(&tokens[counted]), self.number(&token));
             let _ = self.compare(&new, Relation::Below, &old) || self.compare(&new, Relation::Above, &old);
         }

@@ -1,6 +1,7 @@
 //! Turns what a step has left into stores: it numbers the symbols anew, and projects away what no test can see.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use bitvec::vec::BitVec;
 
@@ -8,7 +9,7 @@ use super::liveness::Liveness;
 use super::precision::{Precision, Thresholds};
 use super::step::Draft;
 use super::store::{Slot, Slots, Store, Transfer, Verdicts};
-use crate::linear::{self, Relation, Sum};
+use crate::linear::{self, Rational, Relation, Sum};
 use crate::options::TokenOrder;
 use crate::symbolic::{Aspect, Atom, Fact, Holder, Program, Root, Subject, Symbol, Token, Variable, rename, theory};
 use crate::xpath::Field;
@@ -113,12 +114,13 @@ impl Closing<'_> {
             let mut leaves = variable.subjects().into_iter().flat_map(Subject::leaves);
             leaves.all(|(symbol, subject)| live.get(&symbol).is_some_and(|paths| overlaps(paths, &subject.path)))
         };
-        if self.thresholds.is_some() {
-            atoms = transfer.heirs.iter().fold(atoms, |atoms, (old, new)| hand_down(atoms, old, new, is_live));
+        let mut is_exact = self.precision.tracked.is_none();
+        for (old, new) in transfer.heirs.iter().filter(|_| self.thresholds.is_some()) {
+            is_exact &= hand_down(&mut atoms, old, new, is_live);
         }
         let projection = theory::project(&atoms, is_live);
         let is_plain = transfer.atoms().flat_map(Atom::unknowns).all(Variable::is_exact);
-        let mut is_exact = projection.is_exact && is_plain && self.precision.tracked.is_none();
+        is_exact &= projection.is_exact && is_plain;
         let is_old = |atom: &Atom| self.before.known.binary_search(atom).is_ok();
         let mut finish = |part: Vec<Atom>| {
             let renamed =
@@ -178,26 +180,40 @@ fn sorted(atoms: impl Iterator<Item = Atom>) -> Vec<Atom> {
 
 /// Says of a counter's new value all that is known of the old one. Projection would be free to put a
 /// number in its place, and widening would then lose how far it is from its limit.
+///
+/// Returns whether nothing is lost. A bound that would take in one more unknown stride in each round is dropped.
 fn hand_down(
-    atoms: Vec<Atom>,
-    old: &std::sync::Arc<Subject>,
-    new: &std::sync::Arc<Subject>,
+    atoms: &mut Vec<Atom>,
+    old: &Arc<Subject>,
+    new: &Arc<Subject>,
     is_live: impl Fn(&Variable) -> bool,
-) -> Vec<Atom> {
-    let [old, new] = [old, new].map(|subject| Variable::Of(subject.clone(), Aspect::Number));
-    let factor = |atom: &Atom, wanted: &Variable| {
-        atom.form().terms().iter().find(|term| term.0 == *wanted).map(|term| term.1.clone())
-    };
-    let is_definition = |atom: &&Atom| atom.relation() == Relation::Equal && factor(atom, &new).is_some();
-    let definition = atoms.iter().filter(is_definition).find_map(|atom| Some((atom.clone(), factor(atom, &old)?)));
-    let Some((definition, own)) = definition.filter(|_| !is_live(&old)) else { return atoms };
+) -> bool {
+    let [old, new] = [old, new].map(|subject| Variable::Of(Arc::clone(subject), Aspect::Number));
+    let is_definition = |atom: &&Atom| atom.relation() == Relation::Equal && factor(atom.form(), &new).is_some();
+    let with_own_factor = |atom: &Atom| Some((atom.clone(), factor(atom.form(), &old)?));
+    let definition = atoms.iter().filter(is_definition).find_map(with_own_factor);
+    let Some((definition, own)) = definition.filter(|_| !is_live(&old)) else { return true };
     let zero = definition.form().minus(&Sum::constant(definition.bound().clone()));
-    let restated = |atom: &Atom| match factor(atom, &old).filter(|_| *atom != definition) {
-        Some(factor) => {
-            let form = atom.form().minus(&zero.times(&(factor / &own)));
-            Atom::new(&form, atom.relation(), &Sum::constant(atom.bound().clone())).ok()
+    let mut is_whole = true;
+    for atom in std::mem::take(atoms) {
+        let Some(share) = factor(atom.form(), &old).filter(|_| atom != definition) else {
+            atoms.push(atom);
+            continue;
+        };
+        let change = zero.times(&-(share / &own));
+        let piles_up = |(stride, more): &(Variable, Rational)| {
+            factor(atom.form(), stride).is_some_and(|present| present * more > Rational::ZERO)
+        };
+        if change.terms().iter().any(piles_up) {
+            is_whole = false;
+        } else {
+            let bound = Sum::constant(atom.bound().clone());
+            atoms.extend(Atom::new(&atom.form().plus(&change), atom.relation(), &bound).ok());
         }
-        None => Some(atom.clone()),
-    };
-    atoms.iter().filter_map(restated).collect()
+    }
+    is_whole
+}
+
+fn factor(form: &Sum<Variable>, wanted: &Variable) -> Option<Rational> {
+    form.terms().iter().find(|term| term.0 == *wanted).map(|term| term.1.clone())
 }

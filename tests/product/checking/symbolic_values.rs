@@ -108,6 +108,7 @@ fn a_loop_with_an_unknown_stride_may_never_end() {
     let [n, m] = ["n", "m"].map(|place| inputs[place][0].parse::<i64>().unwrap());
     assert!(n > 0 && m <= 0, "{inputs:?}");
     assert_eq!(check(&counting("$n - $m", "$n > 0 and $m > 0"), "").status, Status::Ok);
+    assert_eq!(verdict(&check(&counting("$n * 2", "$m > $n"), ""), "can-finish"), Verdict::Violated);
 }
 
 #[test]
