@@ -54,3 +54,11 @@ fn the_report_in_the_readme_is_real() {
     // The first line holds a time.
     assert_contains(&run("check models/order-gap.gwdl").stdout, shown.split_once('\n').unwrap().1);
 }
+
+#[test]
+fn the_reports_in_the_guide_to_values_are_real() {
+    let guide = project_file("docs/run-time-values.md");
+    let shown = Vec::from_iter(guide.split("```text\n").skip(1).map(|rest| rest.split("```").next().unwrap()));
+    assert_contains(&run("check models/loan-gaps.gwdl").stdout, shown[0]);
+    assert_contains(&run_with_input("check -", &project_file("models/render.gwdl")).stdout, shown[1]);
+}
