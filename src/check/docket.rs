@@ -75,6 +75,10 @@ impl<'d> Docket<'d> {
         self.rulings[index].verdict == Verdict::Unknown
     }
 
+    pub fn open(&self) -> impl Iterator<Item = usize> {
+        (0..self.items.len()).filter(|&index| self.is_open(index))
+    }
+
     /// Puts the items with these indices to one search. With `takes_over`, its survey wins a tie.
     pub fn ask(
         &mut self,
@@ -101,7 +105,7 @@ impl<'d> Docket<'d> {
     }
 
     pub fn by_cases(&mut self, pass: Pass, inquire: &mut impl Inquirer) -> Growth {
-        let mut open = Vec::from_iter((0..self.items.len()).filter(|&index| self.is_open(index)));
+        let mut open = Vec::from_iter(self.open());
         open.retain(|&index| !self.items[index].tests_values() && !self.interpreter.model.has_guards());
         let is_first = self.survey.is_none() && pass != Pass::Fallback;
         if !is_first && (open.is_empty() || self.budget.check_time().is_err()) {
@@ -128,11 +132,7 @@ impl<'d> Docket<'d> {
             self.add_remarks(subject, || assumptions::notes(subject.interpreter));
         }
         let is_cut_short = self.survey.as_ref().is_some_and(|survey| !survey.complete) && net.suspect().is_some();
-        if is_cut_short && (0..self.items.len()).any(|index| self.is_open(index)) {
-            Growth::Runaway
-        } else {
-            Growth::Tame
-        }
+        if is_cut_short && self.open().next().is_some() { Growth::Runaway } else { Growth::Tame }
     }
 
     pub fn add_remarks(&mut self, subject: Subject, assumptions: impl FnOnce() -> Vec<Diagnostic>) {

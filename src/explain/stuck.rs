@@ -12,7 +12,7 @@ use crate::source::Span;
 use crate::words;
 use crate::xpath::Value;
 
-const MAX_LABELS: usize = 6;
+pub const MAX_LABELS: usize = 6;
 
 struct Waiting<'m> {
     id: TransitionId,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::engines::{Explored, StateSpace};
 use crate::explain::Inconclusive;
+use crate::explain::stuck::MAX_LABELS;
 use crate::model::Query;
 use crate::net::Path;
 use crate::net::packed::{Watch, Witness};
@@ -33,8 +34,14 @@ pub fn find<Symptom: Ord + Clone>(
     let (space, (witnesses, are_all)) = (&explored.space, bad_states(explored, query));
     let (mut explained, mut causes, mut more) = (BTreeSet::new(), Vec::<Cause>::new(), 0);
     let (mut tries, mut by_symptoms) = (BTreeMap::new(), BTreeMap::new());
-    for witness in witnesses {
-        let own = symptoms(&space.layout.unpack(&witness.state));
+    let with_symptoms = |witness: Witness| (symptoms(&space.layout.unpack(&witness.state)), witness);
+    let mut witnesses = Vec::from_iter(witnesses.into_iter().map(with_symptoms));
+    // The nearest state may have more causes at once than one finding shows. Each then gets a state of its own.
+    let is_crowded = witnesses.first().is_some_and(|(own, _)| own.len() > MAX_LABELS);
+    if is_crowded {
+        witnesses[1..].sort_by_key(|(own, _)| own.len());
+    }
+    for (own, witness) in witnesses {
         if let Some(&index) = by_symptoms.get(&own) {
             let (_, alike): &mut Cause = &mut causes[index];
             alike.push(witness);
@@ -49,7 +56,9 @@ pub fn find<Symptom: Ord + Clone>(
                 Err(Inconclusive::NoValues) => continue,
                 evidence => causes.push((evidence?, vec![witness])),
             }
-            explained.extend(own.clone());
+            if !is_crowded || causes.len() > 1 {
+                explained.extend(own.clone());
+            }
             by_symptoms.insert(own, causes.len() - 1);
         }
     }

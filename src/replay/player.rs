@@ -230,6 +230,7 @@ impl<'m> Player<'m> {
         let value = |(index, result): (usize, &OperationResult)| {
             let mut known = tried.iter().map(|outcome| &outcome.results[index]);
             match wanted.values.get(&result.name) {
+                _ if wanted.failed && dataflow.sees_result(id, index) => Value::fault(),
                 Some(text) => {
                     known.find(|value| value.to_string() == *text).cloned().unwrap_or_else(|| shown_value(text))
                 }

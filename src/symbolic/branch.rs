@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use fastrand::Rng;
+
 use super::program::{Holder, Program, Test};
 use super::theory;
 use super::variable::{Aspect, Token, Variable};
@@ -16,6 +18,8 @@ use crate::xpath::Value;
 
 /// Of one step.
 pub const MAX_BRANCHES: usize = 1 << 14;
+/// Of the ways of one step, where only some are wanted.
+pub const SAMPLE: usize = 64;
 /// Of a stated range that is looked at in detail, so few values are tried one by one.
 const FEW_VALUES: u64 = 256;
 
@@ -42,6 +46,8 @@ pub struct Branch<'b> {
     /// The facts before this one are not looked at to avoid a repeat.
     first_recent: usize,
     others: &'b mut Vec<Vec<usize>>,
+    /// With it, a question that the script leaves open is answered by chance.
+    random: Option<&'b mut Rng>,
 }
 
 /// `given` must be possible. `work` returns `None` to discard its branch.
@@ -50,33 +56,77 @@ pub fn branches<T>(
     given: &[Atom],
     next_symbol: Symbol,
     span: &Span,
+    work: impl FnMut(&mut Branch) -> Result<Option<T>, Obstacle>,
+) -> Result<Vec<T>, Obstacle> {
+    at_most(MAX_BRANCHES, program, given, next_symbol, work)?.ok_or_else(|| Obstacle::TooManyBranches(span.clone()))
+}
+
+/// All branches if they are few, and otherwise a random sample, which is empty only if they all are discarded.
+pub fn some_branches<T>(
+    program: &Program,
+    given: &[Atom],
+    next_symbol: Symbol,
+    span: &Span,
     mut work: impl FnMut(&mut Branch) -> Result<Option<T>, Obstacle>,
 ) -> Result<Vec<T>, Obstacle> {
+    if let Some(all) = at_most(SAMPLE / 2, program, given, next_symbol, &mut work)? {
+        return Ok(all);
+    }
+    let (mut random, mut results) = (Rng::with_seed(0), Vec::new());
+    for _ in 0..SAMPLE {
+        checkpoint();
+        let others = &mut Vec::new();
+        let mut branch = Branch::new(program, given, next_symbol, Vec::new(), others);
+        branch.random = Some(&mut random);
+        results.extend(work(&mut branch)?);
+    }
+    if results.is_empty() { branches(program, given, next_symbol, span, work) } else { Ok(results) }
+}
+
+fn at_most<T>(
+    most: usize,
+    program: &Program,
+    given: &[Atom],
+    next_symbol: Symbol,
+    mut work: impl FnMut(&mut Branch) -> Result<Option<T>, Obstacle>,
+) -> Result<Option<Vec<T>>, Obstacle> {
     let (mut scripts, mut results, mut runs) = (vec![Vec::new()], Vec::new(), 0);
     while let Some(script) = scripts.pop() {
         checkpoint();
         runs += 1;
-        if runs + scripts.len() > MAX_BRANCHES {
-            return Err(Obstacle::TooManyBranches(span.clone()));
+        if runs + scripts.len() > most {
+            return Ok(None);
         }
-        results.extend(work(&mut Branch {
-            program,
-            given,
-            facts: Vec::new(),
-            test: None,
-            orders_numbers: false,
-            is_doubtful: false,
-            next_symbol,
-            script,
-            answered: 0,
-            first_recent: 0,
-            others: &mut scripts,
-        })?);
+        results.extend(work(&mut Branch::new(program, given, next_symbol, script, &mut scripts))?);
     }
-    Ok(results)
+    Ok(Some(results))
 }
 
-impl Branch<'_> {
+impl<'b> Branch<'b> {
+    fn new(
+        program: &'b Program<'b>,
+        given: &'b [Atom],
+        next_symbol: Symbol,
+        script: Vec<usize>,
+        others: &'b mut Vec<Vec<usize>>,
+    ) -> Self {
+        let (facts, test, orders_numbers, is_doubtful, answered, first_recent, random) = Default::default();
+        Self {
+            program,
+            given,
+            facts,
+            test,
+            orders_numbers,
+            is_doubtful,
+            next_symbol,
+            script,
+            answered,
+            first_recent,
+            others,
+            random,
+        }
+    }
+
     /// Each number below `count`, which must not be zero.
     pub fn choose(&mut self, count: usize) -> usize {
         if count == 1 { 0 } else { self.answer(|_| (0..count).collect()) }
@@ -156,7 +206,10 @@ impl Branch<'_> {
     /// The scripted answer, or else the first of the options. The others are left for later runs.
     fn answer(&mut self, options: impl FnOnce(&mut Self) -> Vec<usize>) -> usize {
         if self.answered == self.script.len() {
-            let options = options(self);
+            let mut options = options(self);
+            if let Some(random) = &mut self.random {
+                options = vec![options[random.usize(..options.len())]];
+            }
             self.others.extend(options[1..].iter().rev().map(|&other| [&self.script[..], &[other]].concat()));
             self.script.push(options[0]);
         }

@@ -15,7 +15,7 @@ mod valuation;
 mod variable;
 mod wording;
 
-pub use self::branch::{Branch, Fact, MAX_BRANCHES, branches};
+pub use self::branch::{Branch, Fact, MAX_BRANCHES, SAMPLE, branches, some_branches};
 pub use self::guards::can_write;
 pub use self::program::{Holder, Program, Site, Test};
 pub use self::realize::realize;

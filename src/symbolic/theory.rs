@@ -1,7 +1,7 @@
 //! Linear arithmetic, together with what the variables mean: a count is not negative, a floor lies just
 //! below its operand, and different literals are different words.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::strings::texts;
 use super::variable::{Aspect, Atom, Variable};
@@ -102,6 +102,30 @@ pub fn project(atoms: &[Atom], is_kept: impl Fn(&Variable) -> bool) -> Projectio
     let mut projection = linear::project(&all, |variable| !dropped.contains(variable));
     projection.parts.iter_mut().for_each(drop_trivial);
     projection
+}
+
+/// The same atoms. Under a floor, a number that is not kept gives way to the kept ones that it is computed from.
+pub fn with_definitions_inlined(atoms: &[Atom], is_kept: impl Fn(&Variable) -> bool) -> Vec<Atom> {
+    let mut definitions = BTreeMap::new();
+    for atom in atoms.iter().filter(|atom| atom.relation() == Relation::Equal) {
+        let dropped = Vec::from_iter(atom.form().terms().iter().filter(|(variable, _)| !is_kept(variable)));
+        if let [(variable @ Variable::Of(_, Aspect::Number), factor)] = dropped[..] {
+            let zero = atom.form().minus(&Sum::constant(atom.bound().clone()));
+            definitions.insert(variable, Sum::of(variable.clone()).minus(&zero.times(&(Rational::ONE / factor))));
+        }
+    }
+    let inlined = |atom: &Atom| atom.map(|variable| in_floors(variable, &definitions)).unwrap_or_else(|_| atom.clone());
+    atoms.iter().map(inlined).collect()
+}
+
+fn in_floors(variable: &Variable, definitions: &BTreeMap<&Variable, Sum<Variable>>) -> Variable {
+    let Variable::Floor(operand) = variable else { return variable.clone() };
+    let mut inlined = Sum::constant(operand.offset().clone());
+    for (inner, factor) in operand.terms() {
+        let value = definitions.get(inner).cloned().unwrap_or_else(|| Sum::of(in_floors(inner, definitions)));
+        inlined = inlined.plus(&value.times(factor));
+    }
+    if inlined.as_constant().is_some() { variable.clone() } else { Variable::Floor(inlined.into()) }
 }
 
 /// In as canonical a form as is cheap.

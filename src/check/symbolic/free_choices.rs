@@ -1,6 +1,8 @@
 //! Takes conditions without gaps for free choices. That adds runs, but no deadlock is lost, and what holds for all runs
 //! then holds for the real ones. It often leaves no values at all, so that every engine applies.
 
+use std::time::Duration;
+
 use super::is_needed;
 use crate::budget::Budget;
 use crate::check::docket::{Docket, Inquirer};
@@ -12,14 +14,19 @@ use crate::explain::assumptions;
 use crate::interpreter::Interpreter;
 use crate::model::{Property, Query};
 use crate::net::Net;
+use crate::net::knowledge::Precision;
 use crate::options::{Check, Fairness};
 use crate::report::Verdict;
 use crate::symbolic::Program;
+
+/// If other conditions are left that need symbols, they may be what makes the model large.
+const TIME_WITH_SYMBOLS: Duration = Duration::from_secs(1);
 
 /// Those of the items with these indices that it proves.
 pub fn prove(
     docket: &mut Docket,
     program: &Program,
+    precision: &Precision,
     mut open: Vec<usize>,
     budget: &Budget,
     inquire: &mut impl Inquirer,
@@ -35,9 +42,13 @@ pub fn prove(
     (model.fairness, model.probes, model.requirements) = (Fairness::None, Vec::new(), Vec::new());
     let dataflow = Dataflow::of(&model, Sight::Conditions);
     let interpreter = Interpreter::new(&model, &dataflow);
-    let Some(Ok(net)) = (!is_needed(&model, &dataflow)).then(|| Net::new(interpreter, budget)) else {
-        return Vec::new();
+    let rest = is_needed(&model, &dataflow).then(|| Program::new(&model, &dataflow));
+    let budget = &if rest.is_some() { budget.part(TIME_WITH_SYMBOLS) } else { budget.clone() };
+    let net = match &rest {
+        Some(rest) => Net::symbolic(interpreter, rest, precision, budget),
+        None => Net::new(interpreter, budget),
     };
+    let Ok(net) = net else { return Vec::new() };
     let mut trial = Docket::new(interpreter, docket.goal, docket.options, docket.tuning, budget);
     trial.items = open.iter().map(|&index| docket.items[index]).collect();
     if trial.items.iter().copied().any(needs_an_end) {
@@ -49,7 +60,10 @@ pub fn prove(
     let mut proved = Vec::from_iter(open.into_iter().zip(rulings));
     proved.retain(|(index, ruling)| ruling.verdict == Verdict::Holds && (ends || !needs_an_end(docket.items[*index])));
     proved.iter_mut().for_each(|(_, ruling)| ruling.method.0.insert(0, Technique::FreeChoices));
-    if !proved.is_empty() && !model.transitions.iter().all(|transition| transition.conditions.is_empty()) {
+    if !proved.is_empty()
+        && rest.is_none()
+        && !model.transitions.iter().all(|transition| transition.conditions.is_empty())
+    {
         docket.remarks.extend(assumptions::notes(interpreter));
     }
     proved

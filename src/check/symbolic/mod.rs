@@ -39,9 +39,10 @@ pub fn decide(docket: &mut Docket, budget: &Budget, inquire: &mut impl Inquirer)
     let mut rounds = Rounds::new(docket, &program, budget, inquire);
     let first = rounds.first(&exact(Some(extra + if program.has_counters() { STORES_WITH_COUNTERS } else { STORES })));
     let is_large = first.is_full || first.is_late;
-    if is_large {
-        rounds.free_choices();
-        rounds.tour(&exact(Some(MANY_STORES + extra)));
+    let is_wide = first.is_late || first.lessons.has_met_obstacle;
+    if is_large || is_wide {
+        rounds.free_choices(&exact(Some(STORES + extra)));
+        rounds.tour(&exact(Some(MANY_STORES + extra)), is_wide || !has_loops);
     }
     let widened =
         if has_loops && (first.is_full || first.lessons.wants_more) { widen(&mut rounds, extra) } else { None };
@@ -82,7 +83,7 @@ fn has_loops(program: &Program) -> bool {
 fn widen(rounds: &mut Rounds<impl Inquirer>, extra: usize) -> Option<Round> {
     let mut latest = None;
     for depth in DEPTHS {
-        let precision = Precision { tracked: None, depth: Some(depth), max_stores: Some(2 * STORES + extra) };
+        let precision = Precision { depth: Some(depth), max_stores: Some(2 * STORES + extra), ..Precision::default() };
         let Some(round) = rounds.next(&precision, Goal::Both) else { break };
         let is_last = round.is_full || round.is_late || round.has_pump || !round.lessons.wants_more;
         latest = Some(round);
@@ -95,8 +96,12 @@ fn widen(rounds: &mut Rounds<impl Inquirer>, extra: usize) -> Option<Round> {
 
 fn refine(rounds: &mut Rounds<impl Inquirer>, goal: Goal, has_loops: bool, extra: usize) {
     let mut depths = DEPTHS.into_iter().filter(|_| has_loops);
-    let mut precision =
-        Precision { tracked: Some([].into()), depth: depths.next(), max_stores: Some(MANY_STORES + extra) };
+    let mut precision = Precision {
+        tracked: Some([].into()),
+        depth: depths.next(),
+        max_stores: Some(MANY_STORES + extra),
+        samples: false,
+    };
     while let Some(round) = rounds.next(&precision, goal).filter(|round| !round.is_full && round.lessons.wants_more) {
         let tracked = precision.tracked.get_or_insert_default();
         let known = tracked.len();

@@ -6,7 +6,8 @@ use super::firings::Firings;
 use super::{assumptions, free_choices};
 use crate::budget::Budget;
 use crate::check::docket::{Docket, Inquirer};
-use crate::engines::{Ruling, Technique};
+use crate::dataflow::Obstacle;
+use crate::engines::{Ruling, Technique, walk};
 use crate::explain::undecided;
 use crate::net::Net;
 use crate::net::knowledge::{Lessons, Precision};
@@ -19,6 +20,7 @@ use crate::words;
 const FIRST_TIME: Duration = Duration::from_secs(1);
 /// For more causes of what is known to be violated, and for the times.
 const EXTRA_TIME: Duration = Duration::from_millis(1500);
+const WALKS: usize = 256;
 const MAX_LABELS: usize = 4;
 
 /// What a round is for. Each dead transition needs other tests remembered, so those get rounds of their own.
@@ -104,24 +106,41 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
         Some(round)
     }
 
-    pub fn free_choices(&mut self) {
-        let open = Vec::from_iter((0..self.docket.items.len()).filter(|&index| self.docket.is_open(index)));
+    pub fn free_choices(&mut self, precision: &Precision) {
+        let open = Vec::from_iter(self.docket.open());
         let budget = self.budget.fraction(3);
-        for (index, ruling) in free_choices::prove(self.docket, self.program, open, &budget, self.inquire) {
+        for (index, ruling) in free_choices::prove(self.docket, self.program, precision, open, &budget, self.inquire) {
             self.record(index, ruling, true);
         }
     }
 
-    pub fn tour(&mut self, precision: &Precision) {
-        let Some((index, firings)) = self.firings.as_ref().filter(|(_, it)| it.is_open()) else { return };
-        let budget = &self.budget.fraction(3);
+    /// Single runs, which also get past a step that has too many outcomes to list.
+    pub fn tour(&mut self, precision: &Precision, seeks_violations: bool) {
+        let (budget, dead) = (&self.budget.fraction(3), self.firings.as_ref().map(|&(index, _)| index));
+        if !self.needs_verdict(if seeks_violations { Goal::Both } else { Goal::Firings }) {
+            return;
+        }
+        let precision = &Precision { samples: true, ..precision.clone() };
         let Ok(net) = Net::symbolic(self.docket.interpreter, self.program, precision, budget) else { return };
-        // What it has seen fire by then stands.
-        let _ = budget.optional(|| firings.tour(net.valued().expect("it is symbolic")));
-        if !firings.is_open() {
-            let (index, ruling) = (*index, firings.ruling(self.docket.subject(&net, budget)));
-            self.docket.rulings[index] = Ruling::unknown(Evidence::default());
-            self.record(index, ruling, true);
+        if let Some((index, firings)) = self.firings.as_ref().filter(|(_, it)| it.is_open()) {
+            // What it has seen fire by then stands.
+            let _ = budget.optional(|| firings.tour(net.valued().expect("it is symbolic")));
+            if !firings.is_open() {
+                let (index, ruling) = (*index, firings.ruling(self.docket.subject(&net, budget)));
+                self.docket.rulings[index] = Ruling::unknown(Evidence::default());
+                self.record(index, ruling, true);
+            }
+        }
+        let open = Vec::from_iter(self.docket.open().filter(|&index| seeks_violations && dead != Some(index)));
+        let budget = &self.budget.part(EXTRA_TIME.min(self.budget.time_left() / 2));
+        let subject = self.docket.subject(&net, budget);
+        let questions = Vec::from_iter(open.iter().map(|&index| self.docket.items[index].question(subject)));
+        let rulings =
+            walk::decide(subject, &Vec::from_iter(questions.iter().map(Box::as_ref)), WALKS * net.rules.len());
+        for (index, ruling) in open.into_iter().zip(rulings) {
+            if let Some(ruling) = ruling.filter(|ruling| ruling.verdict != Verdict::Unknown) {
+                self.record(index, ruling, false);
+            }
         }
     }
 
@@ -150,7 +169,7 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
     fn needs_verdict(&self, goal: Goal) -> bool {
         let dead = self.firings.as_ref().map(|&(index, _)| index);
         let is_meant = |index| goal == Goal::Both || (goal == Goal::Firings) == (dead == Some(index));
-        (0..self.docket.items.len()).any(|index| self.docket.is_open(index) && is_meant(index))
+        self.docket.open().any(is_meant)
     }
 
     fn run(&mut self, precision: &Precision, goal: Goal, budget: &Budget) -> Round {
@@ -166,9 +185,11 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
             Err(obstacle) => {
                 let reason = Ruling::unknown(undecided::obstacle(self.docket.interpreter, &obstacle));
                 asked.into_iter().for_each(|index| self.record(index, reason.clone(), false));
-                let is_full = matches!(obstacle, crate::dataflow::Obstacle::TooManyConstraints(_));
-                self.is_blocked |= !is_full;
-                return Round { is_full, ..Round::default() };
+                let is_full = matches!(obstacle, Obstacle::TooManyConstraints(_));
+                let is_late = matches!(obstacle, Obstacle::Stopped(_));
+                self.is_blocked |= !is_full && !is_late;
+                let lessons = Lessons { has_met_obstacle: self.is_blocked, ..Lessons::default() };
+                return Round { is_full, is_late, has_pump: false, lessons };
             }
         };
         let (subject, knowledge) = (self.docket.subject(&net, budget), net.valued().expect("it is symbolic").knowledge);
@@ -253,9 +274,8 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
             let last = docket.rulings[index].evidence.last_mut().expect("a ruling has evidence");
             last.notes.push("not every case of the values was followed, so there may be more causes".into());
         }
-        if let Some(precision) = best.filter(|_| has_decided)
-            && let Ok(net) = Net::symbolic(docket.interpreter, program, &precision, budget)
-        {
+        let precision = best.unwrap_or(Precision { samples: true, ..Precision::default() });
+        if has_decided && let Ok(net) = Net::symbolic(docket.interpreter, program, &precision, budget) {
             let subject = docket.subject(&net, budget);
             docket.add_remarks(subject, || assumptions::notes(subject.interpreter, program));
         }

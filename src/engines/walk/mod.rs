@@ -7,11 +7,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use self::guide::Guide;
+use super::board::Board;
 use super::claim::{Claim, Finding};
 use super::method::{Method, Technique};
+use super::question::{Question, Ruling};
 use super::view::{Hint, View};
 use super::{Engine, Status};
 use crate::budget::Budget;
+use crate::explain::Subject;
 use crate::model::Query;
 use crate::net::runs::{Walker, first_cycle};
 use crate::net::structure::possible_rules;
@@ -32,6 +35,18 @@ impl Engine for Walks<'_> {
         walk(view, &view.hints(), microseconds as u64, microseconds * pace, &view.budget().part(slice));
         Status::OpenEnded
     }
+}
+
+/// Walks alone, for a net that may lack some of the model's steps. A question has no ruling unless a run decides it.
+pub fn decide(subject: Subject, questions: &[&dyn Question], steps: usize) -> Vec<Option<Ruling>> {
+    let (board, budget, all) =
+        (Board::new(questions, subject.net()), subject.budget(), Vec::from_iter(0..questions.len()));
+    let open = Vec::from_iter(all.iter().copied().filter(|&index| board.is_open(index)));
+    // What they have found when the time is up is on the board.
+    let _ = budget.optional(|| {
+        walk(&View::of_original(subject.explorer, &board, &open, Purpose::Check), &[], 0, steps, &budget.fraction(2))
+    });
+    all.into_iter().map(|index| Some(board.outcome(index)?.ruling(questions[index], budget))).collect()
 }
 
 /// Walks for about `steps` steps.

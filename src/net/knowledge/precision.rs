@@ -20,6 +20,8 @@ pub struct Precision {
     pub depth: Option<u32>,
     /// Of different stores, in all components together.
     pub max_stores: Option<usize>,
+    /// A step that splits in many ways gets only some of them. Such a net has real runs to show, but proves nothing.
+    pub samples: bool,
 }
 
 impl Precision {

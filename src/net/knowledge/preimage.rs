@@ -63,11 +63,15 @@ impl Valued<'_> {
                 break;
             }
             if cases.iter().all(is_covered) {
-                let aimed = |atoms| Path {
-                    aims: path.aims.iter().cloned().chain([Aim { after_hops: loop_from, atoms }]).collect(),
-                    ..path.clone()
+                // The round that is shown must also end with values that can go on.
+                let aimed = |(first, last): (&Vec<Atom>, &Vec<Atom>)| {
+                    let ends = [(loop_from, first), (path.hops.len(), last)];
+                    let aims = ends.map(|(after_hops, atoms)| Aim { after_hops, atoms: atoms.clone() });
+                    Path { aims: [&path.aims[..], &aims].concat(), ..path.clone() }
                 };
-                return cases.into_iter().map(aimed).find(|path| self.witness(path).is_some());
+                let all_pairs = cases.iter().flat_map(|first| cases.iter().map(move |last| (first, last)));
+                let pairs = cases.iter().zip(&cases).chain(all_pairs.filter(|(first, last)| first != last));
+                return pairs.map(aimed).find(|path| self.witness(path).is_some());
             }
             cases = earlier.iter().map(|case| theory::simplified(case)).collect();
         }
@@ -88,9 +92,13 @@ fn has_new(way: &Way, variable: &Variable) -> bool {
 
 /// What the atoms ask of the older values, if that can be said exactly.
 fn without_new_values(way: &Way, atoms: &[Atom], given: &[Atom]) -> Option<Vec<Vec<Atom>>> {
-    let project = |atoms: &[Atom]| Some(theory::project(atoms, |it| !has_new(way, it))).filter(|it| it.is_exact);
-    // A remainder is eliminated by cases, which takes the bounds that the state has.
-    let mut parts = project(atoms).or_else(|| project(&theory::with_related(atoms, given)))?.parts;
+    let is_old = |variable: &Variable| !has_new(way, variable);
+    let project = |atoms: &[Atom]| Some(theory::project(atoms, is_old)).filter(|it| it.is_exact);
+    // A remainder is eliminated by cases, which takes the bounds that the state has, or else is put in older terms.
+    let mut parts = project(atoms)
+        .or_else(|| project(&theory::with_related(atoms, given)))
+        .or_else(|| project(&theory::with_definitions_inlined(atoms, is_old)))?
+        .parts;
     parts.iter_mut().for_each(|part| part.retain(|atom| !given.contains(atom)));
     Some(parts)
 }

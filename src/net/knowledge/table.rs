@@ -20,7 +20,7 @@ use crate::interpreter::{Action, StepKind};
 use crate::model::{ByTransition, Event, PlaceId, TransitionId};
 use crate::net::interner::Interner;
 use crate::net::{ByCounter, ByRule, Cause, Counter, CounterId, Guard, Rule};
-use crate::symbolic::{Program, Symbol, Test, branches};
+use crate::symbolic::{Branch, Program, Symbol, Test, branches, some_branches};
 
 /// What the runs that could not be confirmed have shown.
 #[derive(Clone, Default)]
@@ -211,6 +211,10 @@ impl<'m> Knowledge<'m> {
         self.keeps_clocks_apart.load(Relaxed)
     }
 
+    pub(super) fn samples(&self) -> bool {
+        self.precision.samples
+    }
+
     pub fn is_full(&self) -> bool {
         self.precision.max_stores.is_some_and(|most| self.stores.load(Relaxed) > most)
     }
@@ -270,7 +274,7 @@ impl<'m> Knowledge<'m> {
         let (before, hides_counters) = (closing.before, self.thresholds.is_some());
         let (given, next) =
             (Vec::from_iter(before.atoms().cloned()), Symbol { group: group as u32, index: before.symbols });
-        let closed = branches(self.program, &given, next, span, |branch| {
+        let work = |branch: &mut Branch| {
             branch.orders_numbers = hides_counters;
             let (components, slots, choices) = (&self.components, before.slots.clone(), Choices::default());
             let mut draft = Draft { branch, components, group, hides_counters, slots, choices, heirs: Vec::new() };
@@ -284,8 +288,9 @@ impl<'m> Knowledge<'m> {
             let settled = draft.branch.start_afresh();
             let verdicts = draft.settle(ready.iter_ones().map(|index| tests[index]))?;
             Ok(Some(closing.close(draft, settled, &verdicts)))
-        })?;
-        Ok(closed
+        };
+        let split = if self.samples() { some_branches } else { branches };
+        Ok(split(self.program, &given, next, span, work)?
             .into_iter()
             .flatten()
             .map(|(store, transfer, is_exact)| self.enter(store, transfer, is_exact))

@@ -10,7 +10,7 @@ use crate::interpreter::StepKind;
 use crate::model::{Transition, TransitionId};
 use crate::net::data::without_repeats;
 use crate::net::{Cause, Counter, CounterId, Hop, Net, Rule};
-use crate::symbolic::{Atom, Holder, Subject, Symbol, Test, Token, branches, in_words};
+use crate::symbolic::{Atom, Holder, SAMPLE, Subject, Symbol, Test, Token, branches, in_words};
 
 /// A net that has symbolic values.
 #[derive(Clone, Copy)]
@@ -73,13 +73,23 @@ impl Valued<'_> {
                 Ok(names(group, &self.knowledge.transfers(group, (Some(rule.cause), fails), before, &after)?))
             };
             let lists = self.groups_of(rule).map(stores).collect::<Result<Vec<_>, Obstacle>>()?;
-            for stores in combinations(&lists, MAX_CHOICES).ok_or_else(|| self.too_many(rule.cause))? {
+            for stores in self.combined(&lists, MAX_CHOICES, rule.cause)? {
                 rows.push(
                     rule.writes().iter().map(|&it| self.written(it, &stores).unwrap_or_else(|| after(it))).collect(),
                 );
             }
         }
         Ok(without_repeats(rows))
+    }
+
+    /// Each way to take one item from each list, or a sample of those ways.
+    fn combined<T: Clone>(self, lists: &[Vec<T>], most: usize, cause: Cause) -> Result<Vec<Vec<T>>, Obstacle> {
+        if !self.knowledge.samples() {
+            return combinations(lists, most).ok_or_else(|| self.too_many(cause));
+        }
+        let mut random = fastrand::Rng::with_seed(0);
+        let any = |_| lists.iter().map(|list| random.choice(list).cloned()).collect();
+        Ok(combinations(lists, SAMPLE).unwrap_or_else(|| (0..SAMPLE).filter_map(any).collect()))
     }
 
     fn too_many(self, cause: Cause) -> Obstacle {
@@ -111,7 +121,7 @@ impl Valued<'_> {
         let start = |stores: Vec<(usize, u64)>| {
             self.net.counters.indices().map(|it| self.written(it, &stores).unwrap_or(counts[it])).collect()
         };
-        Ok(combinations(&lists, most).ok_or_else(|| self.too_many(Cause::Composite))?.into_iter().map(start).collect())
+        Ok(self.combined(&lists, most, Cause::Composite)?.into_iter().map(start).collect())
     }
 
     pub(super) fn ways_to_start(self, start: &[u64]) -> Vec<Way> {

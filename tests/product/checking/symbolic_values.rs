@@ -75,7 +75,9 @@ fn the_words_for_a_gap_are_about_the_round_that_is_shown() {
 fn every_cause_is_listed_and_the_text_names_them_all() {
     let model = branches(5, &[0, 1, 2, 3, 4]);
     let (report, text) = (check(&model, ""), run_with_input("check -", &model).stdout);
-    assert_eq!(causes(&report, "deadlock-free").len(), 5);
+    let mut alone = gaps(&report);
+    alone.retain(|gap| gap.len() == "case/limit = case/x0".len());
+    assert_eq!(alone.len(), 5, "{:?}", gaps(&report));
     causes(&report, "deadlock-free").iter().for_each(|cause| assert_contains(&text, &cause.message));
 }
 
@@ -86,7 +88,7 @@ fn a_reported_trace_replays() {
         folder.write("report.json", folder.check(name).stdout);
         let replayed = folder.run(&format!("replay {name} report.json"));
         assert_eq!(replayed.code, 0, "{}{}", replayed.stdout, replayed.stderr);
-        assert_contains(&replayed.stdout, "deadlock");
+        assert_contains(&replayed.stdout, "The workflow is stuck");
     }
 }
 
@@ -113,8 +115,12 @@ fn a_loop_with_an_unknown_stride_may_never_end() {
 
 #[test]
 fn many_parallel_tests_of_one_value_are_decided() {
-    let model = check(&branches(12, &[]), "");
+    let model = check(&branches(20, &[]), "");
     assert!(model.checks.iter().all(|check| check.verdict == Verdict::Holds), "{model:?}");
+    let model = check(&branches(20, &[13]), "");
+    assert_eq!(evidence(&model, "deadlock-free").labels.len(), 3);
+    assert_contains(&evidence(&model, "deadlock-free").labels[0].message, "`low13`");
+    assert!(model.checks.iter().all(|check| check.verdict != Verdict::Unknown), "{model:?}");
 }
 
 #[test]
