@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::further_causes::{MAX_CAUSES, Search};
 use crate::engines::{Explored, StateSpace};
 use crate::explain::Inconclusive;
 use crate::explain::stuck::MAX_LABELS;
@@ -9,11 +10,11 @@ use crate::model::Query;
 use crate::net::Path;
 use crate::net::packed::{Watch, Witness};
 use crate::report::Evidence;
+use crate::space::End;
 use crate::words;
 
 /// Bad states that the search keeps as it goes. Where there are more, a small space is searched again for all.
 const SAMPLE: usize = 500;
-const MAX_CAUSES: usize = 200;
 /// States with the same symptoms to try, if no real values are found for the first.
 const MAX_TRIES: usize = 4;
 
@@ -31,7 +32,7 @@ pub fn find<Symptom: Ord + Clone>(
     symptoms: impl Fn(&[u64]) -> BTreeSet<Symptom>,
     explain: impl Fn(&Path) -> Result<Evidence, Inconclusive>,
 ) -> Result<Vec<Cause>, Inconclusive> {
-    let (space, (witnesses, are_all)) = (&explored.space, bad_states(explored, query));
+    let (space, witnesses) = (&explored.space, bad_states(explored, query));
     let (mut explained, mut causes, mut more) = (BTreeSet::new(), Vec::<Cause>::new(), 0);
     let (mut tries, mut by_symptoms) = (BTreeMap::new(), BTreeMap::new());
     let with_symptoms = |witness: Witness| (symptoms(&space.layout.unpack(&witness.state)), witness);
@@ -65,25 +66,27 @@ pub fn find<Symptom: Ord + Clone>(
     match causes.last_mut() {
         None if !tries.is_empty() => return Err(Inconclusive::NoValues),
         Some((last, _)) if more > 0 => last.notes.push(format!("not shown: {}", words::count(more, "more cause"))),
-        Some((last, _)) if !are_all => {
-            let all = words::count(space.sightings(query).count, "such state");
-            last.notes.push(format!("there may be more causes: only the nearest {SAMPLE} of {all} were looked at"));
-        }
         _ => {}
     }
     Ok(causes)
 }
 
-/// The nearest first, and whether they are all that the search has found.
-fn bad_states(explored: &Explored, query: &Query) -> (Vec<Witness>, bool) {
+/// Adds the causes that the enumeration has not come to.
+pub fn with_further(explored: &Explored, query: &Query, found: Vec<Cause>, search: Search) -> Vec<Evidence> {
+    let space = &explored.space;
+    let shown = Vec::from_iter(found.iter().map(|(_, alike)| space.layout.unpack(&alike[0].state)));
+    let causes = Vec::from_iter(found.into_iter().map(|(evidence, _)| evidence));
+    let is_sample = space.sightings(query).count > SAMPLE as u64 && !explored.is_small();
+    if is_sample || matches!(space.end, End::Enough) { search.complete(causes, &shown) } else { causes }
+}
+
+/// The nearest first.
+fn bad_states(explored: &Explored, query: &Query) -> Vec<Witness> {
     let (space, sightings) = (&explored.space, explored.space.sightings(query));
-    let is_sample = sightings.count > SAMPLE as u64;
     let all = || {
         let positions = space.matching(std::slice::from_ref(query)).ok()?;
         positions[0].iter_ones().map(|position| space.witness_at(position).ok()).collect()
     };
-    match (is_sample && explored.is_small()).then(all).flatten() {
-        Some(all) => (all, true),
-        None => (sightings.witnesses.clone(), !is_sample),
-    }
+    let wants_all = sightings.count > SAMPLE as u64 && explored.is_small();
+    wants_all.then(all).flatten().unwrap_or_else(|| sightings.witnesses.clone())
 }

@@ -1,11 +1,12 @@
 //! `clean-finish`: no completion leaves a token stranded.
 
 use super::causes;
+use super::further_causes::Search;
 use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question};
-use crate::explain::{Inconclusive, Run, Subject, stuck};
+use crate::explain::{Inconclusive, Subject, stuck};
 use crate::model::{PlaceId, Query};
-use crate::net::CounterId;
 use crate::net::packed::Watch;
+use crate::net::{CounterId, Path};
 use crate::report::Evidence;
 use crate::words;
 
@@ -19,14 +20,15 @@ impl Question for CleanFinish<'_> {
     }
 
     fn claim(&self) -> Option<Claim> {
-        Some(Claim::NoEnding(Query::all([self.0.goal.is_met(), !self.0.goal.clean.clone()])))
+        Some(Claim::NoEnding(self.fault()))
     }
 
     fn conclude(&self, finding: &Finding) -> Decision {
         match finding {
             Finding::Proved => Ok(Answer::Holds),
             Finding::Run(path) => {
-                Ok(Answer::violated(explain(self.0, self.0.replay_to(path, &self.0.goal.unclean_completion())?)))
+                let first = explain(self.0, path)?;
+                Ok(Answer::Violated(self.search().complete(vec![first], &[self.0.net().end_of(path)])))
             }
             _ => Err(Inconclusive::Replay),
         }
@@ -42,16 +44,29 @@ impl Question for CleanFinish<'_> {
         let places = |counters: &[u64]| {
             leftovers(subject, |place| counters[CounterId::from(place)]).into_iter().map(|(place, _)| place).collect()
         };
-        let found =
-            causes::find(explored, &query, places, |path| Ok(explain(subject, subject.replay_to(path, &query)?)))?;
+        let found = causes::find(explored, &query, places, |path| explain(subject, path))?;
         if found.is_empty() {
             return self.conclude(&self.refute(explored)?);
         }
-        Ok(Answer::Violated(found.into_iter().map(|(evidence, _)| evidence).collect()))
+        Ok(Answer::Violated(causes::with_further(explored, &query, found, self.search())))
     }
 }
 
 impl CleanFinish<'_> {
+    fn fault(&self) -> Query {
+        Query::all([self.0.goal.is_met(), !self.0.goal.clean.clone()])
+    }
+
+    fn search(&self) -> Search<'_> {
+        let Subject { model, goal, .. } = self.0;
+        let mut wanted = model.by_place(0);
+        let markings = goal.exact_markings(model);
+        markings.iter().flatten().flatten().for_each(|&(place, tokens)| wanted[place] = wanted[place].max(tokens));
+        let places = model.places.indices().filter(|&place| markings.is_some() || goal.strands[place]);
+        let suspects = places.map(|place| Query::holds_at_least(place, wanted[place] + 1)).collect();
+        Search { subject: self.0, fault: self.fault(), suspects, explain }
+    }
+
     fn bad_state(&self) -> Query {
         self.claim().and_then(|claim| claim.bad_state()).expect("an ending can refute it")
     }
@@ -68,7 +83,8 @@ fn leftovers(Subject { model, goal, .. }: Subject, tokens: impl Fn(PlaceId) -> u
     model.places.indices().map(|place| (place, excess(place))).filter(|&(_, excess)| excess > 0).collect()
 }
 
-fn explain(subject: Subject, run: Run) -> Evidence {
+fn explain(subject: Subject, path: &Path) -> Result<Evidence, Inconclusive> {
+    let run = subject.replay_to(path, &subject.goal.unclean_completion())?;
     let (model, places) = (subject.model, leftovers(subject, |place| run.end.places[place].len()));
     let total = places.iter().map(|&(_, excess)| excess).fold(0, u64::saturating_add);
     let names = words::names(places.iter().map(|&(place, _)| model.places[place].name()));
@@ -84,5 +100,6 @@ fn explain(subject: Subject, run: Run) -> Evidence {
         evidence.label(&model.places[place].span, message);
     }
     evidence.notes.push(stuck::tokens_note(model, &run.end));
-    run.into_evidence(evidence.with_help("wait for this work before finishing, or add a transition that discards it"))
+    Ok(run
+        .into_evidence(evidence.with_help("wait for this work before finishing, or add a transition that discards it")))
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::causes;
+use super::further_causes::Search;
 use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question};
 use crate::explain::{Inconclusive, Subject, stuck};
-use crate::model::{PlaceId, TransitionId};
+use crate::model::{PlaceId, Query, Transition, TransitionId};
 use crate::net::packed::{Watch, Witness};
 use crate::net::{CounterId, Path};
 use crate::report::Evidence;
@@ -34,7 +35,10 @@ impl Question for DeadlockFree<'_> {
     fn conclude(&self, finding: &Finding) -> Decision {
         match finding {
             Finding::Proved => Ok(Answer::Holds),
-            Finding::Run(path) => Ok(Answer::violated(explain(self.0, path)?)),
+            Finding::Run(path) => {
+                let first = explain(self.0, path)?;
+                Ok(Answer::Violated(self.search().complete(vec![first], &[self.0.net().end_of(path)])))
+            }
             _ => Err(Inconclusive::Replay),
         }
     }
@@ -51,9 +55,28 @@ impl Question for DeadlockFree<'_> {
         if found.is_empty() {
             return self.conclude(&self.refute(explored)?);
         }
-        Ok(Answer::Violated(
-            found.into_iter().map(|(evidence, alike)| with_other_gaps(explored, evidence, &alike)).collect(),
-        ))
+        let worded = found.into_iter().map(|(evidence, alike)| (with_other_gaps(explored, evidence, &alike), alike));
+        Ok(Answer::Violated(causes::with_further(explored, &subject.goal.deadlock(), worded.collect(), self.search())))
+    }
+}
+
+impl DeadlockFree<'_> {
+    /// Its suspects are the [`symptoms`], as queries.
+    fn search(&self) -> Search<'_> {
+        let Subject { model, goal, .. } = self.0;
+        let held_back = |transition: &Transition| {
+            let needs = transition.touches().iter().map(|touch| Query::holds_at_least(touch.place, touch.needs));
+            Query::conjunction(needs.chain([Query::HeldBack]))
+        };
+        let tested = model.transitions.iter().filter(|it| !it.conditions.is_empty() || it.guard.is_some());
+        let stranded = model.places.indices().filter(|&place| goal.strands[place]);
+        let stranded = stranded.map(|place| Query::conjunction([Query::marked(place), !Query::HeldBack]));
+        Search {
+            subject: self.0,
+            fault: !goal.is_met(),
+            suspects: tested.map(held_back).chain(stranded).collect(),
+            explain,
+        }
     }
 }
 

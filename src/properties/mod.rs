@@ -8,6 +8,7 @@ pub mod contest;
 pub mod dead_transitions;
 pub mod deadline;
 mod deadlock;
+pub mod further_causes;
 mod live;
 mod reversible;
 mod safe;

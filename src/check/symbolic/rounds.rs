@@ -12,6 +12,7 @@ use crate::explain::undecided;
 use crate::net::Net;
 use crate::net::knowledge::{Lessons, Precision};
 use crate::options::Check;
+use crate::properties::further_causes::MAY_BE_MORE;
 use crate::report::{Evidence, Verdict};
 use crate::symbolic::{Program, Test};
 use crate::words;
@@ -272,7 +273,8 @@ impl<'r, 'd: 'r, I: Inquirer> Rounds<'r, 'd, I> {
         }
         for index in provisional {
             let last = docket.rulings[index].evidence.last_mut().expect("a ruling has evidence");
-            last.notes.push("not every case of the values was followed, so there may be more causes".into());
+            last.notes.retain(|note| note != MAY_BE_MORE);
+            last.notes.push(MAY_BE_MORE.into());
         }
         let precision = best.unwrap_or(Precision { samples: true, ..Precision::default() });
         if has_decided && let Ok(net) = Net::symbolic(docket.interpreter, program, &precision, budget) {

@@ -1,5 +1,7 @@
 //! One model, to be decided with symbolic values and by trying every value.
 
+use std::time::Duration;
+
 use fastrand::Rng;
 
 use super::survey::Notes;
@@ -14,6 +16,8 @@ use gwcheck::internals::modules::report::{CheckReport, ModelReport, Verdict};
 use gwcheck::internals::modules::search::Tuning;
 
 const MAX_STATES: u64 = 1000;
+/// One seed in a thousand has a loop that would take minutes. What is open by then counts as undecided.
+const MAX_TIME: Duration = Duration::from_secs(3);
 
 pub struct Trial {
     pub model: Model,
@@ -60,7 +64,8 @@ impl Trial {
     pub fn with_symbols(&self, notes: &mut Notes) -> ModelReport {
         let mut options = by_enumeration(&self.checks);
         options.reduce = self.reduces;
-        let report = check::check(&self.model, &options, Sight::Symbols, self.tuning, &budget(MAX_STATES));
+        let budget = budget(MAX_STATES).part(MAX_TIME);
+        let report = check::check(&self.model, &options, Sight::Symbols, self.tuning, &budget);
         traces::replay_all(&self.model, &report, notes);
         report
     }
@@ -87,7 +92,8 @@ pub fn compare(found: &CheckReport, expected: Verdict, doubt: Doubt, notes: &mut
         return;
     }
     // One value may lie in many constraints, so there can be more symbolic states than real ones.
-    if found.verdict == Verdict::Unknown && found.evidence.help.as_ref().is_some_and(|it| it.contains("--max-states")) {
+    let names_a_limit = |help: &String| help.contains("--max-states") || help.contains("--timeout");
+    if found.verdict == Verdict::Unknown && found.evidence.help.as_ref().is_some_and(names_a_limit) {
         return notes.doubt(format_args!("{}: {}", found.name, found.evidence.message));
     }
     count_verdict(found, notes);

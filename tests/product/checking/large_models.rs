@@ -25,6 +25,16 @@ fn one_gap_among_sixty_branches_is_found_and_its_trace_replays() {
 }
 
 #[test]
+fn further_gaps_are_listed_unless_the_report_says_that_there_may_be_more() {
+    let model = check(&run("generate branches 30").stdout.replacen("$score &gt;=", "$score &gt;", 3), FLAGS);
+    let check = model.check("deadlock-free").unwrap();
+    let causes = Vec::from_iter([&check.evidence].into_iter().chain(&check.others));
+    let is_named = |place: &str| causes.iter().any(|cause| cause.message.contains(&format!("{place} = 50")));
+    let warns = causes.last().unwrap().notes.iter().any(|note| note.contains("may be more causes"));
+    assert!(["score1", "score2", "score3"].into_iter().all(is_named) || warns, "{causes:#?}");
+}
+
+#[test]
 fn a_cyclic_net_is_proved_live_and_safe() {
     let model = check(&switches(50), &format!("--check deadlock-free,live,safe,bounded {FLAGS}"));
     assert_eq!(model.status, Status::Ok, "{:#?}", model.checks);
