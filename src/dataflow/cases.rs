@@ -186,7 +186,9 @@ impl CaseFinder<'_> {
     }
 
     fn type_of(&self, holder: Holder) -> Option<TokenType> {
-        self.model.places.get(holder).map(|place| place.token_type)
+        // Cases know no dates, so `check` takes symbols for those.
+        let known = |declared| if let TokenType::Calendar(_) = declared { TokenType::Any } else { declared };
+        self.model.places.get(holder).map(|place| known(place.token_type))
     }
 
     /// The type of the place where the whole value appears, or else of all places where it is compared.

@@ -10,6 +10,7 @@ mod query;
 mod repetition;
 mod semantics;
 mod timing;
+mod token_type;
 mod tokens;
 mod transition;
 
@@ -22,6 +23,7 @@ pub use self::ids::{ByPlace, ByTransition, CounterId, PlaceId, TransitionId};
 pub use self::query::Query;
 pub use self::semantics::{CapacityRule, FinishRule, TokenKind};
 pub use self::timing::{Duration, Event, LONGEST, MILLISECOND, SECOND, Time, Trigger, from_seconds, in_seconds};
+pub use self::token_type::{Calendar, TokenType};
 pub use self::tokens::Tokens;
 pub use self::transition::{
     Arc, ArcKind, Call, DataGuard, Item, Operation, OperationResult, Touch, Transition, Variable, Written,
@@ -93,17 +95,6 @@ pub struct Place {
     pub range: Option<RangeInclusive<i64>>,
     /// What the environment may set its first token to.
     pub values: Vec<Value>,
-}
-
-/// What a place's `tokenClass` says about its values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum TokenType {
-    #[default]
-    Any,
-    Boolean,
-    Integer {
-        least: Option<i64>,
-    },
 }
 
 /// What the transitions of a model do to one place.

@@ -92,7 +92,13 @@ const WHENEVER: &str = "this happens whenever ";
 /// The symbolic values that the conditions do not accept, such as "amount = limit".
 fn gap(subject: Subject, counters: &[u64]) -> Option<String> {
     let parts = subject.net().valued()?.tested_in_words(counters)?;
-    (1..=MAX_WORDS).contains(&parts.len()).then(|| parts.join(" and "))
+    (1..=MAX_WORDS).contains(&parts.len()).then(|| [known_values(subject, counters), parts].concat().join(" and "))
+}
+
+fn known_values(subject: Subject, counters: &[u64]) -> Vec<String> {
+    let net = subject.net();
+    let held_back = net.beginnings.indices().filter(|&transition| net.is_ready(transition, counters));
+    net.valued().map(|valued| valued.known_in_words(counters, held_back)).unwrap_or_default()
 }
 
 /// The same conditions may leave several gaps.
@@ -100,13 +106,12 @@ fn with_other_gaps(explored: &Explored, mut evidence: Evidence, alike: &[Witness
     let (subject, space) = (explored.subject, &explored.space);
     let Some(note) = evidence.notes.first_mut().filter(|note| note.starts_with(WHENEVER)) else { return evidence };
     let mut gaps = vec![note[WHENEVER.len()..].to_owned()];
-    let known_values = |counters: &[u64]| subject.net().valued().map(|valued| valued.known_values(counters));
-    let shown = known_values(&space.layout.unpack(&alike[0].state));
+    let shown = known_values(subject, &space.layout.unpack(&alike[0].state));
     for witness in alike.iter().skip(1).take(4 * MAX_WORDS) {
         let is_real = || space.path_to(witness).is_ok_and(|path| subject.replay(&path).is_ok());
         let counters = space.layout.unpack(&witness.state);
-        // The words leave out what is known, such as the round of a loop, so that has to be as in the trace.
-        let other = gap(subject, &counters).filter(|_| known_values(&counters) == shown);
+        // The same gap in each further round of a loop is no news.
+        let other = gap(subject, &counters).filter(|_| known_values(subject, &counters) == shown);
         gaps.extend(other.filter(|other| gaps.len() < MAX_WORDS && !gaps.contains(other) && is_real()));
     }
     *note = format!("{WHENEVER}{}", gaps.join(", or "));

@@ -2,25 +2,17 @@
 
 use std::sync::Arc;
 
+use super::arithmetic::Number;
 use super::branch::Branch;
 use super::program::{Holder, Site};
 use super::variable::{Aspect, Atom, Root, Sort, Subject, Token, Variable};
 use crate::dataflow::{MAX_PATH_STEPS, Obstacle};
-use crate::linear::{self, Rational, Relation, Sum};
+use crate::linear::{self, Relation, Sum};
 use crate::model::TokenType;
-use crate::xpath::{Application, Field, Operator, Search, Sketch, Type, Unary, Value, parse_number, spell_number};
+use crate::xpath::{Application, Field, Search, Sketch, Type, Unary, Value, parse_number, spell_number};
 
 /// A loop that applies a function to its own result would make ever deeper terms.
 const MAX_TERM_DEPTH: usize = 3;
-/// A remainder that goes into a token is split into its values, if there are no more than this.
-const FEW_REMAINDERS: u8 = 8;
-
-/// What is known is computed in doubles, as XPath does. Only sums with a symbol in them are exact.
-#[derive(Clone)]
-enum Number {
-    Known(f64),
-    Open(Sum<Variable>),
-}
 
 enum Text {
     Known(String),
@@ -127,51 +119,10 @@ impl Branch<'_> {
             Token::Open(_) => Number::Known(f64::NAN),
         }
     }
-
-    fn compare(&mut self, left: &Number, relation: Relation, right: &Number) -> bool {
-        if let (Number::Open(_), _) | (_, Number::Open(_)) = (left, right)
-            && let (Some(left), Some(right)) = (left.as_sum(), right.as_sum())
-        {
-            return self.compare_sums(&left, relation, &right);
-        }
-        // Beside an infinity or a NaN, one finite number is as good as another.
-        let [left, right] = [left, right].map(|side| if let Number::Known(number) = side { *number } else { 0.0 });
-        left.partial_cmp(&right).map_or(relation == Relation::Unequal, |order| relation.holds(order))
-    }
-
-    fn compare_sums(&mut self, left: &Sum<Variable>, relation: Relation, right: &Sum<Variable>) -> bool {
-        if !self.orders_numbers || !matches!(relation, Relation::Equal | Relation::Unequal) {
-            return self.decide(Atom::new(left, relation, right));
-        }
-        let differ =
-            [Relation::Below, Relation::Above].into_iter().any(|side| self.decide(Atom::new(left, side, right)));
-        differ == (relation == Relation::Unequal)
-    }
 }
 
 pub fn known_scope<'s>(site: &'s Site, tokens: &'s [Token]) -> Option<Vec<(&'s str, &'s Value)>> {
     site.names.iter().zip(tokens).map(|(name, token)| Some((name.as_str(), token.known()?))).collect()
-}
-
-impl Number {
-    fn of(sum: Sum<Variable>) -> Self {
-        sum.as_constant().map(linear::nearest_double).map_or(Self::Open(sum), Self::Known)
-    }
-
-    fn as_sum(&self) -> Option<Sum<Variable>> {
-        match self {
-            Self::Known(number) => linear::rational(*number).map(Sum::constant),
-            Self::Open(sum) => Some(sum.clone()),
-        }
-    }
-}
-
-fn floor(sum: Sum<Variable>) -> Sum<Variable> {
-    if sum.is_integer() { sum } else { Sum::of(Variable::Floor(sum.into())) }
-}
-
-fn negative(sum: &Sum<Variable>) -> Sum<Variable> {
-    sum.times(&Rational::NEG_ONE)
 }
 
 struct Evaluation<'e, 'b> {
@@ -265,14 +216,14 @@ impl Evaluation<'_, '_> {
                 let mut result = self.number(first)?;
                 for (operator, operand) in rest {
                     let operand = self.number(operand)?;
-                    result = self.arithmetic(&result, *operator, &operand)?;
+                    result = self.branch.arithmetic(&result, *operator, &operand, self.site.target.is_some());
                 }
                 result
             }
             Sketch::Unary(Unary::Number, inner) => self.number(inner)?,
             Sketch::Unary(Unary::Count, inner) => match &self.nodes_or_none(inner, false)?[..] {
                 [Token::Open(subject)] if !matches!(&**inner, Sketch::Nodes(_, path) if path.is_empty()) => {
-                    Number::Open(Variable::of(subject, Aspect::Count))
+                    Number::Open(self.count(subject))
                 }
                 nodes => Number::Known(nodes.len() as f64),
             },
@@ -281,20 +232,11 @@ impl Evaluation<'_, '_> {
                 Token::Open(subject) => Number::Open(Variable::of(&subject, Aspect::Length)),
             },
             Sketch::Unary(rounding @ (Unary::Floor | Unary::Ceiling | Unary::Round), inner) => {
-                match (rounding, self.number(inner)?) {
-                    (Unary::Floor, Number::Known(number)) => Number::Known(number.floor()),
-                    (Unary::Ceiling, Number::Known(number)) => Number::Known(number.ceil()),
-                    (_, Number::Known(number)) => Number::Known((number + 0.5).floor()),
-                    (_, Number::Open(sum)) if sum.is_integer() => Number::Open(sum),
-                    (Unary::Floor, Number::Open(sum)) => Number::Open(floor(sum)),
-                    (Unary::Ceiling, Number::Open(sum)) => Number::Open(negative(&floor(negative(&sum)))),
-                    (_, Number::Open(sum)) => {
-                        Number::Open(floor(sum.plus(&Sum::constant(Rational::ONE / Rational::from(2)))))
-                    }
-                }
+                self.number(inner)?.rounded(*rounding)
             }
             Sketch::Opaque(application) if sketch.result_type() == Type::Number => match self.apply(application)? {
                 Ok(texts) => Number::Known(texts[0].parse().unwrap_or(f64::NAN)),
+                Err(term) if self.has_no_source(&term) => Number::Known(0.0),
                 Err(term) => Number::Open(Variable::of(&term, Aspect::Number)),
             },
             _ if sketch.result_type() == Type::Boolean => Number::Known(self.truth(sketch)?.into()),
@@ -303,58 +245,6 @@ impl Evaluation<'_, '_> {
                 self.branch.number(&first)
             }
         })
-    }
-
-    fn arithmetic(&mut self, left: &Number, operator: Operator, right: &Number) -> Result<Number, Obstacle> {
-        let (left, right) = match (left, right) {
-            (&Number::Known(left), &Number::Known(right)) => return Ok(Number::Known(operator.apply(left, right))),
-            (Number::Known(number), _) | (_, Number::Known(number)) if number.is_nan() => {
-                return Ok(Number::Known(f64::NAN));
-            }
-            _ => left.as_sum().zip(right.as_sum()).ok_or_else(|| self.beyond("arithmetic on an infinite number"))?,
-        };
-        Ok(Number::of(match (operator, left.as_constant(), right.as_constant()) {
-            (Operator::Plus, ..) => left.plus(&right),
-            (Operator::Minus, ..) => left.minus(&right),
-            (Operator::Times, Some(factor), _) => right.times(factor),
-            (Operator::Times, _, Some(factor)) => left.times(factor),
-            (Operator::Remainder, _, Some(divisor)) if divisor.is_zero() => return Ok(Number::Known(f64::NAN)),
-            (Operator::Divide, _, Some(divisor)) if divisor.is_zero() => return Ok(self.over_zero(&left)),
-            (Operator::Divide, _, Some(divisor)) => left.times(&(Rational::ONE / divisor)),
-            (Operator::Remainder, _, Some(divisor)) => self.remainder(&left, divisor),
-            _ => Sum::of(Variable::nonlinear(operator, left.clone(), right.clone())),
-        }))
-    }
-
-    fn over_zero(&mut self, dividend: &Sum<Variable>) -> Number {
-        let zero = Sum::constant(Rational::ZERO);
-        let sides = [(Relation::Above, f64::INFINITY), (Relation::Below, f64::NEG_INFINITY)];
-        let side = sides.into_iter().find(|&(side, _)| self.branch.compare_sums(dividend, side, &zero));
-        Number::Known(side.map_or(f64::NAN, |(_, infinity)| infinity))
-    }
-
-    /// It has the sign of the dividend.
-    fn remainder(&mut self, dividend: &Sum<Variable>, divisor: &Rational) -> Sum<Variable> {
-        let divisor = divisor.clone().max(-divisor.clone());
-        if self.branch.compare_sums(dividend, Relation::AtLeast, &Sum::constant(Rational::ZERO)) {
-            self.remainder_of_positive(dividend, &divisor)
-        } else {
-            negative(&self.remainder_of_positive(&negative(dividend), &divisor))
-        }
-    }
-
-    /// A counter that wraps round is best followed by its values, since no one constraint describes its cycle.
-    fn remainder_of_positive(&mut self, dividend: &Sum<Variable>, divisor: &Rational) -> Sum<Variable> {
-        let remainder = dividend.minus(&floor(dividend.times(&(Rational::ONE / divisor))).times(divisor));
-        if self.site.target.is_none() || !remainder.is_integer() || *divisor > Rational::from(FEW_REMAINDERS) {
-            return remainder;
-        }
-        let mut values = (0..FEW_REMAINDERS).map(|value| Sum::constant(Rational::from(value)));
-        values.find(|value| self.branch.compare_sums(&remainder, Relation::AtMost, value)).unwrap_or(remainder)
-    }
-
-    fn beyond(&self, what: &'static str) -> Obstacle {
-        Obstacle::BeyondSymbols(self.site.expression.span.clone(), what)
     }
 
     /// The first node, or the text.
@@ -403,7 +293,28 @@ impl Evaluation<'_, '_> {
     }
 
     fn exists(&mut self, subject: &Arc<Subject>) -> bool {
-        !self.branch.program.shapes.is_counted(subject.shape) || self.branch.has(subject, Aspect::Count)
+        !self.branch.program.shapes.is_counted(subject.shape)
+            || (!self.has_no_source(subject) && self.branch.has(subject, Aspect::Count))
+    }
+
+    /// A predicate keeps no more nodes than there are. Where the symbols say that it does, it keeps them all.
+    fn count(&mut self, subject: &Arc<Subject>) -> Sum<Variable> {
+        let own = Variable::of(subject, Aspect::Count);
+        self.source_count(subject).filter(|all| !self.branch.compare_sums(&own, Relation::AtMost, all)).unwrap_or(own)
+    }
+
+    fn has_no_source(&mut self, subject: &Arc<Subject>) -> bool {
+        let none = Sum::constant(0.into());
+        self.source_count(subject).is_some_and(|all| self.branch.compare_sums(&all, Relation::AtMost, &none))
+    }
+
+    /// Of the nodes that a term picks from, if some test counts those.
+    fn source_count(&mut self, subject: &Subject) -> Option<Sum<Variable>> {
+        let (Root::Term(function, arguments), []) = (&subject.root, &subject.path[..]) else { return None };
+        let (shapes, (argument, path)) = (&self.branch.program.shapes, function.source()?);
+        let whole = arguments[argument].subject().filter(|_| !path.is_empty())?;
+        shapes.is_counted(path.iter().fold(whole.shape, |shape, field| shapes.part(shape, field))).then_some(())?;
+        Some(self.part(whole, &path, false).map_or(Sum::constant(0.into()), |all| Variable::of(&all, Aspect::Count)))
     }
 
     fn opaque_truth(&mut self, application: &Application) -> Result<bool, Obstacle> {

@@ -69,7 +69,10 @@ impl Branch<'_> {
         };
         let (mut conditions, mut is_exact) = (Vec::new(), true);
         for (atoms, is_doubtful) in ways {
-            let projection = theory::project(&atoms, is_present);
+            let mut projection = theory::project(&atoms, is_present);
+            if !projection.is_exact {
+                projection = theory::project(&theory::with_integers_solved(&atoms, is_present), is_present);
+            }
             if projection.is_exact
                 && !is_doubtful
                 && atoms.iter().flat_map(Atom::unknowns).all(|it| is_present(it) || it.is_exact())

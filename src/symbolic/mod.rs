@@ -1,6 +1,7 @@
 //! Symbolic values. An unknown value is a symbol, and a test of it splits a run into branches, each with
 //! the linear constraints that hold there. This module knows expressions and values, but no states.
 
+mod arithmetic;
 mod branch;
 mod evaluate;
 mod exhaustive;

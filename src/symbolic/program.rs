@@ -1,11 +1,15 @@
 //! The expressions of a model that have a bearing on its tests, ready to be evaluated on symbols.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
+use super::realize::realize;
 use super::shapes::Shapes;
+use super::variable::{Aspect, Root, Subject, Symbol, Token, Variable};
 use crate::dataflow::Dataflow;
-use crate::model::{ByTransition, Global, Item, Model, PlaceId, Probe, TransitionId, Written};
-use crate::xpath::{Expression, Sketch, Type};
+use crate::linear::Relation;
+use crate::model::{ByTransition, Global, Item, Model, PlaceId, Probe, TokenType, TransitionId, Written};
+use crate::xpath::{Application, Expression, Sketch, Type};
 
 pub use super::shapes::Holder;
 
@@ -131,6 +135,17 @@ impl<'m> Program<'m> {
         program.copies.iter().for_each(|&(from, to)| shapes.add_copy(from, to));
         program.sites().for_each(|site| shapes.add_site(model, &site.sketch, &site.sources, site.target));
         shapes.finish();
+        let mut tried = BTreeSet::new();
+        for site in program.sites() {
+            site.sketch.walk(&mut |part| {
+                if let Sketch::Opaque(application) = part
+                    && tried.insert(&application.function)
+                    && is_never_the_number_it_is_taken_for(&shapes, site, application)
+                {
+                    shapes.doubt_number(shapes.of_term(&application.function));
+                }
+            });
+        }
         Self { shapes, ..program }
     }
 
@@ -197,6 +212,24 @@ impl<'m> Program<'m> {
         let uses = |site: &Site, holders: &BTreeSet<Holder>| site.sources.iter().any(|source| holders.contains(source));
         self.sites().any(|site| site.target.is_none() && uses(site, &counters) && uses(site, &unknowns))
     }
+}
+
+/// To assume that `concat($x, ' EUR')` is a number would prove anything.
+fn is_never_the_number_it_is_taken_for(shapes: &Shapes, site: &Site, application: &Application) -> bool {
+    let shape = shapes.of_term(&application.function);
+    let sort = shapes.sort(shape, TokenType::Any);
+    if application.function.result_type() != Type::String || sort.is_number != Some(true) {
+        return false;
+    }
+    let argument = |&index: &usize| {
+        let own = shapes.of(site.sources[index]);
+        let symbol = Symbol { group: 0, index: index as u32 };
+        Token::Open(Subject::symbol(symbol, own, shapes.sort(own, TokenType::Any)))
+    };
+    let root = Root::Term(Arc::clone(&application.function), application.arguments.iter().map(argument).collect());
+    let number = Variable::Of(Arc::new(Subject { root, path: Vec::new(), shape, sort }), Aspect::Number);
+    let mut sides = [Relation::AtLeast, Relation::Below].into_iter().flat_map(|side| number.compared(side, 0));
+    sides.all(|atom| realize(&[atom]).is_none())
 }
 
 /// `flows` is sorted.

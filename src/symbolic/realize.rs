@@ -118,7 +118,8 @@ fn compose(text: &Text, length: Option<usize>, taken: &BTreeSet<String>) -> Opti
     let plain = if is_numeric { "1" } else { "other" };
     let fillings = ["", plain, "x", "y", "z", "7", "_"].map(String::from);
     let candidates = fillings.into_iter().chain((2..taken.len() + 3).map(|number| format!("{plain}{number}")));
-    let mut words = candidates.map(|filling| {
+    let dates = text.subjects[0].sort.calendar.into_iter().flat_map(|it| it.samples().take(taken.len() + 1));
+    let words = candidates.map(|filling| {
         let mut word = found(Search::StartsWith).max_by_key(|prefix| prefix.len()).unwrap_or("").to_owned();
         for part in found(Search::Contains) {
             if !word.contains(part) {
@@ -130,7 +131,7 @@ fn compose(text: &Text, length: Option<usize>, taken: &BTreeSet<String>) -> Opti
         word.extend(filling.chars().cycle().take(missing));
         word
     });
-    words.find(|word| {
+    dates.chain(words).find(|word| {
         let has_length = length.map_or(!word.is_empty(), |length| word.chars().count() == length);
         let is_found = |&(kind, wanted, succeeds): &(Search, &str, bool)| kind.finds(word, wanted) == succeeds;
         has_length && !taken.contains(word) && text.searches.iter().all(is_found)

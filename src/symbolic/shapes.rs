@@ -6,11 +6,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::strings::fits_in_number;
 use super::variable::Sort;
 use crate::budget::checkpoint;
 use crate::dataflow::{Dataflow, Origin};
 use crate::linear::Relation;
-use crate::model::{Item, Model, PlaceId, TokenType, TransitionId};
+use crate::model::{Calendar, Item, Model, PlaceId, TokenType, TransitionId};
 use crate::xpath::{Field, Function, Sketch, Type, Unary, Value, parse_number};
 
 /// Somewhere a value can be.
@@ -43,6 +44,8 @@ mod used {
     pub const COUNTED: u8 = 1 << 5;
     /// It is tested for equality with another token.
     pub const EQUATED: u8 = 1 << 6;
+    /// Its length is tested, as that of a text which may be empty.
+    pub const MEASURED: u8 = 1 << 7;
 }
 
 #[derive(Clone, Default)]
@@ -55,6 +58,7 @@ struct Shape {
     known: u8,
     /// The one type of all places on which it is tested.
     tested_as: Option<TokenType>,
+    calendar: Option<Calendar>,
 }
 
 /// Shape 0 is that of a value which nothing uses.
@@ -116,14 +120,18 @@ impl Shapes {
 
     /// `declared` is the type of the place on which the value first arrives.
     pub fn sort(&self, shape: usize, declared: TokenType) -> Sort {
-        let Shape { parts, uses, known, tested_as, .. } = &self.all[shape];
+        let Shape { parts, uses, known, tested_as, calendar, .. } = &self.all[shape];
         let uses = if uses & used::EQUATED != 0 { uses | known } else { *uses };
         let has = |flags: u8| uses & flags != 0;
         let declared = if declared == TokenType::Any { tested_as.unwrap_or_default() } else { declared };
-        let is_numeric = has(used::AS_NUMBER);
+        let is_integer = matches!(declared, TokenType::Integer { .. });
+        let calendar = calendar.filter(|_| !is_integer);
+        let is_numeric = has(used::AS_NUMBER) && calendar.is_none();
+        let may_be_text = has(used::AS_TRUTH | used::AS_WORD) || (has(used::MEASURED) && !is_integer);
         Sort {
-            is_number: (!is_numeric || !has(used::AS_TRUTH | used::AS_WORD)).then_some(is_numeric),
-            is_integer: matches!(declared, TokenType::Integer { .. }),
+            is_number: (!is_numeric || !may_be_text).then_some(is_numeric),
+            is_integer,
+            calendar,
             least: if let TokenType::Integer { least } = declared { least } else { None },
             is_boolean: declared == TokenType::Boolean
                 || (has(used::AS_TRUTH) && !has(used::AS_WORD | used::IN_DETAIL)),
@@ -151,8 +159,10 @@ impl Shapes {
             if place.range.is_some() {
                 shapes.all[shape].known |= used::AS_NUMBER;
             }
-            if matches!(place.token_type, TokenType::Integer { .. }) {
-                shapes.all[shape].uses |= used::AS_NUMBER;
+            match place.token_type {
+                TokenType::Integer { .. } => shapes.all[shape].uses |= used::AS_NUMBER,
+                TokenType::Calendar(calendar) => shapes.all[shape].calendar = Some(calendar),
+                TokenType::Any | TokenType::Boolean => {}
             }
         }
         for (id, transition) in model.transitions.iter_enumerated() {
@@ -194,6 +204,11 @@ impl Shapes {
         }
     }
 
+    /// For a term that is used as a number, but is not known to ever be one.
+    pub(super) fn doubt_number(&mut self, shape: usize) {
+        self.all[shape].uses |= used::AS_WORD;
+    }
+
     /// Shortens the ways to the merged shapes.
     pub(super) fn finish(&mut self) {
         for shape in 0..self.all.len() {
@@ -231,6 +246,7 @@ impl Shapes {
             let old = std::mem::replace(&mut self.all[merged], Shape { merged_into: Some(kept), ..Shape::default() });
             let own = &mut self.all[kept];
             (own.uses, own.known) = (own.uses | old.uses, own.known | old.known);
+            own.calendar = own.calendar.or(old.calendar);
             old.tested_as.into_iter().for_each(|declared| own.note_type(declared));
             for (field, part) in old.parts {
                 pending.push((*own.parts.entry(field).or_insert(part), part));
@@ -271,10 +287,14 @@ impl Gathering<'_> {
             }
             Sketch::Unary(Unary::String, inner) => return self.shape(inner),
             Sketch::Unary(Unary::Count, inner) => self.truth(inner),
-            Sketch::Unary(Unary::Length, inner) => _ = self.read(inner, used::AS_TEXT | used::IN_DETAIL),
+            Sketch::Unary(Unary::Length, inner) => {
+                _ = self.read(inner, used::AS_TEXT | used::IN_DETAIL | used::MEASURED)
+            }
             Sketch::Unary(_, inner) => _ = self.read(inner, used::AS_NUMBER),
             Sketch::Search(_, parts, _) => {
-                parts.iter().for_each(|part| _ = self.read(part, used::AS_TEXT | used::IN_DETAIL));
+                let seeks_word = matches!(&parts[1], Sketch::Text(wanted) if !fits_in_number(wanted));
+                let uses = used::AS_TEXT | used::IN_DETAIL | if seeks_word { used::AS_WORD } else { 0 };
+                parts.iter().for_each(|part| _ = self.read(part, uses));
             }
             Sketch::Opaque(application) => {
                 for &argument in &application.arguments {
@@ -320,11 +340,10 @@ impl Gathering<'_> {
         }
         if has(Type::Number) || !is_equality {
             // `number($x) = number($x)` is how XPath asks whether something is a number.
-            let doubt = match (left, right) {
-                (Sketch::Unary(Unary::Number, _), _) if is_equality && left.reads() == right.reads() => used::AS_WORD,
-                _ => 0,
-            };
-            return [left, right].into_iter().for_each(|side| _ = self.read(side, used::AS_NUMBER | doubt));
+            if let (Sketch::Unary(Unary::Number, inner), true) = (left, is_equality && left.reads() == right.reads()) {
+                self.read(inner, used::AS_WORD);
+            }
+            return [left, right].into_iter().for_each(|side| _ = self.read(side, used::AS_NUMBER));
         }
         let against =
             |other: &Sketch| if let Sketch::Text(text) = other { use_of_literal(text) } else { used::EQUATED };

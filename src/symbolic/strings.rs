@@ -13,6 +13,7 @@ pub struct Text<'a> {
     pub subjects: Vec<&'a Arc<Subject>>,
     pub literal: Option<&'a str>,
     pub is_not_empty: bool,
+    pub is_number: bool,
     /// Each search that is decided, and whether it succeeds.
     pub searches: Vec<(Search, &'a str, bool)>,
     pub lengths: Vec<&'a Variable>,
@@ -38,6 +39,11 @@ fn words(atom: &Atom) -> Option<[Member<'_>; 2]> {
     if left.is_numeric() { None } else { Some([member(left)?, member(right)?]) }
 }
 
+/// Whether the plain spelling of a number can have this in it.
+pub fn fits_in_number(text: &str) -> bool {
+    text.chars().all(|character| character.is_ascii_digit() || matches!(character, '.' | '-'))
+}
+
 pub fn texts(atoms: &[Atom]) -> Vec<Text<'_>> {
     let mut variables = Vec::new();
     atoms.iter().flat_map(Atom::unknowns).for_each(|outer| outer.walk(&mut |variable| variables.push(variable)));
@@ -49,7 +55,10 @@ pub fn texts(atoms: &[Atom]) -> Vec<Text<'_>> {
     let mut texts = BTreeMap::<usize, Text>::new();
     for (&member, &own) in &class {
         match (member, texts.entry(own).or_default()) {
-            (Member::Subject(subject), text) => text.subjects.push(subject),
+            (Member::Subject(subject), text) => {
+                text.subjects.push(subject);
+                text.is_number |= subject.sort.is_number == Some(true);
+            }
             (Member::Literal(literal), text) => text.literal = Some(literal),
         }
     }
@@ -62,6 +71,10 @@ pub fn texts(atoms: &[Atom]) -> Vec<Text<'_>> {
         if let [(Variable::Of(subject, Aspect::Has(kind, wanted)), _)] = atom.form().terms() {
             let succeeds = atom.holds(|_| Rational::ONE);
             texts.entry(class[&Member::Subject(subject)]).or_default().searches.push((*kind, wanted, succeeds));
+        } else if let [(Variable::Of(subject, Aspect::IsNumber), _)] = atom.form().terms() {
+            if let Some(&own) = class.get(&Member::Subject(subject)) {
+                texts.entry(own).or_default().is_number |= atom.holds(|_| Rational::ONE);
+            }
         } else if let (Some([other, Member::Literal("")]), Relation::Unequal) = (words(atom), atom.relation()) {
             texts.entry(class[&other]).or_default().is_not_empty = true;
         }
@@ -83,13 +96,14 @@ impl Text<'_> {
                 found().any(|&(own, known, _)| (own == kind || own == Search::StartsWith) && kind.finds(known, wanted))
             }
         };
-        if self.searches.iter().any(is_contradicted) {
+        let is_word = found().any(|search| !fits_in_number(search.1));
+        if self.searches.iter().any(is_contradicted) || (self.is_number && is_word) {
             return None;
         }
         let longest = found().map(|search| search.1.chars().count()).max();
         let (relation, length) = match self.literal {
             Some(literal) => (Relation::Equal, literal.chars().count()),
-            None => (Relation::AtLeast, longest.unwrap_or(0).max(self.is_not_empty.into())),
+            None => (Relation::AtLeast, longest.unwrap_or(0).max((self.is_not_empty || self.is_number).into())),
         };
         let mut atoms = Vec::from_iter(self.lengths.first().map(|first| first.compared(relation, length)));
         for pair in self.lengths.windows(2) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::strings::texts;
 use super::variable::{Aspect, Atom, Variable};
-use crate::linear::{self, Projection, Rational, Relation, Sum};
+use crate::linear::{self, Projection, Rational, Relation, Sum, Unknown};
 use crate::xpath::Operator;
 
 fn variables(atoms: &[Atom]) -> BTreeSet<&Variable> {
@@ -126,6 +126,20 @@ fn in_floors(variable: &Variable, definitions: &BTreeMap<&Variable, Sum<Variable
         inlined = inlined.plus(&value.times(factor));
     }
     if inlined.as_constant().is_some() { variable.clone() } else { Variable::Floor(inlined.into()) }
+}
+
+/// Adds `x = floor(y / 2)` to `2 * x = y`, for an integer that is not kept. It can then be projected away exactly.
+pub fn with_integers_solved(atoms: &[Atom], is_kept: impl Fn(&Variable) -> bool) -> Vec<Atom> {
+    let solved = |atom: &Atom| {
+        let dropped = Vec::from_iter(atom.form().terms().iter().filter(|(variable, _)| !is_kept(variable)));
+        let [(variable @ Variable::Of(_, Aspect::Number), factor)] = dropped[..] else { return None };
+        let zero = atom.form().minus(&Sum::constant(atom.bound().clone()));
+        let value = Sum::of(variable.clone()).minus(&zero.times(&(Rational::ONE / factor)));
+        let is_needed = atom.relation() == Relation::Equal && variable.is_integer() && !value.is_integer();
+        is_needed
+            .then(|| Atom::new(&Sum::of(variable.clone()), Relation::Equal, &Sum::of(Variable::Floor(value.into()))))
+    };
+    atoms.iter().cloned().chain(atoms.iter().filter_map(solved).flatten()).collect()
 }
 
 /// In as canonical a form as is cheap.

@@ -17,6 +17,7 @@ impl Sort {
     pub fn plainest(self) -> String {
         match self {
             Self { is_number: Some(true), least, .. } => least.unwrap_or(0).max(0).to_string(),
+            Self { calendar: Some(calendar), .. } => calendar.samples().take(1).collect(),
             Self { is_boolean: true, .. } => "false".into(),
             _ => "other".into(),
         }
@@ -44,6 +45,7 @@ impl Valuation {
         match &subject.root {
             Root::Symbol(symbol) => match self.0.get(symbol) {
                 Some(value) => value.parts(&subject.path),
+                None if subject.sort.calendar.is_some() => vec![Value::text(&subject.sort.plainest())],
                 None => vec![Value::text(ANYTHING)],
             },
             Root::Term(function, arguments) => {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::linear::{Constraint, Rational, Relation, Sum, Unknown};
+use crate::model::Calendar;
 use crate::xpath::{Field, Function, Operator, Search, Value};
 
 pub type Atom = Constraint<Variable>;
@@ -46,6 +47,7 @@ pub struct Sort {
     pub least: Option<i64>,
     /// Unless it is a number, it is `true` or `false`.
     pub is_boolean: bool,
+    pub calendar: Option<Calendar>,
     /// Its text includes that of parts which are tested too.
     pub has_tested_parts: bool,
     /// It stands in for a term that grew too deep, so nobody is free to choose it.

@@ -14,6 +14,9 @@ use super::term::XPathTerm;
 use super::tree::spell_number;
 use super::value::{Name, Value};
 
+/// The name to try where any will do.
+const WILDCARD: &str = "item";
+
 /// Two are equal if they differ at most in the names of their variables.
 pub struct Function {
     key: String,
@@ -34,7 +37,6 @@ impl Function {
     pub(super) fn new(whole: &Expression, part: &Expr, names: &[&str]) -> (Self, Vec<usize>) {
         let (uses, parts) = (Uses::of(part), XPathTerm::new(part).parts());
         // Where a variable can be reached as an element, or asked for its name, the name matters.
-        let asks_for_name = |part: &XPathTerm| matches!(called(part.expr), Some("name" | "local-name"));
         let is_anonymous = uses.children.is_empty() && !uses.everything && !parts.iter().any(asks_for_name);
         let names_itself = |step: &Step| matches!(step.axis, Axis::SelfAxis | Axis::DescendantOrSelf);
         let steps = || parts.iter().flat_map(|part| syntax::steps(part.expr));
@@ -81,9 +83,29 @@ impl Function {
         self.parameters.iter().position(|own| own == name)
     }
 
-    pub fn hints(&self) -> Hints {
-        let mut hints = Hints::default();
+    /// For a path with predicates, or a `sum`: the argument and the plain path among whose nodes are all that it uses.
+    pub fn source(&self) -> Option<(usize, Vec<Field>)> {
+        let mut expr = syntax::unwrapped(self.body.term().expr);
+        if let Some(PrimaryExpr::Function(call)) = syntax::primary(expr) {
+            expr = syntax::unwrapped(call.args.first().filter(|_| call.name.local == "sum")?);
+        }
+        let plain = |step: &Step| {
+            let is_plain = matches!((step.axis, &step.node_test), (Axis::Child | Axis::Attribute, NodeTest::QName(_)));
+            self.field(step).filter(|_| is_plain)
+        };
+        Some((self.parameter(variable_at_start(expr)?)?, syntax::steps(expr).iter().map(plain).collect::<Option<_>>()?))
+    }
+
+    /// `wanted` are texts that its result is compared with.
+    pub fn hints(&self, wanted: impl Iterator<Item = String>) -> Hints {
+        let mut hints = Hints { paths: Vec::new(), literals: wanted.collect() };
         self.gather(self.body.term().expr, None, &mut hints);
+        // A wildcard may be asked for its name, which one of the literals then is.
+        if self.body.term().parts().iter().any(asks_for_name) {
+            let names = hints.literals.iter().filter(|text| text.starts_with(char::is_alphabetic));
+            let names = Vec::from_iter(names.filter(|text| text.chars().all(char::is_alphanumeric)).cloned());
+            hints.paths.extend(names.iter().flat_map(|name| renamed_wildcards(&hints.paths, name)).collect::<Vec<_>>());
+        }
         hints
     }
 
@@ -119,7 +141,7 @@ impl Function {
     fn field(&self, step: &Step) -> Option<Field> {
         let local = match &step.node_test {
             NodeTest::QName(name) => name.local.clone(),
-            NodeTest::AnyName | NodeTest::NamespaceWildcard(_) => "item".into(),
+            NodeTest::AnyName | NodeTest::NamespaceWildcard(_) => WILDCARD.into(),
             _ => return None,
         };
         let namespace = syntax::prefix(step).and_then(|prefix| self.body.namespace(prefix));
@@ -137,6 +159,18 @@ fn variable_at_start(expr: &Expr) -> Option<&str> {
         PrimaryExpr::Variable(name) => Some(&name.local),
         _ => None,
     }
+}
+
+fn asks_for_name(part: &XPathTerm) -> bool {
+    matches!(called(part.expr), Some("name" | "local-name"))
+}
+
+fn renamed_wildcards(paths: &[(usize, Vec<Field>)], local: &str) -> Vec<(usize, Vec<Field>)> {
+    let renamed = |field: &Field| match field {
+        Field::Element(name) if name.local == WILDCARD => Field::Element(Name { local: local.into(), ..name.clone() }),
+        other => other.clone(),
+    };
+    paths.iter().map(|(argument, path)| (*argument, path.iter().map(renamed).collect())).collect()
 }
 
 fn called(expr: &Expr) -> Option<&str> {

@@ -141,6 +141,15 @@ impl Translation<'_> {
         match expr {
             Expr::Or(..) => Sketch::Any(self.chain(expr, |expr| matches!(expr, Expr::Or(..)))),
             Expr::And(..) => Sketch::All(self.chain(expr, |expr| matches!(expr, Expr::And(..)))),
+            Expr::Equality(left, operator, right)
+                if let Some(idiom) = self.idiom(expr, left, right).or_else(|| self.idiom(expr, right, left)) =>
+            {
+                if *operator == EqualityOp::Eq {
+                    idiom
+                } else {
+                    Sketch::Not(idiom.into())
+                }
+            }
             Expr::Equality(left, EqualityOp::Eq, right) => compare(left, Relation::Equal, right),
             Expr::Equality(left, EqualityOp::Ne, right) => compare(left, Relation::Unequal, right),
             Expr::Relational(left, RelationalOp::Lt, right) => compare(left, Relation::Below, right),
@@ -153,6 +162,28 @@ impl Translation<'_> {
                 other => Sketch::Arithmetic(other.into(), vec![(Operator::Times, Sketch::Number(-1.0))]),
             },
             _ => self.operand(expr).unwrap_or_else(|| Sketch::Opaque(self.application(expr))),
+        }
+    }
+
+    /// What `call = literal` says, where XPath 1.0 leaves people no better way to put it.
+    fn idiom(&self, whole: &Expr, call: &Expr, literal: &Expr) -> Option<Sketch> {
+        let (PrimaryExpr::Function(call), PrimaryExpr::Literal(text)) =
+            (syntax::primary(call)?, syntax::primary(literal)?)
+        else {
+            return None;
+        };
+        let is = |expr, wanted: usize| matches!(syntax::primary(expr), Some(PrimaryExpr::Number(it)) if *it == wanted as f64);
+        match (call.name.local.as_str(), &call.args[..]) {
+            ("string", [number]) if text == "NaN" && Type::of(number) == Type::Number => {
+                Some(Sketch::Comparison(self.boxed(number), Relation::Unequal, self.boxed(number)))
+            }
+            ("substring", [inner, first, length])
+                if is_text(inner) && is(first, 1) && is(length, text.chars().count()) =>
+            {
+                let parts = Box::new([self.sketch(inner), Sketch::Text(text.clone())]);
+                Some(Sketch::Search(Search::StartsWith, parts, self.application(whole)))
+            }
+            _ => None,
         }
     }
 
@@ -212,7 +243,6 @@ impl Translation<'_> {
         let search = |kind, text, wanted| {
             Some(Sketch::Search(kind, Box::new([self.sketch(text), self.sketch(wanted)]), self.application(expr)))
         };
-        let is_text = |argument: &Expr| matches!(Type::of(argument), Type::NodeSet | Type::String);
         match (call.name.local.as_str(), &call.args[..]) {
             ("true", []) => Some(Sketch::Truth(true)),
             ("false", []) => Some(Sketch::Truth(false)),
@@ -237,4 +267,8 @@ impl Translation<'_> {
         let (function, arguments) = Function::new(self.expression, expr, self.names);
         Application { function: function.into(), arguments }
     }
+}
+
+fn is_text(expr: &Expr) -> bool {
+    matches!(Type::of(expr), Type::NodeSet | Type::String)
 }

@@ -1,13 +1,15 @@
 //! Notes on what the verdicts assume about symbolic values.
 
+use std::sync::Arc;
+
 use crate::dataflow::Origin;
 use crate::diagnostic::Diagnostic;
 use crate::explain::assumptions::{about_lists, about_unknowns};
 use crate::interpreter::Interpreter;
 use crate::model::{Model, TokenType};
-use crate::symbolic::{Program, Shapes};
+use crate::symbolic::{Program, Shapes, Site};
 use crate::words;
-use crate::xpath::{Field, Operator, Sketch, Type, show_path};
+use crate::xpath::{Application, Field, Function, Sketch, Type, show_path};
 
 /// A shape can contain itself.
 const MAX_STEPS: usize = 6;
@@ -25,12 +27,16 @@ pub fn notes(interpreter: Interpreter, program: &Program) -> Vec<Diagnostic> {
         }
     }
     let assumed = |(origins, claims): (Vec<Origin>, Vec<String>)| {
-        let each = if origins.len() > 1 { "each " } else { "" };
-        (origins, format!("may {each}be anything, assuming that {}", claims.join(", and ")))
+        let (each, claims) = match claims.join(", and ") {
+            claims if origins.len() == 1 => ("", claims),
+            claims => ("each ", claims.strip_prefix("it ").map_or(claims.clone(), |rest| format!("each {rest}"))),
+        };
+        (origins, format!("may {each}be anything, assuming that {claims}"))
     };
     let mut notes = about_unknowns(model, unknowns.into_iter().map(assumed).collect());
     notes.extend(about_lists(interpreter));
     notes.extend(about_arithmetic(program));
+    notes.extend(about_terms(program));
     notes
 }
 
@@ -53,10 +59,11 @@ fn claims(shapes: &Shapes, shape: usize, declared: TokenType) -> Vec<String> {
         let nodes = match (shapes.is_counted(shape), shapes.is_read(shape)) {
             _ if path.is_empty() => continue,
             (false, _) => "selects one node",
-            (true, true) => "selects no nodes that differ",
+            (true, true) => "has one value, however many nodes it selects,",
             (true, false) => continue,
         };
-        let claim = kind(shapes, shape, TokenType::Any).map_or(nodes.into(), |kind| format!("{nodes} and is {kind}"));
+        let claim = kind(shapes, shape, TokenType::Any)
+            .map_or(nodes.trim_end_matches(',').into(), |kind| format!("{nodes} and is {kind}"));
         let index = parts.iter().position(|part| part.0 == claim).unwrap_or_else(|| {
             parts.push((claim, Vec::new()));
             parts.len() - 1
@@ -71,6 +78,9 @@ fn claims(shapes: &Shapes, shape: usize, declared: TokenType) -> Vec<String> {
 
 fn kind(shapes: &Shapes, shape: usize, declared: TokenType) -> Option<String> {
     let sort = shapes.sort(shape, declared);
+    if let Some(calendar) = sort.calendar {
+        return Some(format!("{}, which XPath does not take for a number", calendar.noun()));
+    }
     let mut number = match (sort.is_integer, sort.least) {
         (true, Some(least)) => format!("an integer of at least {least}"),
         (true, None) => "an integer".into(),
@@ -87,33 +97,48 @@ fn kind(shapes: &Shapes, shape: usize, declared: TokenType) -> Option<String> {
     }
 }
 
-fn about_arithmetic(program: &Program) -> Vec<Diagnostic> {
-    let (mut computing, mut opaque) = (None, None);
-    for site in program.sites().filter(|site| !site.sources.is_empty()) {
+fn about_arithmetic(program: &Program) -> Option<Diagnostic> {
+    let computes = |site: &&Site| {
+        let mut computes = false;
+        site.sketch.walk(&mut |part| computes |= matches!(part, Sketch::Arithmetic(..)));
+        computes && !site.sources.is_empty()
+    };
+    let message = "arithmetic on unknown values, as here, is taken to be exact, although a computer rounds";
+    Some(Diagnostic::note("assumption", message).at(&program.sites().find(computes)?.expression.span))
+}
+
+/// One note for each kind of assumption about opaque terms, at the first of them.
+fn about_terms(program: &Program) -> Vec<Diagnostic> {
+    let mut groups = Vec::<(&str, &Site, Vec<String>)>::new();
+    for site in program.sites() {
         site.sketch.walk(&mut |part| {
-            let is_opaque = match part {
-                Sketch::Arithmetic(_, rest) => {
-                    computing.get_or_insert(site);
-                    let divides = |operator| matches!(operator, Operator::Divide | Operator::Remainder);
-                    rest.iter().any(|(operator, operand)| divides(*operator) && !matches!(operand, Sketch::Number(_)))
-                }
-                Sketch::Opaque(application) => {
-                    let shape = program.shapes.of_term(&application.function);
-                    let is_numeric = program.shapes.sort(shape, TokenType::Any).is_number == Some(true);
-                    is_numeric
-                        || part.result_type() == Type::Number
-                        || (part.result_type() == Type::NodeSet && program.shapes.is_read(shape))
-                }
-                _ => false,
-            };
-            opaque = opaque.or(is_opaque.then_some(site));
+            let Sketch::Opaque(Application { function, arguments }) = part else { return };
+            let Some(claim) = claim_about(&program.shapes, function).filter(|_| !arguments.is_empty()) else { return };
+            let term = function.show(&Vec::from_iter(arguments.iter().map(|&index| format!("${}", site.names[index]))));
+            match groups.iter_mut().find(|group| group.0 == claim) {
+                Some((.., terms)) if terms.contains(&term) => {}
+                Some((.., terms)) => terms.push(term),
+                None => groups.push((claim, site, vec![term])),
+            }
         });
     }
-    let exact = "arithmetic on unknown values, as here, is taken to be exact, although a computer rounds";
-    let defined = "what a function, a division or a path gives for unknown values, as here, is taken to be one value, \
-                   and a number where it is used as one";
-    let notes = [(computing, exact), (opaque, defined)].into_iter();
-    notes
-        .filter_map(|(site, message)| Some(Diagnostic::note("assumption", message).at(&site?.expression.span)))
-        .collect()
+    let note = |(claim, site, terms): (&str, &Site, Vec<String>)| {
+        let each = if terms.len() > 1 { "each of " } else { "" };
+        let terms = words::names(terms.iter().map(|term| words::brief(term)));
+        Diagnostic::note("assumption", format!("{each}{terms} is taken to {claim}")).at(&site.expression.span)
+    };
+    groups.into_iter().map(note).collect()
+}
+
+fn claim_about(shapes: &Shapes, function: &Arc<Function>) -> Option<&'static str> {
+    let shape = shapes.of_term(function);
+    let is_number = shapes.sort(shape, TokenType::Any).is_number == Some(true);
+    match (function.result_type(), is_number, shapes.is_counted(shape)) {
+        (Type::Number, ..) | (Type::String, true, _) => Some("be a number"),
+        (Type::NodeSet, true, false) => Some("select one node, which is a number"),
+        (Type::NodeSet, true, true) => Some("have one value, which is a number, however many nodes it selects"),
+        (Type::NodeSet, false, false) if shapes.is_read(shape) => Some("select one node"),
+        (Type::NodeSet, false, true) if shapes.is_read(shape) => Some("have one value, however many nodes it selects"),
+        _ => None,
+    }
 }

@@ -13,7 +13,7 @@ use self::rounds::{Goal, Round, Rounds};
 use super::docket::{Docket, Inquirer};
 use crate::budget::Budget;
 use crate::dataflow::{Dataflow, MAX_CHOICES};
-use crate::model::{Model, TransitionId};
+use crate::model::{Model, PlaceId, TokenType, TransitionId};
 use crate::net::knowledge::Precision;
 use crate::symbolic::Program;
 
@@ -29,7 +29,13 @@ const DEPTHS: [u32; 3] = [2, 8, 32];
 pub fn is_needed(model: &Model, dataflow: &Dataflow) -> bool {
     let has_few =
         |counts_stated, most| dataflow.most_choices(model, counts_stated).is_some_and(|choices| choices <= most);
-    model.has_guards() || !model.probes.is_empty() || !has_few(false, MAX_CASES) || !has_few(true, MAX_CHOICES as u64)
+    let is_date = |id: PlaceId| matches!(model.places[id].token_type, TokenType::Calendar(_)) && dataflow.sees(id);
+    let has_dates = model.places.indices().any(is_date) && dataflow.unknown_origins(model).next().is_some();
+    has_dates
+        || model.has_guards()
+        || !model.probes.is_empty()
+        || !has_few(false, MAX_CASES)
+        || !has_few(true, MAX_CHOICES as u64)
 }
 
 pub fn decide(docket: &mut Docket, budget: &Budget, inquire: &mut impl Inquirer) {

@@ -97,7 +97,8 @@ fn without_new_values(way: &Way, atoms: &[Atom], given: &[Atom]) -> Option<Vec<V
     // A remainder is eliminated by cases, which takes the bounds that the state has, or else is put in older terms.
     let mut parts = project(atoms)
         .or_else(|| project(&theory::with_related(atoms, given)))
-        .or_else(|| project(&theory::with_definitions_inlined(atoms, is_old)))?
+        .or_else(|| project(&theory::with_definitions_inlined(atoms, is_old)))
+        .or_else(|| project(&theory::with_integers_solved(atoms, is_old)))?
         .parts;
     parts.iter_mut().for_each(|part| part.retain(|atom| !given.contains(atom)));
     Some(parts)

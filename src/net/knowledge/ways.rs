@@ -1,5 +1,6 @@
 //! The steps of a whole net, put together from the transfers of its components.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::components::Member;
@@ -11,6 +12,7 @@ use crate::model::{Transition, TransitionId};
 use crate::net::data::without_repeats;
 use crate::net::{Cause, Counter, CounterId, Hop, Net, Rule};
 use crate::symbolic::{Atom, Holder, SAMPLE, Subject, Symbol, Test, Token, branches, in_words};
+use crate::words;
 
 /// A net that has symbolic values.
 #[derive(Clone, Copy)]
@@ -163,10 +165,23 @@ impl Valued<'_> {
         self.stores(counters).flat_map(|store| Vec::from_iter(store.atoms().cloned())).collect()
     }
 
-    /// The tokens of a state that are no symbols.
-    pub fn known_values(self, counters: &[u64]) -> Vec<Token> {
-        let tokens = self.stores(counters).flat_map(|store| Vec::from_iter(store.slots.values().flatten().cloned()));
-        tokens.filter(|token| token.known().is_some()).collect()
+    /// The known values that the conditions of these transitions look at, such as "tries = 0".
+    pub fn known_in_words(self, counters: &[u64], transitions: impl Iterator<Item = TransitionId>) -> Vec<String> {
+        let program = self.knowledge.program;
+        let sources = transitions.flat_map(|id| &program.transitions[id].tests).flat_map(|site| &site.sources);
+        let (sources, mut known) = (BTreeSet::from_iter(sources.copied()), Vec::new());
+        for store in self.stores(counters) {
+            for (slot, tokens) in &store.slots {
+                let (holder, name) = match *slot {
+                    Slot::Place(place) => (Holder::Place(place), program.model.places[place].name()),
+                    Slot::Global(index) => (Holder::Global(index), &*program.model.globals[index].name),
+                    Slot::Instances(_) => continue,
+                };
+                let value = tokens[0].known().filter(|_| sources.contains(&holder));
+                known.extend(value.map(|value| format!("{name} = {}", words::value(&value.to_string()))));
+            }
+        }
+        known
     }
 
     /// What decides the tests whose turn it is in a state, in words.

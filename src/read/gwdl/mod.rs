@@ -14,8 +14,8 @@ use super::xml::{self, named};
 use crate::diagnostic::{Diagnostic, Fallible, closest};
 use crate::lint::Warnings;
 use crate::model::{
-    ArcKind, Call, CapacityRule, FinishRule, Language, Model, Operation, Place, PlaceId, TokenKind, TokenType,
-    Transition, TransitionId, Variable,
+    ArcKind, Calendar, Call, CapacityRule, FinishRule, Language, Model, Operation, Place, PlaceId, TokenKind,
+    TokenType, Transition, TransitionId, Variable,
 };
 use crate::source::{Source, Span};
 use crate::xpath::{Expression, Namespaces, Value, WORKFLOW_NAMESPACE};
@@ -295,6 +295,9 @@ fn token_type(name: &str) -> TokenType {
             TokenType::Integer { least: Some(0) }
         }
         "positiveinteger" => TokenType::Integer { least: Some(1) },
+        "date" => TokenType::Calendar(Calendar::Date),
+        "time" => TokenType::Calendar(Calendar::Time),
+        "datetime" | "datetimestamp" => TokenType::Calendar(Calendar::DateTime),
         _ => TokenType::Any,
     }
 }

@@ -58,6 +58,8 @@ fn proofs_about_texts_cover_samples() {
         "string-length(A) ~ K",
         "string-length(A) ~ string-length(B)",
         "string(A)",
+        "substring(A, 1, 2) = 'ok'",
+        "substring(A, 1, 2) != 'o'",
     ];
     let vocabulary = Vocabulary { tests, expressions: &["A", "B", "'ok'"], constants: &["ok", "no"], ..COPIES };
     proofs_cover_samples(&vocabulary, &["'ok'", "'okay'", "''", "'no'", "'nok'", "'o'", "'k'", "'say'", "'z'"], 10);
@@ -88,13 +90,16 @@ fn proofs_about_paths_cover_samples() {
         "A/item",
         "not(A/note)",
         "A/item/part",
+        "A/item[part]",
+        "count(A/item[part]) ~ count(A/item)",
+        "A/fee or sum(A/fee) ~ K",
     ];
     let samples = [
         "<o t='a'><n>0</n></o>",
         "<o t='b'><n>1</n><item/></o>",
         "<o t='a'><n>2</n><item><part/></item><note/></o>",
         "<o t='c'><n>1.5</n><item/><item><part/><part/></item></o>",
-        "<o t='b'><n>-1</n><note/></o>",
+        "<o t='b'><n>-1</n><note/><fee>2</fee></o>",
         "<o t='a'><n>3</n><item/><item/><item/></o>",
     ];
     let constants = &["<o t='a'><n>1</n><item/></o>"];
@@ -104,7 +109,18 @@ fn proofs_about_paths_cover_samples() {
 #[test]
 fn proofs_about_opaque_terms_cover_samples() {
     let vocabulary = Vocabulary {
-        tests: &["A * B ~ K", "A * A ~ B", "A ~ K", "A ~ B", "substring(A, 1, 1) = '1'", "concat(A, B) = '12'"],
+        tests: &[
+            "A * B ~ K",
+            "A * A ~ B",
+            "A ~ K",
+            "A ~ B",
+            "substring(A, 1, 1) = '1'",
+            "concat(A, B) = '12'",
+            "A div B ~ K",
+            "A mod B ~ 1",
+            "(A div B) * C ~ A",
+            "K - A div B ~ C",
+        ],
         expressions: &["A", "B", "(A * B) mod 3"],
         growing: &["A * B", "A + 1"],
         constants: &["1", "2"],

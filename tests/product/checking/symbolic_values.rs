@@ -43,6 +43,87 @@ fn branches(count: usize, faulty: &[usize]) -> String {
     text + &format!(r#"<transition ID="join">{joined}<outputPlace placeID="end"/></transition></workflow>"#)
 }
 
+/// One transition for each of the conditions, on the inputs `$a` and `$b` of this type.
+fn choice(kind: &str, conditions: &[&str]) -> ModelReport {
+    let input = format!(r#"<token/><tokenClass type="xs:{kind}"/>"#);
+    let mut text = format!(r#"<workflow><place ID="a">{input}</place><place ID="b">{input}</place><place ID="end"/>"#);
+    for (index, condition) in conditions.iter().enumerate() {
+        text += &format!(
+            r#"<transition ID="t{index}"><inputPlace placeID="a" edgeExpression="a"/><inputPlace placeID="b" edgeExpression="b"/>
+<outputPlace placeID="end"/><condition>{}</condition></transition>"#,
+            condition.replace('<', "&lt;")
+        );
+    }
+    check(&(text + "</workflow>"), "")
+}
+
+#[test]
+fn what_can_be_no_number_is_not_assumed_to_be_one() {
+    for (kind, test) in [
+        ("date", "$a @ $b"),
+        ("date", "$a @ 20260101"),
+        ("dateTime", "translate($a, '-', '') @ translate($b, '-', '')"),
+        ("anyType", "concat($a, ' EUR') @ 100"),
+        ("int", "$a div $b @ 0.5"),
+        ("int", "($a div $b) * $a @ 0.5"),
+        ("anyType", "sum($a/mark) div count($a/mark) @ 3"),
+        ("anyType", "string-length($a) > 0 and $a @ $b"),
+        ("anyType", "number($a) = number($a) and $b @ 0"),
+        ("anyType", "string(number($a)) != 'NaN' and $a @ 0"),
+    ] {
+        let model = choice(kind, &[&test.replace('@', "<"), &test.replace('@', ">=")]);
+        assert_eq!(verdict(&model, "deadlock-free"), Verdict::Violated, "{test}");
+    }
+    assert_eq!(evidence(&choice("date", &["$a < $b"]), "deadlock-free").inputs["a"], ["2000-01-01"]);
+}
+
+#[test]
+fn guards_that_cover_all_cases_by_what_their_functions_mean_are_sound() {
+    for (kind, conditions) in [
+        (
+            "date",
+            ["translate($a, '-', '') < translate($b, '-', '')", "translate($a, '-', '') >= translate($b, '-', '')"],
+        ),
+        ("date", ["translate($a, '-', '') < 20260131", "translate($a, '-', '') >= 20260131"]),
+        ("positiveInteger", ["$a div $b < 0.5", "$a div $b >= 0.5"]),
+        ("anyType", ["count($a/item[qty > 0]) = count($a/item)", "count($a/item[qty > 0]) < count($a/item)"]),
+        ("anyType", ["not($a/item[qty > 0])", "$a/item"]),
+        ("anyType", ["count($a/price) > 0", "sum($a/price) = 0"]),
+        ("anyType", ["substring($a, 1, 2) = 'DE'", "not(starts-with($a, 'DE'))"]),
+    ] {
+        assert_eq!(choice(kind, &conditions).status, Status::Ok, "{conditions:?}");
+    }
+}
+
+#[test]
+fn values_are_found_for_common_functions() {
+    for test in [
+        "$a != '' and normalize-space($a) = ''",
+        "$a != 'ok' and normalize-space($a) = 'ok'",
+        "count($a/vote[@for = 'yes']) * 2 > count($a/vote)",
+        "starts-with($a, 'DE') and substring($a, 3, 2) > 50",
+        "contains(' DE FR IT ', concat(' ', $a, ' '))",
+        "$a/*[local-name() = 'Fault']",
+        "name($a/*) = 'ok'",
+    ] {
+        assert_eq!(choice("anyType", &[test, &format!("not({test})")]).status, Status::Ok, "{test}");
+    }
+}
+
+#[test]
+fn a_pass_names_each_term_of_which_it_assumes_something() {
+    let model = choice("anyType", &["$a/item[@main]/price > 100", "$a/item[@main]/price <= 100"]);
+    let assumed = "`$a/item[@main]/price` is taken to select one node, which is a number";
+    assert!(model.diagnostics.iter().any(|note| note.message == assumed), "{:#?}", model.diagnostics);
+}
+
+#[test]
+fn a_guard_that_halves_an_integer_is_stuck_on_an_odd_one() {
+    let net = edit(&project_file("tests/product/reading/loan.pnml"), r#" minValue="0" maxValue="100000""#, "");
+    let model = check(&edit(&net, "(amount &lt;= 5000)", "2 * amount' == amount"), "");
+    assert_eq!(evidence(&model, "deadlock-free").trace.as_ref().unwrap()[0].writes["amount"], ["1"]);
+}
+
 #[test]
 fn one_run_names_each_gap_in_words() {
     assert_eq!(
@@ -59,7 +140,7 @@ fn one_run_names_each_gap_in_words() {
             "count(docs/doc) = 2",
             "translate(today, '-', '') = translate(expiry, '-', '')",
             "iban does not start with 'DE' and iban does not start with 'FR'",
-            "max_retries = 0 and bureau_status != 'ok'",
+            "tries = 0 and max_retries = 0 and bureau_status != 'ok'",
             "amount = limit",
             "due <= 2 * fee + paid and due > fee + paid",
         ]
@@ -68,7 +149,7 @@ fn one_run_names_each_gap_in_words() {
 
 #[test]
 fn the_words_for_a_gap_are_about_the_round_that_is_shown() {
-    assert_eq!(gaps(&check(&project_file("models/render.gwdl"), "")), ["total < 0"]);
+    assert_eq!(gaps(&check(&project_file("models/render.gwdl"), "")), ["next = 0 and total < 0"]);
 }
 
 #[test]
