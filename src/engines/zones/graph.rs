@@ -114,7 +114,7 @@ impl<'a> Graph<'a> {
 }
 
 pub fn is_worth_sharing(work: usize, tuning: &Tuning) -> bool {
-    tuning.parallel && work >= tuning.page * WORK_PER_PAGE_ENTRY
+    tuning.parallel && work >= (tuning.page - 1) * WORK_PER_PAGE_ENTRY
 }
 
 /// The results in order. `None` if one fails or the budget runs out.

@@ -92,15 +92,18 @@ impl<'n> Equation<'n> {
     }
 
     fn refute(&mut self, solution: microlp::Solution) -> Result<Conflict, Solution> {
-        if self.budget.check().is_err() || self.inequalities.len() > MAX_DEPTH {
+        if self.budget.check().is_err() || self.inequalities.len().max(self.assumptions.len() / 2) > MAX_DEPTH {
             return Err(Solution::Unknown);
         }
         if solution.objective() > TOLERANCE {
             return self.confirm(&solution).ok_or(Solution::Unknown);
         }
         let state: ByCounter<f64> = self.counters.iter().map(|&counter| solution.var_value(counter)).collect();
-        let unmet =
-            self.assumptions.iter().enumerate().filter_map(|(number, query)| Some((number, unmet(query, &state)?)));
+        let unmet = self
+            .assumptions
+            .iter()
+            .enumerate()
+            .filter_map(|(number, query)| Some((number, unmet(query, &state, &self.assumptions)?)));
         let ceiling =
             |id: CounterId| Some((id, self.linear.ceilings[id].filter(|&most| state[id] > most as f64 + TOLERANCE)?));
         let fact = |terms, least| Inequality { terms, least, assumption: None };
@@ -186,14 +189,20 @@ impl<'n> Equation<'n> {
 }
 
 /// A sum or a disjunction that the query requires and the state violates, with as few ways as possible.
-fn unmet<'q>(query: &'q Query, state: &ByCounter<f64>) -> Option<&'q Query> {
+fn unmet<'q>(query: &'q Query, state: &ByCounter<f64>, assumptions: &[Query]) -> Option<&'q Query> {
     match query {
         Query::AtLeast(terms, least) => {
             let sum: f64 = terms.iter().map(|&(counter, factor)| state[counter] * factor as f64).sum();
             (sum < *least as f64 - 10.0 * TOLERANCE).then_some(query)
         }
-        Query::All(parts) => parts.iter().filter_map(|part| unmet(part, state)).min_by_key(|part| ways(part)),
-        Query::Any(parts) => parts.iter().all(|part| unmet(part, state).is_some()).then_some(query),
+        Query::All(parts) => {
+            parts.iter().filter_map(|part| unmet(part, state, assumptions)).min_by_key(|part| ways(part))
+        }
+        Query::Any(parts) => {
+            // To choose again, in place of pursuing the alternative that is assumed, would never end.
+            let is_assumed = |part: &Query| matches!(part, Query::All(_)) && assumptions.contains(part);
+            parts.iter().all(|part| unmet(part, state, assumptions).is_some() && !is_assumed(part)).then_some(query)
+        }
         _ => None,
     }
 }

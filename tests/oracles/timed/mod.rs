@@ -114,7 +114,7 @@ fn zone_search_agrees_with_ticks_on_several_threads() {
     for seed in seeds(300) {
         let (text, _, naive) = explored_workflow(&mut Rng::with_seed(seed), seed);
         let mut trial = Trial::new(&text, (order_for(seed), Fairness::None), Some(&naive), &[], &[]);
-        trial.tuning = Tuning { page: 0, ..Tuning::parallel() };
+        trial.tuning = Tuning { page: 1, ..Tuning::parallel() };
         threads.install(|| trial.alone(Method::Zones, Duration::MAX, &mut tally));
     }
     assert_common(&tally, Method::Zones, &["deadlock-free", "can-finish", "no-dead-transitions", "safe", "deadline"]);
