@@ -208,7 +208,7 @@ impl<'m> Program<'m> {
     pub fn has_open_counters(&self) -> bool {
         let flows = Vec::from_iter(self.flows());
         let counters = reached(&flows, self.sites().filter(|site| site.is_counter()).filter_map(|site| site.target));
-        let unknowns = reached(&flows, self.dataflow.unknown_origins(self.model).into_iter().map(Holder::from));
+        let unknowns = reached(&flows, self.dataflow.unknown_origins(self.model).map(Holder::from));
         let uses = |site: &Site, holders: &BTreeSet<Holder>| site.sources.iter().any(|source| holders.contains(source));
         self.sites().any(|site| site.target.is_none() && uses(site, &counters) && uses(site, &unknowns))
     }

@@ -29,6 +29,9 @@ pub struct Closing<'c> {
 /// A store after the step, the way to it, and whether it holds just the values that can get there.
 pub type Closed = (Store, Transfer, bool);
 
+/// Some of what is known, under the symbols' old numbers and in its final form.
+type Case = (Vec<Atom>, Vec<Atom>);
+
 impl Closing<'_> {
     /// The holders whose needs the tokens of a slot have, in turn.
     fn holders(&self, slot: Slot) -> Vec<Holder> {
@@ -100,13 +103,8 @@ impl Closing<'_> {
         parts.into_iter().map(close).collect()
     }
 
-    /// The cases into which what is known falls, each under the symbols' old numbers and in its final form.
-    fn remembered(
-        &self,
-        transfer: &Transfer,
-        slots: &Slots,
-        numbers: &BTreeMap<Symbol, Symbol>,
-    ) -> (Vec<(Vec<Atom>, Vec<Atom>)>, bool) {
+    /// The cases into which what is known falls, and whether they are exact.
+    fn remembered(&self, transfer: &Transfer, slots: &Slots, numbers: &BTreeMap<Symbol, Symbol>) -> (Vec<Case>, bool) {
         let facts = || transfer.facts.iter().filter(|fact| self.precision.remembers(fact.test));
         let mut atoms = sorted(self.before.known.iter().chain(facts().map(|fact| &fact.atom)).cloned());
         let live = self.live_parts(slots);

@@ -45,7 +45,7 @@ impl Way {
 }
 
 impl Valued<'_> {
-    fn groups_of<'r>(self, rule: &'r Rule) -> impl Iterator<Item = usize> {
+    fn groups_of(self, rule: &Rule) -> impl Iterator<Item = usize> {
         let group = move |&counter: &CounterId| match self.net.counters[counter] {
             Counter::Knowledge(group) => Some(group),
             _ => None,
