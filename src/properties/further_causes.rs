@@ -47,6 +47,7 @@ impl Search<'_> {
         let all = budget.part(TIME_FOR_ALL.min(budget.time_left() / 2));
         // To ask for none of the shown suspects names far fewer places, so that the net can be reduced.
         let mut avoids_shown = shown.len() < others.len();
+        let mut are_gaps = ends.iter().all(|end| net.satisfies(end, &Query::HeldBack));
         while !others.is_empty() {
             let wanted =
                 if avoids_shown { !Query::disjunction(shown.clone()) } else { Query::disjunction(others.clone()) };
@@ -54,9 +55,11 @@ impl Search<'_> {
             match self.ask(wanted, &all.part(each)) {
                 Reply::Cause(evidence, end) if causes.len() < MAX_CAUSES => {
                     shown.extend(others.extract_if(.., |suspect| net.satisfies(&end, suspect)));
+                    are_gaps &= net.satisfies(&end, &Query::HeldBack);
                     causes.extend((shown.len() > known).then_some(*evidence));
                 }
-                Reply::NoMore if !avoids_shown => return causes,
+                // A gap that never opens without one that is shown is no cause of its own.
+                Reply::NoMore if !avoids_shown || are_gaps => return causes,
                 _ => {}
             }
             if shown.len() == known && !std::mem::take(&mut avoids_shown) {
