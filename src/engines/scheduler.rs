@@ -196,11 +196,15 @@ impl<'a> Scheduler<'a> {
         let needs_author = space.observations.obstacle.is_some() || matches!(space.end, End::Runaway(_));
         let is_unbounded = matches!(space.end, End::Unbounded);
         let is_violated = self.examined.iter().flatten().any(|ruling| ruling.verdict == Verdict::Violated);
+        // Then only real values are missing for a run, which more time seldom finds.
+        let lacks_values = space.is_complete() && self.subject.net().valued().is_some();
         drop(space);
         if needs_author || !self.brief.reduce {
             return;
         }
-        if is_unbounded && is_violated {
+        if lacks_values {
+            self.allow_more(HEAD_START);
+        } else if is_unbounded && is_violated {
             self.allow_more(HEAD_START);
             let _ = self.subject.budget().optional(|| self.portfolio.try_proofs());
         } else {

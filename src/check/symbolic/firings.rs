@@ -3,12 +3,13 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+use fastrand::Rng;
+
 use crate::engines::{Answer, Brief, Claim, Decision, Finding, Question, Ruling, Technique, inquire};
 use crate::explain::{Inconclusive, Subject, undecided};
 use crate::model::{ByTransition, Model, Query, TransitionId};
-use crate::net::RuleId;
 use crate::net::knowledge::Valued;
-use crate::net::runs::Walker;
+use crate::net::{Hop, Path, RuleId};
 use crate::options::{Check, Options};
 use crate::properties::dead_transitions::{MAY_BE_MORE, explain_proof};
 use crate::properties::question;
@@ -17,7 +18,13 @@ use crate::space::Purpose;
 
 /// To learn from all unreal runs at once would make the next round remember nearly everything.
 const LESSONS_PER_ROUND: usize = 3;
-const MAX_IDLE_RUNS: usize = 12;
+const MAX_IDLE_TOURS: usize = 6;
+
+/// What a tour has yet to try in some state of its path.
+enum Task {
+    Rule(RuleId),
+    Hop(Hop),
+}
 
 pub struct Firings {
     /// Whether a real run is known in which it is enabled.
@@ -44,23 +51,50 @@ impl Firings {
         self.open().next().is_some()
     }
 
-    /// Random runs that prefer what has not fired. In a large model they spare the search most of its questions.
+    /// Quick random searches. In a large model they spare the thorough one most of its questions.
     pub fn tour(&self, valued: Valued) {
-        let (net, mut idle_runs) = (valued.net, 0);
-        let transition = |rule: RuleId| net.rules[rule].action().map(|action| action.transition);
-        let is_new = |rule: RuleId| transition(rule).is_some_and(|id| !self.fires[id].load(Relaxed));
-        let mut walker = Walker::new(net, &net.starts[0], 0);
-        while self.is_open() && idle_runs < MAX_IDLE_RUNS {
-            walker.restart();
-            while walker.path.hops.len() < 2 * net.rules.len() {
-                let wish = walker.random.choice(Vec::from_iter(walker.ready.iter().copied().filter(|&it| is_new(it))));
-                let Some(_) = walker.step(wish) else { break };
+        let (mut random, mut idle_tours) = (Rng::with_seed(0), 0);
+        while self.is_open() && idle_tours < MAX_IDLE_TOURS {
+            let open = self.open().count();
+            self.dive(valued, 1 + idle_tours / 2, &mut random);
+            idle_tours = if self.open().count() < open { 0 } else { idle_tours + 1 };
+        }
+    }
+
+    /// Depth first, with each rule taken only so often, but with all its outcomes.
+    fn dive(&self, valued: Valued, times: usize, random: &mut Rng) {
+        let (net, mut left) = (valued.net, valued.net.by_rule(times));
+        let mut path = Path { start: net.starts[random.usize(..net.starts.len())].clone(), ..Path::default() };
+        let ready = |counters: &[u64], depth: usize, random: &mut Rng| {
+            let mut rules = Vec::from_iter(net.rules.indices().filter(|&rule| net.rules[rule].admits(counters)));
+            random.shuffle(&mut rules);
+            rules.into_iter().map(move |rule| (depth, Task::Rule(rule)))
+        };
+        let (mut counters, mut pending) = (path.start.clone(), Vec::from_iter(ready(&path.start, 0, random)));
+        while let Some((depth, task)) = pending.pop() {
+            if matches!(task, Task::Rule(rule) if left[rule] == 0) {
+                continue;
             }
-            let taken = || walker.path.hops.iter().map(|hop| hop.rule);
-            idle_runs += 1;
-            if taken().any(is_new) && (valued.knowledge.is_exact() || valued.is_real(&walker.path)) {
-                taken().filter_map(transition).for_each(|id| self.fires[id].store(true, Relaxed));
-                idle_runs = 0;
+            if depth < path.hops.len() {
+                path.hops.truncate(depth);
+                counters = net.end_of(&path);
+            }
+            match task {
+                Task::Rule(rule) => {
+                    let mut hops = net.hops(rule, &counters);
+                    left[rule] -= usize::from(!hops.is_empty());
+                    random.shuffle(&mut hops);
+                    pending.extend(hops.into_iter().map(|hop| (depth, Task::Hop(hop))));
+                }
+                Task::Hop(hop) => {
+                    let action = net.rules[hop.rule].action().filter(|it| !self.fires[it.transition].load(Relaxed));
+                    net.apply(&mut counters, &hop);
+                    path.hops.push(hop);
+                    if let Some(action) = action.filter(|_| valued.knowledge.is_exact() || valued.is_real(&path)) {
+                        self.fires[action.transition].store(true, Relaxed);
+                    }
+                    pending.extend(ready(&counters, depth + 1, random));
+                }
             }
         }
     }
