@@ -54,7 +54,7 @@ impl Trial {
 
     /// `None` if there are too many states.
     pub fn with_every_value(&self) -> Option<ModelReport> {
-        let (options, budget) = (by_enumeration(&self.checks), budget(MAX_STATES));
+        let (options, budget) = (by_enumeration(&self.checks), budget(MAX_STATES).part(MAX_TIME));
         let report = check::check(&self.model, &options, Sight::Conditions, Tuning::sequential(), &budget);
         let is_independent = report.checks.iter().all(|check| !check.method.contains("symbolic"));
         (report.complete && is_independent).then_some(report)
