@@ -182,7 +182,7 @@ impl Shapes {
 
     fn add_known(&mut self, shape: usize, value: &Value) {
         if let Value::Text(text) = value {
-            self.all[shape].known |= use_of_literal(text) & !used::IN_DETAIL;
+            self.all[shape].known |= use_of_literal(text);
         }
     }
 

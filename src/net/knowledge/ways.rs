@@ -11,7 +11,8 @@ use crate::interpreter::StepKind;
 use crate::model::{Transition, TransitionId};
 use crate::net::data::without_repeats;
 use crate::net::{Cause, Counter, CounterId, Hop, Net, Rule};
-use crate::symbolic::{Atom, Holder, SAMPLE, Subject, Symbol, Test, Token, branches, in_words};
+use crate::options::TokenOrder;
+use crate::symbolic::{Atom, Branch, Holder, SAMPLE, Subject, Symbol, Test, Token, branches, in_words};
 use crate::words;
 
 /// A net that has symbolic values.
@@ -214,7 +215,9 @@ impl Valued<'_> {
                 let later = now.slots.get(slot).filter(|later| later.len() == tokens.len())?;
                 match *slot {
                     _ if tokens.iter().all(|token| token.known().is_some()) => {
-                        pairs.extend(tokens.iter().cloned().zip(later.iter().cloned()));
+                        let size = if program.model.token_order == TokenOrder::Any { tokens.len() } else { 1 };
+                        pairs
+                            .extend(tokens.chunks(size).zip(later.chunks(size)).map(|(a, b)| (a.to_vec(), b.to_vec())));
                     }
                     Slot::Place(place) if tokens.len() == 1 && self.keeps_its_value(Holder::Place(place)) => {}
                     _ => return None,
@@ -223,7 +226,7 @@ impl Valued<'_> {
         }
         let unused = Symbol { group: u32::MAX, index: 0 };
         let cases = branches(program, &self.atoms(counters), unused, &program.model.span, |branch| {
-            let is_same = pairs.iter().all(|(first, now): &(Token, Token)| branch.are_equal(first, now));
+            let is_same = pairs.iter().all(|(first, now)| are_equal_in_some_order(branch, first, now));
             Ok(is_same.then(|| branch.facts.iter().map(|fact| fact.atom.clone()).collect()))
         });
         cases.ok()
@@ -239,6 +242,14 @@ impl Valued<'_> {
         };
         program.model.places[place].values.is_empty() && program.model.transitions.iter_enumerated().all(gives_back)
     }
+}
+
+fn are_equal_in_some_order(branch: &mut Branch, first: &[Token], second: &[Token]) -> bool {
+    let mut left = second.to_vec();
+    first.iter().all(|token| {
+        let partner = left.iter().position(|other| branch.are_equal(token, other));
+        partner.map(|index| left.remove(index)).is_some()
+    })
 }
 
 /// Of the stores that the transfers lead to, each once and with its group.

@@ -93,7 +93,7 @@ pub fn agree(trial: &Trial, doubt: Doubt, notes: &mut Notes) -> Option<ModelRepo
 fn verdicts_equal_those_of_trying_every_value() {
     let survey = Survey::take(400, |random, notes| {
         let (trial, features) = untimed(random, notes);
-        let Some(expected) = agree(&trial, Doubt::Fails, notes) else { return };
+        let Some(expected) = agree(&trial, Doubt::IsCounted, notes) else { return };
         features.iter().for_each(|feature| notes.count(format_args!("{feature:?}")));
         notes.count(format_args!("{:?}", trial.model.token_order));
         let holds = |name| expected.check(name).unwrap().verdict == Verdict::Holds;
@@ -102,7 +102,7 @@ fn verdicts_equal_those_of_trying_every_value() {
             notes.count("livelock for some values");
         }
     });
-    survey.assert_unknown_at_most(2);
+    survey.assert_unknown_at_most(1);
     survey.assert_often(80, ["compared", "located trace"]);
     survey.assert_often(4, Feature::all().map(|feature| format!("{feature:?}")));
     survey.assert_often(20, ["Fifo", "Any"]);

@@ -111,6 +111,25 @@ fn values_are_found_for_common_functions() {
 }
 
 #[test]
+fn a_value_that_may_equal_a_known_number_is_not_taken_for_a_boolean() {
+    let model = r#"<workflow><place ID="a"><token/></place><place ID="b"><token><data>1</data></token></place><place ID="end"/>
+<transition ID="go"><inputPlace placeID="a" edgeExpression="a"/><readPlace placeID="b" edgeExpression="b"/>
+<outputPlace placeID="end"/><condition>$a = 'true' or $a = $b</condition></transition></workflow>"#;
+    let folder = Folder::with(&[("m.gwdl", model), ("m.check.toml", "formulas.one = 'never go when $a = $b'")]);
+    assert_eq!(evidence(&folder.check("m.gwdl").model(), "one").inputs["a"], ["1"]);
+}
+
+#[test]
+fn under_any_order_a_symbol_can_bring_back_the_start() {
+    let model = r#"<workflow><property name="check.final">none</property><place ID="away"/>
+<place ID="p"><token><data>1</data></token><token><data>2</data></token></place>
+<transition ID="take"><inputPlace placeID="p" edgeExpression="v"/><outputPlace placeID="away"/><condition>$v + 1 != 2</condition></transition>
+<transition ID="give"><inputPlace placeID="away"/><outputPlace placeID="p" edgeExpression="r"/><operation/>
+<property name="check.result.r">2..100000</property></transition></workflow>"#;
+    assert_eq!(verdict(&check(model, "--token-order any --check reversible"), "reversible"), Verdict::Holds);
+}
+
+#[test]
 fn a_pass_names_each_term_of_which_it_assumes_something() {
     let model = choice("anyType", &["$a/item[@main]/price > 100", "$a/item[@main]/price <= 100"]);
     let assumed = "`$a/item[@main]/price` is taken to select one node, which is a number";
