@@ -104,16 +104,20 @@ pub fn project(atoms: &[Atom], is_kept: impl Fn(&Variable) -> bool) -> Projectio
     projection
 }
 
+/// For an equation with just one number that is not kept: that number, and what it is in terms of the others.
+fn definition(atom: &Atom, is_kept: impl Fn(&Variable) -> bool) -> Option<(&Variable, Sum<Variable>)> {
+    if atom.relation() != Relation::Equal {
+        return None;
+    }
+    let dropped = Vec::from_iter(atom.form().terms().iter().filter(|(variable, _)| !is_kept(variable)));
+    let [(variable @ Variable::Of(_, Aspect::Number), factor)] = dropped[..] else { return None };
+    let zero = atom.form().minus(&Sum::constant(atom.bound().clone()));
+    Some((variable, Sum::of(variable.clone()).minus(&zero.times(&(Rational::ONE / factor)))))
+}
+
 /// The same atoms. Under a floor, a number that is not kept gives way to the kept ones that it is computed from.
 pub fn with_definitions_inlined(atoms: &[Atom], is_kept: impl Fn(&Variable) -> bool) -> Vec<Atom> {
-    let mut definitions = BTreeMap::new();
-    for atom in atoms.iter().filter(|atom| atom.relation() == Relation::Equal) {
-        let dropped = Vec::from_iter(atom.form().terms().iter().filter(|(variable, _)| !is_kept(variable)));
-        if let [(variable @ Variable::Of(_, Aspect::Number), factor)] = dropped[..] {
-            let zero = atom.form().minus(&Sum::constant(atom.bound().clone()));
-            definitions.insert(variable, Sum::of(variable.clone()).minus(&zero.times(&(Rational::ONE / factor))));
-        }
-    }
+    let definitions = atoms.iter().filter_map(|atom| definition(atom, &is_kept)).collect();
     let inlined = |atom: &Atom| atom.map(|variable| in_floors(variable, &definitions)).unwrap_or_else(|_| atom.clone());
     atoms.iter().map(inlined).collect()
 }
@@ -131,11 +135,8 @@ fn in_floors(variable: &Variable, definitions: &BTreeMap<&Variable, Sum<Variable
 /// Adds `x = floor(y / 2)` to `2 * x = y`, for an integer that is not kept. It can then be projected away exactly.
 pub fn with_integers_solved(atoms: &[Atom], is_kept: impl Fn(&Variable) -> bool) -> Vec<Atom> {
     let solved = |atom: &Atom| {
-        let dropped = Vec::from_iter(atom.form().terms().iter().filter(|(variable, _)| !is_kept(variable)));
-        let [(variable @ Variable::Of(_, Aspect::Number), factor)] = dropped[..] else { return None };
-        let zero = atom.form().minus(&Sum::constant(atom.bound().clone()));
-        let value = Sum::of(variable.clone()).minus(&zero.times(&(Rational::ONE / factor)));
-        let is_needed = atom.relation() == Relation::Equal && variable.is_integer() && !value.is_integer();
+        let (variable, value) = definition(atom, &is_kept)?;
+        let is_needed = variable.is_integer() && !value.is_integer();
         is_needed
             .then(|| Atom::new(&Sum::of(variable.clone()), Relation::Equal, &Sum::of(Variable::Floor(value.into()))))
     };

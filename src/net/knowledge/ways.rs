@@ -170,19 +170,10 @@ impl Valued<'_> {
     pub fn known_in_words(self, counters: &[u64], transitions: impl Iterator<Item = TransitionId>) -> Vec<String> {
         let program = self.knowledge.program;
         let sources = transitions.flat_map(|id| &program.transitions[id].tests).flat_map(|site| &site.sources);
-        let (sources, mut known) = (BTreeSet::from_iter(sources.copied()), Vec::new());
-        for store in self.stores(counters) {
-            for (slot, tokens) in &store.slots {
-                let (holder, name) = match *slot {
-                    Slot::Place(place) => (Holder::Place(place), program.model.places[place].name()),
-                    Slot::Global(index) => (Holder::Global(index), &*program.model.globals[index].name),
-                    Slot::Instances(_) => continue,
-                };
-                let value = tokens[0].known().filter(|_| sources.contains(&holder));
-                known.extend(value.map(|value| format!("{name} = {}", words::value(&value.to_string()))));
-            }
-        }
-        known
+        let sources = BTreeSet::from_iter(sources.copied());
+        let tested = self.first_tokens(counters).into_iter().filter(|(holder, ..)| sources.contains(holder));
+        let in_words = |name, token: Token| Some(format!("{name} = {}", words::value(&token.known()?.to_string())));
+        tested.filter_map(|(_, name, token)| in_words(name, token)).collect()
     }
 
     /// What decides the tests whose turn it is in a state, in words.
@@ -193,18 +184,24 @@ impl Valued<'_> {
 
     /// The unknown values of a state, each under the name of its place or variable.
     pub(super) fn names(self, counters: &[u64]) -> Vec<(String, Arc<Subject>)> {
-        let (model, mut names) = (self.net.model(), Vec::new());
+        let tokens = self.first_tokens(counters).into_iter();
+        tokens.filter_map(|(_, name, token)| Some((name, Arc::clone(token.subject()?)))).collect()
+    }
+
+    /// Of each place and variable that a test can see, with its name.
+    fn first_tokens(self, counters: &[u64]) -> Vec<(Holder, String, Token)> {
+        let (model, mut first) = (self.net.model(), Vec::new());
         for store in self.stores(counters) {
             for (slot, tokens) in &store.slots {
-                let name = match *slot {
-                    Slot::Place(place) => model.places[place].name(),
-                    Slot::Global(index) => &model.globals[index].name,
+                let (holder, name) = match *slot {
+                    Slot::Place(place) => (Holder::Place(place), model.places[place].name()),
+                    Slot::Global(index) => (Holder::Global(index), &*model.globals[index].name),
                     Slot::Instances(_) => continue,
                 };
-                names.extend(tokens[0].subject().map(|subject| (name.to_owned(), Arc::clone(subject))));
+                first.push((holder, name.to_owned(), tokens[0].clone()));
             }
         }
-        names
+        first
     }
 
     /// The cases in which a state has the values of a start. `None` if that depends on an input that may be gone.
