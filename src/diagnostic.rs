@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::budget::checkpoint;
 use crate::source::{Location, Span};
 
+const TALLY: &str = "more of this kind";
+
 pub type Fallible<T> = Result<T, Box<Diagnostic>>;
 
 /// How much a finding matters.
@@ -44,11 +46,57 @@ pub struct Diagnostic {
     /// How to fix it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
+    /// The ID of the place or transition that it is in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) element: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) fingerprint: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) baseline: Option<Novelty>,
+}
+
+/// Whether a baseline has a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Novelty {
+    New,
+    Known,
+}
+
+/// An author's statement that a warning is meant.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Allowance {
+    pub code: String,
+    /// The ID of a place or transition; `None` for the whole model.
+    pub element: Option<String>,
+    pub reason: String,
+    pub location: Location,
+}
+
+impl Novelty {
+    pub fn name(self) -> &'static str {
+        ["new", "known"][self as usize]
+    }
+}
+
+impl Allowance {
+    pub fn covers(&self, code: &str, element: Option<&str>) -> bool {
+        self.code == code && (self.element.is_none() || self.element.as_deref() == element)
+    }
 }
 
 impl Diagnostic {
     fn new(severity: Severity, code: &str, message: String) -> Self {
-        Self { severity, code: code.into(), message, location: None, help: None }
+        Self {
+            severity,
+            code: code.into(),
+            message,
+            location: None,
+            help: None,
+            element: None,
+            fingerprint: None,
+            baseline: None,
+        }
     }
 
     pub(crate) fn error(code: &str, message: impl Into<String>) -> Self {
@@ -65,6 +113,16 @@ impl Diagnostic {
 
     pub(crate) fn unreadable(name: impl Display, cause: impl Display) -> Self {
         Self::error("unreadable", format!("cannot read {name}: {cause}"))
+    }
+
+    /// Stands for the warnings of one kind that are too many to list.
+    pub(crate) fn tally(code: &str, count: usize) -> Self {
+        Self::warning(code, format!("and {count} {TALLY}"))
+    }
+
+    /// How many it stands for, if it is a tally.
+    pub(crate) fn tallied(&self) -> Option<usize> {
+        self.message.strip_prefix("and ")?.strip_suffix(TALLY)?.trim().parse().ok()
     }
 
     pub(crate) fn at(self, span: &Span) -> Self {

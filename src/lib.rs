@@ -37,12 +37,14 @@
 
 mod batch;
 mod budget;
+mod catalogue;
 mod check;
 mod cli;
 mod dataflow;
 mod diagnostic;
 mod engines;
 mod explain;
+mod gate;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;

@@ -2,9 +2,12 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::closest;
 
 /// A question that can be asked of any model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,6 +48,20 @@ impl Check {
         Self::Terminates,
         Self::Deadline,
     ];
+
+    pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+        Self::ALL.iter().map(|check| check.name()).chain(["sound"])
+    }
+
+    /// The error says what could be written instead.
+    pub(crate) fn named(name: &str) -> Result<&'static [Self], String> {
+        match (name.trim(), Self::ALL.iter().find(|check| check.name() == name.trim())) {
+            ("sound", _) => Ok(&[Self::CanFinish, Self::CleanFinish, Self::NoDeadTransitions]),
+            (_, Some(check)) => Ok(std::slice::from_ref(check)),
+            _ if let Some(meant) = closest(name, Self::names()) => Err(format!("did you mean `{meant}`?")),
+            _ => Err(format!("the checks are {}", Vec::from_iter(Self::names()).join(", "))),
+        }
+    }
 
     /// Its name on the command line and in reports, such as `deadlock-free`.
     pub fn name(self) -> &'static str {
@@ -157,4 +174,36 @@ impl Default for Options {
             reduce: true,
         }
     }
+}
+
+/// The numbers of instances of a workflow to run at once, one after another.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cases {
+    pub least: u32,
+    pub most: u32,
+}
+
+impl FromStr for Cases {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (least, most) = text.split_once("..").unwrap_or((text, text));
+        match (least.trim().parse(), most.trim().parse()) {
+            (Ok(least @ 1..), Ok(most @ ..=1000)) if least <= most => Ok(Self { least, most }),
+            _ => Err("expected a number from 1 to 1000, or a range such as 1..5"),
+        }
+    }
+}
+
+pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    const EXPECTED: &str = "expected a number of seconds, 0 or more";
+    let seconds: f64 = text.parse().map_err(|_| EXPECTED)?;
+    Duration::try_from_secs_f64(if seconds > 0.0 { seconds.max(1e-6) } else { seconds }).map_err(|_| EXPECTED)
+}
+
+/// A lone `K`, `M` or `G` is binary, as it is for `ulimit` and Docker.
+pub fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let suffix = if text.ends_with(['K', 'M', 'G', 'T', 'k', 'm', 'g', 't']) { "iB" } else { "" };
+    let size = format!("{text}{suffix}").parse::<bytesize::ByteSize>();
+    size.map(|size| size.0).map_err(|_| "expected a size such as 512M, 8GiB or 2GB")
 }

@@ -96,6 +96,15 @@ impl Span {
         self.bytes.start
     }
 
+    /// Of a position in the same file.
+    pub fn offset_of(&self, location: &Location) -> usize {
+        self.source.point(location.line, location.column).offset()
+    }
+
+    pub fn contains(&self, offset: usize) -> bool {
+        self.bytes.contains(&offset)
+    }
+
     pub fn line(&self) -> usize {
         self.source.line_starts().partition_point(|&start| start <= self.bytes.start)
     }
@@ -112,7 +121,14 @@ impl Span {
         let hidden = prefix(before, (column - 1).saturating_sub(CONTEXT)).len();
         let start = if hidden > 0 { format!("…{}", &before[hidden..]) } else { before.trim_start().into() };
         let excerpt = [&start, marked, prefix(&rest[marked.len()..], CONTEXT).trim_end()];
-        Location { file: self.source.path.clone(), line, column, excerpt: excerpt.map(String::from) }
+        let end = (marked.len() < self.bytes.len()).then(|| self.end());
+        Location { file: self.source.path.clone(), line, column, excerpt: excerpt.map(String::from), end }
+    }
+
+    fn end(&self) -> (usize, usize) {
+        let line = self.source.line_starts().partition_point(|&start| start <= self.bytes.end);
+        let before = self.source.text.get(self.source.line_starts()[line - 1]..self.bytes.end);
+        (line, before.unwrap_or("").chars().count() + 1)
     }
 }
 
@@ -132,9 +148,17 @@ pub struct Location {
     pub column: usize,
     /// The text before, at and after the position, so that a report stands without its files.
     pub(crate) excerpt: [String; 3],
+    /// Where the marked text goes on past the excerpt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    end: Option<(usize, usize)>,
 }
 
 impl Location {
+    /// The line and column just after the marked text.
+    pub(crate) fn end(&self) -> (usize, usize) {
+        self.end.unwrap_or((self.line, self.column + self.excerpt[1].chars().count()))
+    }
+
     /// Rather than in a flag.
     pub(crate) fn is_in_a_file(&self) -> bool {
         !self.file.starts_with("--")

@@ -68,10 +68,13 @@ impl Call {
         CallTime { transition: self.transition.clone(), file: self.file.clone(), time }
     }
 
+    fn locate(&self, diagnostic: Diagnostic) -> Diagnostic {
+        Diagnostic { element: Some(self.transition.clone()), ..diagnostic.at_location(&self.location) }
+    }
+
     pub fn not_found(&self) -> Diagnostic {
         let message = format!("the sub-workflow `{}` was not found, so it is not checked", self.file);
-        Diagnostic::note("sub-workflow-not-found", message)
-            .at_location(&self.location)
+        self.locate(Diagnostic::note("sub-workflow-not-found", message))
             .help("put it beside this file, or name its folder with `--include`")
     }
 
@@ -79,12 +82,9 @@ impl Call {
     pub fn contradictions(&self, child: &ModelReport, delivered: &Results) -> Vec<Diagnostic> {
         let (name, file) = (&self.transition, &self.file);
         let warn = |stated: String, actual: String, property: &str| {
-            Diagnostic::warning(
-                "call-contradicts-child",
-                format!("`{name}` is stated to {stated}, but {file} {actual}"),
-            )
-            .at_location(&self.location)
-            .help(format!("correct `{property}` on the call, or change the sub-workflow"))
+            let message = format!("`{name}` is stated to {stated}, but {file} {actual}");
+            self.locate(Diagnostic::warning("call-contradicts-child", message))
+                .help(format!("correct `{property}` on the call, or change the sub-workflow"))
         };
         let mut warnings = Vec::new();
         if let Some(((least, most), (shortest, longest))) = self.seconds.zip(times_found(child)) {

@@ -11,22 +11,34 @@ use crate::diagnostic::{Diagnostic, Fallible};
 use crate::engines::Brief;
 use crate::engines::cluster::{Hosts, Link, SharedSearch, Topic, agree};
 use crate::engines::distributed::inquire_together;
+use crate::gate::baseline;
 use crate::model::{Language, Model};
+use crate::options::Options;
 use crate::report::{ModelReport, Report, Status};
 use crate::search::Tuning;
 use crate::space::{Plan, Purpose};
 use crate::{check, read};
 
 /// The report is only whole on the process of rank 0, whose status all get.
-pub fn run(hosts: &Path, rank: usize, patience: Duration, inputs: &[Input], job: Job) -> Fallible<(Report, Status)> {
+pub fn run(
+    hosts: &Path,
+    rank: usize,
+    patience: Duration,
+    inputs: &[Input],
+    job: Job,
+    baseline: Option<&Report>,
+) -> Fallible<(Report, Status)> {
     let link = Link::open(&Hosts::read(&read::open(hosts)?, rank)?, patience)?;
-    let options = format!("{} {:?} {:?}", job.question(), job.options.timeout, job.options.max_states);
-    agree(&link, "was given other options", options);
-    let delegate = |model: &Model, tuning: Tuning, budget: &Budget| {
+    let asked = |job: Job| format!("{} {:?} {:?}", job.question(), job.options.timeout, job.options.max_states);
+    agree(&link, "was given other options", asked(job));
+    let delegate = |model: &Model, options: &Options, tuning: Tuning, budget: &Budget| {
+        let job = Job { options, ..job };
         agree_on_model(&link, Some(model));
+        agree(&link, "has another gwcheck.toml", asked(job));
         decide(&link, model, job, tuning, budget)
     };
-    let report = super::run(inputs, Job { venue: Venue::Delegate(&delegate), ..job });
+    let mut report = super::run(inputs, Job { venue: Venue::Delegate(&delegate), ..job });
+    baseline::apply(baseline, &mut report);
     agree_on_model(&link, None);
     let status = link.gather(Topic::Status, report.status()).map_or(Status::Error, |statuses| statuses[0]);
     link.close().map(|()| (report, status))

@@ -1,12 +1,14 @@
 //! What a batch is asked to do with each model.
 
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use super::journal::Journal;
 use crate::budget::{Budget, Supervision};
+use crate::gate::{Policy, Projects};
 use crate::model::Model;
 use crate::options::{Options, TokenOrder};
-use crate::report::{ModelReport, Status};
+use crate::report::ModelReport;
 use crate::search::Tuning;
 use crate::source::digest;
 
@@ -37,7 +39,7 @@ pub enum Task {
     Explore,
 }
 
-type Delegate<'a> = &'a (dyn Fn(&Model, Tuning, &Budget) -> ModelReport + Sync);
+type Delegate<'a> = &'a (dyn Fn(&Model, &Options, Tuning, &Budget) -> ModelReport + Sync);
 
 /// Where models are read and decided.
 #[derive(Clone, Copy)]
@@ -55,24 +57,48 @@ pub struct Job<'a> {
     pub task: Task,
     pub options: &'a Options,
     pub supervision: &'a Supervision,
+    pub projects: &'a Projects,
     pub venue: Venue<'a>,
     pub journal: Option<&'a Journal>,
     pub portion: Option<Portion>,
-    /// The best status at which a model gets a picture.
-    pub pictures: Option<Status>,
+    pub pictures: Pictures,
+}
+
+/// Which models are drawn.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pictures {
+    None,
+    OfFindings,
+    All,
 }
 
 impl<'a> Job<'a> {
     pub fn new(task: Task, options: &'a Options, supervision: &'a Supervision) -> Self {
-        Self { task, options, supervision, venue: Venue::ThisProcess, journal: None, portion: None, pictures: None }
+        static NO_PROJECTS: LazyLock<Projects> = LazyLock::new(Projects::default);
+        Self {
+            task,
+            options,
+            supervision,
+            projects: &NO_PROJECTS,
+            venue: Venue::ThisProcess,
+            journal: None,
+            portion: None,
+            pictures: Pictures::None,
+        }
     }
 
     /// Covers all that a result depends on. A sub-workflow has a key of its own.
-    pub fn journal_key(self, model: &Model) -> String {
+    pub fn journal_key(self, model: &Model, policy: &Policy) -> String {
         let Options { timeout, max_states, max_memory, .. } = self.options;
         let limits = serde_json::json!([timeout.map(|timeout| timeout.as_secs_f64()), max_states, max_memory]);
         let settings = model.settings_file.as_deref().unwrap_or("");
-        digest([&model.digest(), model.span.file(), settings, &self.question(), &limits.to_string()])
+        // The severities decide where a range of cases ends.
+        let cases = policy.cases.map(|cases| serde_json::json!([cases, policy.severities]).to_string());
+        digest(
+            [&model.digest(), model.span.file(), settings, &self.question(), &limits.to_string()]
+                .into_iter()
+                .chain(cases.as_deref()),
+        )
     }
 
     /// What is asked, apart from the limits. The wording is part of a journal's keys.

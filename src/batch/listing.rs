@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use hashbrown::HashSet;
 
 use super::execution::{Attempt, Manifest};
-use super::files::Reason;
+use super::files::{Entry, Reason};
 use super::schedule::{File, FileId};
 use crate::diagnostic::Diagnostic;
+use crate::gate;
 use crate::options::Options;
 use crate::read::{Caller, any_reference};
 use crate::report::ModelReport;
@@ -56,7 +57,10 @@ pub fn list(files: &[File], roots: usize, options: &Options) -> Vec<Listed> {
         while let Some(next) = pending.pop() {
             match next {
                 Unlisted::File(visit) => pending.extend(lister.open(&visit).into_iter().rev()),
-                Unlisted::Report(link, report) => listed.push(Listed { root, link, report: *report }),
+                Unlisted::Report(link, mut report) => {
+                    gate::add_fingerprints(&mut report);
+                    listed.push(Listed { root, link, report: *report });
+                }
             }
         }
         if listed.len() == before && !file.links.references.is_empty() {
@@ -114,7 +118,7 @@ impl<'f> Lister<'f> {
         pending
     }
 
-    /// With what the workflows that it calls have to say about it.
+    /// With what the workflows that it calls have to say about it, and what its author and its project make of it all.
     fn report(&self, id: FileId, manifest: &Manifest, index: usize) -> ModelReport {
         let (file, model) = (&self.files[id], &manifest.models[index]);
         let Attempt::Done(report) = &file.record.results[index] else { return ModelReport::unchecked("") };
@@ -132,9 +136,10 @@ impl<'f> Lister<'f> {
                 report.diagnostics.extend(call.contradictions(result, &manifest.models[0].delivered));
             }
         }
-        if !model.calls.is_empty() && !report.checks.is_empty() {
-            report.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
-            report.settle_status(self.options);
+        if !report.checks.is_empty() {
+            let Entry { policy, reason, .. } = &file.record.entry;
+            gate::judge(&mut report, policy, &model.allowances, matches!(reason, Reason::Called(_)));
+            report.settle_status(policy.strict.unwrap_or(self.options.strict));
         }
         report
     }

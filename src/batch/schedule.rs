@@ -104,6 +104,7 @@ impl Scheduler<'_> {
         let Some(Ok(manifest)) = &record.manifest else { return Links::default() };
         let link = |path: &Path, caller: Option<&Caller>| {
             let entry = Entry::file(path, caller.cloned().map_or(Reason::Referenced, Reason::Called));
+            let entry = entry.governed(self.job.projects);
             // Settings and sub-workflows are sought beside the name, so two links to one file may differ.
             let folder = path.parent().map(|folder| folder.join(".")).and_then(|folder| folder.canonicalize().ok());
             let key = (folder.zip(path.file_name()).map_or(path.into(), |(at, name)| at.join(name)), caller.cloned());

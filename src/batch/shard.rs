@@ -37,6 +37,11 @@ fn fingerprint(entries: Vec<Entry>, scheduler: &Scheduler) -> String {
     };
     let mut parts: Vec<String> = entries.iter().map(name).collect();
     parts.push(scheduler.job.question());
+    // Limits may differ between machines.
+    let asked = |Entry { policy, .. }: &Entry| {
+        serde_json::json!([policy.checks, policy.strict, policy.cases, policy.severities, policy.allowed]).to_string()
+    };
+    parts.extend(entries.iter().map(asked));
     for File { record, .. } in scheduler.run(entries, Round::Inventory) {
         match record.manifest {
             Some(Ok(manifest)) => {

@@ -3,7 +3,7 @@
 use super::{blank_report, with_subject};
 use crate::budget::Budget;
 use crate::dataflow::Sight;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::engines::Census;
 use crate::explain::Subject;
 use crate::model::Model;
@@ -42,13 +42,7 @@ pub fn explore_by(
 
 fn as_diagnostic(evidence: Evidence) -> Diagnostic {
     let location = evidence.labels.into_iter().next().map(|label| label.location);
-    Diagnostic {
-        severity: Severity::Warning,
-        code: "incomplete".into(),
-        message: evidence.message,
-        location,
-        help: evidence.help,
-    }
+    Diagnostic { location, help: evidence.help, ..Diagnostic::warning("incomplete", evidence.message) }
 }
 
 fn figures(subject: Subject, census: &Census) -> Exploration {

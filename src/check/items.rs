@@ -11,25 +11,23 @@ use crate::report::CheckReport;
 
 fn wanted_checks(model: &Model, options: &Options) -> Vec<(Check, Severity)> {
     use Check::{Bounded, CanFinish, CleanFinish, DeadlockFree, Live, NoDeadTransitions};
-    if !options.checks.is_empty() {
-        let mut known = hashbrown::HashSet::new();
-        return options
-            .checks
-            .iter()
-            .filter(|&check| known.insert(check))
-            .map(|&check| (check, Severity::Error))
-            .collect();
+    let mut checks = options.checks.clone();
+    if checks.is_empty() {
+        checks.extend(match Goal::of(model).kind {
+            GoalKind::Cyclic => &[DeadlockFree, NoDeadTransitions, Bounded, Live][..],
+            _ => &[DeadlockFree, CanFinish, CleanFinish, NoDeadTransitions, Bounded],
+        });
+        checks.extend(model.deadline.as_ref().map(|_| Check::Deadline));
     }
-    let defaults = match Goal::of(model).kind {
-        GoalKind::Cyclic => &[DeadlockFree, NoDeadTransitions, Bounded, Live][..],
-        _ => &[DeadlockFree, CanFinish, CleanFinish, NoDeadTransitions, Bounded],
-    };
+    checks.extend(&model.added_checks);
+    let mut known = hashbrown::HashSet::new();
+    checks.retain(|&check| known.insert(check));
     // The given tokens may be one test case, in which some branches are not taken.
-    defaults
-        .iter()
-        .copied()
-        .chain(model.deadline.as_ref().map(|_| Check::Deadline))
-        .map(|check| (check, if check == NoDeadTransitions { Severity::Warning } else { Severity::Error }))
+    let is_lenient =
+        |check| check == NoDeadTransitions && options.checks.is_empty() && !model.added_checks.contains(&check);
+    checks
+        .into_iter()
+        .map(|check| (check, if is_lenient(check) { Severity::Warning } else { Severity::Error }))
         .collect()
 }
 

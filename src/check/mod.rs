@@ -1,6 +1,7 @@
 //! Takes one model from compilation to its report.
 
 pub mod calls;
+pub mod cases;
 mod caveats;
 pub mod contest;
 mod docket;
@@ -85,7 +86,8 @@ fn deadline_left_out(model: &Model, options: &Options) -> Option<Diagnostic> {
     let (_, span) = model.deadline.as_ref()?;
     let warning =
         Diagnostic::warning("deadline-left-out", "this deadline is not checked, because `--check` leaves it out");
-    let is_left_out = !options.checks.is_empty() && !options.checks.contains(&Check::Deadline);
+    let is_left_out = !options.checks.is_empty()
+        && !options.checks.iter().chain(&model.added_checks).any(|&check| check == Check::Deadline);
     is_left_out.then(|| warning.at(span).help("add `deadline` to `--check`"))
 }
 
@@ -151,7 +153,7 @@ fn with_docket(
     report.diagnostics.extend(deadline_left_out(model, options));
     report.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
     warned::repeat_warnings(&mut report);
-    report.settle_status(options);
+    report.settle_status(options.strict);
     report
 }
 

@@ -9,8 +9,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use super::formats::Writing;
 use crate::batch::Portion;
 use crate::check::Examination;
-use crate::diagnostic::closest;
-use crate::options::{Check, Fairness, Options, TokenOrder};
+use crate::gate::{Lookup, Policy, Projects};
+use crate::options::{Cases, Check, Fairness, Options, TokenOrder, parse_seconds, parse_size};
 use crate::write::{Family, Target};
 
 const OVERVIEW: &str = "\
@@ -29,10 +29,18 @@ const CHECK_EXAMPLES: &str = "\
 Examples:
   gwcheck check order.gwdl
   gwcheck check workflows/ --strict --format json --output report.json
+  gwcheck check workflows/ --baseline known.json
   gwcheck check workflows/ --journal nightly.journal
   gwcheck check workflows/ --format junit=junit.xml --format sarif=out.sarif
   gwcheck check net.pnml --check sound,safe
+  gwcheck check order.gwdl --cases 1..5
   gwcheck check order.gwdl --formula 'F finished' --fairness strong";
+
+const DIFF_EXAMPLES: &str = "\
+Examples:
+  gwcheck diff order-v1.gwdl order-v2.gwdl
+  gwcheck diff released/ workflows/
+  gwcheck diff known.json workflows/ --format json";
 
 const REPLAY_EXAMPLES: &str = "\
 Examples:
@@ -55,6 +63,9 @@ pub enum Command {
     /// Check GWorkflowDL workflows and PNML nets
     #[command(after_help = CHECK_EXAMPLES)]
     Check(Box<CheckArguments>),
+    /// Show the verdicts, findings and worst-case times that have changed
+    #[command(after_help = DIFF_EXAMPLES)]
+    Diff(Box<DiffArguments>),
     /// Count every state of a model, with no reduction
     #[command(after_help = "Example:\n  gwcheck explore net.pnml --threads 8 --max-memory 16G")]
     Explore {
@@ -78,6 +89,9 @@ pub enum Command {
         /// JSON reports, or - for standard input
         #[arg(required = true, value_name = "REPORT")]
         reports: Vec<PathBuf>,
+        /// Fail only on findings that this JSON report does not have
+        #[arg(long, value_name = "REPORT")]
+        baseline: Option<PathBuf>,
         #[command(flatten)]
         writing: Writing,
     },
@@ -132,7 +146,50 @@ pub struct CheckArguments {
     /// Files, folders to search, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    #[arg(long = "check", value_name = "A,B", value_delimiter = ',', value_parser = checks, help = checks_help())]
+    /// Fail only on findings that this JSON report does not have
+    #[arg(long, value_name = "REPORT")]
+    pub baseline: Option<PathBuf>,
+    /// Enter each result in this file, and skip the models that are there and have not changed
+    #[arg(long, value_name = "FILE", conflicts_with = "hosts")]
+    pub journal: Option<PathBuf>,
+    /// Check only the Kth of N shares of the files; `merge` joins the JSON reports
+    #[arg(long, value_name = "K/N", conflicts_with = "hosts")]
+    pub shard: Option<Portion>,
+    #[command(flatten)]
+    pub asking: Asking,
+    #[command(flatten)]
+    pub writing: Writing,
+    #[command(flatten)]
+    pub cluster: Cluster,
+}
+
+#[derive(Args)]
+pub struct DiffArguments {
+    /// A model, a folder, or a JSON report whose name ends in .json
+    pub old: PathBuf,
+    /// The same, after the change
+    pub new: PathBuf,
+    /// The kind of report
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    pub format: DiffFormat,
+    /// Write here instead of to standard output
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub asking: Asking,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DiffFormat {
+    Text,
+    Json,
+}
+
+/// What to decide about each model.
+#[derive(Args)]
+#[command(next_help_heading = "Checks")]
+pub struct Asking {
+    #[arg(long = "check", value_name = "A,B", value_delimiter = ',', value_parser = Check::named, help = checks_help())]
     checks: Vec<&'static [Check]>,
     /// Also decide this formula of CTL or LTL, or a pattern such as 'pay before ship'
     #[arg(long = "formula", value_name = "TEXT", allow_hyphen_values = true)]
@@ -149,20 +206,19 @@ pub struct CheckArguments {
     /// Decide by plain enumeration
     #[arg(long)]
     no_reduce: bool,
-    /// Enter each result in this file, and skip the models that are there and have not changed
-    #[arg(long, value_name = "FILE", conflicts_with = "hosts")]
-    pub journal: Option<PathBuf>,
-    /// Check only the Kth of N shares of the files; `merge` joins the JSON reports
-    #[arg(long, value_name = "K/N", conflicts_with = "hosts")]
-    pub shard: Option<Portion>,
+    /// Run this many instances at once, sharing the resource places. A range such as 1..5 finds the least that fails
+    #[arg(long, value_name = "N")]
+    cases: Option<Cases>,
+    /// Use this file instead of the gwcheck.toml nearest to each model
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Ignore every gwcheck.toml
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
-    pub writing: Writing,
-    #[command(flatten)]
     limits: Limits,
-    #[command(flatten)]
-    pub cluster: Cluster,
 }
 
 #[derive(Args)]
@@ -209,13 +265,13 @@ pub struct Limits {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
     /// Give up on a model after this long; 0 for never [default: 300 for check]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
     /// Give up on a model with more states than this
     #[arg(long, value_name = "N")]
     max_states: Option<u64>,
     /// Stay within this much memory, such as 512M or 8G [default: 80% of the machine or cgroup]
-    #[arg(long, value_name = "SIZE", value_parser = size)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_memory: Option<u64>,
 }
 
@@ -233,7 +289,18 @@ pub struct Cluster {
     pub peer_timeout: u32,
 }
 
-impl CheckArguments {
+impl Asking {
+    pub fn projects(&self) -> Projects {
+        let lookup = match &self.config {
+            Some(file) => Lookup::Given(file.clone()),
+            None if self.no_config => Lookup::Nowhere,
+            None => Lookup::Upwards,
+        };
+        let Limits { timeout, max_states, max_memory, .. } = self.limits;
+        let (strict, cases) = (self.strict.then_some(true), self.cases);
+        Projects::new(lookup, Policy { strict, timeout, max_states, max_memory, cases, ..Policy::default() })
+    }
+
     pub fn options(&self) -> Options {
         let options = self.reading.apply(self.limits.options(Options::default().timeout));
         Options {
@@ -272,36 +339,10 @@ impl Limits {
     }
 }
 
-fn check_names() -> impl Iterator<Item = &'static str> {
-    Check::ALL.iter().map(|check| check.name()).chain(["sound"])
-}
-
 fn checks_help() -> String {
-    format!("Decide these instead of the default set: {}", Vec::from_iter(check_names()).join(", "))
-}
-
-fn checks(name: &str) -> Result<&'static [Check], String> {
-    match (name.trim(), Check::ALL.iter().find(|check| check.name() == name.trim())) {
-        ("sound", _) => Ok(&[Check::CanFinish, Check::CleanFinish, Check::NoDeadTransitions]),
-        (_, Some(check)) => Ok(std::slice::from_ref(check)),
-        _ if let Some(meant) = closest(name, check_names()) => Err(format!("did you mean `{meant}`?")),
-        _ => Err(format!("the checks are {}", check_names().collect::<Vec<_>>().join(", "))),
-    }
+    format!("Decide these instead of the default set: {}", Vec::from_iter(Check::names()).join(", "))
 }
 
 fn folder(text: &str) -> Result<PathBuf, &'static str> {
     Some(PathBuf::from(text)).filter(|path| path.is_dir()).ok_or("there is no such folder")
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    const EXPECTED: &str = "expected a number of seconds, 0 or more";
-    let seconds: f64 = text.parse().map_err(|_| EXPECTED)?;
-    Duration::try_from_secs_f64(if seconds > 0.0 { seconds.max(1e-6) } else { seconds }).map_err(|_| EXPECTED)
-}
-
-/// A lone `K`, `M` or `G` is binary, as it is for `ulimit` and Docker.
-fn size(text: &str) -> Result<u64, &'static str> {
-    let suffix = if text.ends_with(['K', 'M', 'G', 'T', 'k', 'm', 'g', 't']) { "iB" } else { "" };
-    let size = format!("{text}{suffix}").parse::<bytesize::ByteSize>();
-    size.map(|size| size.0).map_err(|_| "expected a size such as 512M, 8GiB or 2GB")
 }

@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum};
 use super::output::{self, Sink};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::report::html::write_html;
-use crate::report::text::{Palette, write_text};
+use crate::report::text::write_text;
 use crate::report::{Report, Status, write_json, write_junit, write_sarif};
 
 #[derive(Args)]
@@ -99,10 +99,26 @@ impl Writing {
             }
             sinks.push(sink);
         }
+        if self.formats.is_empty() {
+            self.outputs.iter().filter_map(|file| hint(file)).for_each(|hint| output::warn(&hint));
+        }
         // HTML comes last, so that a drawing cannot cost another report.
         all.sort_by_key(|destination| (destination.format == Format::Html, destination.format));
         Ok(Destinations(all))
     }
+}
+
+/// A file's name never chooses the format, since scripts may count on text.
+fn hint(file: &Path) -> Option<Diagnostic> {
+    let meant = match file.extension()?.to_ascii_lowercase().to_str()? {
+        "html" | "htm" => "html",
+        "json" => "json",
+        "sarif" => "sarif",
+        "xml" | "junit" => "junit",
+        _ => return None,
+    };
+    let message = format!("{} gets the text report; for {meant}, add `--format {meant}`", file.display());
+    Some(Diagnostic::note("text-report", message))
 }
 
 impl Destinations {
@@ -138,9 +154,7 @@ impl Destination {
             Format::Junit => write_junit(report, out),
             Format::Sarif => write_sarif(report, out),
             Format::Text => {
-                let coloured =
-                    self.file.is_none() && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-                let palette = if coloured { Palette::coloured() } else { Palette::default() };
+                let palette = output::palette(self.file.as_deref());
                 write!(out, "{}", std::fmt::from_fn(|text| write_text(report, palette, text)))
             }
         }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod batch;
+mod diff;
 mod formats;
 mod output;
 mod progress;
@@ -15,17 +16,18 @@ use clap::{CommandFactory, Parser};
 
 use self::arguments::{Arguments, Command};
 use self::batch::Order;
-use self::output::protect_inputs;
+use self::output::{protect_inputs, warn};
 use self::progress::{catch_signals, with_progress};
 use crate::batch::files::{Input, load_models};
 use crate::batch::{Share, Task, thread_pool};
 use crate::budget::Watchdog;
 use crate::check::contest::{self, Examination};
 use crate::diagnostic::{Diagnostic, Fallible};
+use crate::gate::Projects;
 use crate::model::Model;
 use crate::options::Options;
 use crate::read;
-use crate::report::{ModelReport, Report, Status, printable};
+use crate::report::{ModelReport, Report, Status};
 use crate::write::{self, Target};
 
 const CANNOT_COMPUTE: &str = "CANNOT_COMPUTE";
@@ -34,27 +36,39 @@ const CANNOT_COMPUTE: &str = "CANNOT_COMPUTE";
 pub fn run_command_line() -> ExitCode {
     let Arguments { worker, command } = Arguments::parse();
     let status = match command {
+        Command::Check(arguments) if let Some(threads) = worker => {
+            batch::serve(threads, Task::Check, &arguments.asking.options())
+        }
+        Command::Diff(arguments) if let Some(threads) = worker => {
+            batch::serve(threads, Task::Check, &arguments.asking.options())
+        }
+        Command::Explore { reading, limits, .. } if let Some(threads) = worker => {
+            batch::serve(threads, Task::Explore, &reading.apply(limits.options(None)))
+        }
         Command::Check(arguments) => batch::run(&Order {
             paths: &arguments.paths,
             task: Task::Check,
-            options: &arguments.options(),
+            options: &arguments.asking.options(),
+            projects: &arguments.asking.projects(),
             writing: &arguments.writing,
+            baseline: arguments.baseline.as_deref(),
             journal: arguments.journal.as_deref(),
             portion: arguments.shard,
             cluster: &arguments.cluster,
-            worker,
         }),
+        Command::Diff(arguments) => diff::run(&arguments),
         Command::Explore { file, reading, writing, limits, cluster } => batch::run(&Order {
             paths: &[file],
             task: Task::Explore,
             options: &reading.apply(limits.options(None)),
+            projects: &Projects::default(),
             writing: &writing,
+            baseline: None,
             journal: None,
             portion: None,
             cluster: &cluster,
-            worker,
         }),
-        Command::Merge { reports, writing } => batch::merge(&reports, &writing),
+        Command::Merge { reports, baseline, writing } => batch::merge(&reports, baseline.as_deref(), &writing),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "gwcheck", &mut script);
@@ -77,10 +91,6 @@ pub fn run_command_line() -> ExitCode {
     status.exit_code().into()
 }
 
-fn input(path: &Path) -> Input {
-    if path == "-" { Input::standard_input() } else { Input::path(path) }
-}
-
 fn write_text(text: &str, file: Option<&Path>) -> Fallible<Status> {
     output::write_to(file, |out| out.write_all(text.as_bytes()))?;
     Ok(Status::Ok)
@@ -98,15 +108,9 @@ fn convert(file: &Path, target: Target, output: Option<&Path>, options: &Options
     write_text(&text, output)
 }
 
-/// For a command that writes no report.
-fn warn(diagnostic: &Diagnostic) {
-    let message = printable(&diagnostic.message);
-    let _ = writeln!(std::io::stderr(), "{}[{}]: {message}", diagnostic.severity.name(), diagnostic.code);
-}
-
 /// The one model of a file.
 fn load(path: &Path, options: &Options) -> Fallible<Model> {
-    let models = if path.is_dir() { Vec::new() } else { load_models(&input(path), options)? };
+    let models = if path.is_dir() { Vec::new() } else { load_models(&Input::argument(path), options)? };
     let Ok([model]) = <[Model; 1]>::try_from(models) else {
         let message = format!("this command needs a file with exactly one model, which {} is not", path.display());
         return Diagnostic::error("usage", message).fail();

@@ -10,10 +10,23 @@ use tempfile::NamedTempFile;
 use crate::batch::files::{Input, load_models};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::options::Options;
+use crate::report::printable;
+use crate::report::text::Palette;
 
 pub fn unwritable(file: Option<&Path>, error: &io::Error) -> Diagnostic {
     let name = file.map_or("standard output".into(), |path| path.display().to_string());
     Diagnostic::error("unwritable", format!("cannot write to {name}: {error}"))
+}
+
+/// For what no report has room for.
+pub fn warn(diagnostic: &Diagnostic) {
+    let message = printable(&diagnostic.message);
+    let _ = writeln!(io::stderr(), "{}[{}]: {message}", diagnostic.severity.name(), diagnostic.code);
+}
+
+pub fn palette(file: Option<&Path>) -> Palette {
+    let is_coloured = file.is_none() && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+    if is_coloured { Palette::coloured() } else { Palette::default() }
 }
 
 pub fn protect_inputs(inputs: &[&Path], output: Option<&Path>) -> Fallible<()> {

@@ -6,6 +6,7 @@ use super::arguments::ReplayArguments;
 use super::load;
 use super::output::{self, unwritable};
 use crate::batch::thread_pool;
+use crate::check::cases;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::Model;
 use crate::options::Options;
@@ -17,7 +18,11 @@ pub fn run(arguments: &ReplayArguments) -> Fallible<Status> {
     let options = arguments.reading.apply(Options::default());
     let playback = thread_pool(1)?.install(|| -> Fallible<_> {
         let model = load(&arguments.file, &options)?;
-        Ok(replay::play(&model, &script(arguments, &model)?))
+        let script = script(arguments, &model)?;
+        if script.cases > Some(1) && arguments.export.is_some() {
+            return Diagnostic::error("usage", "events go to one instance, and this trace has several cases").fail();
+        }
+        Ok(replay::play(&*cases::at_once(&model, script.cases)?, &script))
     })?;
     output::write_to(None, |out| write!(out, "{playback}"))?;
     if playback.outcome.is_err() {

@@ -22,7 +22,9 @@ pub fn names(subject: Subject, lasso: &Lasso) -> String {
 }
 
 pub fn label_beginning(subject: Subject, lasso: &Lasso, evidence: &mut Evidence) {
-    if let Some(first) = transitions(subject, lasso).first() {
+    let transitions = transitions(subject, lasso);
+    evidence.elements = transitions.iter().map(|transition| transition.id.clone()).collect();
+    if let Some(first) = transitions.first() {
         evidence.label(&first.span, "the loop begins here");
     }
 }

@@ -29,6 +29,7 @@ impl Waiting<'_> {
 pub fn explain(subject: Subject, state: &State) -> Evidence {
     let waiting = waiting(subject.interpreter, subject.goal, state);
     let mut evidence = summary(subject, state, &waiting);
+    evidence.elements = culprits(subject, state, &waiting);
     let mut labels =
         waiting.iter().flat_map(|waiting| waiting.hindrances.iter().map(move |hindrance| (waiting, hindrance)));
     for (waiting, hindrance) in labels.by_ref().take(MAX_LABELS) {
@@ -50,6 +51,16 @@ pub fn explain(subject: Subject, state: &State) -> Evidence {
     }
     evidence.notes.push(tokens_note(subject.model, state));
     evidence
+}
+
+/// A transition that has its tokens and cannot fire explains whatever else waits.
+fn culprits(subject: Subject, state: &State, waiting: &[Waiting]) -> Vec<String> {
+    if waiting.is_empty() {
+        return Vec::from_iter(lack(subject, state).map(|(place, _)| subject.model.places[place].id.clone()));
+    }
+    let is_any_held_back = waiting.iter().any(Waiting::has_its_tokens);
+    let is_culprit = |waiting: &&Waiting| waiting.has_its_tokens() == is_any_held_back;
+    waiting.iter().filter(is_culprit).map(|waiting| waiting.transition.id.clone()).collect()
 }
 
 /// The transitions whose turn it is in a deadlock, each with what it lacks.

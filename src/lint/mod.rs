@@ -15,7 +15,8 @@ use crate::diagnostic::Diagnostic;
 use crate::model::Model;
 use crate::source::Span;
 
-const MAX_OF_A_KIND: usize = 20;
+/// Reports for people show far fewer, but a baseline or an allowance needs each by itself.
+const MAX_OF_A_KIND: usize = 500;
 
 /// Collects warnings, up to a number of each kind.
 #[derive(Default)]
@@ -42,7 +43,7 @@ impl Warnings {
         let mut cut: Vec<_> = self.counts.into_iter().filter(|&(_, count)| count > MAX_OF_A_KIND).collect();
         cut.sort_unstable();
         for (code, count) in cut {
-            self.found.push(Diagnostic::warning(code, format!("and {} more of this kind", count - MAX_OF_A_KIND)));
+            self.found.push(Diagnostic::tally(code, count - MAX_OF_A_KIND));
         }
         self.found
     }

@@ -61,6 +61,12 @@ impl Global {
     pub fn after(index: usize) -> String {
         format!("after{index}")
     }
+
+    /// Such a name, for the global that comes `offset` later.
+    pub fn shifted(name: &str, offset: usize) -> String {
+        let (moment, index) = name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+        format!("{moment}{}", index.parse::<usize>().expect("a guard names only globals") + offset)
+    }
 }
 
 impl Model {

@@ -13,6 +13,8 @@ pub enum Finals {
     NoTokenLeft,
     /// Every item must be met, by one of its alternatives: a place with at least so many tokens.
     Items(Vec<Vec<(PlaceId, u64)>>),
+    /// Items that were guessed from the sinks of several cases, so no token may be stranded either.
+    Guessed(Vec<Vec<(PlaceId, u64)>>),
     /// One of these markings must be covered.
     Markings(Vec<Vec<(PlaceId, u64)>>),
 }
@@ -24,6 +26,16 @@ pub enum GoalKind {
     Sinks(Vec<PlaceId>),
     NoTokenLeft,
     Cyclic,
+}
+
+impl GoalKind {
+    pub fn final_places(&self) -> Vec<PlaceId> {
+        match self {
+            Self::Items(lists) | Self::Markings(lists) => lists.iter().flatten().map(|&(place, _)| place).collect(),
+            Self::Sinks(sinks) => sinks.clone(),
+            Self::NoTokenLeft | Self::Cyclic => Vec::new(),
+        }
+    }
 }
 
 pub struct Goal {
@@ -46,17 +58,15 @@ impl Goal {
                 .map(|id| roles[id].drained && (model.places[id].starts_empty() || !roles[id].produced))
                 .collect(),
         };
-        match &kind {
-            GoalKind::Items(lists) | GoalKind::Markings(lists) => {
-                lists.iter().flatten().for_each(|&(id, _)| strands[id] = false)
-            }
-            GoalKind::Sinks(sinks) => sinks.iter().for_each(|&id| strands[id] = false),
-            GoalKind::NoTokenLeft | GoalKind::Cyclic => {}
-        }
+        kind.final_places().into_iter().for_each(|id| strands[id] = false);
         let none_stranded = !Query::any(places().filter(|&id| strands[id]).map(Query::marked));
         let at_least = |&(place, tokens): &(PlaceId, u64)| Query::holds_at_least(place, tokens);
         let finished = match &kind {
-            GoalKind::Items(items) => Query::all(items.iter().map(|item| Query::any(item.iter().map(at_least)))),
+            GoalKind::Items(items) => {
+                let is_guess = matches!(model.finals, Finals::Guessed(_));
+                let met = items.iter().map(|item| Query::any(item.iter().map(at_least)));
+                Query::all(met.chain(is_guess.then(|| none_stranded.clone())))
+            }
             GoalKind::Markings(markings) => {
                 Query::any(markings.iter().map(|marking| Query::all(marking.iter().map(at_least))))
             }
@@ -116,7 +126,7 @@ fn kind_of(model: &Model, roles: &ByPlace<Role>) -> GoalKind {
     match (&model.finals, model.finish_rule) {
         (Finals::None, _) => GoalKind::Cyclic,
         (Finals::NoTokenLeft, _) => GoalKind::NoTokenLeft,
-        (Finals::Items(items), _) => GoalKind::Items(items.clone()),
+        (Finals::Items(items) | Finals::Guessed(items), _) => GoalKind::Items(items.clone()),
         (Finals::Markings(markings), _) => GoalKind::Markings(markings.clone()),
         _ if !outputs.is_empty() => GoalKind::Items(outputs),
         (_, FinishRule::Dataflow) if !sinks.is_empty() => GoalKind::Sinks(sinks),

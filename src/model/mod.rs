@@ -1,6 +1,7 @@
 //! The workflow as its author wrote it, with the position of each part in its file.
 
 mod data;
+mod elements;
 mod formula;
 mod goal;
 mod ids;
@@ -17,6 +18,7 @@ mod transition;
 use std::ops::RangeInclusive;
 
 pub use self::data::{Domain, Global, Probe};
+pub use self::elements::Owner;
 pub use self::formula::{Comparison, Formula, Happening, MAX_OPERATORS, Pairing, Property, Requirement, Runs, Steps};
 pub use self::goal::{Finals, Goal, GoalKind};
 pub use self::ids::{ByPlace, ByTransition, CounterId, PlaceId, TransitionId};
@@ -29,8 +31,8 @@ pub use self::transition::{
     Arc, ArcKind, Call, DataGuard, Item, Operation, OperationResult, Touch, Transition, Variable, Written,
 };
 use crate::budget::checkpoint;
-use crate::diagnostic::Diagnostic;
-use crate::options::{Fairness, TokenOrder};
+use crate::diagnostic::{Allowance, Diagnostic};
+use crate::options::{Check, Fairness, TokenOrder};
 use crate::source::{Span, digest};
 use crate::xpath::Value;
 
@@ -62,6 +64,8 @@ pub struct Model {
     pub deadline: Option<(Time, Span)>,
     pub requirements: Vec<Requirement>,
     pub probes: Vec<Probe>,
+    /// To be decided besides whichever others are.
+    pub added_checks: Vec<Check>,
     pub fairness: Fairness,
     /// A saved run, or a called workflow: nothing is supplied beyond its declared inputs.
     pub has_all_inputs: bool,
@@ -71,6 +75,9 @@ pub struct Model {
     pub circumstances: Vec<String>,
     /// What was noticed while reading it.
     pub diagnostics: Vec<Diagnostic>,
+    pub allowances: Vec<Allowance>,
+    /// What belongs to an element beyond its start tag and its arcs: its content, and its settings.
+    pub extents: Vec<(Span, Owner)>,
     names: names::Names,
 }
 
@@ -87,6 +94,8 @@ pub struct Place {
     /// Its tokens are stated, so none is supplied.
     pub is_stated: bool,
     pub is_output: bool,
+    /// Whether several cases share it, if that is stated.
+    pub is_shared: Option<bool>,
     /// Its token belongs to a running instance; in the workflow itself it starts empty.
     pub is_resumed: bool,
     /// The possible values of its unknown tokens, if they are stated.
@@ -125,6 +134,7 @@ impl Place {
             is_input: false,
             is_stated: false,
             is_output: false,
+            is_shared: None,
             is_resumed: false,
             choices: Vec::new(),
             range: None,
@@ -161,11 +171,14 @@ impl Model {
             deadline: None,
             requirements: Vec::new(),
             probes: Vec::new(),
+            added_checks: Vec::new(),
             fairness: Fairness::None,
             has_all_inputs: false,
             settings_file: None,
             circumstances: Vec::new(),
             diagnostics: Vec::new(),
+            allowances: Vec::new(),
+            extents: Vec::new(),
             names: names::Names::default(),
         }
     }

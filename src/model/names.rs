@@ -21,6 +21,11 @@ pub struct Names {
 type Spellings<'a> = (&'a str, &'a str);
 
 impl Model {
+    /// A copy to which nodes can still be added.
+    pub fn to_extend(&self) -> Self {
+        Self { names: Names::default(), ..self.clone() }
+    }
+
     pub fn find_place(&self, name: &str) -> Option<PlaceId> {
         self.names.places.get_or_init(|| index(self.place_names())).get(name).copied()
     }

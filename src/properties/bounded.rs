@@ -42,6 +42,7 @@ pub fn explain(subject: Subject, pump: &Lasso) -> Result<Evidence, Inconclusive>
         (Some(&place), _) => {
             let names = words::names(places.iter().map(|&place| model.places[place].name()));
             let mut evidence = Evidence::new(format!("tokens can pile up on {names} without limit"));
+            evidence.elements = places.iter().map(|&place| model.places[place].id.clone()).collect();
             let transitions = loops::transitions(subject, pump);
             let arcs = transitions
                 .iter()
@@ -59,6 +60,7 @@ pub fn explain(subject: Subject, pump: &Lasso) -> Result<Evidence, Inconclusive>
             let transition = &model.transitions[id];
             let mut evidence =
                 Evidence::new(format!("any number of `{}` operations can run at once", transition.name()));
+            evidence.elements.push(transition.id.clone());
             evidence.label(&transition.span, "each round starts one more");
             evidence.with_help("make each start take a token that only its end gives back")
         }

@@ -90,6 +90,7 @@ fn explain(subject: Subject, path: &Path) -> Result<Evidence, Inconclusive> {
     let names = words::names(places.iter().map(|&(place, _)| model.places[place].name()));
     let mut evidence =
         Evidence::new(format!("the workflow finishes with {} left behind on {names}", words::count(total, "token")));
+    evidence.elements = places.iter().map(|&(place, _)| model.places[place].id.clone()).collect();
     for &(place, excess) in places.iter().take(MAX_LABELS) {
         let takers =
             model.transitions.iter().filter(|transition| transition.touch(place).is_some_and(|touch| touch.takes > 0));

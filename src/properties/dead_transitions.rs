@@ -133,6 +133,7 @@ fn explain(
     reasons.sort_by_key(|&(is_consequence, ..)| is_consequence);
     let mut evidence =
         Evidence::new(format!("{} can never fire", words::names(dead.iter().map(|&id| model.transitions[id].name()))));
+    evidence.elements = dead.iter().map(|&id| model.transitions[id].id.clone()).collect();
     reasons.into_iter().take(MAX_LABELS).for_each(|(_, span, message)| evidence.label(span, message));
     evidence.with_help(
         "if other initial tokens would take this path, all is well; otherwise fix the cause or remove the transition",

@@ -31,6 +31,7 @@ fn explain(subject: Subject, run: Run) -> Result<Evidence, Inconclusive> {
     let (place, tokens) = places.find(|(_, tokens)| tokens.len() > 1).ok_or(Inconclusive::Replay)?;
     let mut evidence =
         Evidence::new(format!("`{}` can hold {} at once", place.name(), words::count(tokens.len(), "token")));
+    evidence.elements.push(place.id.clone());
     if run.steps.is_empty() {
         evidence.label(&place.span, "it starts with them");
     } else {

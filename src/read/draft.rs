@@ -45,6 +45,10 @@ impl Draft {
             transition.conditions.iter().try_for_each(|condition| transition.require_bound(condition))?;
         }
         results.into_iter().try_for_each(|setting| properties::apply(&mut model, setting))?;
+        for setting in &settings {
+            let spans = setting.items.iter().map(|(_, span)| span).chain([&setting.key_span]);
+            model.extents.extend(spans.map(|span| (span.clone(), setting.owner)));
+        }
         let warnings = lint_lists(&model, &settings);
         model.diagnostics.extend(warnings);
         Ok(model)

@@ -1,6 +1,8 @@
 //! Plays a given trace on the interpreter, step by step, and says why if it cannot.
 
+mod camera;
 mod events;
+mod parts;
 mod picture;
 mod player;
 mod report;
@@ -8,8 +10,9 @@ mod report;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
+pub use self::camera::illustrate;
 pub use self::events::{export, from_events};
-pub use self::picture::{illustrate, outline};
+pub use self::picture::outline;
 pub use self::player::Player;
 pub use self::report::from_report;
 use crate::dataflow::{Dataflow, Sight};
@@ -27,6 +30,8 @@ pub struct Script {
     pub steps: Vec<Step>,
     /// It lists only what came from outside, so the transitions fire by themselves, in file order.
     pub is_events_only: bool,
+    /// How many instances take part, if several were asked for.
+    pub cases: Option<u32>,
 }
 
 pub struct Playback {

@@ -17,7 +17,8 @@ pub fn from_report(source: &Arc<Source>, model: &Path, wanted: Option<&str>) -> 
     let only = || report.models.first().filter(|_| report.models.iter().skip(1).all(|other| other.parent.is_some()));
     let entry =
         with(&|path| path == model).or_else(|| with(&|path| path.file_name() == model.file_name())).or_else(only);
-    let traces = traces(entry.ok_or_else(|| refuse(format!("the report says nothing about {}", model.display())))?);
+    let entry = entry.ok_or_else(|| refuse(format!("the report says nothing about {}", model.display())))?;
+    let traces = traces(entry);
     let Some((_, evidence)) = traces.iter().find(|(name, _)| wanted.is_none_or(|wanted| wanted == *name)) else {
         let subject = wanted.map_or("this model".into(), |name| format!("`{name}`"));
         let mut error = refuse(format!("the report has no trace for {subject}"));
@@ -26,7 +27,7 @@ pub fn from_report(source: &Arc<Source>, model: &Path, wanted: Option<&str>) -> 
         }
         return error.fail();
     };
-    Ok(Script::of(evidence))
+    Ok(Script { cases: entry.cases, ..Script::of(evidence) })
 }
 
 fn traces(entry: &ModelReport) -> Vec<(&str, &Evidence)> {
@@ -39,6 +40,6 @@ fn traces(entry: &ModelReport) -> Vec<(&str, &Evidence)> {
 impl Script {
     pub fn of(evidence: &Evidence) -> Self {
         let steps = evidence.trace.iter().flatten().map(|step| Step::clone(step)).collect();
-        Self { inputs: evidence.inputs.clone(), steps, is_events_only: false }
+        Self { inputs: evidence.inputs.clone(), steps, ..Self::default() }
     }
 }

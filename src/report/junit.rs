@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 
 use super::escape::{printable, xml_text};
-use super::text::{check_text, diagnostic_text};
-use super::{CheckReport, ModelReport, Report, Status, Verdict};
-use crate::diagnostic::Severity;
+use super::text::{abridged, check_text, diagnostic_text};
+use super::{CheckReport, ModelReport, Report, Status, Verdict, unique_titles};
+use crate::diagnostic::Novelty;
 use crate::source::Location;
 
 struct Case<'r> {
     name: &'r str,
-    /// `failure` or `error`, and its message.
+    /// `failure`, `error` or `skipped`, and its message.
     problem: Option<(&'static str, &'r str)>,
     location: Option<&'r Location>,
     details: String,
@@ -20,31 +20,36 @@ impl<'r> Case<'r> {
     /// An undecided check is an error, because a skipped one would look like a pass.
     fn of_check(check: &'r CheckReport, model: &ModelReport) -> Self {
         let element = match check.verdict {
-            Verdict::Violated if check.is_failure() || model.fails_on_warnings() => Some("failure"),
+            Verdict::Violated if model.fails_on(check.severity) => Some("failure"),
             Verdict::Unknown => Some("error"),
             _ => None,
         };
+        let shown = check.findings().find(|it| it.baseline != Some(Novelty::Known)).unwrap_or(&check.evidence);
         Self {
             name: &check.name,
-            problem: element.map(|element| (element, check.evidence.message.as_str())),
-            location: check.evidence.labels.first().map(|label| &label.location),
+            problem: element.map(|element| (unless_known(element, shown.baseline), shown.message.as_str())),
+            location: shown.labels.first().map(|label| &label.location),
             details: if check.verdict == Verdict::Holds { String::new() } else { check_text(check) },
         }
     }
 
     fn of_diagnostics(model: &'r ModelReport) -> Self {
-        let first = model.diagnostics.first();
-        let element = match model.status {
-            Status::Error | Status::Unknown if model.checks.is_empty() => Some("error"),
-            _ => first.filter(|first| model.fails_on_warnings() && first.severity < Severity::Note).map(|_| "failure"),
-        };
+        let is_unchecked = model.checks.is_empty() && model.status != Status::Ok;
+        let failing = model.diagnostics.iter().filter(|it| is_unchecked || model.fails_on(it.severity));
+        let worst = failing.min_by_key(|diagnostic| diagnostic.baseline == Some(Novelty::Known));
+        let element = if is_unchecked { "error" } else { "failure" };
         Self {
             name: "input",
-            problem: element.map(|element| (element, first.map_or("", |first| first.message.as_str()))),
-            location: first.and_then(|first| first.location.as_ref()),
-            details: model.diagnostics.iter().map(diagnostic_text).collect::<Vec<_>>().join("\n"),
+            problem: worst.map(|worst| (unless_known(element, worst.baseline), worst.message.as_str())),
+            location: worst.or(model.diagnostics.first()).and_then(|shown| shown.location.as_ref()),
+            details: Vec::from_iter(abridged(model.diagnostics.iter()).iter().map(diagnostic_text)).join("\n"),
         }
     }
+}
+
+/// What a baseline knows does not fail the run.
+fn unless_known(element: &'static str, novelty: Option<Novelty>) -> &'static str {
+    if novelty == Some(Novelty::Known) { "skipped" } else { element }
 }
 
 fn cases(model: &ModelReport) -> Vec<Case<'_>> {
@@ -55,7 +60,8 @@ fn cases(model: &ModelReport) -> Vec<Case<'_>> {
 fn totals<'r>(cases: impl Iterator<Item = &'r Case<'r>> + Clone, seconds: f64) -> String {
     let count = |element| cases.clone().filter(|case| case.problem.is_some_and(|problem| problem.0 == element)).count();
     let (tests, failures, errors) = (cases.clone().count(), count("failure"), count("error"));
-    format!(r#"tests="{tests}" failures="{failures}" errors="{errors}" time="{seconds:.6}""#)
+    let skipped = count("skipped");
+    format!(r#"tests="{tests}" failures="{failures}" errors="{errors}" skipped="{skipped}" time="{seconds:.6}""#)
 }
 
 pub fn write_junit(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -63,8 +69,8 @@ pub fn write_junit(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     let seconds = report.models.iter().fold(0.0, |sum, model| sum + model.seconds);
     writeln!(out, r#"<testsuites name="gwcheck" {}>"#, totals(suites.iter().flatten(), seconds))?;
-    for (model, cases) in report.models.iter().zip(&suites) {
-        let title = text(&model.title());
+    for ((model, cases), title) in report.models.iter().zip(&suites).zip(unique_titles(&report.models)) {
+        let title = text(&title);
         writeln!(out, r#"  <testsuite name="{title}" {}>"#, totals(cases.iter(), model.seconds))?;
         for Case { name, problem, location, details } in cases {
             let (file, line) = model.place_of(*location);
@@ -72,6 +78,13 @@ pub fn write_junit(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             write!(out, r#"    <testcase classname="{title}" name="{name}" file="{file}" line="{line}""#)?;
             let details = details.lines().map(xml_text).collect::<Vec<_>>().join("\n");
             match problem {
+                Some(("skipped", message)) => {
+                    let message = text(message);
+                    writeln!(
+                        out,
+                        r#"><skipped message="known: {message}"/><system-out>{details}</system-out></testcase>"#
+                    )?;
+                }
                 Some((element, message)) => {
                     let message = text(message);
                     writeln!(out, r#"><{element} type="{name}" message="{message}">{details}</{element}></testcase>"#)?;

@@ -1,5 +1,7 @@
 //! The result of a run, and one file for each way to write it.
 
+mod check;
+pub mod diff;
 mod escape;
 pub mod html;
 mod json;
@@ -8,37 +10,38 @@ mod layout;
 mod picture;
 mod sarif;
 mod shard;
+mod standing;
 mod step;
 mod svg;
 pub mod text;
 mod timeline;
+mod times;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::check::{CheckReport, Evidence, Label, Verdict};
+pub(crate) use self::check::{ENUMERATION, SYMBOLIC_VALUES};
 pub use self::escape::{printable, xml_text};
 pub use self::json::{read_json, write_json};
 pub use self::junit::write_junit;
 pub use self::picture::{Film, Frame, Link, LinkKind, Node, Picture};
 pub use self::sarif::write_sarif;
 pub use self::shard::{Folder, Shard};
+pub use self::standing::{Allowed, Comparison, Finding, Mended};
 pub use self::step::{EventKind, EventName, Step};
 pub use self::svg::svg_document;
 use self::text::write_text;
 pub use self::timeline::{Segment, SegmentKind, Timeline, Wait};
+pub use self::times::{TimeBounds, Times};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::options::{Fairness, Options};
-use crate::source::{Location, Span};
+use crate::source::Location;
 use crate::words;
 
 /// The version of the JSON report.
 const SCHEMA: u32 = 1;
-/// The methods that need no mention in a text report.
-pub(crate) const ENUMERATION: &str = "enumeration";
-pub(crate) const SYMBOLIC_VALUES: &str = "symbolic values";
-
 /// The results for all models of a run. It serialises as the JSON report, and displays as the text report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -64,19 +67,6 @@ pub enum Status {
     Unknown,
     /// Every check holds, warnings aside.
     Ok,
-}
-
-/// The answer to one check.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Verdict {
-    /// Proved.
-    Holds,
-    /// Disproved.
-    Violated,
-    /// Neither, for the reason in the message.
-    Unknown,
 }
 
 /// The results for one model.
@@ -121,40 +111,24 @@ pub struct ModelReport {
     pub checks: Vec<CheckReport>,
     /// Errors, warnings and notes.
     pub diagnostics: Vec<Diagnostic>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) allowed: Vec<Allowed>,
+    /// Whether warnings count.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) strict: bool,
+    /// How many instances run at once in the net that all this is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cases: Option<u32>,
+    /// Where a range of them began. Those before `cases` have passed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cases_from: Option<u32>,
+    /// Of all that a violation depends on, so that a baseline can tell a model that has not changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) digest: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) baseline: Option<Comparison>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) picture: Option<Box<Picture>>,
-}
-
-/// The least and the greatest time from the start to a completion.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Times {
-    /// `None` if no run completes.
-    pub min_seconds: Option<f64>,
-    /// `None` if there is no bound.
-    pub max_seconds: Option<f64>,
-    /// A run that takes the least time.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub fastest: Option<Evidence>,
-    /// A run that takes the greatest time, or the deadlock, wait or loop that makes it unbounded.
-    pub slowest: Evidence,
-}
-
-/// The runs that were found, and the bounds that were proved. The exact times lie between them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct TimeBounds {
-    /// No run completes sooner.
-    pub at_least_seconds: f64,
-    /// `None` if no run was seen to complete.
-    pub fastest_found_seconds: Option<f64>,
-    /// `None` also if a run was found that never completes.
-    pub slowest_found_seconds: Option<f64>,
-    /// No run takes longer; `None` if no bound was proved.
-    pub at_most_seconds: Option<f64>,
-    /// The slowest run found, or a deadlock or a wait without limit.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub slowest: Option<Evidence>,
 }
 
 /// Figures about the states that were visited.
@@ -182,94 +156,33 @@ pub struct Exploration {
     pub edges_per_second: u64,
 }
 
-/// The result of one check on one model.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct CheckReport {
-    /// Such as `deadlock-free`, or the name of a formula.
-    pub name: String,
-    /// The formula or pattern, if it is one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub formula: Option<String>,
-    /// The answer.
-    pub verdict: Verdict,
-    /// Whether a violation fails the run.
-    pub severity: Severity,
-    /// How it was decided, such as `enumeration`.
-    pub method: String,
-    /// The fairness that was assumed, where that matters.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub fairness: Option<Fairness>,
-    /// What was found.
-    #[serde(flatten)]
-    pub evidence: Evidence,
-    /// Violations with other causes.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub others: Vec<Evidence>,
-}
-
-/// What happens, how to get there, and where to look.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Evidence {
-    /// One sentence.
-    pub message: String,
-    /// The values chosen for unknown initial tokens, by place.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub inputs: BTreeMap<String, Vec<String>>,
-    /// A run that shows it. Equal steps share their memory.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub trace: Option<Vec<Arc<Step>>>,
-    /// The index of the first step of the part that repeats for ever.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub loop_from: Option<usize>,
-    /// The number of steps after which the workflow can no longer finish.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub point_of_no_return: Option<usize>,
-    /// How long the run lasts, where that is the point: for a late run, the fastest and the slowest.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub run_seconds: Option<f64>,
-    /// Where the time goes, for a late run and the slowest.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub timeline: Option<Box<Timeline>>,
-    /// The parts of the file that are involved.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub labels: Vec<Label>,
-    /// Further facts.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
-    /// What to do about it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub help: Option<String>,
-    /// Lines for a settings file, with blanks to fill in.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub settings: Option<String>,
-}
-
-/// A remark on one position in a file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Label {
-    /// The remark.
-    pub message: String,
-    /// The position.
-    #[serde(flatten)]
-    pub location: Location,
-}
-
 impl Report {
     pub(crate) fn new(models: Vec<ModelReport>) -> Self {
         Self { schema: SCHEMA, shard: None, models }
     }
 
-    /// The first of error, violated, unknown and ok that any model has.
+    /// The first of error, violated, unknown and ok that any model has. In a report that was compared with a
+    /// baseline, only the new findings count.
     pub fn status(&self) -> Status {
-        self.models.iter().map(|model| model.status).min().unwrap_or(if self.shard.is_some() {
+        self.models.iter().map(ModelReport::gate).min().unwrap_or(if self.shard.is_some() {
             Status::Ok
         } else {
             Status::Error
         })
     }
+}
+
+/// The title of each model, with a number where an earlier one has the same.
+fn unique_titles(models: &[ModelReport]) -> Vec<String> {
+    let (mut taken, mut repeats) = (hashbrown::HashSet::new(), hashbrown::HashMap::new());
+    let unique = |model: &ModelReport| {
+        let (plain, mut title) = (model.title(), model.title());
+        while !taken.insert(title.clone()) {
+            title = format!("{plain} ({})", repeats.entry_ref(&plain).and_modify(|count| *count += 1).or_insert(2));
+        }
+        title
+    };
+    models.iter().map(unique).collect()
 }
 
 impl std::fmt::Display for Report {
@@ -336,8 +249,30 @@ impl ModelReport {
     }
 
     /// What is known of how long a run takes, in one line.
-    pub(crate) fn time_summary(&self) -> Option<String> {
+    fn time_summary(&self) -> Option<String> {
         self.times.as_ref().map(Times::summary).or_else(|| self.time_bounds.as_ref().map(TimeBounds::summary))
+    }
+
+    /// For which numbers of cases it was decided, in one line.
+    fn cases_summary(&self) -> Option<String> {
+        let (cases, at_once) = (self.cases?, |cases| format!("{} at once", words::count(cases, "case")));
+        let Some(first) = self.cases_from else { return Some(format!("this is for {}", at_once(cases))) };
+        let range = |last: u32| if first == last { at_once(last) } else { format!("{first} to {}", at_once(last)) };
+        let before = if first < cases { format!("; it passes with {}", range(cases - 1)) } else { String::new() };
+        Some(if self.checks.iter().any(CheckReport::is_failure) {
+            let from = if first > 1 { format!(" from {first} on") } else { String::new() };
+            format!("the least number{from} that fails is {cases}{before}")
+        } else if self.checks.iter().any(|check| check.verdict == Verdict::Unknown) {
+            format!("it is undecided with {}{before}", at_once(cases))
+        } else {
+            format!("it passes with {}", range(cases))
+        })
+    }
+
+    /// What follows the checks in their table.
+    pub(crate) fn summaries(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let time = self.time_summary().map(|summary| ("time", summary));
+        time.into_iter().chain(self.cases_summary().map(|summary| ("cases", summary)))
     }
 
     pub(crate) fn traces_mut(&mut self) -> impl Iterator<Item = &mut Vec<Arc<Step>>> {
@@ -358,7 +293,13 @@ impl ModelReport {
 
     /// Whether it fails only because warnings were to count.
     pub(crate) fn fails_on_warnings(&self) -> bool {
-        self.status == Status::Violated && !self.checks.iter().any(CheckReport::is_failure)
+        let has_error = self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
+        self.status == Status::Violated && !has_error && !self.checks.iter().any(CheckReport::is_failure)
+    }
+
+    /// Older reports do not say whether they were strict, but show it where it matters.
+    pub(crate) fn fails_on(&self, severity: Severity) -> bool {
+        severity == Severity::Error || (severity == Severity::Warning && (self.strict || self.fails_on_warnings()))
     }
 
     /// The result of the check with this name.
@@ -366,8 +307,9 @@ impl ModelReport {
         self.checks.iter().find(|check| check.name == name)
     }
 
-    pub(crate) fn settle_status(&mut self, options: &Options) {
-        let fails = |severity| severity == Severity::Error || (options.strict && severity == Severity::Warning);
+    pub(crate) fn settle_status(&mut self, strict: bool) {
+        self.strict = strict;
+        let fails = |severity| severity == Severity::Error || (strict && severity == Severity::Warning);
         let of_check = |check: &CheckReport| match check.verdict {
             Verdict::Violated if fails(check.severity) => Status::Violated,
             Verdict::Unknown => Status::Unknown,
@@ -375,77 +317,5 @@ impl ModelReport {
         };
         let warned = self.diagnostics.iter().any(|diagnostic| fails(diagnostic.severity)).then_some(Status::Violated);
         self.status = self.checks.iter().map(of_check).chain(warned).min().unwrap_or(Status::Ok);
-    }
-}
-
-impl CheckReport {
-    pub(crate) fn findings(&self) -> impl Iterator<Item = &Evidence> {
-        std::iter::once(&self.evidence).chain(&self.others)
-    }
-
-    pub(crate) fn is_failure(&self) -> bool {
-        self.verdict == Verdict::Violated && self.severity == Severity::Error
-    }
-
-    /// The verdict in one word, with `warning` for a violation that does not fail the run.
-    pub(crate) fn outcome(&self) -> &'static str {
-        match self.verdict {
-            Verdict::Holds => "holds",
-            Verdict::Violated if self.is_failure() => "violated",
-            Verdict::Violated => "warning",
-            Verdict::Unknown => "unknown",
-        }
-    }
-
-    /// What was assumed, and how it was decided if not by enumeration.
-    pub(crate) fn basis(&self) -> Option<String> {
-        let fairness =
-            self.fairness.map(|fairness| format!("assuming {} fairness", fairness.name().replace("none", "no")));
-        let method = (![ENUMERATION, SYMBOLIC_VALUES].contains(&&*self.method)).then(|| format!("by {}", self.method));
-        fairness.into_iter().chain(method).reduce(|first, second| format!("{first}, {second}"))
-    }
-}
-
-impl TimeBounds {
-    /// The deadlock, wait or loop that shows that there is no upper bound.
-    pub(crate) fn endless_run(&self) -> Option<&Evidence> {
-        self.slowest.as_ref().filter(|run| run.run_seconds.is_none() && self.slowest_found_seconds.is_none())
-    }
-
-    fn summary(&self) -> String {
-        let most = match (self.at_most_seconds, self.endless_run()) {
-            (Some(most), _) => format!("at most {}", words::duration(most)),
-            (None, Some(run)) => format!("no upper bound: {}", run.message),
-            (None, None) => "no upper bound was proved".into(),
-        };
-        let found = match self.slowest_found_seconds {
-            Some(found) => format!("; the slowest run found takes {}", words::duration(found)),
-            None => String::new(),
-        };
-        format!("at least {}, and {most}{found}", words::duration(self.at_least_seconds))
-    }
-}
-
-impl Times {
-    fn summary(&self) -> String {
-        let most = self.max_seconds.map_or(format!("no upper bound: {}", self.slowest.message), |most| {
-            format!("at most {}", words::duration(most))
-        });
-        self.min_seconds
-            .map_or("no run finishes".into(), |least| format!("at least {}, and {most}", words::duration(least)))
-    }
-}
-
-impl Evidence {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), ..Self::default() }
-    }
-
-    pub(crate) fn label(&mut self, span: &Span, message: impl Into<String>) {
-        self.labels.push(Label { message: message.into(), location: span.locate() });
-    }
-
-    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
     }
 }

@@ -19,6 +19,9 @@ pub struct Picture {
     /// Why there is nothing to draw. All else is then empty.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub omission: Option<String>,
+    /// Why it holds only the parts of its films.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cropped: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +32,9 @@ pub struct Node {
     pub is_special: bool,
     /// Its capacity, or its conditions and timing.
     pub details: Vec<String>,
+    /// It has arcs to nodes that were cropped away.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_cut: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,12 +55,21 @@ pub enum LinkKind {
     Reset,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Film {
-    /// The start, then one for each step.
+    /// The state after the steps that are [skipped](Picture::skipped), then one for each further step.
     pub frames: Vec<Frame>,
     /// The nodes that wait in vain at the end, and why.
     pub stuck: Vec<(usize, String)>,
+    /// The other nodes that are at fault then.
+    #[serde(default)]
+    pub culprits: Vec<usize>,
+    /// The words that introduce those.
+    #[serde(default)]
+    pub fault: String,
+    /// In a large net, the nodes that matter, in their order.
+    #[serde(default)]
+    pub part: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,7 +83,16 @@ pub struct Frame {
 impl Picture {
     pub const MAX_NODES: usize = 1000;
     pub const MAX_LINKS: usize = 2500;
-    pub const MAX_STEPS: usize = 2000;
+    const MAX_STEPS: usize = 2000;
+
+    /// Of a long trace, only the end is shown.
+    pub fn skipped(steps: usize) -> usize {
+        steps.saturating_sub(Self::MAX_STEPS)
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &[usize]> {
+        self.films.iter().flatten().map(|film| &film.part[..]).filter(|part| !part.is_empty())
+    }
 
     pub fn omitted(reason: impl Into<String>) -> Self {
         Self { omission: Some(reason.into()), ..Self::default() }
@@ -84,12 +108,14 @@ impl Picture {
     /// A picture may come from a shard's report, so nothing about it is taken for granted.
     pub fn can_be_laid_out(&self) -> bool {
         let is_whole = self.links.iter().all(|link| link.from != link.to && link.from.max(link.to) < self.nodes.len());
-        is_whole && Self::excess(self.nodes.len(), self.links.len()).is_none()
+        let is_part = |part: &[usize]| part.is_sorted_by(|a, b| a < b) && part.last() < Some(&self.nodes.len());
+        is_whole && self.parts().all(is_part) && Self::excess(self.nodes.len(), self.links.len()).is_none()
     }
 
-    /// At the start.
-    pub fn tokens(&self, node: usize) -> u64 {
-        self.start.changes.binary_search_by_key(&node, |change| change.0).map_or(0, |index| self.start.changes[index].1)
+    /// The count and the values of its tokens.
+    pub fn at_start(&self, node: usize) -> (u64, &str) {
+        let found = self.start.changes.binary_search_by_key(&node, |change| change.0);
+        found.map_or((0, ""), |index| (self.start.changes[index].1, &self.start.changes[index].2))
     }
 }
 

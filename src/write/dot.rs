@@ -13,7 +13,7 @@ pub fn write(picture: &Picture) -> String {
             (false, true) => "shape=box, style=filled",
             (false, false) => "shape=box",
         };
-        let tokens = Some(picture.tokens(index))
+        let tokens = Some(picture.at_start(index).0)
             .filter(|&tokens| tokens > 0)
             .map(|tokens| if tokens == 1 { "●".into() } else { format!("● {tokens}") });
         let lines: Vec<String> =

@@ -87,6 +87,12 @@ impl Expression {
         })
     }
 
+    /// With other names for its variables, though its text stays as it was written.
+    pub fn renamed(&self, rename: &dyn Fn(&str) -> String) -> Fallible<Self> {
+        let text = Printer { variable: &|name| format!("${}", rename(name)) }.expr(&self.syntax);
+        Ok(Self { text: self.text.clone(), ..Self::parse(&text, &self.span, &self.namespaces)? })
+    }
+
     /// A part of it, as an expression of its own.
     pub(super) fn with_syntax(&self, part: &Expr) -> Self {
         Self {

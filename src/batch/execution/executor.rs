@@ -12,12 +12,14 @@ use crate::batch::job::{Job, Task, Venue};
 use crate::batch::machine::Share;
 use crate::budget::{Budget, Limit};
 use crate::check::calls::{CallTime, check_with_calls};
+use crate::check::cases;
 use crate::dataflow::{Sight, known_values};
-use crate::diagnostic::{Diagnostic, Fallible};
+use crate::diagnostic::{Allowance, Diagnostic, Fallible, Severity};
+use crate::gate::{self, Policy};
 use crate::model::Model;
 use crate::read::Reference;
-use crate::report::{ModelReport, Picture, Verdict};
-use crate::source::Location;
+use crate::report::{CheckReport, ModelReport, Picture, Verdict};
+use crate::source::{Location, digest};
 use crate::{check, replay};
 
 /// A model is named by its index in the file that was loaded last.
@@ -66,6 +68,7 @@ pub struct Synopsis {
     blank: String,
     pub states_time: bool,
     pub calls: Vec<Call>,
+    pub allowances: Vec<Allowance>,
     /// For a called workflow: some values that it can deliver.
     pub delivered: Results,
 }
@@ -89,11 +92,13 @@ impl Synopsis {
 pub struct Executor<'a> {
     job: Job<'a>,
     models: Vec<Model>,
+    /// Of their file.
+    policy: Policy,
 }
 
 impl<'a> Executor<'a> {
     pub fn new(job: Job<'a>) -> Self {
-        Self { job, models: Vec::new() }
+        Self { job, models: Vec::new(), policy: Policy::default() }
     }
 
     /// A panic costs only this request.
@@ -103,7 +108,8 @@ impl<'a> Executor<'a> {
                 self.load(&entry, settings.as_ref(), digests).map_or_else(Reply::Failed, Reply::Loaded)
             }
             Request::Decide(index, calls) => self.decide(&self.models[index], &calls, share, budget),
-            Request::Draw(index, report) => Reply::Drawn(replay::illustrate(&self.models[index], &report).into()),
+            Request::Draw(index, report) => cases::at_once(&self.models[index], report.cases)
+                .map_or_else(Reply::Failed, |model| Reply::Drawn(replay::illustrate(&model, &report).into())),
         };
         survive(|| budget.required(work).unwrap_or_else(Reply::Stopped))
     }
@@ -111,7 +117,9 @@ impl<'a> Executor<'a> {
     fn load(&mut self, entry: &Entry, settings: Option<&Content>, digests: Digests) -> Fallible<Manifest> {
         self.models.clear();
         let loaded = load(entry, settings, self.job.options)?;
-        self.models = loaded.models;
+        (self.models, self.policy) = (loaded.models, entry.policy.clone());
+        // Each call runs an instance of its own.
+        self.policy.cases.take_if(|_| matches!(entry.reason, Reason::Called(_)));
         let located = |Reference { path, span }| (path.into(), span.locate());
         Ok(Manifest {
             models: self.models.iter().map(|model| self.synopsis(model, entry, digests)).collect(),
@@ -125,10 +133,12 @@ impl<'a> Executor<'a> {
         // Several processes do not work out times, so they have none to hand up.
         let is_timed = (states_time || matches!(&entry.reason, Reason::Called(caller) if caller.is_timed))
             && !matches!(self.job.venue, Venue::Delegate(_));
-        let (blank, calls) = match self.job.task {
-            Task::Check => (check::unanswered(model, self.job.options), Call::all(model, is_timed)),
+        let options = &self.policy.options_for(model, self.job.options);
+        let (mut blank, calls) = match self.job.task {
+            Task::Check => (check::unanswered(model, options), Call::all(model, is_timed)),
             Task::Explore => (check::size_report(model), Vec::new()),
         };
+        gate::name_elements(model, &mut blank.diagnostics);
         let mut delivered = Results::new();
         if let Reason::Called(caller) = &entry.reason
             && !caller.results.is_empty()
@@ -137,26 +147,44 @@ impl<'a> Executor<'a> {
             let results = values.filter(|(place, _)| caller.results.contains(&place.id));
             delivered = results.map(|(place, values)| (place.id.clone(), Vec::from_iter(values))).collect();
         }
-        let digests = (digests == Digests::Wanted).then(|| (model.digest(), self.job.journal_key(model)));
+        let digests = (digests == Digests::Wanted)
+            .then(|| (model.digest(), Job { options, ..self.job }.journal_key(model, &self.policy)));
         Synopsis {
             id: model.id.clone(),
             digests,
             blank: serde_json::to_string(&blank).expect("a report is JSON"),
             states_time,
             calls,
+            allowances: model.allowances.clone(),
             delivered,
         }
     }
 
     fn decide(&self, model: &Model, calls: &[CallTime], share: Share, budget: &Budget) -> Reply {
-        let (Job { task, options, venue, .. }, tuning) = (self.job, share.tuning());
-        let _reserved = share.reserve(model, budget);
-        let report = match (venue, task) {
-            (Venue::Delegate(delegate), _) => delegate(model, tuning, budget),
-            (_, Task::Check) if !calls.is_empty() => check_with_calls(model, calls, options, tuning, budget),
-            (_, Task::Check) => check::check(model, options, Sight::Conditions, tuning, budget),
-            (_, Task::Explore) => check::explore(model, tuning, budget),
+        let (Job { task, venue, .. }, tuning) = (self.job, share.tuning());
+        let options = &self.policy.options_for(model, self.job.options);
+        let decide = |model: &Model, calls: &[CallTime]| {
+            let _reserved = share.reserve(model, budget);
+            match (venue, task) {
+                (Venue::Delegate(delegate), _) => delegate(model, options, tuning, budget),
+                (_, Task::Check) if !calls.is_empty() => check_with_calls(model, calls, options, tuning, budget),
+                (_, Task::Check) => check::check(model, options, Sight::Conditions, tuning, budget),
+                (_, Task::Explore) => check::explore(model, tuning, budget),
+            }
         };
+        let fails = |check: &CheckReport| {
+            check.verdict == Verdict::Violated && self.policy.severity_of(check) == Severity::Error
+        };
+        let mut report = match self.policy.cases.map(|range| cases::check_cases(model, calls, range, fails, decide)) {
+            Some(Ok(report)) => report,
+            Some(Err(error)) => return Reply::Failed(error),
+            None => decide(model, calls),
+        };
+        gate::name_elements(model, &mut report.diagnostics);
+        if report.checks.iter().any(|check| check.verdict == Verdict::Violated) {
+            let meaning = format!("{:?}", (&options.finals, options.token_order, options.fairness));
+            report.digest = Some(digest([&*model.digest(), &meaning, &serde_json::json!(calls).to_string()]));
+        }
         // A large model that the portfolio decided has no more to gain from a longer enumeration.
         let is_settled = task == Task::Check
             && options.reduce

@@ -9,13 +9,13 @@ use super::executor::{Digests, Executor, Reply, Request, Synopsis};
 use super::record::{Attempt, Record};
 use super::worker::Worker;
 use crate::batch::files::{Content, Entry};
-use crate::batch::job::{Job, Venue};
+use crate::batch::job::{Job, Pictures, Venue};
 use crate::batch::machine::{Share, thread_pool};
 use crate::budget::Limit;
 use crate::check::calls::CallTime;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::explain::stopped;
-use crate::report::{ModelReport, Picture};
+use crate::report::{Finding, ModelReport, Picture};
 use crate::source::digest;
 
 /// The allocator keeps what a model has freed. A worker that holds this part of its share is replaced.
@@ -41,6 +41,9 @@ enum Backend<'a> {
 pub struct Lane<'a> {
     job: Job<'a>,
     settings: Option<&'a Content>,
+    /// Of the batch, before a file's project has its say.
+    whole: Share,
+    /// Of the present file.
     share: Share,
     round: Round,
     backend: Option<Backend<'a>>,
@@ -51,8 +54,9 @@ pub struct Lane<'a> {
 }
 
 impl<'a> Lane<'a> {
-    pub fn new(job: Job<'a>, settings: Option<&'a Content>, share: Share, round: Round) -> Self {
-        Self { job, settings, share, round, backend: None, is_loaded: false, call_times: Vec::new() }
+    pub fn new(job: Job<'a>, settings: Option<&'a Content>, whole: Share, round: Round) -> Self {
+        let share = if round == Round::Trial { whole.trial() } else { whole };
+        Self { job, settings, whole, share, round, backend: None, is_loaded: false, call_times: Vec::new() }
     }
 
     /// In this process, the lane then runs on its executor's thread, so that no request has to wake another.
@@ -70,6 +74,7 @@ impl<'a> Lane<'a> {
         if self.job.supervision.is_interrupted() {
             return;
         }
+        self.take_limits_of(&record.entry);
         self.retire_above(self.share.max_bytes / KEPT_PART);
         let began = Instant::now();
         let loaded = self.load(&record.entry, record.spent);
@@ -97,13 +102,25 @@ impl<'a> Lane<'a> {
         record.manifest = Some(manifest);
     }
 
+    fn take_limits_of(&mut self, Entry { policy, .. }: &Entry) {
+        let own = Share {
+            timeout: policy.timeout_or(self.whole.timeout),
+            max_states: policy.max_states.or(self.whole.max_states),
+            max_bytes: policy.max_memory.unwrap_or(self.whole.max_bytes),
+            ..self.whole
+        };
+        let lanes = self.whole.lanes() as u64;
+        self.share =
+            if self.round == Round::Trial { Share { max_bytes: own.max_bytes / lanes, ..own.trial() } } else { own };
+    }
+
     /// How many trials can run in its place.
     pub fn lanes(&self) -> usize {
         if matches!(self.job.venue, Venue::Delegate(_)) { 1 } else { self.share.lanes() }
     }
 
     pub fn trial(&self) -> Self {
-        Self::new(self.job, self.settings, self.share.trial(), Round::Trial)
+        Self::new(self.job, self.settings, self.whole, Round::Trial)
     }
 
     /// Each lane reads the file for itself.
@@ -113,6 +130,7 @@ impl<'a> Lane<'a> {
         std::thread::scope(|scope| {
             for (number, part) in results.chunks_mut(size).enumerate() {
                 let mut lane = self.trial();
+                lane.take_limits_of(entry);
                 let work = move || {
                     if let Reply::Loaded(_) = lane.load(entry, Duration::ZERO) {
                         lane.attempt_all(entry, models, number * size, part);
@@ -153,7 +171,8 @@ impl<'a> Lane<'a> {
                 report
             }
         };
-        if self.job.pictures.is_some_and(|best| report.status <= best) {
+        let has_finding = || !Finding::all(&report).is_empty();
+        if self.job.pictures == Pictures::All || (self.job.pictures == Pictures::OfFindings && has_finding()) {
             self.draw(entry, index, &mut report, spent + began.elapsed());
         }
         Attempt::Done(report)
@@ -187,7 +206,7 @@ impl<'a> Lane<'a> {
                 let mut report = synopsis.blank_report();
                 stopped::abandon(&mut report, &self.share.budget(self.job.supervision), limit);
                 if !report.checks.is_empty() {
-                    report.settle_status(self.job.options);
+                    report.settle_status(self.job.options.strict);
                 }
                 (report, true)
             }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::pipe;
 use crate::budget::Budget;
 use crate::diagnostic::{Diagnostic, Fallible};
+use crate::gate::{CONFIG_NAME, Policy, Projects};
 use crate::read::{self, Caller};
 use crate::source::Source;
 
@@ -41,6 +42,7 @@ pub struct Entry {
     pub reason: Reason,
     /// Settings files near it that belong to no model, and were probably meant for this one.
     pub strays: Vec<String>,
+    pub policy: Policy,
 }
 
 impl Content {
@@ -72,7 +74,22 @@ impl From<Fallible<Arc<Source>>> for Content {
 
 impl Entry {
     pub fn file(path: &Path, reason: Reason) -> Self {
-        Self { name: path.display().to_string(), content: Content::File(path.into()), reason, strays: Vec::new() }
+        Self::new(path.display().to_string(), Content::File(path.into()), reason)
+    }
+
+    pub fn new(name: String, content: Content, reason: Reason) -> Self {
+        Self { name, content, reason, strays: Vec::new(), policy: Policy::default() }
+    }
+
+    /// Where its project's settings are bad, their error takes its place.
+    pub fn governed(self, projects: &Projects) -> Self {
+        match projects.policy_for(self.path()) {
+            Ok(policy) => Self { policy, ..self },
+            Err(error) => {
+                let name = error.location.as_ref().map_or(CONFIG_NAME.into(), |at| at.file.clone());
+                Self::new(name, Content::Missing(*error), self.reason)
+            }
+        }
     }
 
     pub fn path(&self) -> Option<&Path> {

@@ -1,5 +1,6 @@
 //! Finds the models in a folder.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use super::entry::{Content, Entry, Reason};
 use super::strays;
 use crate::budget::Budget;
 use crate::diagnostic::Diagnostic;
+use crate::gate::{CONFIG_NAME, Projects};
 
 /// A folder with nothing to check is more likely a mistake than a success.
 pub fn no_model(folder: &str) -> Diagnostic {
@@ -42,12 +44,19 @@ pub fn walk(root: &Path, is_wanted: impl Fn(&Path) -> bool) -> impl Iterator<Ite
     found.filter(|found| !found.as_ref().is_err_and(|error| error.loop_ancestor().is_some()))
 }
 
-pub fn search(root: &Path, budget: &Budget) -> Vec<Entry> {
+pub fn search(root: &Path, projects: &Projects, budget: &Budget) -> Vec<Entry> {
     let folder: Arc<str> = root.display().to_string().into();
     let file = |path: &Path| Entry::file(path, Reason::InFolder(Arc::clone(&folder)));
     let missing = |path: &Path, reason| Entry { content: Content::Missing(reason), ..file(path) };
     let (mut entries, mut settings) = (Vec::new(), Vec::new());
-    for found in walk(root, |path| !is_hidden(path)) {
+    let has_excluded = Cell::new(false);
+    let is_excluded = |path: &Path| {
+        let is_excluded = projects.excludes(path);
+        has_excluded.set(has_excluded.get() || is_excluded);
+        is_excluded
+    };
+    // An excluded model stays until the settings files are assigned, or its own would seem stray.
+    for found in walk(root, |path| !(is_hidden(path) || (is_excluded(path) && path.is_dir()))) {
         match found {
             Ok(found) if is_settings(found.path()) => settings.push(found.into_path()),
             Ok(found) if is_model(found.path()) && !found.file_type().is_dir() => {
@@ -67,7 +76,11 @@ pub fn search(root: &Path, budget: &Budget) -> Vec<Entry> {
         }
     }
     strays::assign(settings, &mut entries);
-    if entries.is_empty() {
+    entries.retain(|entry| !projects.excludes(entry.name.as_ref()));
+    if entries.is_empty() && has_excluded.get() {
+        let error = Diagnostic::error("no-model", format!("{CONFIG_NAME} excludes all that {folder} has to check"));
+        entries.push(missing(root, error.help("name the files themselves, or add `--no-config`")));
+    } else if entries.is_empty() {
         entries.push(missing(root, no_model(&folder)));
     }
     entries

@@ -8,6 +8,7 @@ use super::input::Input;
 use super::strays;
 use crate::budget::Budget;
 use crate::diagnostic::Fallible;
+use crate::gate::Projects;
 use crate::model::Model;
 use crate::options::Options;
 use crate::read::{self, Document, Reference, Start};
@@ -65,7 +66,7 @@ pub fn load(entry: &Entry, settings: Option<&Content>, options: &Options) -> Fal
 pub fn load_models(input: &Input, options: &Options) -> Fallible<Vec<Model>> {
     let settings = options.settings.as_ref().map(|path| Content::File(path.into()));
     let mut models = Vec::new();
-    for entry in input.entries(&Budget::unlimited()) {
+    for entry in input.entries(&Projects::default(), &Budget::unlimited()) {
         models.extend(load(&entry, settings.as_ref(), options)?.models);
     }
     Ok(models)

@@ -81,14 +81,14 @@ fn check_both_sides(
         report.time_bounds = sides.time_bounds();
     }
     timing::explain_gap(wide, &mut report);
-    report.settle_status(options);
+    report.settle_status(options.strict);
     report
 }
 
 /// Whether it is proved that no run takes steps for ever, fair or not.
 fn always_ends(model: &Model, options: &Options, tuning: Tuning, budget: &Budget) -> bool {
     let (mut model, options) = (model.clone(), Options { checks: vec![Check::Terminates], ..options.clone() });
-    (model.fairness, model.requirements) = (Fairness::None, Vec::new());
+    (model.fairness, model.requirements, model.added_checks) = (Fairness::None, Vec::new(), Vec::new());
     let report = check_by(&model, &options, Sight::Conditions, tuning, budget, |subject, questions, _| {
         let brief = Brief { questions, purpose: Purpose::Check, reduce: options.reduce, wants_all_states: false };
         inquire(subject, &brief, Vec::new, |_| ())

@@ -1,7 +1,7 @@
 //! Reads the hosts file, and connects each process with every other.
 
 use std::io::{self, Read, Write};
-use std::net::{SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -64,11 +64,23 @@ impl Hosts {
         format!("{text:GREETING_BYTES$}")
     }
 
+    /// Debian gives a machine's own name the address 127.0.1.1, which no other machine can reach. The
+    /// address that those know it by is then not known here, so it listens on all.
+    fn own_addresses(&self) -> Vec<SocketAddr> {
+        let is_local = |addresses: &[SocketAddr]| addresses.iter().all(|address| address.ip().is_loopback());
+        let (name, addresses, _) = &self.hosts[self.rank];
+        let is_meant = name.parse::<SocketAddr>().is_ok() || name.starts_with("localhost:");
+        if is_meant || !is_local(addresses) || self.hosts.iter().all(|host| is_local(&host.1)) {
+            return addresses.clone();
+        }
+        addresses.iter().map(|address| SocketAddr::new(Ipv4Addr::UNSPECIFIED.into(), address.port())).collect()
+    }
+
     /// By rank, with `None` for this one. Each calls those of lower rank.
     pub fn connect(&self, patience: Duration) -> Fallible<Vec<Option<TcpStream>>> {
-        let (name, addresses, span) = &self.hosts[self.rank];
-        let listener =
-            TcpListener::bind(&addresses[..]).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
+        let (name, _, span) = &self.hosts[self.rank];
+        let listener = TcpListener::bind(&self.own_addresses()[..])
+            .and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
         let listener = listener
             .map_err(|error| Diagnostic::error("bad-hosts", format!("cannot listen on {name}: {error}")).at(span))?;
         let (mut sockets, began) = (Vec::from_iter(self.hosts.iter().map(|_| None)), Instant::now());
@@ -133,4 +145,23 @@ fn hear(mut socket: &TcpStream, patience: Duration) -> io::Result<(usize, String
     let greeting = String::from_utf8_lossy(&bytes).into_owned();
     let rank = greeting.strip_prefix("gwcheck ").and_then(|rest| rest.split(' ').next()?.parse().ok());
     rank.map(|rank| (rank, greeting)).ok_or(io::ErrorKind::InvalidData.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_is_loopback_only_at_home_listens_where_others_can_call() {
+        let listens_on = |lines: [(&str, &str); 2]| {
+            let host =
+                |(name, address): (&str, &str)| (name.into(), vec![address.parse().unwrap()], Span::detached("", ""));
+            Hosts { rank: 0, hosts: lines.map(host).into() }.own_addresses()[0].to_string()
+        };
+        let (remote, local) = (("b:2", "192.0.2.2:2"), ("a:2", "127.0.1.1:2"));
+        assert_eq!(listens_on([("a:1", "127.0.1.1:1"), remote]), "0.0.0.0:1");
+        assert_eq!(listens_on([("a:1", "127.0.1.1:1"), local]), "127.0.1.1:1");
+        assert_eq!(listens_on([("a:1", "192.0.2.1:1"), remote]), "192.0.2.1:1");
+        assert_eq!(listens_on([("127.0.0.1:1", "127.0.0.1:1"), remote]), "127.0.0.1:1");
+    }
 }

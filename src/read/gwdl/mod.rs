@@ -166,6 +166,7 @@ impl<'a> Reader<'a> {
             place.tokens.push(self.token(token)?, 1);
         }
         self.draft.model.places.push(place);
+        self.draft.model.extents.push((self.source.span(element.range()), Owner::Place(index)));
         named(&children, "property").try_for_each(|property| self.property(Owner::Place(index), property))
     }
 
@@ -219,6 +220,7 @@ impl<'a> Reader<'a> {
             transition.operation = Some(Operation { call: self.call(operation) });
         }
         self.draft.model.transitions.push(transition);
+        self.draft.model.extents.push((self.source.span(element.range()), Owner::Transition(index)));
         named(&children, "property").try_for_each(|property| self.property(Owner::Transition(index), property))
     }
 

@@ -33,7 +33,9 @@ pub fn read<'a>(ledger: &mut Ledger<'a>, declarations: &Declarations<'a>, nets: 
     let elements: Vec<_> = nets.iter().map(|net| net.element).collect();
     model.diagnostics.extend(reader.ledger.audit(&elements, model.transitions.len())?);
     model.has_all_inputs = true;
-    labels::drop_ambiguous(model.places.iter_mut().map(|place| (place.id.as_str(), &mut place.label)));
-    labels::drop_ambiguous(model.transitions.iter_mut().map(|node| (node.id.as_str(), &mut node.label)));
+    labels::disambiguate(model.places.iter_mut().map(|place| (place.id.as_str(), &mut place.label)), |_, _| None);
+    // Mined nets have the same activity in several places.
+    let transitions = model.transitions.iter_mut().map(|node| (node.id.as_str(), &mut node.label));
+    labels::disambiguate(transitions, |label, id| Some(format!("{label} ({id})")));
     Ok(model)
 }

@@ -134,8 +134,11 @@ pub fn name(node: Node) -> Option<String> {
     Some(name.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty())
 }
 
-/// A label is only of use in a report if it tells its node from all others.
-pub fn drop_ambiguous<'a>(nodes: impl Iterator<Item = (&'a str, &'a mut Option<String>)>) {
+/// A label must tell its node from all others. One that does not is replaced by what `otherwise` makes of it and the ID.
+pub fn disambiguate<'a>(
+    nodes: impl Iterator<Item = (&'a str, &'a mut Option<String>)>,
+    otherwise: impl Fn(&str, &str) -> Option<String>,
+) {
     let nodes: Vec<_> = nodes.collect();
     let mut uses = HashMap::<&str, usize>::new();
     for name in nodes.iter().flat_map(|(id, label)| std::iter::once(*id).chain(label.as_deref())) {
@@ -144,9 +147,9 @@ pub fn drop_ambiguous<'a>(nodes: impl Iterator<Item = (&'a str, &'a mut Option<S
     let is_unique: Vec<bool> =
         nodes.iter().map(|(_, label)| label.as_deref().is_some_and(|label| uses[label] == 1)).collect();
     drop(uses);
-    for ((_, label), is_unique) in nodes.into_iter().zip(is_unique) {
+    for ((id, label), is_unique) in nodes.into_iter().zip(is_unique) {
         if !is_unique {
-            *label = None;
+            *label = label.as_deref().filter(|&label| label != id).and_then(|label| otherwise(label, id));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod extent;
 mod formula;
+mod gate;
 mod pattern;
 mod probe;
 pub mod properties;
@@ -10,16 +11,9 @@ mod timing;
 pub mod toml_file;
 
 use crate::diagnostic::Diagnostic;
-use crate::model::{PlaceId, TransitionId};
+pub use crate::model::Owner;
 use crate::source::Span;
 use crate::xpath::Namespaces;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Owner {
-    Workflow,
-    Place(PlaceId),
-    Transition(TransitionId),
-}
 
 /// A `check.*` property, or its twin from a settings file or a flag.
 pub struct Setting {

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Owner, Setting, bad_value, timing};
+use super::{Owner, Setting, bad_value, gate, timing};
 use crate::dataflow::MAX_CHOICES;
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::{Finals, Item, Model, PlaceId, TokenKind, Tokens, TransitionId};
@@ -12,11 +12,15 @@ use crate::source::{Source, Span};
 use crate::words;
 use crate::xpath::{Expression, Value};
 
-const ON_WORKFLOW: &[&str] = &["final", "deadline", "delivery", "fairness", "formula.NAME"];
-const ON_PLACE: &[&str] = &["tokens", "input", "values"];
+const ON_WORKFLOW: &[&str] = &["final", "deadline", "delivery", "fairness", "checks", "formula.NAME"];
+const ON_PLACE: &[&str] = &["tokens", "input", "values", "shared"];
 const ON_TRANSITION: &[&str] = &["result.NAME", "duration", "event", "signal", "sends", "after", "when"];
-const OWNERS: [(&str, &[&str]); 3] =
-    [("the workflow", ON_WORKFLOW), ("a place", ON_PLACE), ("a transition", ON_TRANSITION)];
+const OWNERS: [(&str, &[&str]); 4] = [
+    ("the workflow", ON_WORKFLOW),
+    ("a place", ON_PLACE),
+    ("a transition", ON_TRANSITION),
+    ("any element", &["allow.NAME"]),
+];
 
 pub fn is_known(key: &str) -> bool {
     owner_of(key).is_some()
@@ -56,9 +60,12 @@ pub fn split_list(text: &str, span: &Span) -> Vec<(String, Span)> {
 }
 
 pub fn apply(model: &mut Model, setting: &Setting) -> Fallible<()> {
+    if let Some(code) = setting.key.strip_prefix("allow.") {
+        return gate::allow(model, code, setting);
+    }
     if model.token_kind == TokenKind::Black
         && is_known(&setting.key)
-        && !["final", "tokens", "fairness"].contains(&setting.key.as_str())
+        && !["final", "tokens", "fairness", "checks", "shared"].contains(&setting.key.as_str())
     {
         let error = Diagnostic::error(
             "unsupported",
@@ -68,6 +75,17 @@ pub fn apply(model: &mut Model, setting: &Setting) -> Fallible<()> {
     }
     match (setting.owner, setting.key.as_str()) {
         (Owner::Workflow, "final") => model.finals = finals(model, setting)?,
+        (Owner::Workflow, "checks") => require_items(setting).and_then(|()| gate::add_checks(model, setting))?,
+        (Owner::Place(place), "shared") => {
+            let (text, span) = timing::single(setting)?;
+            let truth =
+                text.trim_matches('\'').parse().map_err(|_| bad_value("`shared` is `true` or `false`", span))?;
+            model.places[place].is_shared = Some(truth);
+        }
+        (_, "allow") => {
+            let error = bad_value("an allowance names one warning, and gives a reason", &setting.key_span);
+            return error.help("write it as in `allow.isolated-place = \"kept for the dashboard\"`").fail();
+        }
         (Owner::Place(place), "tokens") => {
             let place = &mut model.places[place];
             place.tokens = if model.token_kind == TokenKind::Black { plain_tokens(setting)? } else { tokens(setting)? };

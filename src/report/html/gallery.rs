@@ -1,52 +1,68 @@
-//! Which nets a page draws. The limits bound its size, and the time that it takes to write.
-
-use std::panic::{AssertUnwindSafe, catch_unwind};
+//! Which nets a page draws. The limit bounds its size, and the time that it takes to write.
 
 use crate::report::picture::{Frame, Picture};
-use crate::report::{ModelReport, Status, svg};
+use crate::report::{ModelReport, Status};
 
-const MAX_DRAWINGS: usize = 200;
-/// Of all drawings together, in the units of [`size`].
-const MAX_SIZE: usize = 50_000;
+/// Of all drawings together, in nodes and arcs.
+const MAX_SIZE: usize = 200_000;
 /// So many changes in a film take the room of one node or arc.
 const CHANGES_PER_UNIT: usize = 10;
+const NO_ROOM: &str = "this page has no room for more drawings; check the model on its own";
 
-/// For each model its picture, or why it is not drawn. The worst statuses are served first.
-pub fn choose(models: &[ModelReport]) -> Vec<Result<&Picture, &str>> {
-    let mut pictures: Vec<_> = models.iter().map(|model| picture_of(model, models.len())).collect();
-    let mut worst_first: Vec<usize> = (0..models.len()).collect();
-    worst_first.sort_by_key(|&index| models[index].status);
-    let (mut drawings, mut total) = (0, 0);
-    for index in worst_first {
-        let Ok(picture) = pictures[index] else { continue };
-        if drawings < MAX_DRAWINGS && (drawings == 0 || total + size(picture) <= MAX_SIZE) {
-            drawings += 1;
-            total += size(picture);
-        } else {
-            pictures[index] = Err("this page has no room for more drawings; check the model on its own");
+#[derive(Clone, Copy)]
+pub enum Showing<'p> {
+    Whole(&'p Picture),
+    /// With the reason why the whole net is left out.
+    Parts(&'p Picture, &'p str),
+    Nothing(&'p str),
+}
+
+/// The worst statuses are served first, and each model gets the parts that matter before any gets its whole net.
+pub fn choose(models: &[ModelReport]) -> Vec<Showing<'_>> {
+    let mut showings = Vec::from_iter(models.iter().map(|model| at_best(model, models.len())));
+    let mut worst_first = Vec::from_iter(0..models.len());
+    worst_first.sort_by_key(|&index| (models[index].gate(), models[index].status));
+    let mut total = 0;
+    let mut has_room = |size: usize| {
+        let fits = total == 0 || total + size <= MAX_SIZE;
+        total += if fits { size } else { 0 };
+        fits
+    };
+    for same_status in worst_first.chunk_by(|&a, &b| models[a].status == models[b].status) {
+        for &index in same_status {
+            if let Showing::Whole(picture) | Showing::Parts(picture, _) = showings[index]
+                && !has_room(size_of_findings(picture))
+            {
+                showings[index] = Showing::Nothing(NO_ROOM);
+            }
+        }
+        for &index in same_status {
+            if let Showing::Whole(picture) = showings[index]
+                && !has_room(picture.nodes.len() + picture.links.len())
+            {
+                let has_parts = picture.parts().next().is_some();
+                showings[index] = if has_parts { Showing::Parts(picture, NO_ROOM) } else { Showing::Nothing(NO_ROOM) };
+            }
         }
     }
-    pictures
+    showings
 }
 
-/// The verdicts matter more than a drawing, so a bug in the layout costs only that.
-pub fn draw(picture: &Picture) -> Result<String, &'static str> {
-    catch_unwind(AssertUnwindSafe(|| svg::svg(picture, ""))).map_err(|_| "the layout failed, which is a bug in gwcheck")
-}
-
-fn picture_of(model: &ModelReport, models: usize) -> Result<&Picture, &str> {
+fn at_best(model: &ModelReport, models: usize) -> Showing<'_> {
     match model.picture.as_deref() {
-        Some(Picture { omission: Some(reason), .. }) => Err(reason),
-        Some(picture) if picture.can_be_laid_out() => Ok(picture),
-        Some(_) => Err("its picture in the merged report is damaged"),
+        Some(Picture { omission: Some(reason), .. }) => Showing::Nothing(reason),
+        Some(picture) if !picture.can_be_laid_out() => Showing::Nothing("its picture in the merged report is damaged"),
+        Some(picture @ Picture { cropped: Some(reason), .. }) => Showing::Parts(picture, reason),
+        Some(picture) => Showing::Whole(picture),
         None if model.status == Status::Ok && models > 1 => {
-            Err("a large batch draws only the models that are not `ok`; check this one on its own")
+            Showing::Nothing("a large batch draws only the models that have a finding; check this one on its own")
         }
-        None => Err("the run that checked it kept no picture"),
+        None => Showing::Nothing("the run that checked it kept no picture"),
     }
 }
 
-fn size(picture: &Picture) -> usize {
+/// A part has about as many arcs as nodes.
+fn size_of_findings(picture: &Picture) -> usize {
     let changes: usize = picture.films.iter().flatten().flat_map(|film| &film.frames).map(Frame::size).sum();
-    picture.nodes.len() + picture.links.len() + changes / CHANGES_PER_UNIT
+    2 * picture.parts().map(<[usize]>::len).sum::<usize>() + changes / CHANGES_PER_UNIT
 }

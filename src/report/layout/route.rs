@@ -7,7 +7,7 @@ use super::layers::{Course, Layers};
 use super::{Edge, Layout, Node, Point};
 
 const MARGIN: f64 = 24.0;
-/// Room for the values that are shown beside a place.
+/// Room for the weight of an arc.
 const RIGHT_MARGIN: f64 = 60.0;
 const MIN_LAYER_GAP: f64 = 34.0;
 const MAX_LAYER_GAP: f64 = 90.0;

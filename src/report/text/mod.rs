@@ -1,13 +1,20 @@
 //! The report for people.
 
+mod diff;
+mod overview;
 mod snippet;
 mod timeline;
 mod trace;
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use anstyle::Style;
 
+pub use self::diff::write_diff;
+use self::diff::{Row, write_rows};
+use self::overview::is_known;
+pub use self::overview::{abridged, exploration_rows, figures};
 pub use self::snippet::Palette;
 use self::snippet::write_snippets;
 use self::timeline::write_timeline;
@@ -15,30 +22,33 @@ pub use self::timeline::{share_rows, wait_rows};
 use self::trace::write_trace;
 pub use self::trace::{sentence, shown};
 use super::escape::printable;
-use super::{CheckReport, Evidence, Exploration, ModelReport, Report, Status, Verdict};
-use crate::diagnostic::{Diagnostic, Severity};
+use super::{CheckReport, Evidence, Exploration, Finding, ModelReport, Report, Status, Verdict};
+use crate::diagnostic::{Diagnostic, Novelty, Severity};
 use crate::words;
 
 pub fn write_text(report: &Report, palette: Palette, out: &mut dyn Write) -> fmt::Result {
     let mut writer = Writer { out, palette };
     let is_batch = report.models.len() != 1;
     for model in report.models.iter().filter(|model| !is_batch || !model.is_unchecked()) {
-        let is_unremarkable = model.status == Status::Ok
-            && model.checks.iter().all(|check| check.verdict == Verdict::Holds)
-            && model.diagnostics.iter().all(|diagnostic| diagnostic.severity == Severity::Note);
+        let has_news = Finding::all(model).iter().any(|finding| finding.novelty != Some(Novelty::Known));
         writer.heading(model)?;
-        if !(is_batch && is_unremarkable && model.exploration.is_none() && model.time_summary().is_none()) {
+        if !is_batch || has_news || model.exploration.is_some() || model.summaries().next().is_some() {
             writer.details(model, !is_batch)?;
         } else {
-            for note in &model.diagnostics {
+            writer.standing(model)?;
+            for note in model.diagnostics.iter().filter(|it| it.severity == Severity::Note && !is_known(it.baseline)) {
                 writeln!(writer.out, "  note: {}", printable(&note.message))?;
             }
         }
-        if is_batch && !is_unremarkable {
+        if is_batch && has_news {
             writeln!(writer.out)?;
         }
     }
-    if is_batch { writer.summary(report) } else { Ok(()) }
+    if is_batch {
+        writer.summary(report)?;
+    }
+    let Some(summary) = report.baseline_summary() else { return Ok(()) };
+    writeln!(writer.out, "{}Against the baseline: {summary}", if is_batch { "" } else { "\n" })
 }
 
 /// What the text report says about one check, without colour.
@@ -50,17 +60,15 @@ pub fn diagnostic_text(diagnostic: &Diagnostic) -> String {
     plain(|writer| writer.diagnostic(diagnostic))
 }
 
+fn says_the_same(one: &Evidence, other: &Evidence) -> bool {
+    (&one.message, &one.labels, &one.notes, &one.help, &one.trace)
+        == (&other.message, &other.labels, &other.notes, &other.help, &other.trace)
+}
+
 fn plain(write: impl FnOnce(&mut Writer) -> fmt::Result) -> String {
     let mut text = String::new();
     let _ = write(&mut Writer { out: &mut text, palette: Palette::default() });
     text.trim_start().into()
-}
-
-/// "8 places, 7 transitions, 17 states, 4.6 ms".
-pub fn figures(model: &ModelReport) -> String {
-    let states = format!("{}{}", words::count(model.states, "state"), if model.complete { "" } else { " visited" });
-    let (places, transitions) = (words::count(model.places, "place"), words::count(model.transitions, "transition"));
-    format!("{places}, {transitions}, {states}, {}", words::seconds(model.seconds))
 }
 
 /// Later causes of one violation are shown without their steps.
@@ -73,19 +81,12 @@ struct Writer<'w> {
 }
 
 impl Writer<'_> {
-    /// For a status, a severity or the outcome of a check.
-    fn style(&self, word: &str) -> Style {
-        match word {
-            "ok" | "holds" => self.palette.good,
-            "violated" | "error" => self.palette.bad,
-            "note" => self.palette.frame,
-            _ => self.palette.doubtful,
-        }
-    }
-
     fn heading(&mut self, model: &ModelReport) -> fmt::Result {
-        let (Palette { strong, faint, .. }, style) = (self.palette, self.style(model.status.name()));
+        let (Palette { strong, faint, .. }, style) = (self.palette, self.palette.of(model.status.name()));
         write!(self.out, "{strong}{}{strong:#}: {style}{}{style:#}", printable(&model.title()), model.status.name())?;
+        if model.gate() == Status::Ok && model.status != Status::Ok {
+            write!(self.out, ", as known")?;
+        }
         if model.status != Status::Error {
             write!(self.out, " {faint}({}){faint:#}", figures(model))?;
         }
@@ -100,7 +101,7 @@ impl Writer<'_> {
         for (index, check) in model.checks.iter().enumerate() {
             let repeats = index > 0 && model.checks[index - 1].evidence.message == check.evidence.message;
             let message = if repeats { "for the same reason" } else { &check.evidence.message };
-            let (style, verdict) = (self.style(check.outcome()), check.outcome());
+            let (style, verdict) = (self.palette.of(check.outcome()), check.outcome());
             let (name, message) = (printable(&check.name), printable(message));
             write!(self.out, "  {style}{verdict:8}{style:#}  {name:width$}  {message}")?;
             if let Some(basis) = check.basis() {
@@ -109,17 +110,18 @@ impl Writer<'_> {
             }
             writeln!(self.out)?;
         }
-        if let Some(summary) = model.time_summary() {
-            writeln!(self.out, "  {:8}  {:width$}  {}", "", "time", printable(&summary))?;
+        for (topic, summary) in model.summaries() {
+            writeln!(self.out, "  {:8}  {topic:width$}  {}", "", printable(&summary))?;
         }
-        if model.fails_on_warnings() {
+        self.standing(model)?;
+        if model.fails_on_warnings() && model.gate() == Status::Violated {
             writeln!(self.out, "  With --strict, the warnings below fail the run.")?;
         }
-        let mut shown = Vec::new();
-        let with = |verdict| model.checks.iter().filter(move |check| check.verdict == verdict);
+        let mut shown = Vec::<&Evidence>::new();
+        let with = |verdict| model.checks.iter().filter(move |check| check.verdict == verdict && !check.is_allowed());
         let witnesses = with(Verdict::Holds).filter(|check| check.evidence.trace.is_some());
         for check in with(Verdict::Violated).chain(with(Verdict::Unknown)).chain(witnesses) {
-            for (index, evidence) in check.findings().enumerate() {
+            for (index, evidence) in check.findings().filter(|evidence| !is_known(evidence.baseline)).enumerate() {
                 if index >= CAUSES_IN_FULL {
                     let notes = evidence
                         .notes
@@ -128,7 +130,9 @@ impl Writer<'_> {
                         .chain([FOLDED.into()].into_iter().filter(|_| index == CAUSES_IN_FULL));
                     let folded = Evidence { trace: None, help: None, notes: notes.collect(), ..evidence.clone() };
                     self.evidence(check, &folded, &[])?;
-                } else if check.verdict == Verdict::Violated || !shown.contains(&evidence) {
+                } else if check.verdict == Verdict::Violated
+                    || !shown.iter().any(|other| says_the_same(other, evidence))
+                {
                     // Checks that are undecided for one reason need it only once.
                     self.evidence(check, evidence, &shown)?;
                     shown.push(evidence);
@@ -139,7 +143,27 @@ impl Writer<'_> {
         if with_slowest_run && shown.iter().all(|evidence| evidence.timeline.is_none()) {
             self.slowest_run(model)?;
         }
-        model.diagnostics.iter().try_for_each(|diagnostic| self.diagnostic(diagnostic))
+        let news = model.diagnostics.iter().filter(|it| it.severity == Severity::Note || !is_known(it.baseline));
+        abridged(news).iter().try_for_each(|diagnostic| self.diagnostic(diagnostic))
+    }
+
+    /// A line for each finding that is compared with a baseline, and for each kind that is allowed.
+    fn standing(&mut self, model: &ModelReport) -> fmt::Result {
+        let (findings, mut rows) = (Finding::all(model), Vec::<Row>::new());
+        for novelty in [Novelty::New, Novelty::Known] {
+            let alike = findings.iter().filter(|finding| finding.novelty == Some(novelty));
+            rows.extend(alike.map(|finding| (novelty.name(), &*finding.name, finding.message.clone())));
+        }
+        let mended = model.baseline.iter().flat_map(|comparison| &comparison.mended);
+        rows.extend(mended.map(|mended| ("mended", &*mended.name, mended.message.clone())));
+        let mut allowed = BTreeMap::<_, usize>::new();
+        for entry in &model.allowed {
+            *allowed.entry((&*entry.diagnostic.code, &entry.reason)).or_default() += 1;
+        }
+        let reason =
+            |reason: &String, count| if count > 1 { format!("{reason} ({count} times)") } else { reason.clone() };
+        rows.extend(allowed.into_iter().map(|((code, text), count)| ("allowed", code, reason(text, count))));
+        write_rows(self.out, self.palette, &rows)
     }
 
     fn slowest_run(&mut self, model: &ModelReport) -> fmt::Result {
@@ -149,24 +173,8 @@ impl Writer<'_> {
     }
 
     fn exploration(&mut self, model: &ModelReport, figures: &Exploration) -> fmt::Result {
-        let fullest = figures.bounds.iter().rev().max_by_key(|(_, bound)| **bound);
-        let on_a_place = fullest.map_or("0 on a place".into(), |(place, &bound)| {
-            format!("{} on a place (`{place}`)", words::number(bound))
-        });
-        let rates = [(figures.states_per_second, "states"), (figures.edges_per_second, "edges")];
-        let bits = words::count(figures.state_bits, "bit");
-        let rows = [
-            ("states", words::number(model.states)),
-            ("edges", words::number(model.edges)),
-            ("dead markings", words::number(figures.dead_markings)),
-            ("depth", words::number(figures.depth)),
-            ("most tokens", format!("{on_a_place}, {} in a state", words::number(figures.max_tokens_per_marking))),
-            ("time", words::seconds(model.seconds)),
-            ("memory", format!("{}, with states of {bits}", words::bytes(figures.memory_bytes))),
-            ("each second", rates.map(|(rate, unit)| format!("{} {unit}", words::number(rate))).join(", ")),
-        ];
-        let sent = figures.bytes_sent.map(|bytes| ("sent", words::bytes(bytes)));
-        rows.iter().chain(&sent).try_for_each(|(name, value)| writeln!(self.out, "  {name:13}  {}", printable(value)))
+        let rows = exploration_rows(model, figures);
+        rows.iter().try_for_each(|(name, value)| writeln!(self.out, "  {name:13}  {}", printable(value)))
     }
 
     fn title(&mut self, style: Style, kind: &str, message: &str) -> fmt::Result {
@@ -183,7 +191,7 @@ impl Writer<'_> {
         let (style, kind) = match check.verdict {
             Verdict::Unknown => (self.palette.doubtful, "unknown".into()),
             Verdict::Holds => (self.palette.good, format!("witness[{}]", check.name)),
-            _ => (self.style(check.severity.name()), format!("{}[{}]", check.severity.name(), check.name)),
+            _ => (self.palette.of(check.severity.name()), format!("{}[{}]", check.severity.name(), check.name)),
         };
         let is_same_run = |other: &&Evidence| {
             other.trace.is_some()
@@ -212,7 +220,7 @@ impl Writer<'_> {
     }
 
     fn diagnostic(&mut self, diagnostic: &Diagnostic) -> fmt::Result {
-        let (style, kind) = (self.style(diagnostic.severity.name()), diagnostic.severity.name());
+        let (style, kind) = (self.palette.of(diagnostic.severity.name()), diagnostic.severity.name());
         self.title(style, &format!("{kind}[{}]", diagnostic.code), &diagnostic.message)?;
         let labels = Vec::from_iter(diagnostic.location.iter().map(|location| (location, "")));
         write_snippets(self.out, self.palette, style, &labels)?;
@@ -228,7 +236,7 @@ impl Writer<'_> {
         let mut separator = ':';
         for status in Status::ALL {
             if let count @ 1.. = checked.iter().filter(|model| model.status == status).count() as u64 {
-                let style = self.style(status.name());
+                let style = self.palette.of(status.name());
                 write!(self.out, "{separator} {style}{} {}{style:#}", words::number(count), status.name())?;
                 separator = ',';
             }

@@ -25,6 +25,17 @@ impl Palette {
             .map(|colour| colour.on_default().bold());
         Self { bad, doubtful, good, frame, strong: Style::new().bold(), faint: Style::new().dimmed() }
     }
+
+    /// For a status, a severity, the outcome of a check or the standing of a finding.
+    pub fn of(self, word: &str) -> Style {
+        match word {
+            "ok" | "holds" | "mended" => self.good,
+            "violated" | "error" | "new" => self.bad,
+            "warning" | "unknown" => self.doubtful,
+            "known" | "allowed" => self.faint,
+            _ => self.frame,
+        }
+    }
 }
 
 pub fn write_snippets(
