@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::further_causes::{MAX_CAUSES, Search};
+use super::further_causes::{MAX_CAUSES, MAY_BE_MORE, Search};
+use crate::budget::Limit;
 use crate::engines::{Explored, StateSpace};
 use crate::explain::Inconclusive;
 use crate::explain::stuck::MAX_LABELS;
@@ -75,9 +76,15 @@ pub fn find<Symptom: Ord + Clone>(
 pub fn with_further(explored: &Explored, query: &Query, found: Vec<Cause>, search: Search) -> Vec<Evidence> {
     let space = &explored.space;
     let shown = Vec::from_iter(found.iter().map(|(_, alike)| space.layout.unpack(&alike[0].state)));
-    let causes = Vec::from_iter(found.into_iter().map(|(evidence, _)| evidence));
+    let mut causes = Vec::from_iter(found.into_iter().map(|(evidence, _)| evidence));
     let is_sample = space.sightings(query).count > SAMPLE as u64 && !explored.is_small();
-    if is_sample || matches!(space.end, End::Enough) { search.complete(causes, &shown) } else { causes }
+    if is_sample || matches!(space.end, End::Enough | End::Limit(Limit::States)) {
+        return search.complete(causes, &shown);
+    }
+    if let Some(last) = causes.last_mut().filter(|_| !space.is_complete()) {
+        last.notes.push(MAY_BE_MORE.into());
+    }
+    causes
 }
 
 /// The nearest first.

@@ -1,42 +1,8 @@
-// The HTML report in headless Chromium. GWCHECK names the binary; with SCREENSHOTS, pictures go into that folder.
+// The player and the charts of the HTML report, in headless Chromium.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { caption, generated, inPage, names, net, scratch } from "./support.js";
 
-const gwcheck = process.env.GWCHECK ?? "target/debug/gwcheck";
-const folder = mkdtempSync(join(tmpdir(), "gwcheck-"));
-const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-const browser = await chromium.launch({ executablePath });
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
-
-function inPage(name, path, colorScheme, body, flags = []) {
-  test(name, async () => {
-    const file = join(folder, `${name}.html`);
-    assert.equal(spawnSync(gwcheck, ["check", path, "--format", "html", "--output", file, ...flags]).status, 1);
-    const [page, url, trouble] = [await browser.newPage({ colorScheme, viewport: { width: 1280, height: 760 } }), pathToFileURL(file).href, []];
-    page.on("console", (message) => trouble.push(message.text()));
-    page.on("pageerror", (error) => trouble.push(error.message));
-    page.on("dialog", (dialog) => trouble.push(dialog.message()) && dialog.dismiss());
-    page.on("request", (request) => request.url() === url || trouble.push(request.url()));
-    await page.goto(url);
-    await body(page);
-    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
-    assert.deepEqual(trouble, []);
-  });
-}
-
-const names = (page, selector) => page.locator(`${selector} .name`).allTextContents();
-const caption = (page) => page.locator(".caption").textContent();
-
-inPage("the keys move the tokens", "models/order-gap.gwdl", "light", async (page) => {
+inPage("the keys move the tokens", "models/order-gap.gwdl", {}, async (page) => {
   await page.keyboard.press("Home");
   assert.deepEqual([await names(page, ".marked"), await names(page, ".stuck")], [["order"], []]);
   await page.keyboard.press("ArrowRight");
@@ -48,7 +14,7 @@ inPage("the keys move the tokens", "models/order-gap.gwdl", "light", async (page
   await page.locator(".traveller").first().waitFor({ state: "detached" });
 });
 
-inPage("a timed trace plays by itself in the dark", "models/quote-timeout.gwdl", "dark", async (page) => {
+inPage("a timed trace plays by itself in the dark", "models/quote-timeout.gwdl", { colorScheme: "dark" }, async (page) => {
   assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), "rgb(18, 22, 29)");
   await page.getByText("the fastest run takes").press("Enter");
   await page.locator(".caption", { hasText: "after 2 s" }).waitFor();
@@ -59,42 +25,71 @@ inPage("a timed trace plays by itself in the dark", "models/quote-timeout.gwdl",
   assert.deepEqual(await names(page, ".marked"), ["waiting", "call_carrier"]);
 });
 
-const large = join(folder, "large.gwdl");
-writeFileSync(large, execFileSync(gwcheck, ["generate", "branches", "13"], { encoding: "utf8" }).replace("$score &gt;=", "$score &gt;"));
-inPage("the view follows the steps in a net of 300 nodes", large, "light", async (page) => {
-  assert.ok((await page.locator(".node").count()) > 300);
-  for (const [key, selector] of [["Home", ".marked"], ["End", ".stuck"]]) {
-    await page.keyboard.press(key);
-    const [node, view] = [await page.locator(selector).first().boundingBox(), await page.locator(".canvas").boundingBox()];
-    assert.ok(node.x > view.x && node.y > view.y && node.x < view.x + view.width && node.y < view.y + view.height && node.height > 20);
+const isInView = (page, selector) => page.locator(`.canvas ${selector}`).evaluateAll((nodes) => {
+  const view = document.querySelector(".canvas").getBoundingClientRect();
+  const boxes = nodes.map((node) => node.getBoundingClientRect());
+  return boxes.length > 0 && boxes.every((box) => box.left >= view.left && box.top >= view.top && box.right <= view.right && box.bottom <= view.bottom);
+});
+
+const large = scratch("large.gwdl", generated("branches", "13").replace("$score &gt;=", "$score &gt;"));
+inPage("a large net opens on the part that matters, and the view follows the steps in all of it", large, {}, async (page) => {
+  assert.ok((await page.locator(".canvas .node").count()) < 20 && (await isInView(page, ".stuck")));
+  await page.getByRole("button", { name: "The whole net" }).click();
+  assert.ok((await page.locator(".canvas .node").count()) > 300);
+  await page.keyboard.press("Home");
+  assert.ok(await isInView(page, ".marked"));
+  await page.keyboard.press("ArrowRight");
+  assert.ok(await isInView(page, ".node.active"));
+  await page.keyboard.press("End");
+  for (const name of [page.locator(".caption button").last(), page.locator(".finding[open] code[data-node]").first()]) {
+    await name.click();
+    assert.deepEqual([await names(page, ".picked"), await isInView(page, ".picked")], [[await name.textContent()], true]);
   }
+  await page.keyboard.press("w");
 });
 
-inPage("a batch can be sorted and filtered and opened", "models", "light", async (page) => {
-  const column = (index) => page.locator(`#batch tbody tr:visible td:nth-child(${index})`).allTextContents();
-  await page.getByRole("button", { name: "States" }).press("Enter");
-  const states = (await column(3)).map(Number);
-  assert.deepEqual(states, states.toSorted((a, b) => a - b));
-  await page.getByLabel("Status").selectOption("violated");
-  assert.deepEqual(new Set(await column(1)), new Set(["violated"]));
-  await page.getByLabel("Filter").fill("price 1000");
-  assert.deepEqual(await column(2), ["models/order-gap.gwdl"]);
-  await page.getByRole("link", { name: "order-gap" }).press("Enter");
-  await page.locator(".stuck").first().waitFor();
-  await page.keyboard.press("Escape");
-  await page.locator("#batch").waitFor();
+const steps = [...Array(30).keys()].map((n) => `t${n}: p${n} > p${n + 1}`);
+const places = [...Array(30).keys()].map((n) => `p${n + 1}`).join(" ");
+const leftovers = scratch("leftovers.pnml", net(`start=1 p0 ${places} aside end`, "fork: start > p0 aside", ...steps, "last: p30 > end", "tidy: aside p0 > end"));
+inPage("leftover tokens are in view, far as they are from the last step", ["check", leftovers, "--check", "clean-finish"], {}, async (page) => {
+  assert.deepEqual([await names(page, ".culprit"), await isInView(page, ".culprit")], [["aside"], true]);
+  assert.match(await caption(page), /Left behind on: aside/);
 });
 
-inPage("markup in a model stays text", "tests/browser/hostile.gwdl", "light", async (page) => {
+const trap = scratch("trap.pnml", net(`p0=1 ${places} a end`, ...steps, "enter: p30 > a", "turn: a > p30", "leave: p0 > end"));
+inPage("a loop is marked, and Play goes round it", ["check", trap, "--check", "terminates"], {}, async (page) => {
+  assert.equal(await page.locator(".repeats").textContent(), "Steps 31 to 32 repeat for ever.");
+  assert.match(await caption(page), /does not end here: it goes on with step 31, for ever/);
+  assert.deepEqual([await names(page, ".looping"), await page.locator(".steps .loop").count()], [["enter", "turn"], 2]);
+  await page.clock.install();
+  await page.locator(".steps li").nth(31).click();
+  await page.keyboard.press("p");
+  await page.clock.pauseAt(await page.evaluate(() => Date.now() + 300));
+  for (const expected of [/Step 32 of 32/, /Step 31 of 32.*Round 2/, /Step 32 of 32.*Round 2/, /Step 31 of 32.*Round 3/]) {
+    await page.clock.runFor(900);
+    assert.match(await caption(page), expected);
+  }
+  assert.equal(await page.locator("[data-key=p]").textContent(), "Pause");
+});
+
+const long = scratch("long.pnml", net("a=12500 b end", "go: a > b"));
+inPage("of a long run the end is played, with its true counts", ["check", long, "--final", "end", "--check", "deadlock-free"], {}, async (page) => {
+  assert.match(await caption(page), /Step 12,500 of 12,500/);
+  assert.deepEqual(await page.locator(".marked .count").allTextContents(), ["12,500"]);
+  await page.keyboard.press("Home");
+  assert.match(await caption(page), /After step 10,500 of 12,500.*only the last 2,000 steps/);
+  assert.deepEqual(await page.locator(".marked .count").allTextContents(), ["2,000", "10,500"]);
+});
+
+inPage("markup in a model stays text", "tests/browser/hostile.gwdl", {}, async (page) => {
   assert.equal(await page.locator("img, body script:not(:last-child)").count(), 0);
   assert.match(await caption(page), /<img src=x onerror=alert\(3\)>/);
-  assert.equal(await page.locator(".node").count(), 5);
+  assert.equal(await page.locator(".canvas .node").count(), 5);
 });
 
-const lateJobs = join(folder, "late.gwdl");
-writeFileSync(lateJobs, execFileSync(gwcheck, ["generate", "jobs", "250"], { encoding: "utf8" }).replace(/(deadline">)\w+/, "$1PT24H"));
+const lateJobs = scratch("late.gwdl", generated("jobs", "250").replace(/(deadline">)\w+/, "$1PT24H"));
 for (const scheme of ["light", "dark"]) {
-  inPage(`a chart of a thousand jobs fits on the screen in the ${scheme}`, lateJobs, scheme, async (page) => {
+  inPage(`a chart of a thousand jobs fits on the screen in the ${scheme}`, ["check", lateJobs, "--max-states", "50"], { colorScheme: scheme }, async (page) => {
     const chart = page.locator(".gantt:visible");
     const rows = chart.locator(".rows > div:visible");
     assert.equal(await rows.count(), 1002);
@@ -109,10 +104,10 @@ for (const scheme of ["light", "dark"]) {
     assert.deepEqual([path[0], path.at(-1), path.length < 300], ["index", "merge", true]);
     await chart.getByLabel("Only the critical path").uncheck();
     await chart.getByLabel("Names").uncheck();
-  }, ["--max-states", "50"]);
+  });
 }
 
-inPage("markup in the names of a chart stays text", "tests/browser/hostile-late.gwdl", "dark", async (page) => {
+inPage("markup in the names of a chart stays text", "tests/browser/hostile-late.gwdl", { colorScheme: "dark" }, async (page) => {
   assert.equal(await page.locator("img, [onmouseover], body script:not(:last-child)").count(), 0);
   const chart = page.locator(".gantt:visible");
   const steps = ['"><img src=x onerror=alert(1)>', "' onmouseover='alert(2)`</span></figure>"];

@@ -1,5 +1,6 @@
 //! Tests of the product as its users see it. They share one binary, because each binary costs a link.
 
+mod adopting;
 mod checking;
 mod manual;
 mod reading;

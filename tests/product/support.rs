@@ -131,6 +131,10 @@ impl Folder {
         String::from_utf8_lossy(&fs::read(self.path().join(name)).unwrap_or_default()).into()
     }
 
+    pub fn json(&self, name: &str) -> serde_json::Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
     /// Every example model and case that can be enumerated, in the folder `all`, and a broken file.
     pub fn of_examples() -> Self {
         let folder = Self::with(&[("all/broken.gwdl", "<workflow"), ("all/pom.xml", "<project/>")]);

@@ -4,38 +4,42 @@ use crate::model::{ByPlace, Goal, Model, PlaceId, Transition, Written};
 
 /// A resource starts with tokens, which are taken and given back as they were.
 pub fn shared_places(model: &Model) -> ByPlace<bool> {
-    let (roles, mut is_own) = (model.roles(), model.by_place(false));
-    let mut is_taken = model.by_place(false);
+    let (roles, has_data, is_given_back) = (model.roles(), places_with_data(model), given_back_on_the_way_out(model));
+    let (mut is_taken, mut sets_going) = (model.by_place(false), model.by_place(false));
     for transition in &model.transitions {
-        for (place, written) in transition.writes() {
-            is_own[place] |= is_new_value(written);
-        }
-        transition.touches().iter().for_each(|touch| is_taken[touch.place] |= touch.takes > 0);
-        // What is enough to set a step going is where a case starts, even if a loop leads back to it.
-        if let [only] = Vec::from_iter(transition.touches().iter().filter(|touch| touch.needs > 0))[..] {
-            is_own[only.place] |= only.takes > 0;
+        let needed = Vec::from_iter(transition.touches().iter().filter(|touch| touch.needs > 0));
+        for touch in needed.iter().filter(|touch| touch.takes > 0) {
+            is_taken[touch.place] = true;
+            sets_going[touch.place] |= needed.len() == 1;
         }
     }
-    let is_resource = |id: PlaceId| {
-        let place = &model.places[id];
-        !place.tokens.is_empty() && !place.is_input && roles[id].produced && is_taken[id] && !is_own[id]
-    };
-    let mut is_shared: ByPlace<bool> = model.places.indices().map(is_resource).collect();
-    let starts_a_case = |id: PlaceId| !is_shared[id] && is_taken[id] && !model.places[id].tokens.is_empty();
-    if !model.places.indices().any(starts_a_case) {
-        let is_given_back = given_back_on_the_way_out(model);
-        is_shared.iter_mut().zip(is_given_back).for_each(|(is_shared, is_given_back)| *is_shared &= is_given_back);
-    }
-    model.places.iter().zip(is_shared).map(|(place, guess)| place.is_shared.unwrap_or(guess)).collect()
+    let is_stock = |id: PlaceId| is_taken[id] && !model.places[id].tokens.is_empty();
+    let is_refilled = |id: PlaceId| is_stock(id) && roles[id].produced && !model.places[id].is_input && !has_data[id];
+    // A loop may refill the start too. One of the places must be that.
+    let has_start =
+        model.places.indices().any(|id| is_stock(id) && (!is_refilled(id) || (sets_going[id] && !is_given_back[id])));
+    let is_resource = |id: PlaceId| is_refilled(id) && (is_given_back[id] || (has_start && !sets_going[id]));
+    model.places.iter_enumerated().map(|(id, place)| place.is_shared.unwrap_or_else(|| is_resource(id))).collect()
 }
 
-/// Such as a count of attempts, or a result. These are the data of one case.
-fn is_new_value(written: &Written) -> bool {
-    match written {
-        Written::Control => false,
-        Written::Result(_) => true,
-        Written::Expression(expression) => !expression.term().is_variable(),
+/// Those that can get a result or a computed value, such as a count of attempts. That is the data of one case.
+fn places_with_data(model: &Model) -> ByPlace<bool> {
+    let (mut copied_to, mut pending) = (model.by_place(Vec::new()), Vec::new());
+    for transition in &model.transitions {
+        for (place, written) in transition.writes().filter(|(_, written)| !matches!(written, Written::Control)) {
+            let copy = written.expression().filter(|expression| expression.term().is_variable());
+            match copy.and_then(|copy| transition.variable(copy.uses.variables.first()?)) {
+                Some(variable) => copied_to[variable.place].push(place),
+                None => pending.push(place),
+            }
+        }
     }
+    let mut has_data = model.by_place(false);
+    while let Some(place) = pending.pop() {
+        has_data[place] = true;
+        pending.append(&mut copied_to[place]);
+    }
+    has_data
 }
 
 /// Tells a resource from a start that a loop leads back to: after the step that fills the start, the

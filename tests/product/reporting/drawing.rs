@@ -29,16 +29,23 @@ fn a_long_chain_that_reads_three_places_has_a_small_drawing() {
 fn the_page_says_which_limit_a_net_is_over() {
     assert_contains(&page(&chain(500, &[]), ""), "The net is not drawn: it has 1,001 nodes, and the limit is 1,000.");
     let dense = page(&chain(420, &["a", "b", "c", "d"]), "");
-    assert_contains(&dense, "The net is not drawn: it has 2,520 arcs, and the limit is 2,500.");
+    assert_contains(&dense, "that matter are drawn: it has 2,520 arcs, and the limit is 2,500.");
     assert!(!page(&chain(3, &[]), "").contains("not drawn"));
+}
+
+#[test]
+fn a_net_over_the_limit_is_drawn_where_it_goes_wrong() {
+    let page = page(&edit(&chain(600, &[]), r#"<arc source="t500" target="p501"></arc>"#, ""), "--check deadlock-free");
+    assert_contains(&page, "Only the parts of the net that matter are drawn: it has 1,201 nodes");
+    assert!(page.contains(">t500</tspan>") && !page.contains(">t400</tspan>"));
 }
 
 #[test]
 fn the_page_says_why_a_trace_is_not_played() {
     let draining = |tokens| net(&format!("a={tokens} b"), &["go: a >"]);
-    let long = page(&draining(2001), "--final b --check deadlock-free");
-    assert_contains(&long, "This run is not played on the net: it has 2,001 steps, and the limit is 2,000.");
-    assert!(!page(&draining(2000), "--final b").contains("not played"));
+    let long = page(&draining(100_001), "--final b --check deadlock-free");
+    assert_contains(&long, "This run is not played on the net: it has 100,001 steps, which would take too long");
+    assert!(!page(&draining(2001), "--final b").contains("not played"));
     let formulas: String = (0..20).map(|index| format!("f{index} = \"AG tokens(a) > 0\"\n")).collect();
     let folder = Folder::with(&[("a.pnml", &draining(2000)), ("a.check.toml", &format!("[formulas]\n{formulas}"))]);
     let many = folder.run("check a.pnml --format html").stdout;
@@ -49,13 +56,14 @@ fn the_page_says_why_a_trace_is_not_played() {
 #[test]
 fn a_batch_draws_its_worst_models_until_the_page_is_full() {
     let folder = Folder::with(&[("z.pnml", &edit(&chain(490, &[]), "<text>1<", "<text>0<"))]);
-    for index in 0..27 {
+    for index in 0..103 {
         folder.write(&format!("{index}.pnml"), chain(490, &[]));
     }
     let page = folder.run("check . --format html --check deadlock-free").stdout;
-    let (drawn, left_out) = (page.matches(r#"class="net""#).count(), page.matches("no room for more drawings").count());
-    assert_eq!((drawn, left_out), (50_000 / (981 + 980), 3));
-    assert_contains(page.split("<template").last().unwrap(), r#"class="net""#);
+    let (drawn, left_out) =
+        (page.matches(r#"class="stage""#).count(), page.matches("no room for more drawings").count());
+    assert_eq!((drawn, left_out), (200_000 / (981 + 980), 3));
+    assert_contains(page.split("<template data-model").last().unwrap(), r#"class="net""#);
 }
 
 #[test]

@@ -1,8 +1,8 @@
-//! JUnit, SARIF, HTML and pictures. The browser's side of HTML is tested in `tests/browser`.
+//! JUnit, SARIF, HTML and pictures. The browser's side of HTML, and SARIF's schema, are tested in `tests/browser`.
 
 use gwcheck::{Status, Verdict};
+use serde_json::{Value, json};
 
-use super::sarif::{Finding, Log};
 use crate::support::*;
 
 const ALL_FORMATS: &str = "--format json=r.json --format junit=r.xml --format sarif=r.sarif --format html=r.html";
@@ -11,10 +11,8 @@ fn junit(folder: &Folder) -> junit_parser::TestSuites {
     junit_parser::from_reader(folder.read("r.xml").as_bytes()).unwrap()
 }
 
-fn sarif(folder: &Folder) -> Vec<Finding> {
-    let mut log: Log = serde_json::from_str(&folder.read("r.sarif")).unwrap();
-    assert_eq!(log.version, "2.1.0");
-    log.runs.remove(0).results
+fn sarif(folder: &Folder) -> Vec<Value> {
+    folder.json("r.sarif")["runs"][0]["results"].as_array().unwrap().clone()
 }
 
 #[test]
@@ -47,12 +45,64 @@ fn sarif_has_each_finding_with_its_line_and_its_steps() {
     let folder = Folder::with(&[("my order.gwdl", &project_file("models/order-gap.gwdl"))]);
     assert_contains(&folder.run(&format!("check . {ALL_FORMATS}")).stdout, "violated  deadlock-free");
     let deadlock = sarif(&folder).remove(0);
-    assert_eq!(deadlock.rule_id, "deadlock-free");
-    assert_contains(&deadlock.message.text, "no condition accepts price = 1000");
-    let place = &deadlock.locations[0].physical_location;
-    assert_eq!(place.artifact_location.uri, "my%20order.gwdl");
-    assert_eq!((place.region.start_line, place.region.start_column), (30, Some(16)));
-    assert_eq!(deadlock.code_flows.unwrap()[0].thread_flows[0].locations.len(), 2);
+    assert_eq!(deadlock["ruleId"], "deadlock-free");
+    assert_contains(deadlock["message"]["text"].as_str().unwrap(), "no condition accepts price = 1000");
+    let place = &deadlock["locations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], "my%20order.gwdl");
+    assert_eq!(place["region"], json!({"startLine": 30, "startColumn": 16, "endLine": 30, "endColumn": 33}));
+    assert_eq!(deadlock["codeFlows"][0]["threadFlows"][0]["locations"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn sarif_gives_the_end_of_a_condition_of_several_lines() {
+    let folder =
+        Folder::with(&[("a.gwdl", &with_input("<condition>$amount &gt; 1\n  and $amount &lt; 5</condition>"))]);
+    folder.run(&format!("check . {ALL_FORMATS}"));
+    let region = &sarif(&folder)[0]["locations"][0]["physicalLocation"]["region"];
+    assert_eq!(*region, json!({"startLine": 4, "startColumn": 12, "endLine": 5, "endColumn": 21}));
+}
+
+#[test]
+fn junit_names_are_unique_even_for_a_file_that_is_given_twice() {
+    let folder = Folder::with(&[("a.pnml", &switches(1))]);
+    folder.run(&format!("check a.pnml a.pnml a.pnml {ALL_FORMATS}"));
+    let suites = junit(&folder).suites;
+    assert_eq!(Vec::from_iter(suites.iter().map(|suite| &suite.name)), ["a.pnml", "a.pnml (2)", "a.pnml (3)"]);
+    let cases = Vec::from_iter(suites.iter().flat_map(|suite| &suite.cases).map(|case| &case.name));
+    assert_eq!(std::collections::BTreeSet::from_iter(&cases).len(), cases.len());
+}
+
+#[test]
+fn a_file_named_for_another_format_gets_text_and_a_hint() {
+    let folder = Folder::with(&[("a.pnml", &switches(1))]);
+    assert_contains(&folder.run("check a.pnml --output r.html").stderr, "add `--format html`");
+    assert_contains(&folder.read("r.html"), "a.pnml: ok");
+    for flags in ["--output r.txt", "--output r.html --format text", "--output r.html --format html"] {
+        assert_eq!(folder.run(&format!("check a.pnml {flags}")).stderr, "");
+    }
+}
+
+#[test]
+fn a_trace_uses_the_name_of_a_transition_even_if_another_has_it_too() {
+    let named = |text: &str, id: &str, name: &str| {
+        edit(text, &format!(r#"id="{id}"/>"#), &format!(r#"id="{id}"><name><text>{name}</text></name></transition>"#))
+    };
+    let chain = net("a=1 b c d e", &["t1: a > b", "t2: b > c", "t3: c > d"]);
+    let text = named(&named(&named(&chain, "t1", "Register"), "t2", "Pay"), "t3", "Pay");
+    let report = run_with_input("check - --final e", &text).stdout;
+    ["1. Register fires", "2. Pay (t2) fires", "3. Pay (t3) fires"]
+        .iter()
+        .for_each(|step| assert_contains(&report, step));
+}
+
+#[test]
+fn the_page_of_an_exploration_has_its_figures() {
+    let page = run_with_input("explore - --format html", &net("a=1234 b", &["go: a > b"])).stdout;
+    for row in
+        ["<th>states</th><td>1,235<", "<th>dead markings</th><td>1<", r#"b</code></th><td class="number">1,234<"#]
+    {
+        assert_contains(&page, row);
+    }
 }
 
 #[test]
@@ -81,7 +131,7 @@ fn markup_quotes_and_escapes_stay_text_in_every_format() {
         assert!(!output.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{output}");
     }
     assert_contains(&junit(&folder).suites[0].cases[1].status.failure_as_ref().message, "<img src=x onerror=alert(1)>");
-    assert_contains(&sarif(&folder)[0].message.text, r"\[link\](x) {{0}}");
+    assert_contains(sarif(&folder)[0]["message"]["text"].as_str().unwrap(), r"\[link\](x) {{0}}");
     assert!(!folder.read("r.html").contains("<img") && folder.read("r.html").matches("</script>").count() == 1);
     let drawing = roxmltree::Document::parse(&svg).unwrap();
     assert!(drawing.descendants().all(|node| !["img", "script"].contains(&node.tag_name().name())));

@@ -5,5 +5,4 @@ mod formats;
 mod messages;
 mod replay;
 mod reports;
-mod sarif;
 mod timelines;
