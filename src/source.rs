@@ -76,6 +76,10 @@ impl Span {
             .map_or(self.clone(), |start| self.source.span(start + bytes.start..start + bytes.end))
     }
 
+    pub fn text(&self) -> &str {
+        self.source.text.get(self.bytes.clone()).unwrap_or("")
+    }
+
     pub fn whole_file(&self) -> &str {
         &self.source.text
     }

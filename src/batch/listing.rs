@@ -138,7 +138,8 @@ impl<'f> Lister<'f> {
         }
         if !report.checks.is_empty() {
             let Entry { policy, reason, .. } = &file.record.entry;
-            gate::judge(&mut report, policy, &model.allowances, matches!(reason, Reason::Called(_)));
+            let serve_others = matches!(reason, Reason::Called(_)) || manifest.models.len() > 1;
+            gate::judge(&mut report, policy, &model.allowances, serve_others);
             report.settle_status(policy.strict.unwrap_or(self.options.strict));
         }
         report

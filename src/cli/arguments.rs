@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use super::formats::Writing;
 use crate::batch::Portion;
 use crate::check::Examination;
+use crate::diagnostic::Severity;
 use crate::gate::{Lookup, Policy, Projects};
 use crate::options::{Cases, Check, Fairness, Options, TokenOrder, parse_seconds, parse_size};
 use crate::write::{Family, Target};
@@ -298,7 +299,11 @@ impl Asking {
         };
         let Limits { timeout, max_states, max_memory, .. } = self.limits;
         let (strict, cases) = (self.strict.then_some(true), self.cases);
-        Projects::new(lookup, Policy { strict, timeout, max_states, max_memory, cases, ..Policy::default() })
+        let severities = self.checks.concat().iter().map(|check| (check.name().into(), Severity::Error)).collect();
+        Projects::new(
+            lookup,
+            Policy { severities, strict, timeout, max_states, max_memory, cases, ..Policy::default() },
+        )
     }
 
     pub fn options(&self) -> Options {

@@ -35,7 +35,7 @@ pub fn run(DiffArguments { old, new, format, output: file, asking }: &DiffArgume
     };
     let diff = with_progress(|supervision| -> Fallible<_> {
         catch_signals(supervision);
-        Ok(diff(side(old, supervision)?, side(new, supervision)?))
+        Ok(diff(side(old, supervision)?, side(new, supervision)?, old.is_dir() || new.is_dir()))
     })?;
     output::write_to(file, |out| match format {
         DiffFormat::Json => write_json(&diff, out),

@@ -55,10 +55,20 @@ pub fn explain(subject: Subject, state: &State) -> Evidence {
 
 /// A transition that has its tokens and cannot fire explains whatever else waits.
 fn culprits(subject: Subject, state: &State, waiting: &[Waiting]) -> Vec<String> {
-    if waiting.is_empty() {
-        return Vec::from_iter(lack(subject, state).map(|(place, _)| subject.model.places[place].id.clone()));
+    let (Subject { model, goal, .. }, is_any_held_back) = (subject, waiting.iter().any(Waiting::has_its_tokens));
+    let is_marked = |&place: &PlaceId| !state.places[place].is_empty();
+    let is_stranded = |waiting: &Waiting| {
+        waiting.transition.touches().iter().any(|it| it.takes > 0 && goal.strands[it.place] && is_marked(&it.place))
+    };
+    if !is_any_held_back && !waiting.iter().any(is_stranded) {
+        let mut places = Vec::from_iter(goal.dead_ends.iter().copied().filter(is_marked));
+        if places.is_empty() && waiting.is_empty() {
+            places.extend(lack(subject, state).map(|(place, _)| place));
+        }
+        if !places.is_empty() {
+            return places.into_iter().map(|place| model.places[place].id.clone()).collect();
+        }
     }
-    let is_any_held_back = waiting.iter().any(Waiting::has_its_tokens);
     let is_culprit = |waiting: &&Waiting| waiting.has_its_tokens() == is_any_held_back;
     waiting.iter().filter(is_culprit).map(|waiting| waiting.transition.id.clone()).collect()
 }

@@ -22,9 +22,9 @@ const FOUND_BY_SEARCH: [&str; 10] = [
     "shared-timer",
 ];
 
-/// `allowances` are the model's own. A called workflow may need others than it does on its own, so it
-/// is not told of unused ones.
-pub fn judge(report: &mut ModelReport, policy: &Policy, allowances: &[Allowance], is_called: bool) {
+/// `allowances` are the model's own. If they `serve_others` too, as the same workflow on its own or the other
+/// nets of its file, none is reported as unused.
+pub fn judge(report: &mut ModelReport, policy: &Policy, allowances: &[Allowance], serve_others: bool) {
     let mut is_used = vec![false; allowances.len()];
     let mut reason_for = |code: &str, element: Option<&str>| {
         let mut reason = policy.allowed.contains(code).then(|| BY_THE_PROJECT.to_owned());
@@ -49,7 +49,7 @@ pub fn judge(report: &mut ModelReport, policy: &Policy, allowances: &[Allowance]
             None => report.diagnostics.push(diagnostic),
         }
     }
-    if !is_called && !policy.allowed.contains("unused-allowance") {
+    if !serve_others && !policy.allowed.contains("unused-allowance") {
         let idle = allowances.iter().zip(is_used).filter(|(it, is_used)| !is_used && was_sought(&it.code, report));
         let warnings = Vec::from_iter(idle.map(|(allowance, _)| unused(allowance)));
         report.diagnostics.extend(warnings);

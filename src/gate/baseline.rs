@@ -12,7 +12,8 @@ use crate::report::{CheckReport, Comparison, Evidence, Mended, ModelReport, Repo
 
 /// Rather than of a model. To have met it before is no excuse.
 pub fn is_fault_of_the_run(diagnostic: &Diagnostic) -> bool {
-    let codes = ["bad-config", "bad-hosts", "bad-report", "bad-shards", "internal", "interrupted", "no-model"];
+    let codes =
+        ["bad-config", "bad-hosts", "bad-report", "bad-shards", "internal", "interrupted", "no-model", "unreadable"];
     codes.contains(&&*diagnostic.code) || diagnostic.code.starts_with("peer-")
 }
 
@@ -46,8 +47,8 @@ pub fn compare(old: Option<&ModelReport>, new: &mut ModelReport) {
     new.baseline = Some(Comparison { status: new.status_of_new_findings(), mended });
 }
 
-pub fn counterpart<'r>(model: &'r ModelReport, check: &CheckReport) -> Option<&'r CheckReport> {
-    model.check(&check.name).filter(|other| other.formula == check.formula)
+fn counterpart<'r>(model: &'r ModelReport, check: &CheckReport) -> Option<&'r CheckReport> {
+    model.checks.iter().find(|other| (other.lasting_name(), &other.formula) == (check.lasting_name(), &check.formula))
 }
 
 /// Reports without fingerprints have only their wording to go by.
@@ -111,7 +112,8 @@ fn mended_checks(old: &ModelReport, new: &ModelReport, is_unchanged: bool) -> Ve
         let left = elements(now);
         let is_gone = |it: &Evidence| !it.elements.is_empty() && !it.elements.iter().any(|id| left.contains(id));
         for evidence in before.findings().filter(|it| now.verdict == Verdict::Holds || (lists_all && is_gone(it))) {
-            let (message, fingerprint) = (evidence.message.clone(), evidence.fingerprint.clone());
+            let lead = if before.verdict == Verdict::Unknown { "it was undecided: " } else { "" };
+            let (message, fingerprint) = (format!("{lead}{}", evidence.message), evidence.fingerprint.clone());
             mended.push(Mended { name: before.name.clone(), message, fingerprint });
         }
     }

@@ -6,10 +6,10 @@ use crate::diagnostic::Novelty;
 use crate::report::diff::{Change, Diff, ModelDiff, VerdictChange, WorstCase};
 use crate::report::{Finding, ModelReport, Report, Status};
 
-/// Two reports of one file each are about the same model, whatever it is called.
-pub fn diff(mut old: Report, mut new: Report) -> Diff {
+/// Unless a side `is_folder`, two reports of one file each are about the same model, whatever it is called.
+pub fn diff(old: Report, mut new: Report, is_folder: bool) -> Diff {
     let mut pairs = pair(&old.models, &new.models, |_| true);
-    if let (Some(before), Some(now)) = (sole_file(&old), sole_file(&new)) {
+    if let (Some(before), Some(now), false) = (sole_file(&old), sole_file(&new), is_folder) {
         let renamed = Vec::from_iter(old.models.iter().map(|model| renamed(model, before, now)));
         pairs = pair(&renamed, &new.models, |_| true);
     }
@@ -21,7 +21,7 @@ pub fn diff(mut old: Report, mut new: Report) -> Diff {
         compare(before, model);
         models.push(of_model(before, Some(model)));
     }
-    for (model, _) in old.models.iter_mut().zip(is_paired).filter(|(_, is_paired)| !is_paired) {
+    for (model, _) in old.models.iter().zip(is_paired).filter(|(_, is_paired)| !is_paired) {
         models.push(of_model(Some(model), None));
     }
     let (status, compared) = (new.models.iter().map(ModelReport::gate).min().unwrap_or(Status::Ok), models.len());

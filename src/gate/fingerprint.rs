@@ -5,7 +5,7 @@
 use hashbrown::HashMap;
 
 use crate::diagnostic::Diagnostic;
-use crate::model::Model;
+use crate::model::{Finals, Model, PlaceId, Touch, Transition};
 use crate::options::Check;
 use crate::report::{CheckReport, ModelReport, Status, Verdict};
 use crate::source::digest;
@@ -45,6 +45,32 @@ pub fn name_elements(model: &Model, diagnostics: &mut [Diagnostic]) {
     }
 }
 
+/// A digest of what a model says, whatever its order, its indentation and the text between its elements.
+pub fn essence(model: &Model) -> String {
+    let name = |place: PlaceId| &model.places[place].id;
+    let mut parts = vec![format!("{} {:?}", model.continues_after_failure, model.circumstances.get(1))];
+    parts.extend(model.places.iter().map(|it| format!("place {:?}", (&it.id, it.tokens.len(), it.capacity))));
+    parts
+        .extend(model.globals.iter().map(|it| format!("variable {:?}", (&it.name, it.domain, it.initial.to_string()))));
+    if let Finals::Items(lists) | Finals::Markings(lists) = &model.finals {
+        let list = |list: &Vec<(PlaceId, u64)>| Vec::from_iter(list.iter().map(|&(place, count)| (name(place), count)));
+        parts.extend(lists.iter().map(|it| format!("final {:?}", list(it))));
+    }
+    for Transition { id, guard, results, .. } in &model.transitions {
+        let (test, writes) = (guard.as_ref().and_then(|it| it.test.as_ref()), results.iter().map(|it| &it.name));
+        parts.push(format!("transition {:?}", (id, test.map(|test| &test.text), Vec::from_iter(writes))));
+    }
+    for transition in &model.transitions {
+        let arcs = |it: &Touch| (name(it.place), it.needs, it.takes, it.adds, it.below, it.resets);
+        parts.extend(transition.touches().iter().map(|touch| format!("arcs {:?}", (&transition.id, arcs(touch)))));
+    }
+    for (span, owner) in &model.extents {
+        parts.push(format!("text {:?}", (model.id_of(*owner), Vec::from_iter(span.text().split_whitespace()))));
+    }
+    parts.sort_unstable();
+    digest(parts.iter().map(String::as_str))
+}
+
 pub fn add_fingerprints(report: &mut ModelReport) {
     // Findings that are alike are told apart by their order.
     let mut counts = HashMap::<String, usize>::new();
@@ -55,10 +81,11 @@ pub fn add_fingerprints(report: &mut ModelReport) {
     };
     for check in report.checks.iter_mut().filter(|check| check.verdict != Verdict::Holds) {
         let is_about_elements = matches!(Listing::of(check), Listing::EveryCause | Listing::OneCause);
+        let name_for_good = check.lasting_name().to_owned();
         let verdict = if check.verdict == Verdict::Violated { "violated" } else { "unknown" };
         for evidence in std::iter::once(&mut check.evidence).chain(&mut check.others) {
             evidence.elements.sort();
-            let mut parts = vec![verdict, &check.name, check.formula.as_deref().unwrap_or("")];
+            let mut parts = vec![verdict, &name_for_good, check.formula.as_deref().unwrap_or("")];
             parts.extend(evidence.elements.iter().map(String::as_str).filter(|_| is_about_elements));
             evidence.fingerprint = name(parts);
         }

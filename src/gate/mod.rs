@@ -11,6 +11,6 @@ mod policy;
 mod projects;
 
 pub use self::allowances::judge;
-pub use self::fingerprint::{add_fingerprints, name_elements};
+pub use self::fingerprint::{add_fingerprints, essence, name_elements};
 pub use self::policy::Policy;
 pub use self::projects::{CONFIG_NAME, Lookup, Projects};

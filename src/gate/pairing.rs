@@ -19,20 +19,37 @@ pub fn pair(old: &[ModelReport], new: &[ModelReport], may_have_moved: impl Fn(&P
     let path = |text: &str| absolute(&here, Path::new(&text.replace('\\', "/")));
     let files = |models: &[ModelReport]| HashSet::from_iter(models.iter().map(|model| path(&model.path)));
     let origins = origins(&files(old), &files(new), may_have_moved);
-    let mut by_key = HashMap::<_, Vec<usize>>::new();
-    for (index, model) in old.iter().enumerate().rev() {
-        by_key
-            .entry((path(&model.path), model.parent.as_deref().map(path), model.net.clone()))
-            .or_default()
-            .push(index);
+    let mut by_file = HashMap::<_, Vec<usize>>::new();
+    for (index, model) in old.iter().enumerate() {
+        by_file.entry((path(&model.path), model.net.as_deref())).or_default().push(index);
     }
     let origin = |text: &str| origins.get(&path(text)).cloned().unwrap_or_else(|| path(text));
+    let mut all_nets = HashMap::new();
+    for (file, indices) in
+        by_file.iter().filter_map(|((file, net), indices)| Some((file, indices)).filter(|_| net.is_some()))
+    {
+        all_nets.entry(file).or_insert_with(Vec::<usize>::new).extend(indices);
+    }
+    let mut is_taken = vec![false; old.len()];
     let earlier = |model: &ModelReport| {
-        let key = (origin(&model.path), model.parent.as_deref().map(origin), model.net.clone());
-        // A file that is given twice has the same result twice.
-        by_key
-            .get_mut(&key)
-            .and_then(|indices| if indices.len() > 1 { indices.pop() } else { indices.first().copied() })
+        // A net only has its ID in a report while its file has several.
+        let file = origin(&model.path);
+        let same_net =
+            by_file.get(&(file.clone(), model.net.as_deref())).or_else(|| by_file.get(&(file.clone(), None)));
+        let candidates = same_net.or_else(|| all_nets.get(&file).filter(|_| model.net.is_none()))?;
+        // A sub-workflow is there once for each way to call it, and may have got a new caller.
+        let parent = model.parent.as_deref().map(origin);
+        let distance = |&index: &usize| {
+            let before = &old[index];
+            let is_other_size = (before.places, before.transitions) != (model.places, model.transitions);
+            (
+                before.parent.as_deref().map(path) != parent,
+                before.parent.is_some() != parent.is_some(),
+                is_taken[index],
+                is_other_size,
+            )
+        };
+        candidates.iter().copied().min_by_key(distance).inspect(|&index| is_taken[index] = true)
     };
     new.iter().map(earlier).collect()
 }

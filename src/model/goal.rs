@@ -42,6 +42,8 @@ pub struct Goal {
     pub kind: GoalKind,
     /// For each place, whether a token left there is stranded.
     pub strands: ByPlace<bool>,
+    /// The places that are filled, never needed, and not final.
+    pub dead_ends: Vec<PlaceId>,
     pub finished: Query,
     /// Asked of completions only.
     pub clean: Query,
@@ -58,7 +60,9 @@ impl Goal {
                 .map(|id| roles[id].drained && (model.places[id].starts_empty() || !roles[id].produced))
                 .collect(),
         };
-        kind.final_places().into_iter().for_each(|id| strands[id] = false);
+        let mut is_final = model.by_place(false);
+        kind.final_places().into_iter().for_each(|id| (strands[id], is_final[id]) = (false, true));
+        let dead_ends = places().filter(|&id| roles[id].is_sink() && !is_final[id]).collect();
         let none_stranded = !Query::any(places().filter(|&id| strands[id]).map(Query::marked));
         let at_least = |&(place, tokens): &(PlaceId, u64)| Query::holds_at_least(place, tokens);
         let finished = match &kind {
@@ -78,7 +82,7 @@ impl Goal {
             GoalKind::NoTokenLeft => !Query::any(places().map(Query::marked)),
             GoalKind::Cyclic => Query::FALSE,
         };
-        let mut goal = Self { kind, strands, finished, clean: none_stranded };
+        let mut goal = Self { kind, strands, dead_ends, finished, clean: none_stranded };
         if let Some(markings) = goal.exact_markings(model) {
             goal.clean = Query::any(markings.iter().map(|marking| equals(marking, model)));
         }

@@ -18,6 +18,7 @@ const MAX_WORDS: usize = 4;
 enum Symptom {
     HeldBack(TransitionId),
     Stranded(PlaceId),
+    DeadEnd(PlaceId),
     Unfinished,
 }
 
@@ -122,11 +123,12 @@ fn with_other_gaps(explored: &Explored, mut evidence: Evidence, alike: &[Witness
 fn symptoms(subject: Subject, counters: &[u64]) -> BTreeSet<Symptom> {
     let net = subject.net();
     let held_back = net.beginnings.indices().filter(|&transition| net.is_ready(transition, counters));
-    let stranded = subject
-        .model
-        .places
-        .indices()
-        .filter(|&place| counters[CounterId::from(place)] > 0 && subject.goal.strands[place]);
-    let candidates = [held_back.map(Symptom::HeldBack).collect(), stranded.map(Symptom::Stranded).collect()];
+    let (goal, is_marked) = (subject.goal, |&place: &PlaceId| counters[CounterId::from(place)] > 0);
+    let stranded = subject.model.places.indices().filter(is_marked).filter(|&place| goal.strands[place]);
+    let candidates = [
+        held_back.map(Symptom::HeldBack).collect(),
+        stranded.filter(|place| goal.dead_ends.binary_search(place).is_err()).map(Symptom::Stranded).collect(),
+        goal.dead_ends.iter().copied().filter(is_marked).map(Symptom::DeadEnd).collect(),
+    ];
     candidates.into_iter().find(|symptoms: &BTreeSet<_>| !symptoms.is_empty()).unwrap_or([Symptom::Unfinished].into())
 }

@@ -114,7 +114,7 @@ impl Camera<'_> {
         } else if is(Check::CleanFinish) {
             mark("Left behind on", 1, &|place| is_element(&model.places[place].id));
         } else if self.interpreter.satisfies(end, &self.goal.deadlock()) {
-            mark("Tokens wait on", 1, &|place| self.goal.strands[place]);
+            mark("Tokens wait on", 1, &|place| self.goal.strands[place] || is_element(&model.places[place].id));
             for (id, why) in waiting_in_vain(self.interpreter, self.goal, end, &self.report.diagnostics) {
                 film.stuck.push((model.places.len() + id.index(), why));
             }

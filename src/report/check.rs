@@ -122,6 +122,12 @@ impl CheckReport {
         self.name == check.name() && self.formula.is_none()
     }
 
+    /// The number of a `--formula` depends on its place among the others.
+    pub(crate) fn lasting_name(&self) -> &str {
+        let is_numbered = self.name.strip_prefix("formula-").is_some_and(|number| number.parse::<u32>().is_ok());
+        if is_numbered { "formula" } else { &self.name }
+    }
+
     /// It is violated, and that is meant.
     pub(crate) fn is_allowed(&self) -> bool {
         self.severity == Severity::Note

@@ -97,6 +97,7 @@ impl Report {
         let count = |novelty| findings.iter().filter(|finding| finding.novelty == Some(novelty)).count();
         let [new, known, mended] =
             [count(Novelty::New), count(Novelty::Known), mended].map(|it| words::number(it as u64));
-        Some(format!("{new} new, {known} known, {mended} mended"))
+        let is_harmless = count(Novelty::New) > 0 && self.status() == Status::Ok;
+        Some(format!("{new} new{}, {known} known, {mended} mended", if is_harmless { " (only warnings)" } else { "" }))
     }
 }

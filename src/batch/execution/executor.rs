@@ -183,7 +183,7 @@ impl<'a> Executor<'a> {
         gate::name_elements(model, &mut report.diagnostics);
         if report.checks.iter().any(|check| check.verdict == Verdict::Violated) {
             let meaning = format!("{:?}", (&options.finals, options.token_order, options.fairness));
-            report.digest = Some(digest([&*model.digest(), &meaning, &serde_json::json!(calls).to_string()]));
+            report.digest = Some(digest([&*gate::essence(model), &meaning, &serde_json::json!(calls).to_string()]));
         }
         // A large model that the portfolio decided has no more to gain from a longer enumeration.
         let is_settled = task == Task::Check

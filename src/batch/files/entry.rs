@@ -21,7 +21,7 @@ pub enum Content {
     File(OsString),
     Text(Arc<str>),
     /// Why there is none. A warning means that a limit ran out first.
-    Missing(Diagnostic),
+    Missing(Box<Diagnostic>),
 }
 
 /// Why a file is in the batch.
@@ -61,14 +61,14 @@ impl Content {
         match self {
             Self::File(path) => read::open(path.as_ref()),
             Self::Text(text) => Ok(Source::new(name, &**text)),
-            Self::Missing(reason) => reason.clone().fail(),
+            Self::Missing(reason) => Err(reason.clone()),
         }
     }
 }
 
 impl From<Fallible<Arc<Source>>> for Content {
     fn from(read: Fallible<Arc<Source>>) -> Self {
-        read.map_or_else(|error| Self::Missing(*error), |source| Self::Text(source.text.as_str().into()))
+        read.map_or_else(Self::Missing, |source| Self::Text(source.text.as_str().into()))
     }
 }
 
@@ -87,7 +87,7 @@ impl Entry {
             Ok(policy) => Self { policy, ..self },
             Err(error) => {
                 let name = error.location.as_ref().map_or(CONFIG_NAME.into(), |at| at.file.clone());
-                Self::new(name, Content::Missing(*error), self.reason)
+                Self::new(name, Content::Missing(error), self.reason)
             }
         }
     }

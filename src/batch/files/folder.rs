@@ -47,7 +47,7 @@ pub fn walk(root: &Path, is_wanted: impl Fn(&Path) -> bool) -> impl Iterator<Ite
 pub fn search(root: &Path, projects: &Projects, budget: &Budget) -> Vec<Entry> {
     let folder: Arc<str> = root.display().to_string().into();
     let file = |path: &Path| Entry::file(path, Reason::InFolder(Arc::clone(&folder)));
-    let missing = |path: &Path, reason| Entry { content: Content::Missing(reason), ..file(path) };
+    let missing = |path: &Path, reason| Entry { content: Content::Missing(Box::new(reason)), ..file(path) };
     let (mut entries, mut settings) = (Vec::new(), Vec::new());
     let has_excluded = Cell::new(false);
     let is_excluded = |path: &Path| {

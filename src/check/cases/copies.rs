@@ -103,6 +103,14 @@ impl<'m> Copier<'m> {
     /// Every case has to finish.
     fn finals(&self, places_by_case: &[ByPlace<PlaceId>]) -> Fallible<Finals> {
         let (model, goal) = (self.model, Goal::of(self.model));
+        let is_pooled = |&place: &PlaceId| self.is_shared[place] && model.places[place].tokens.is_empty();
+        if let Some(place) = goal.kind.final_places().into_iter().find(is_pooled).map(|id| &model.places[id]) {
+            let message = format!("`{}` cannot be shared, since each case needs its own to finish", place.name());
+            return Diagnostic::error("bad-setting", message)
+                .at(&place.span)
+                .help("remove `check.shared` from it")
+                .fail();
+        }
         let in_each_case = |lists: &[Vec<(PlaceId, u64)>]| -> Vec<Vec<Vec<(PlaceId, u64)>>> {
             let moved = |places: &ByPlace<PlaceId>, list: &Vec<(PlaceId, u64)>| {
                 list.iter().map(|&(place, tokens)| (places[place], tokens)).collect()

@@ -1,6 +1,6 @@
 //! Which places the cases of a workflow share, where the author has not said.
 
-use crate::model::{ByPlace, Goal, Model, PlaceId, Transition, Written};
+use crate::model::{ByPlace, Goal, Model, PlaceId, Touch, Transition, Written};
 
 /// A resource starts with tokens, which are taken and given back as they were.
 pub fn shared_places(model: &Model) -> ByPlace<bool> {
@@ -18,7 +18,17 @@ pub fn shared_places(model: &Model) -> ByPlace<bool> {
     // A loop may refill the start too. One of the places must be that.
     let has_start =
         model.places.indices().any(|id| is_stock(id) && (!is_refilled(id) || (sets_going[id] && !is_given_back[id])));
-    let is_resource = |id: PlaceId| is_refilled(id) && (is_given_back[id] || (has_start && !sets_going[id]));
+    let is_retry = |id: PlaceId| {
+        let touching =
+            |test: fn(&Touch) -> bool| model.transitions.iter().filter(move |it| it.touch(id).is_some_and(test));
+        let leads_to = |filler: &Transition, taker: &Transition| {
+            let is_filled = |place: PlaceId| !is_stock(place) && filler.touch(place).is_some_and(|it| it.adds > 0);
+            taker.touches().iter().any(|touch| touch.takes > 0 && is_filled(touch.place))
+        };
+        touching(|it| it.adds > 0).all(|filler| touching(|it| it.takes > 0).any(|taker| leads_to(filler, taker)))
+    };
+    let is_resource =
+        |id: PlaceId| is_refilled(id) && (is_given_back[id] || (has_start && !sets_going[id] && !is_retry(id)));
     model.places.iter_enumerated().map(|(id, place)| place.is_shared.unwrap_or_else(|| is_resource(id))).collect()
 }
 

@@ -31,7 +31,13 @@ pub fn with_subject<T>(
 ) -> Option<T> {
     let mut strands = original.goal.strands.clone();
     strands.resize(model.places.len(), false);
-    let goal = &Goal { kind: original.goal.kind.clone(), strands, finished, clean: original.goal.clean.clone() };
+    let goal = &Goal {
+        kind: original.goal.kind.clone(),
+        dead_ends: Vec::new(),
+        strands,
+        finished,
+        clean: original.goal.clean.clone(),
+    };
     with_goal(original, model, goal, budget, analyse)
 }
 

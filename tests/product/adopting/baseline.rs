@@ -117,7 +117,10 @@ fn a_fingerprint_survives_other_lines_another_order_and_another_method() {
     assert!(original.len() >= 3, "{original:?}");
     assert_eq!(fingerprints(&edit(&net(&format!("m {places}"), &longer), "><", ">\n<"), "--no-reduce"), original);
     // Stored baselines have these.
-    assert_eq!(fingerprints(&example("order-gap"), "--check deadlock-free"), ["61eae2c77ec362cb", "d00110c2df323ec2", "f708ca48305b4aa6"]);
+    assert_eq!(
+        fingerprints(&example("order-gap"), "--check deadlock-free"),
+        ["61eae2c77ec362cb", "d00110c2df323ec2", "f708ca48305b4aa6"]
+    );
 }
 
 #[test]
@@ -205,4 +208,36 @@ fn a_baseline_must_be_a_report_and_is_not_overwritten() {
     assert_contains(&folder.run(GATE).stderr, "known.json:2");
     folder.run(RECORD);
     assert_eq!(folder.run(&format!("{RECORD} --baseline known.json")).code, 2);
+}
+
+#[test]
+fn each_dead_end_is_a_finding_of_its_own() {
+    let write = |folder: &Folder, places: &str, steps: &[&str]| folder.write("a.pnml", net(places, steps));
+    let (folder, gate) = (Folder::with(&[]), "check a.pnml --final e --check deadlock-free --baseline known.json");
+    write(&folder, "s=1 m p e", &["a: s > p", "b: s > m", "c: m > e"]);
+    folder.run("check a.pnml --final e --check deadlock-free --format json --output known.json");
+    write(&folder, "s=1 m p q e", &["a: s > p", "b: s > m", "c: m > e", "oops: m > q"]);
+    assert_contains(&folder.run(gate).stdout, "1 new, 1 known, 0 mended");
+    write(&folder, "s=1 r=1 m p e", &["a: s > p", "b: s r > m r", "c: m > e"]);
+    assert_contains(&folder.run(gate).stdout, "0 new, 1 known, 0 mended");
+}
+
+#[test]
+fn another_order_of_transitions_formulas_or_nets_or_another_caller_is_nothing_new() {
+    let mut steps = ["go: s > e", "a: s > p", "stay: p > p", "b: s > q", "rest: q > q"];
+    let child = edit(&example("imaging"), "</workflow>", r#"<place ID="spare"/></workflow>"#);
+    let folder = Folder::with(&[("workflows/imaging.gwdl", &child), ("workflows/survey.gwdl", &example("survey"))]);
+    folder.write("workflows/loops.pnml", net("s=1 p q e", &steps));
+    let run = |command: &str, formulas: [&str; 2]| {
+        let words = command.split(' ').chain(["--strict", "--formula", formulas[0], "--formula", formulas[1]]);
+        run_in(folder.path(), &Vec::from_iter(words), "")
+    };
+    run(RECORD, ["AG false", "AG true"]);
+    steps.reverse();
+    folder.write("workflows/loops.pnml", edit(&net("e q p s=1", &steps), "</pnml>", r#"<net id="b"/></pnml>"#));
+    folder.write("workflows/second.gwdl", example("survey"));
+    let report = run(GATE, ["AG true", "AG false"]).stdout;
+    for model in ["loops.pnml, net net", "imaging.gwdl, called by workflows/second.gwdl", "workflows/survey.gwdl"] {
+        assert_contains(&report, &format!("{model}: violated, as known"));
+    }
 }

@@ -46,10 +46,14 @@ fn resources_are_shared_but_not_starts_counters_or_stocks() {
     assert_eq!(shared(&project_file("models/licences.gwdl"), ""), "`mesher` and `solver`");
     let retry = ["take: start clerk > work", "again: work > start clerk", "finish: work > end clerk"];
     assert_eq!(shared(&net("start=1 clerk=1 work end", &retry), "--final end"), "`clerk`");
+    let retry = ["go: s > ready", "try: ready job > work", "redo: work > ready job", "done: work > end"];
+    assert_eq!(shared(&net("s=1 job=1 ready work end", &retry), "--final end"), "no place");
     let folder = Folder::with(&[("a.pnml", &net("start=1 stock=1 end", &["go: start stock > end"]))]);
     assert_eq!(folder.run("check a.pnml --cases 2 --check deadlock-free").code, 0);
     folder.write("a.check.toml", "place.stock.shared = true");
     assert_eq!(folder.run("check a.pnml --cases 2 --check deadlock-free").code, 1);
+    folder.write("a.check.toml", "place.end.shared = true");
+    assert_contains(&folder.run("check a.pnml --cases 2").stdout, "`end` cannot be shared");
     assert_contains(&run("check models/render.gwdl --cases 2").stdout, "the cases share no place");
 }
 

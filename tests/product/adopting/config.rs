@@ -92,6 +92,7 @@ fn severities_and_allowed_codes_decide_what_fails() {
         folder.write("gwcheck.toml", config);
         assert_eq!(folder.run(&format!("check {file} --journal j")).code, code, "{config}");
     }
+    assert_eq!(folder.run("check b.gwdl --check clean-finish").code, 1);
     assert_eq!(folder.check("b.gwdl").model().check("clean-finish").unwrap().severity, Severity::Warning);
 }
 
