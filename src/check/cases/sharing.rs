@@ -1,6 +1,6 @@
 //! Which places the cases of a workflow share, where the author has not said.
 
-use crate::model::{ByPlace, Goal, Model, PlaceId, Touch, Transition, Written};
+use crate::model::{ByPlace, Goal, Model, PlaceId, Transition, Written};
 
 /// A resource starts with tokens, which are taken and given back as they were.
 pub fn shared_places(model: &Model) -> ByPlace<bool> {
@@ -18,18 +18,32 @@ pub fn shared_places(model: &Model) -> ByPlace<bool> {
     // A loop may refill the start too. One of the places must be that.
     let has_start =
         model.places.indices().any(|id| is_stock(id) && (!is_refilled(id) || (sets_going[id] && !is_given_back[id])));
-    let is_retry = |id: PlaceId| {
-        let touching =
-            |test: fn(&Touch) -> bool| model.transitions.iter().filter(move |it| it.touch(id).is_some_and(test));
-        let leads_to = |filler: &Transition, taker: &Transition| {
-            let is_filled = |place: PlaceId| !is_stock(place) && filler.touch(place).is_some_and(|it| it.adds > 0);
-            taker.touches().iter().any(|touch| touch.takes > 0 && is_filled(touch.place))
-        };
-        touching(|it| it.adds > 0).all(|filler| touching(|it| it.takes > 0).any(|taker| leads_to(filler, taker)))
+    let is_resource = |id: PlaceId| {
+        is_refilled(id) && (is_given_back[id] || (has_start && !sets_going[id])) && !is_retried(model, id)
     };
-    let is_resource =
-        |id: PlaceId| is_refilled(id) && (is_given_back[id] || (has_start && !sets_going[id] && !is_retry(id)));
     model.places.iter_enumerated().map(|(id, place)| place.is_shared.unwrap_or_else(|| is_resource(id))).collect()
+}
+
+/// Tells a case's own input from a resource: it is put back only to try again, and a try that succeeds keeps it.
+fn is_retried(model: &Model, id: PlaceId) -> bool {
+    let fills = |transition: &Transition, place: PlaceId| transition.touch(place).is_some_and(|it| it.adds > 0);
+    let takers = |place| model.transitions.iter().filter(move |it| it.touch(place).is_some_and(|it| it.takes > 0));
+    let outputs = |transition: &Transition| {
+        let filled = transition.touches().iter().filter(|it| it.adds > 0).map(|it| it.place);
+        Vec::from_iter(filled.filter(|&place| model.places[place].tokens.is_empty()))
+    };
+    let tries_again = |filler| outputs(filler).into_iter().flat_map(takers).any(|next| next.touch(id).is_some());
+    if !model.transitions.iter().filter(|it| fills(it, id)).all(tries_again) {
+        return false;
+    }
+    let mut is_reached = model.by_place(false);
+    let mut pending = Vec::from_iter(takers(id).filter(|it| !fills(it, id)).flat_map(outputs));
+    while let Some(place) = pending.pop() {
+        if !std::mem::replace(&mut is_reached[place], true) {
+            pending.extend(takers(place).filter(|it| !fills(it, id)).flat_map(outputs));
+        }
+    }
+    Goal::of(model).kind.final_places().into_iter().any(|place| is_reached[place])
 }
 
 /// Those that can get a result or a computed value, such as a count of attempts. That is the data of one case.

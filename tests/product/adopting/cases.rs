@@ -48,6 +48,8 @@ fn resources_are_shared_but_not_starts_counters_or_stocks() {
     assert_eq!(shared(&net("start=1 clerk=1 work end", &retry), "--final end"), "`clerk`");
     let retry = ["go: s > ready", "try: ready job > work", "redo: work > ready job", "done: work > end"];
     assert_eq!(shared(&net("s=1 job=1 ready work end", &retry), "--final end"), "no place");
+    let rounds = ["go: s > ready", "take: ready clerk > work", "release: work > ready clerk", "done: ready > end"];
+    assert_eq!(shared(&net("s=1 clerk=1 ready work end", &rounds), "--final end"), "`clerk`");
     let folder = Folder::with(&[("a.pnml", &net("start=1 stock=1 end", &["go: start stock > end"]))]);
     assert_eq!(folder.run("check a.pnml --cases 2 --check deadlock-free").code, 0);
     folder.write("a.check.toml", "place.stock.shared = true");
