@@ -7,6 +7,7 @@ import math
 import os
 import platform
 import re
+import resource
 import signal
 import statistics
 import subprocess
@@ -22,6 +23,7 @@ from peer_models import murphi, narrowed
 ROOT = Path(__file__).resolve().parent.parent
 GENERATED = [("parallel", 13), ("pipeline", 20), ("licences", 15)]
 PEERS = ["SPIN", "rumur"]
+PROJECTED_CORES = [16, 64]
 COLOURS = {"gwcheck": "#1a7f37", "SPIN": "#8250df", "rumur": "#bc4c00"}
 
 
@@ -29,6 +31,8 @@ COLOURS = {"gwcheck": "#1a7f37", "SPIN": "#8250df", "rumur": "#bc4c00"}
 class Measurement:
     seconds: list[float] = field(default_factory=list)
     peak_bytes: list[int] = field(default_factory=list)
+    # Of gwcheck only: the time for which its threads ran, in all.
+    busy_seconds: list[float] = field(default_factory=list)
     failure: str | None = None
 
     def time(self) -> float:
@@ -134,12 +138,19 @@ def benchmark(name: str, path: Path) -> Row:
     return row
 
 
+def children_busy_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure_own(command: list[str], folder: Path, row: Row) -> Measurement:
     measurement = Measurement()
     for _ in range(options.repeats):
+        before = children_busy_seconds()
         result = run(command, folder, 10 * options.cap)
         if result is None or f"{row.states:,} states," not in (folder / "report.txt").read_text():
             return Measurement(failure="failed")
+        measurement.busy_seconds.append(children_busy_seconds() - before)
         measurement.seconds.append(result[0])
         measurement.peak_bytes.append(result[1])
         if result[0] > options.repeat_below:
@@ -193,6 +204,28 @@ def tables(rows: list[Row]) -> str:
     )
 
 
+def serial_share(own: Measurement, threads: int) -> float:
+    """The share of the work that explains the idle time, if one thread did it while all others waited."""
+    shares = [(threads * wall - busy) / (threads - 1) / busy for wall, busy in zip(own.seconds, own.busy_seconds)]
+    return min(max(statistics.median(shares), 0), 1)
+
+
+def scaling(rows: list[Row], threads: int) -> str:
+    lines = []
+    for row in rows:
+        alone = row.runs["1 thread"]
+        if threads > 1 and not alone.failure and alone.time() > 1:
+            share = serial_share(row.runs["gwcheck"], threads)
+            speed_ups = [f"{1 / (share + (1 - share) / cores):.0f}" for cores in PROJECTED_CORES]
+            lines.append([row.model, f"{share:.1%}", *speed_ups])
+    header = ["Model", "Serial share", *(f"Projected speed-up on {cores} cores" for cores in PROJECTED_CORES)]
+    explanation = (
+        "\nFor runs of over a second on one thread, the serial share is measured from the time that threads were idle."
+        "\n**The speed-ups are a projection, not measured**: Amdahl's law, which knows no limit of the memory.\n\n"
+    )
+    return explanation + markdown(header, lines) if lines else ""
+
+
 def plot(rows: list[Row]) -> str:
     def x(seconds: float) -> float:
         return 200 + 130 * (math.log10(max(seconds, 0.01)) + 2)
@@ -236,6 +269,7 @@ def write_results(rows: list[Row]) -> None:
     options.output.mkdir(exist_ok=True)
     listed = "".join(f"- {name}: {value}\n" for name, value in facts.items())
     page = f"# Enumeration against SPIN and rumur\n\nWritten by `benches/peers.py`.\n\n{listed}\n{tables(rows)}"
+    page += scaling(rows, options.threads)
     (options.output / "peers.md").write_text(page + "\n![Wall time of each tool on each model](peers.svg)\n")
     (options.output / "peers.json").write_text(json.dumps({**facts, "rows": [asdict(row) for row in rows]}, indent=1))
     (options.output / "peers.svg").write_text(plot(rows))

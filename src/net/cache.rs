@@ -4,13 +4,48 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::budget::{Budget, Lease};
 use crate::search::Block;
-use crate::simd::prefetch;
+use crate::simd::{Simd, prefetch};
 
 /// The most words to hold before starting afresh.
 const LARGEST: usize = 16 << 20;
 
+/// A key of so few bits is an index into a table, and needs no hash.
+const NARROW_KEY: u32 = 12;
+
+/// The bits of a state that a rule's computed part depends on.
+pub struct Key {
+    pub mask: Vec<u64>,
+    /// The bytes of the mask that are not zero, each with its number.
+    pub bytes: Vec<(usize, u8)>,
+    bits: u32,
+}
+
+impl Key {
+    pub fn new(mask: Vec<u64>) -> Self {
+        let bytes =
+            mask.iter().flat_map(|word| word.to_le_bytes()).enumerate().filter(|&(_, byte)| byte != 0).collect();
+        Self { bits: mask.iter().map(|word| word.count_ones()).sum(), bytes, mask }
+    }
+
+    pub fn is_narrow(&self) -> bool {
+        self.bits <= NARROW_KEY
+    }
+
+    /// For a narrow one.
+    #[inline(always)]
+    pub fn index(&self, simd: impl Simd, block: &Block, lane: usize) -> usize {
+        let mut index = 0;
+        for (&mask, column) in self.mask.iter().zip(&block.columns) {
+            index = index << mask.count_ones() | simd.compress(column.0[lane], mask);
+        }
+        index as usize
+    }
+}
+
 #[derive(Default)]
 pub struct Cache {
+    /// By rule and narrow key: one past where the outcomes end, or 0.
+    tables: Vec<Vec<u32>>,
     /// Open addressing, so that a slot can be fetched ahead: the low half of a hash, and where its entry ends.
     slots: Vec<(u32, u32)>,
     len: usize,
@@ -66,6 +101,7 @@ impl Cache {
     fn clear(&mut self) {
         self.slots.fill((0, 0));
         self.entries.clear();
+        self.tables.clear();
         self.len = 0;
     }
 
@@ -91,7 +127,7 @@ impl Cache {
             [1, 8]
                 .into_iter()
                 .filter_map(|back| self.entries.get((end as usize).saturating_sub(back)))
-                .for_each(prefetch);
+                .for_each(|entry| prefetch(entry));
         }
     }
 
@@ -112,6 +148,22 @@ impl Cache {
             }
             index += 1;
         }
+    }
+
+    /// The same, by the index of a narrow key.
+    #[inline(always)]
+    pub fn look_up(&self, rule: usize, index: usize) -> Option<usize> {
+        (*self.tables.get(rule)?.get(index)? as usize).checked_sub(1)
+    }
+
+    #[cold]
+    pub fn tabulate(&mut self, rule: usize, index: usize, end: usize, lease: &Lease) {
+        self.tables.resize(self.tables.len().max(rule + 1), Vec::new());
+        if let Some(more) = (index + 1).checked_sub(self.tables[rule].len()) {
+            self.tables[rule].resize(index + 1, 0);
+            lease.charge((more * size_of::<u32>()) as u64);
+        }
+        self.tables[rule][index] = end as u32 + 1;
     }
 
     /// As words to add to the state.

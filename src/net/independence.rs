@@ -95,10 +95,11 @@ impl Access {
         self.uses[usage as usize]
     }
 
-    /// Whether "`first`, then `self`" may be possible where "`self`, then `first`" is not.
-    pub fn must_follow(&self, first: &Self) -> bool {
+    /// Whether "`first`, then `self`" may be possible where "`self`, then `first`" is not. If it `had_enough`
+    /// before, then what `first` adds does not matter.
+    pub fn must_follow(&self, first: &Self, had_enough: bool) -> bool {
         use Use::*;
-        let enables = (first.has(Raises) && self.has(Needs)) || (first.has(Lowers) && self.has(Limits));
+        let enables = (first.has(Raises) && self.has(Needs) && !had_enough) || (first.has(Lowers) && self.has(Limits));
         let disables = (self.has(Lowers) && first.reads) || (self.has(Raises) && first.has(Limits));
         enables || disables
     }

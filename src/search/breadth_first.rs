@@ -8,7 +8,8 @@ use super::block::{Expander, Width};
 use super::codec::Codec;
 use super::frontier::{Frontier, Sieve};
 use super::history::History;
-use super::visited::{Probes, Visited};
+use super::probes::Probes;
+use super::visited::Visited;
 use crate::budget::{Budget, Lease, Limit};
 
 /// The most states in one round, so that progress shows during a wide level.
@@ -121,7 +122,7 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
             self.count_memory((self.states - history.len() as u64) * history.stored_width().bytes() as u64)?;
         }
         if let Some(history) = &mut self.history {
-            history.push_level(self.frontier.pages(), self.budget)?;
+            history.push_level(self.frontier.pages(), self.tuning.parallel, self.budget)?;
         }
         Ok(())
     }

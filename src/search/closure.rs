@@ -11,7 +11,8 @@ use super::Tuning;
 use super::block::Expander;
 use super::frontier::{Frontier, Sieve};
 use super::history::History;
-use super::visited::{Probes, Visited};
+use super::probes::Probes;
+use super::visited::Visited;
 use crate::budget::{Budget, Lease, Limit};
 use crate::simd::prefetch;
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::block::{Block, Expander, NO_RULE, Successors, Width};
 use super::page::Page;
-use super::visited::Probes;
+use super::probes::Probes;
 use crate::budget::{Budget, Limit};
 use crate::simd::LANES;
 
@@ -132,7 +132,10 @@ impl<'a, E: Expander> Frontier<'a, E> {
         budget: &Budget,
         admitted: &mut u64,
     ) -> Result<(), Limit> {
-        let threads = if parallel && self.level.len() > 1 { rayon::current_num_threads() } else { 1 };
+        // A narrow level is done sooner than another thread could join in.
+        let is_narrow =
+            self.level.len() <= self.workers.len() && self.pages().map(Page::len).sum::<usize>() <= self.page;
+        let threads = if parallel && !is_narrow { rayon::current_num_threads() } else { 1 };
         self.add_workers(threads);
         let (width, page, depth, share) = (self.width, self.page, self.depth, room.div_ceil(threads as u64));
         let paused = AtomicBool::new(false);

@@ -12,7 +12,8 @@ use rayon::prelude::*;
 use super::Tuning;
 use super::block::{Block, Expander, Successors};
 use super::history::History;
-use super::visited::{Probes, Visited};
+use super::probes::Probes;
+use super::visited::Visited;
 use crate::budget::{Budget, Lease, Limit};
 use crate::simd::LANES;
 

@@ -7,8 +7,10 @@ mod codec;
 mod components;
 mod frontier;
 mod graph;
+mod growth;
 mod history;
 mod page;
+mod probes;
 mod region;
 mod table;
 mod visited;
@@ -21,7 +23,7 @@ pub use self::components::Components;
 pub use self::graph::{Edge, Graph};
 pub use self::history::History;
 #[cfg(any(feature = "cluster", feature = "internals"))]
-pub use self::visited::Probes;
+pub use self::probes::Probes;
 pub use self::visited::Visited;
 use crate::simd::InstructionSet;
 

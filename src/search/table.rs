@@ -10,7 +10,7 @@
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use crate::simd::{Simd, lanes};
+use crate::simd::{Matches, Simd, lanes};
 
 /// The bits of a slot that hold its distance plus one, so that it is never zero. More of them let
 /// the table get fuller.
@@ -31,8 +31,8 @@ pub trait Slot: Sized {
     fn set(&self, value: u64);
     /// Fills an empty slot, or returns what it holds.
     fn claim(&self, value: u64) -> Result<(), u64>;
-    /// At least the slots that are empty or hold `wanted`.
-    fn candidates(simd: impl Simd, bucket: &[Self], wanted: u64) -> u32;
+    /// At some moment during the call. A slot that is busy counts as filled.
+    fn matches(simd: impl Simd, bucket: &[Self], wanted: u64) -> Matches;
     fn wait() {
         std::thread::yield_now();
     }
@@ -59,38 +59,45 @@ macro_rules! accesses {
 }
 
 macro_rules! slot {
-    ($atomic:ty, $integer:ty, $candidates:ident) => {
+    ($atomic:ty, $integer:ty, $matches:ident) => {
         impl Slot for $atomic {
             const PER_BUCKET: usize = 64 / size_of::<Self>();
 
             accesses!($integer);
 
             #[inline(always)]
-            fn candidates(simd: impl Simd, bucket: &[Self], wanted: u64) -> u32 {
+            fn matches(simd: impl Simd, bucket: &[Self], wanted: u64) -> Matches {
                 // A closure here would be compiled without the vector instructions.
-                let Some(bucket) = bucket.first_chunk() else { return 0 };
-                simd.$candidates(bucket, wanted as $integer)
+                let Some(bucket) = bucket.first_chunk() else { return Matches { equal: 0, empty: 0 } };
+                simd.$matches(bucket, wanted as $integer)
             }
         }
     };
 }
-slot!(AtomicU32, u32, candidates_32);
-slot!(AtomicU64, u64, candidates_64);
+slot!(AtomicU32, u32, matches_32);
+slot!(AtomicU64, u64, matches_64);
 
 #[derive(Clone, Copy)]
 pub struct Shape {
     pub hash_bits: u32,
     pub bucket_bits: u32,
+    /// There are half as many buckets again as those bits say.
+    pub is_between: bool,
     pub tail_words: usize,
     distance_bits: u32,
 }
 
 impl Shape {
     pub fn new(hash_bits: u32, bucket_bits: u32, tail_words: usize) -> Self {
-        let mut shape = Self { hash_bits, bucket_bits, tail_words, distance_bits: *DISTANCE_BITS.start() };
+        let mut shape =
+            Self { hash_bits, bucket_bits, is_between: false, tail_words, distance_bits: *DISTANCE_BITS.start() };
         let room = if shape.is_narrow() { u32::BITS } else { u64::BITS - 1 };
         shape.distance_bits = (room - shape.remainder_bits()).min(*DISTANCE_BITS.end());
         shape
+    }
+
+    pub fn half_as_large_again(self) -> Self {
+        Self { is_between: true, ..self }
     }
 
     /// Whether a slot takes four bytes rather than eight.
@@ -122,12 +129,19 @@ impl Shape {
 
     #[inline(always)]
     pub fn home(self, hash: u64) -> usize {
-        (hash >> self.remainder_bits()) as usize
+        let quarter = hash >> 2;
+        ((2 * quarter + if self.is_between { quarter } else { 0 }) >> (self.remainder_bits() - 1)) as usize
+    }
+
+    /// For an index that may have gone past the last bucket, but not twice.
+    #[inline(always)]
+    pub fn wrap(self, index: usize) -> usize {
+        index.min(index.wrapping_sub(self.buckets()))
     }
 
     #[inline(always)]
     pub fn buckets(self) -> usize {
-        1 << self.bucket_bits
+        (2 + usize::from(self.is_between)) << self.bucket_bits >> 1
     }
 
     #[inline(always)]
@@ -138,8 +152,14 @@ impl Shape {
     /// The inverse of [`entry`](Self::entry).
     #[inline(always)]
     pub fn hash_of(self, entry: u64, bucket: usize) -> u64 {
-        let home = bucket.wrapping_sub(offset((entry as usize & self.reach()) - 1)) & (self.buckets() - 1);
-        (home as u64) << self.remainder_bits() | entry >> self.distance_bits
+        let (back, remainder) = (offset((entry as usize & self.reach()) - 1), entry >> self.distance_bits);
+        if !self.is_between {
+            return ((bucket.wrapping_sub(back) & (self.buckets() - 1)) as u64) << self.remainder_bits() | remainder;
+        }
+        // The hashes of a bucket are fewer than the remainders, so just one of them has this.
+        let home = self.wrap(bucket + self.buckets() - back) as u64;
+        let least = (home << (self.remainder_bits() - 1)).div_ceil(3) << 2;
+        least + (remainder.wrapping_sub(least) & ((1 << self.remainder_bits()) - 1))
     }
 }
 
@@ -178,7 +198,9 @@ impl<Head: Slot, Tail: Slot> SlotTable<'_, Head, Tail> {
         let (mut index, mut wanted) = (self.shape.home(hash), self.shape.entry(hash, 0));
         for stride in 1..self.shape.reach() + 1 {
             let bucket = self.bucket(index);
-            for lane in lanes(Head::candidates(simd, bucket, wanted).into()).map(|lane| lane % Head::PER_BUCKET) {
+            for lane in
+                lanes(Head::matches(simd, bucket, wanted).candidates().into()).map(|lane| lane % Head::PER_BUCKET)
+            {
                 let (head, slot) = (&bucket[lane], index * Head::PER_BUCKET + lane);
                 let mut held = head.get();
                 if held == 0 {
@@ -194,10 +216,25 @@ impl<Head: Slot, Tail: Slot> SlotTable<'_, Head, Tail> {
                     return Probe::Found(slot);
                 }
             }
-            index = (index + stride) & (self.shape.buckets() - 1);
+            index = (index + stride) % self.shape.buckets();
             wanted += 1;
         }
         Probe::Absent
+    }
+
+    /// Inserts a state without a tail into this one bucket, and says whether it is new. `None` if the bucket is full.
+    #[inline(always)]
+    pub fn claim_in(&self, simd: impl Simd, bucket: usize, wanted: u64) -> Option<bool> {
+        let slots = self.bucket(bucket);
+        let mut lane = Head::matches(simd, slots, wanted).candidates().trailing_zeros() as usize;
+        loop {
+            // Slots fill in order, so if another state has won this one, the next is the one to try.
+            let held = slots.get(lane)?.claim(wanted).err().unwrap_or(0);
+            if held.min(held ^ wanted) == 0 {
+                return Some(held == 0);
+            }
+            lane += 1;
+        }
     }
 
     #[inline(always)]
@@ -236,8 +273,8 @@ mod tests {
 
                 accesses!($integer);
 
-                fn candidates(_: impl Simd, _: &[Self], _: u64) -> u32 {
-                    0b11
+                fn matches(_: impl Simd, bucket: &[Self], wanted: u64) -> Matches {
+                    Matches::among(bucket.iter().map(|slot| slot.get() & !BUSY), wanted)
                 }
 
                 fn wait() {
@@ -259,7 +296,14 @@ mod tests {
             let (heads, tails) = (empty_slots::<Head>(4), empty_slots::<LoomU64>(4 * tail_words));
             let insert = move |states: [(u64, u64); 2]| {
                 let table = SlotTable { shape: Shape::new(32, 1, tail_words), heads: &heads, tails: &tails };
-                states.map(|(hash, tail)| table.probe::<INSERT>(Portable, hash, &[tail][..tail_words]))
+                // As a batch does it.
+                let quickly =
+                    |hash| (tail_words == 0).then(|| table.claim_in(Portable, 0, table.shape.entry(hash, 0)))?;
+                states.map(|(hash, tail)| match quickly(hash) {
+                    Some(true) => Probe::Inserted,
+                    Some(false) => Probe::Found(0),
+                    None => table.probe::<INSERT>(Portable, hash, &[tail][..tail_words]),
+                })
             };
             let other = insert.clone();
             let thread = loom::thread::spawn(move || other(work[0]));
@@ -287,7 +331,12 @@ mod tests {
 
     #[test]
     fn the_hash_is_a_bijection_and_an_entry_gives_it_back() {
-        let shape = Shape::new(17, 5, 0);
+        let (shape, between) = (Shape::new(17, 5, 0), Shape { is_between: true, ..Shape::new(17, 5, 0) });
+        assert!(
+            (0..1 << 17)
+                .all(|hash| between.hash_of(between.entry(hash, 6), between.wrap(between.home(hash) + offset(6)))
+                    == hash)
+        );
         let mut hashes: Vec<u64> = (0..1 << 17).map(|word| shape.hash(word, &[])).collect();
         assert!(
             hashes.iter().all(|&hash| shape.hash_of(shape.entry(hash, 6), (shape.home(hash) + offset(6)) % 32) == hash)

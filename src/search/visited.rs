@@ -10,28 +10,15 @@ use rayon::prelude::*;
 use super::Tuning;
 use super::block::Width;
 use super::codec::Codec;
+use super::growth::{move_buckets, next_shape};
+use super::probes::{Probes, probe_all};
 use super::region::Region;
-use super::table::{INSERT, LOOK_UP, Probe, Shape, Slot, SlotTable, offset};
+use super::table::{INSERT, LOOK_UP, Probe, Shape, Slot, SlotTable};
 use crate::budget::{Budget, Lease, Limit};
-use crate::simd::{InstructionSet, Simd, prefetch, vectorised};
+use crate::simd::{InstructionSet, vectorised};
 
-/// How many probes ahead a bucket is fetched.
-const LOOKAHEAD: usize = 32;
 /// Buckets that one task moves when the set grows: a huge page of them.
 const SEGMENT: usize = 1 << 15;
-
-/// The outcome of a batch, and scratch space for the next.
-#[derive(Default)]
-pub struct Probes {
-    keys: Vec<u64>,
-    hashes: Vec<u64>,
-    /// The indices of the states that were new.
-    pub fresh: Vec<u32>,
-    /// Those for which there was no room. They must be offered again after [`Visited::grow`].
-    pub refused: Vec<u32>,
-    /// The index and slot of each state that was found.
-    pub found: Vec<(u32, usize)>,
-}
 
 pub struct Visited<'b> {
     store: Store,
@@ -134,9 +121,18 @@ impl<'b> Visited<'b> {
         (self.slots() as u64 * if self.store.shape.is_narrow() { 29 } else { 25 }) / 32
     }
 
-    pub fn insert_all(&self, states: &[u64], Probes { keys, hashes, fresh, refused, .. }: &mut Probes) {
-        fresh.clear();
-        refused.clear();
+    pub fn insert_all(&self, states: &[u64], probes: &mut Probes) {
+        probes.fresh.clear();
+        probes.refused.clear();
+        if self.store.shape.tail_words == 0 {
+            let mut keys = std::mem::take(&mut probes.keys);
+            let words = self.codec.as_ref().map_or(states, |codec| codec.encode_all(states, self.words, &mut keys));
+            vectorised!(self.instructions, |simd| with_table!(self.store, |table| probes
+                .insert_words(&table, simd, words)));
+            probes.keys = keys;
+            return;
+        }
+        let Probes { keys, hashes, fresh, refused, .. } = probes;
         self.probe::<INSERT>(states, keys, hashes, |index, probe| match probe {
             Probe::Found(_) => {}
             Probe::Inserted => fresh.push(index as u32),
@@ -167,13 +163,14 @@ impl<'b> Visited<'b> {
         });
     }
 
-    /// At least doubles the room. Buckets are in the order of their hashes, so the old table is
+    /// Buckets are in the order of their hashes, so the old table is
     /// read once from end to end and released on the way, and the peak is the size of the new one.
     /// That takes seconds for a large table, so it is given up when the time runs out.
     pub fn grow(&mut self, tuning: &Tuning) -> Result<(), Limit> {
-        let is_small = self.lease.bytes() <= 256 << 10;
-        let Shape { hash_bits, bucket_bits, tail_words, .. } = self.store.shape;
-        let shape = Shape::new(hash_bits, bucket_bits + if is_small { 2 } else { 1 }, tail_words);
+        self.grow_to(next_shape(self.store.shape, self.lease.bytes()), tuning)
+    }
+
+    fn grow_to(&mut self, shape: Shape, tuning: &Tuning) -> Result<(), Limit> {
         let [heads, tails] = regions(shape);
         self.lease.grow((heads + tails) as u64 - self.lease.bytes())?;
         let old = std::mem::replace(&mut self.store, Store::new(shape)?);
@@ -181,14 +178,17 @@ impl<'b> Visited<'b> {
     }
 
     fn move_in(&self, old: &Store, tuning: &Tuning) -> Result<(), Limit> {
-        let segments = old.shape.buckets().div_ceil(SEGMENT);
+        // Even a table of a few huge pages is worth sharing out.
+        let size = if old.shape.buckets() >= 8 * SEGMENT { SEGMENT } else { SEGMENT / 4 };
+        let segments = old.shape.buckets().div_ceil(size);
         let move_segment = |segment: usize| {
             if segment > 0 {
                 self.budget.check_time()?;
             }
-            let buckets = segment * SEGMENT..old.shape.buckets().min((segment + 1) * SEGMENT);
-            let strays =
-                with_table!(old, |from| with_table!(self.store, |to| move_buckets(&from, &to, buckets.clone())));
+            let buckets = segment * size..old.shape.buckets().min((segment + 1) * size);
+            let strays = vectorised!(self.instructions, |simd| {
+                with_table!(old, |from| with_table!(self.store, |to| move_buckets(simd, &from, &to, buckets.clone())))
+            });
             old.release(buckets);
             Ok(strays)
         };
@@ -203,79 +203,6 @@ impl<'b> Visited<'b> {
         // A half-empty table has room within reach, but if it ever has not, no state is lost silently.
         if strays.iter().flatten().all(|stray| placed(stray) == Probe::Inserted) { Ok(()) } else { Err(Limit::Memory) }
     }
-}
-
-#[inline(always)]
-fn probe_all<const INSERTS: bool, Head: Slot>(
-    table: &SlotTable<Head, AtomicU64>,
-    simd: impl Simd,
-    states: &[u64],
-    hashes: &mut Vec<u64>,
-    record: &mut impl FnMut(usize, Probe),
-) {
-    let (shape, words) = (table.shape, table.shape.tail_words + 1);
-    let fetch = |hash: u64| prefetch(&table.heads[shape.home(hash) * Head::PER_BUCKET]);
-    hashes.resize(states.len() / words, 0);
-    if words == 1 {
-        for (hash, &state) in hashes.iter_mut().zip(states) {
-            *hash = shape.hash(state, &[]);
-        }
-        hashes.iter().take(LOOKAHEAD).copied().for_each(fetch);
-        for (index, &hash) in hashes.iter().enumerate() {
-            if let Some(&soon) = hashes.get(index + LOOKAHEAD) {
-                fetch(soon);
-            }
-            record(index, table.probe::<INSERTS>(simd, hash, &[]));
-        }
-        return;
-    }
-    for (hash, state) in hashes.iter_mut().zip(states.chunks_exact(words)) {
-        *hash = shape.hash(state[0], &state[1..]);
-    }
-    hashes.iter().take(LOOKAHEAD).copied().for_each(fetch);
-    for (index, (&hash, state)) in hashes.iter().zip(states.chunks_exact(words)).enumerate() {
-        if let Some(&soon) = hashes.get(index + LOOKAHEAD) {
-            fetch(soon);
-        }
-        // By now the bucket has arrived, and tells which tail will be needed.
-        if let Some(&soon) = hashes.get(index + LOOKAHEAD / 2) {
-            let lane =
-                Head::candidates(simd, table.bucket(shape.home(soon)), shape.entry(soon, 0)).trailing_zeros() as usize;
-            prefetch(&table.tail(shape.home(soon) * Head::PER_BUCKET + lane % Head::PER_BUCKET)[0]);
-        }
-        record(index, table.probe::<INSERTS>(simd, hash, &state[1..]));
-    }
-}
-
-/// Moves some buckets into their own part of the new table, where no other thread writes.
-/// Returns the hashes and tails of the states that belong outside that part.
-fn move_buckets<A: Slot, B: Slot>(
-    from: &SlotTable<A, AtomicU64>,
-    to: &SlotTable<B, AtomicU64>,
-    buckets: Range<usize>,
-) -> Vec<(u64, Vec<u64>)> {
-    let growth = to.shape.bucket_bits - from.shape.bucket_bits;
-    let first = buckets.start << growth;
-    let mut filled = vec![0u8; buckets.len() << growth];
-    let mut strays = Vec::new();
-    for bucket in buckets {
-        for (lane, entry) in from.bucket(bucket).iter().map(Slot::get).enumerate().take_while(|&(_, entry)| entry != 0)
-        {
-            let (hash, tail) = (from.shape.hash_of(entry, bucket), from.tail(bucket * A::PER_BUCKET + lane));
-            let home = to.shape.home(hash).wrapping_sub(first);
-            let mut nearby = (0..to.shape.reach()).map_while(|distance| filled.get(home..)?.get(offset(distance)));
-            let Some(distance) = nearby.position(|&count| usize::from(count) < B::PER_BUCKET) else {
-                strays.push((hash, tail.iter().map(Slot::get).collect()));
-                continue;
-            };
-            let target = home + offset(distance);
-            let slot = (first + target) * B::PER_BUCKET + usize::from(filled[target]);
-            filled[target] += 1;
-            to.heads[slot].set(to.shape.entry(hash, distance));
-            to.tail(slot).iter().zip(tail).for_each(|(new, old)| new.set(old.get()));
-        }
-    }
-    strays
 }
 
 #[cfg(test)]
@@ -303,7 +230,10 @@ mod tests {
                 all.extend(&batch);
                 batch.extend_from_within(..width.words());
                 while visited.capacity() * 3 / 4 < plain.len() as u64 + 10 {
-                    visited.grow(&Tuning::parallel()).unwrap();
+                    // From some thousand buckets on, it takes the small steps of a huge table.
+                    let shape = visited.store.shape;
+                    let bytes = if shape.buckets() >= 2048 { u64::MAX } else { 0 };
+                    visited.grow_to(next_shape(shape, bytes), &Tuning::parallel()).unwrap();
                 }
                 visited.insert_all(&batch, &mut probes);
                 let fresh = (0..).zip(batch.chunks(width.words())).filter(|(_, state)| plain.insert(state.to_vec()));
@@ -320,7 +250,7 @@ mod tests {
         let budget = Budget::unlimited().part(std::time::Duration::ZERO);
         for tuning in [Tuning::sequential(), Tuning::parallel()] {
             let mut visited = Visited::new(Width { bits: 40 }, None, InstructionSet::best(), &budget).unwrap();
-            while visited.store.shape.buckets() <= SEGMENT {
+            while visited.store.shape.buckets() <= SEGMENT / 4 {
                 visited.grow(&tuning).unwrap();
             }
             assert_eq!(visited.check_whole(), Ok(()));

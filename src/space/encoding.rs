@@ -14,6 +14,9 @@ const CHEAP_RESTARTS: u32 = 6;
 /// Room for the queues of a busy place: their orders multiply, and a late restart is dear.
 const MANY_LISTS: u64 = 1 << 19;
 
+const MANY_TOKENS: u64 = 1 << 10;
+const FEW_VALUES: u64 = 31;
+
 pub struct Encoding<'a> {
     net: &'a Net<'a>,
     budget: &'a Budget,
@@ -89,6 +92,10 @@ impl<'a> Encoding<'a> {
                 Counter::Contents(place) if self.seen[CounterId::from(place)] > 2 && self.seen[id] > 16 => {
                     MANY_LISTS.max(16 * self.seen[id])
                 }
+                // Random runs soon come upon the few values of a single token.
+                Counter::Contents(place) if self.seen[CounterId::from(place)] <= 1 && self.seen[id] <= FEW_VALUES => {
+                    self.seen[id]
+                }
                 Counter::Contents(_) | Counter::Instances(_) | Counter::Knowledge(_) if self.seen[id] > 2 => {
                     16 * self.seen[id]
                 }
@@ -116,12 +123,16 @@ impl<'a> Encoding<'a> {
         // Tokens that are there already may all move to the place, and each move makes a new list of values.
         let largest_heap = if self.is_studied { 0 } else { self.most_tokens() };
         self.expected[counter] = self.expected[counter].max(largest_heap);
+        // Once a state has several words, one more costs less than a restart.
+        let is_wide = self.is_studied && layout.width.words() > 1 && layout.codec.is_none();
         for (id, expected) in self.net.counters.indices().zip(&mut self.expected) {
             let seen = self.seen[id];
             let is_tight = seen > 1 && seen > layout.largest[id] / 2;
             let is_name = !self.net.counters[id].is_count();
             let wanted = if is_name && self.is_studied && seen > 255 {
                 seen.saturating_mul(16).max(MANY_LISTS)
+            } else if is_wide && !is_name && seen > 3 && self.structure.bounds[id].is_none() {
+                seen.saturating_mul(seen).max(MANY_TOKENS)
             } else if widens_all {
                 (*expected).max(seen).max(1).saturating_mul(2)
             } else if id != counter && !is_tight {

@@ -3,15 +3,16 @@
 //! Each test yields a mask with one bit for each state, so a rule is enabled on 64 states by a few
 //! ANDs, and the edges are counted without being visited.
 
+use super::gauges::Readings;
 use super::observations::{Observations, Observer, Witness};
 use super::predicate::{Activity, Predicate};
 use super::program::{PackedRule, Program};
 use super::stubborn::{StubbornFilter, StubbornSets};
 use crate::budget::{Budget, Limit, checkpoint};
-use crate::net::cache::Cache;
+use crate::net::cache::{Cache, Key};
 use crate::net::{CounterId, RuleId};
 use crate::search::{Block, Expander, Successors};
-use crate::simd::{Column, InstructionSet, Interval, LANES, Simd, lanes, vectorised};
+use crate::simd::{ByteRange, Bytes, InstructionSet, LANES, Simd, lanes, vectorised};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Output {
@@ -26,9 +27,17 @@ pub struct Firing<'p> {
     program: &'p Program<'p>,
     instructions: InstructionSet,
     output: Output,
+    readings: Readings,
+    /// By test, the lanes that pass it.
     passed: Vec<u64>,
-    /// Which rules of one group of 64 each state skips, and the number of that group.
-    asleep: (Column, usize),
+    /// A bit for each rule whose guards hold in some lane.
+    listed: Vec<u64>,
+    /// Which rules of one group of 64 each state skips, eight a plane, and the number of that group.
+    asleep: ([Bytes; 8], usize),
+    /// Which heaps the last step into each state has added to.
+    raised: [Bytes; 8],
+    /// For each group of rules with the same effect, the lanes in which one has fired.
+    covered: Vec<u64>,
     activity: Activity,
     cache: Cache,
     misses: u64,
@@ -45,8 +54,12 @@ impl<'p> Firing<'p> {
             program,
             instructions,
             output: Output::Every,
-            passed: vec![0; program.tests.len()],
-            asleep: (Column([0; LANES]), usize::MAX),
+            readings: Readings::default(),
+            passed: program.readiness.blank_results(),
+            listed: vec![0; program.rules.len().div_ceil(64)],
+            asleep: ([Bytes::ZERO; 8], usize::MAX),
+            raised: [Bytes::ZERO; 8],
+            covered: vec![0; program.sleep.twin_groups],
             activity: Activity { fires: vec![0; program.rules.len()], ..Activity::default() },
             cache: program.net.caches.take(program.layout.id),
             misses: 0,
@@ -96,27 +109,35 @@ impl<'p> Firing<'p> {
     #[inline(always)]
     fn fire_all(&mut self, simd: impl Simd, block: &Block, successors: &mut Successors) -> Result<(), Limit> {
         let program = self.program;
-        // For a lone state it is cheaper to stop at each rule's first failing test.
-        let is_lone = block.len == 1;
-        if !is_lone {
-            for (passed, test) in self.passed.iter_mut().zip(&program.tests) {
-                *passed = test.select(simd, block);
+        let (ready, listed) = (&mut self.activity.fires[..], &mut self.listed[..]);
+        if block.len == 1 {
+            program.readiness.evaluate_first(block, ready, listed)
+        } else {
+            self.readings.take(simd, &program.gauges, block);
+            if let Some(word) = program.sleep.word_of_heaps().filter(|_| self.output == Output::Skipping) {
+                simd.split(&program.sleep.gather(word, block), &mut self.raised);
             }
+            program.readiness.evaluate(simd, (block, &self.readings), &mut self.passed, ready, listed)
         }
         let (all, mut active) = (block.lanes(), 0);
         (self.activity.open, self.asleep.1) = (0, usize::MAX);
-        for (id, rule) in program.rules.iter().enumerate() {
-            let guards = &program.guards[rule.guards.clone()];
-            let mut fires = if is_lone {
-                u64::from(guards.iter().all(|&test| program.tests[test as usize].passes_first(block)))
-            } else {
-                guards.iter().fold(all, |fires, &test| fires & self.passed[test as usize])
-            };
-            if fires != 0 {
-                fires = self.fire(simd, id, rule, fires, block, successors)?;
+        self.covered.fill(0);
+        for group in 0..self.listed.len() {
+            let (mut fired, mut edges) = (self.listed[group], 0);
+            for id in lanes(self.listed[group]).map(|bit| 64 * group + bit) {
+                let (rule, mut fires) = (&program.rules[id], self.activity.fires[id]);
+                if rule.key.is_some() || !rule.fits.is_empty() {
+                    fires = self.fire_with_care(simd, id, rule, fires, block, successors)?;
+                    self.activity.fires[id] = fires;
+                    fired ^= u64::from(fires == 0) << (id % 64);
+                } else {
+                    edges += u64::from(fires.count_ones());
+                    self.fire(simd, id, rule, fires, block, successors);
+                }
                 active |= fires;
             }
-            self.activity.fires[id] = fires;
+            self.observations.edges += edges;
+            self.observations.fired.as_raw_mut_slice()[group] |= fired;
         }
         self.activity.ending = all & !active & !self.activity.open;
         self.observations.endings += u64::from(self.activity.ending.count_ones());
@@ -124,14 +145,28 @@ impl<'p> Firing<'p> {
             self.observations.nearest_ending.get_or_insert(block.depth);
         }
         if let Some(observer) = &mut self.observer {
-            observer.observe(simd, self.instructions, block, &self.activity, &mut self.observations);
+            observer.observe(simd, self.instructions, (block, &self.readings), &self.activity, &mut self.observations);
         }
         Ok(())
     }
 
-    /// Fires a rule on the lanes that pass its guards, and returns those where it had an outcome.
+    /// For a rule that only adds constants.
     #[inline(always)]
-    fn fire(
+    fn fire(&mut self, simd: impl Simd, id: usize, rule: &PackedRule, fires: u64, block: &Block, out: &mut Successors) {
+        let mut wanted = if self.output == Output::Unwanted { 0 } else { fires };
+        if let (Some(group), Output::Skipping) = (rule.twins, self.output) {
+            wanted &= !self.covered[group as usize];
+            self.covered[group as usize] |= fires;
+        }
+        wanted &= self.awake(simd, id, block);
+        if wanted != 0 {
+            emit(id, &rule.delta, wanted, block, out);
+        }
+    }
+
+    /// For a rule that computes, or may overflow a field. Returns the lanes in which it had an outcome.
+    #[inline(always)]
+    fn fire_with_care(
         &mut self,
         simd: impl Simd,
         id: usize,
@@ -141,13 +176,15 @@ impl<'p> Firing<'p> {
         out: &mut Successors,
     ) -> Result<u64, Limit> {
         let mut fires = ready;
+        self.observations.tried.as_raw_mut_slice()[id / 64] |= u64::from(rule.key.is_some()) << (id % 64);
         match &rule.key {
-            Some(mask) => fires = self.compute(simd, id, mask, ready, block, out)?,
+            Some(key) if key.is_narrow() => fires = self.look_up(simd, id, key, ready, block, out)?,
+            Some(key) => fires = self.compute(simd, id, key, ready, block, out)?,
             None => self.observations.edges += u64::from(ready.count_ones()),
         }
         for &(test, counter) in &rule.fits {
             let fits = if block.len == 1 {
-                self.program.tests[test as usize].select(simd, block)
+                self.program.readiness.passes_first(test, block).into()
             } else {
                 self.passed[test as usize]
             };
@@ -157,54 +194,83 @@ impl<'p> Firing<'p> {
             // A predecessor that does not fit was never visited.
             fires &= fits;
         }
-        if rule.key.is_none() && self.output != Output::Unwanted {
-            emit(id, &rule.delta, fires & self.awake(simd, id, block), block, out);
+        if rule.key.is_none() {
+            self.fire(simd, id, rule, fires, block, out);
         }
-        self.observations.fired.as_raw_mut_slice()[id / 64] |= u64::from(fires != 0) << (id % 64);
         Ok(fires)
     }
 
     /// The lanes whose successors by this rule are wanted.
     #[inline(always)]
     fn awake(&mut self, simd: impl Simd, id: usize, block: &Block) -> u64 {
-        if self.output != Output::Skipping || !self.program.rules[id].sleeps || block.len == 1 {
+        let rule = &self.program.rules[id];
+        if self.output != Output::Skipping || !rule.sleeps || block.len == 1 {
             return u64::MAX;
         }
         if std::mem::replace(&mut self.asleep.1, id / 64) != id / 64 {
-            self.program.sleep.gather(id / 64, block, &mut self.asleep.0);
+            simd.split(&self.program.sleep.gather(id / 64, block), &mut self.asleep.0);
         }
-        simd.select(&self.asleep.0, &Interval { mask: 1 << (id % 64), low: 0, span: 0 })
+        let mut awake = without_bit(simd, &self.asleep.0, id % 64);
+        for &(heap, test) in &rule.surpluses {
+            awake |= !(without_bit(simd, &self.raised, heap) | self.passed[test as usize]);
+        }
+        awake
     }
 
-    /// Neighbouring states often agree on all that a rule reads, and then one look-up serves them all.
+    /// The ready lanes that agree with the first of them on all that a rule reads. One look-up serves them all.
+    #[inline(always)]
+    fn like_first(&self, simd: impl Simd, key: &Key, ready: u64, block: &Block) -> u64 {
+        if block.len == 1 {
+            ready
+        } else {
+            ready & self.readings.like(simd, ready.trailing_zeros() as usize, &key.bytes)
+        }
+    }
+
+    /// A rule over few values is a table, which fills as its rows are needed.
+    #[inline(always)]
+    fn look_up(
+        &mut self,
+        simd: impl Simd,
+        id: usize,
+        key: &Key,
+        mut ready: u64,
+        block: &Block,
+        out: &mut Successors,
+    ) -> Result<u64, Limit> {
+        let (mut fires, awake) = (0, self.awake(simd, id, block));
+        while ready != 0 {
+            let (group, first) = (self.like_first(simd, key, ready, block), ready.trailing_zeros() as usize);
+            let index = key.index(simd, block, first);
+            let mut found = self.cache.look_up(id, index);
+            if found.is_none() {
+                found = self.work_out(id, &key.mask, block, first)?;
+                found.inspect(|&at| self.cache.tabulate(id, index, at, &self.program.net.data().lease));
+            }
+            fires |= self.follow(id, found, group, awake, block, out);
+            ready &= !group;
+        }
+        Ok(fires)
+    }
+
+    /// The cache of a rule over many values is large, so its entries are fetched ahead.
     #[inline(always)]
     fn compute(
         &mut self,
         simd: impl Simd,
         id: usize,
-        mask: &[u64],
+        key: &Key,
         mut ready: u64,
         block: &Block,
         out: &mut Successors,
     ) -> Result<u64, Limit> {
-        self.observations.tried.as_raw_mut_slice()[id / 64] |= 1 << (id % 64);
-        let (mut fires, awake) = (0, self.awake(simd, id, block));
-        let mut hashes = [0; LANES];
-        let mut groups = [0; LANES];
-        let (mut count, mut loners) = (0, 0);
+        let (mut fires, awake, mask) = (0, self.awake(simd, id, block), &key.mask[..]);
+        let (mut hashes, mut groups, mut count) = ([0; LANES], [0; LANES], 0);
         while ready != 0 {
-            let lane = ready.trailing_zeros() as usize;
-            let mut group = 1 << lane;
-            if loners < 3 {
-                group = ready;
-                for (column, &mask) in block.columns.iter().zip(mask).filter(|(_, mask)| **mask != 0) {
-                    group &= simd.select(column, &Interval { mask, low: column.0[lane] & mask, span: 0 });
-                }
-                loners = if group.count_ones() < 3 { loners + 1 } else { 0 };
-            }
-            (hashes[count], groups[count]) = (self.cache.announce(id, mask, block, lane), group);
+            groups[count] = self.like_first(simd, key, ready, block);
+            hashes[count] = self.cache.announce(id, mask, block, ready.trailing_zeros() as usize);
+            ready &= !groups[count];
             count += 1;
-            ready &= !group;
         }
         hashes[..count].iter().for_each(|&hash| self.cache.fetch_entry(hash));
         for (&hash, &group) in hashes.iter().zip(&groups).take(count) {
@@ -213,24 +279,35 @@ impl<'p> Firing<'p> {
             if found.is_none() {
                 found = self.work_out(id, mask, block, first)?;
             }
-            let Some(at) = found else {
-                self.activity.open |= group;
-                continue;
-            };
-            for delta in self.cache.outcomes(at).chunks_exact(mask.len()) {
-                for lane in lanes(group & awake) {
-                    let (words, origins) = out.spare(1);
-                    for ((word, column), delta) in words.iter_mut().zip(&block.columns).zip(delta) {
-                        *word = column.0[lane].wrapping_add(*delta);
-                    }
-                    origins[0] = Successors::origin(id, lane);
-                    out.keep(1);
-                }
-                self.observations.edges += u64::from(group.count_ones());
-                fires |= group;
-            }
+            fires |= self.follow(id, found, group, awake, block, out);
         }
         Ok(fires)
+    }
+
+    /// Gives a group of lanes the outcomes that are cached at `found`. Returns the group, unless there are none.
+    #[inline(always)]
+    fn follow(
+        &mut self,
+        id: usize,
+        found: Option<usize>,
+        group: u64,
+        awake: u64,
+        block: &Block,
+        out: &mut Successors,
+    ) -> u64 {
+        let Some(deltas) = found.map(|at| self.cache.outcomes(at)) else {
+            self.activity.open |= group;
+            return 0;
+        };
+        let outcomes = if block.columns.len() == 1 { deltas.len() } else { deltas.len() / block.columns.len() };
+        self.observations.edges += outcomes as u64 * u64::from(group.count_ones());
+        if outcomes == 0 {
+            return 0;
+        }
+        for lane in lanes(group & awake) {
+            emit_outcomes(id, deltas, outcomes, lane, block, out);
+        }
+        group
     }
 
     /// Caches the rule's outcomes in this lane, unless there is an obstacle.
@@ -315,4 +392,29 @@ fn emit(id: usize, delta: &[(usize, u64)], fires: u64, block: &Block, out: &mut 
         }
     }
     out.keep(count);
+}
+
+#[inline(always)]
+fn emit_outcomes(id: usize, deltas: &[u64], count: usize, lane: usize, block: &Block, out: &mut Successors) {
+    let (words, origins) = out.spare(count);
+    if let [column] = &block.columns[..] {
+        for ((word, origin), delta) in words.iter_mut().zip(origins).zip(deltas) {
+            (*word, *origin) = (column.0[lane].wrapping_add(*delta), Successors::origin(id, lane));
+        }
+    } else {
+        let width = block.columns.len();
+        for (outcome, origin) in origins.iter_mut().enumerate() {
+            *origin = Successors::origin(id, lane);
+            for (at, column) in (outcome * width..).zip(&block.columns) {
+                words[at] = column.0[lane].wrapping_add(deltas[at]);
+            }
+        }
+    }
+    out.keep(count);
+}
+
+/// The lanes in whose word this bit is not set.
+#[inline(always)]
+fn without_bit(simd: impl Simd, planes: &[Bytes; 8], bit: usize) -> u64 {
+    simd.select_bytes(&planes[bit / 8 % 8], ByteRange { mask: 1 << (bit % 8), low: 0, span: 0 })
 }

@@ -30,5 +30,7 @@ pub enum Storage {
     Plain(Field),
     /// A member of a group: it is 1 when the field holds its code, and 0 otherwise.
     Coded(Field, u64),
+    /// The tokens of a place that holds at most one: it is 1 unless the field of its contents is 0.
+    Presence(Field),
     Derived(Affine),
 }

@@ -17,6 +17,8 @@ use crate::search::{Codec, Width};
 
 /// Up to this width, a large visited set spends four bytes on a state.
 const NARROW_STATE: u32 = 44;
+/// Up to this one, it does so once it is larger still.
+const NEARLY_NARROW: u32 = 52;
 const MAX_SPARE_BITS: u32 = 16;
 
 pub struct Layout {
@@ -26,6 +28,8 @@ pub struct Layout {
     pub width: Width,
     /// The largest value that each counter can have in a packed state.
     pub largest: Vec<u64>,
+    /// The value that it was given room for.
+    pub expected: Vec<u64>,
     /// Whether invariants keep the counter within that.
     pub is_safe: ByCounter<bool>,
     /// A shorter form of a state for the visited set, if there is one.
@@ -44,6 +48,15 @@ impl Layout {
     /// Each counter gets room for its `expected` value at least, or for its bound if that is less.
     pub fn new(structure: &Structure, expected: &[u64]) -> Self {
         let mut requests = requests(structure, expected);
+        let mut presences = Vec::new();
+        requests.retain(|request| {
+            let is_implied =
+                |&(tokens, _): &(CounterId, CounterId)| request.members == [tokens] && expected[tokens] <= 1;
+            let implied = structure.contents[request.members[0]].map(|contents| (request.members[0], contents));
+            let implied = implied.filter(is_implied).filter(|&(_, contents)| structure.derived[contents].is_none());
+            presences.extend(implied);
+            implied.is_none()
+        });
         let mut words: Vec<(u32, Vec<usize>)> = Vec::new();
         let mut first_open = 0;
         requests.sort_by_key(|request| Reverse(request.bits));
@@ -60,7 +73,10 @@ impl Layout {
         }
         let unplaced = |formula: Option<Affine>| formula.map_or(Storage::Plain(Field::default()), Storage::Derived);
         let mut storage: ByCounter<_> = structure.derived.iter().cloned().map(unplaced).collect();
-        let size = if words.len() == 1 && words[0].0 <= NARROW_STATE { NARROW_STATE } else { 64 };
+        let size = match words[..] {
+            [(used @ ..=NEARLY_NARROW, _)] => used.max(NARROW_STATE),
+            _ => 64,
+        };
         let mut bits = 0;
         let mut group_sizes = HashMap::new();
         for (word, (used, members)) in words.iter().enumerate() {
@@ -79,16 +95,22 @@ impl Layout {
             }
             bits = 64 * word + shift as usize;
         }
-        let room = storage
-            .iter()
-            .map(|storage| if let Storage::Plain(field) = storage { field.largest() } else { MAX_TOKENS });
+        for (tokens, contents) in presences {
+            let Storage::Plain(field) = storage[contents] else { unreachable!("a name is in no group") };
+            storage[tokens] = Storage::Presence(field);
+        }
+        let room = storage.iter().map(|storage| match storage {
+            Storage::Plain(field) => field.largest(),
+            Storage::Presence(_) => 1,
+            _ => MAX_TOKENS,
+        });
         let largest: Vec<u64> =
             room.zip(&structure.bounds).map(|(room, bound)| room.min(bound.unwrap_or(u64::MAX))).collect();
         let is_safe = largest.iter().zip(&structure.bounds).map(|(&largest, &bound)| bound == Some(largest)).collect();
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let codec = if words.len() > 1 { pools::codec(structure, &storage).map(Arc::new) } else { None };
-        Self { id, storage, width: Width { bits }, largest, is_safe, codec, group_sizes }
+        Self { id, storage, width: Width { bits }, expected: expected.to_vec(), largest, is_safe, codec, group_sizes }
     }
 
     /// Whether a tighter layout would gain little.
@@ -111,7 +133,7 @@ impl Layout {
         match self.storage[counter] {
             Storage::Plain(field) => (field.word, 1 << field.shift),
             Storage::Coded(field, code) => (field.word, code << field.shift),
-            Storage::Derived(_) => (0, 0),
+            Storage::Presence(_) | Storage::Derived(_) => (0, 0),
         }
     }
 
@@ -122,7 +144,7 @@ impl Layout {
             match *storage {
                 Storage::Plain(field) => state[field.range()].store_le(value),
                 Storage::Coded(field, code) => state[field.range()].store_le(code),
-                Storage::Derived(_) => {}
+                Storage::Presence(_) | Storage::Derived(_) => {}
             }
         }
         state.into_vec()
@@ -139,6 +161,7 @@ impl Layout {
         match &self.storage[counter] {
             Storage::Plain(field) => load(*field),
             Storage::Coded(field, code) => u64::from(load(*field) == *code),
+            Storage::Presence(field) => u64::from(load(*field) != 0),
             Storage::Derived(formula) => self.evaluate(state, formula),
         }
     }
@@ -158,7 +181,9 @@ impl Layout {
     /// Sets in `mask` the bits that the counter's value depends on.
     pub fn cover(&self, counter: CounterId, mask: &mut [u64]) {
         match &self.storage[counter] {
-            Storage::Plain(field) | Storage::Coded(field, _) => mask[field.word] |= field.mask(),
+            Storage::Plain(field) | Storage::Coded(field, _) | Storage::Presence(field) => {
+                mask[field.word] |= field.mask()
+            }
             Storage::Derived(formula) => formula.terms.iter().for_each(|&(term, _)| self.cover(term, mask)),
         }
     }
@@ -177,7 +202,9 @@ fn requests(structure: &Structure, expected: &[u64]) -> Vec<Request> {
         let wanted = bits_for(expected[counter]).max(1);
         // A bound that is close to what is expected saves the tests for overflow.
         let bits = if bound <= wanted + 1 { bound } else { wanted };
-        requests.push(Request { members: vec![counter], bits, useful_bits: bound.min(bits + MAX_SPARE_BITS) });
+        // What fits into a byte is tested faster.
+        let roomy = if bits <= u8::BITS / 2 { u8::BITS } else { bits + MAX_SPARE_BITS };
+        requests.push(Request { members: vec![counter], bits, useful_bits: bound.min(roomy) });
     }
     requests
 }

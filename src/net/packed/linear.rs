@@ -20,10 +20,10 @@ pub enum Test {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Term {
-    field: Field,
+    pub field: Field,
     /// Counts 1 when the field holds this; otherwise the field's value counts.
-    code: Option<u64>,
-    factor: i128,
+    pub code: Option<u64>,
+    pub factor: i128,
 }
 
 impl Term {
@@ -40,11 +40,20 @@ impl Term {
 
 /// A weighted sum of counters, in terms of fields.
 pub struct Sum {
-    constant: i128,
-    terms: Vec<Term>,
+    pub constant: i128,
+    pub terms: Vec<Term>,
 }
 
 impl Sum {
+    pub fn of(layout: &Layout, counter: CounterId) -> Self {
+        let single = |field, code| Self { constant: 0, terms: vec![Term { field, code, factor: 1 }] };
+        match layout.storage[counter] {
+            Storage::Plain(field) => single(field, None),
+            Storage::Coded(field, code) => single(field, Some(code)),
+            _ => Self::new(layout, &[(counter, 1)]),
+        }
+    }
+
     pub fn new(layout: &Layout, weights: &[(CounterId, i64)]) -> Self {
         checkpoint();
         let mut constant = 0i128;
@@ -55,6 +64,10 @@ impl Sum {
             match &layout.storage[counter] {
                 Storage::Plain(field) => *factors.entry((*field, None)).or_default() += factor,
                 Storage::Coded(field, code) => *factors.entry((*field, Some(*code))).or_default() += factor,
+                Storage::Presence(field) => {
+                    constant += factor;
+                    *factors.entry((*field, Some(0))).or_default() -= factor;
+                }
                 Storage::Derived(formula) => {
                     constant += factor * i128::from(formula.constant);
                     pending.extend(formula.terms.iter().map(|&(term, weight)| (term, factor * i128::from(weight))));
@@ -71,6 +84,7 @@ impl Sum {
             // All the members of a group add up to "the field is not zero".
             let field = run[0].field;
             if run.len() > 1
+                && run[0].code != Some(0)
                 && run.len() == layout.group_size(field)
                 && run.iter().all(|term| term.factor == run[0].factor)
             {
@@ -87,11 +101,18 @@ impl Sum {
         self.constant.saturating_add(exact(&self.terms, block, lane))
     }
 
+    /// Of its terms, going by the widths of their fields.
+    fn extremes(&self) -> [i128; 2] {
+        [i128::min, i128::max]
+            .map(|side| self.terms.iter().map(|term| side(term.extreme(), 0)).fold(0, i128::saturating_add))
+    }
+
+    pub fn highest(&self) -> i128 {
+        self.constant.saturating_add(self.extremes()[1])
+    }
+
     pub fn within(&self, least: i128, most: i128) -> Test {
-        let extremes = |side: fn(i128, i128) -> i128| {
-            self.terms.iter().map(|term| side(term.extreme(), 0)).fold(0, i128::saturating_add)
-        };
-        let (lowest, highest) = (extremes(i128::min), extremes(i128::max));
+        let [lowest, highest] = self.extremes();
         let (least, most) =
             (least.saturating_sub(self.constant).max(lowest), most.saturating_sub(self.constant).min(highest));
         match &self.terms[..] {
@@ -183,6 +204,6 @@ impl Test {
 
 impl Layout {
     pub fn test(&self, counter: CounterId, least: i128, most: i128) -> Test {
-        Sum::new(self, &[(counter, 1)]).within(least, most)
+        Sum::of(self, counter).within(least, most)
     }
 }

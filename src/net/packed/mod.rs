@@ -2,12 +2,14 @@
 
 mod expander;
 mod field;
+mod gauges;
 mod layout;
 mod linear;
 mod observations;
 mod pools;
 mod predicate;
 mod program;
+mod readiness;
 mod sleep;
 mod stubborn;
 

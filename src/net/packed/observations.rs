@@ -2,12 +2,13 @@
 
 use bitvec::vec::BitVec;
 
+use super::gauges::{ByteTest, Gauge, Readings};
 use super::linear::{Sum, Test};
 use super::predicate::{Activity, Predicate};
 use super::program::Program;
 use crate::dataflow::Obstacle;
 use crate::model::TransitionId;
-use crate::net::{Counter, CounterId, Net, RuleId};
+use crate::net::{CounterId, Net, RuleId};
 use crate::search::Block;
 use crate::simd::{InstructionSet, Simd, lanes};
 
@@ -99,12 +100,36 @@ impl Net<'_> {
     }
 }
 
+/// That a number is above its peak so far.
+struct Record {
+    test: Test,
+    on_bytes: Option<ByteTest>,
+}
+
+impl Record {
+    fn above(sum: &Sum, gauge: Option<Gauge>, peak: i128) -> Self {
+        Self {
+            test: sum.within(peak + 1, i128::MAX),
+            on_bytes: gauge.and_then(|gauge| gauge.within(peak + 1, i128::MAX)),
+        }
+    }
+
+    #[inline(always)]
+    fn select(&self, simd: impl Simd, block: &Block, readings: &Readings) -> u64 {
+        block.lanes()
+            & match self.on_bytes {
+                Some(test) if block.len > 1 => readings.select(simd, test),
+                _ => self.test.select(simd, block),
+            }
+    }
+}
+
 pub(super) struct Observer<'p> {
     program: &'p Program<'p>,
     watches: &'p [(Predicate, usize)],
-    /// The counters that could still rise, each with the test that it has.
-    rising: Vec<(CounterId, Test)>,
-    total: Option<(Sum, Test)>,
+    /// The counters that could still rise.
+    rising: Vec<(CounterId, Record)>,
+    total: Option<Record>,
 }
 
 impl<'p> Observer<'p> {
@@ -124,33 +149,32 @@ impl<'p> Observer<'p> {
     }
 
     pub fn track_total(&mut self) {
-        let Program { net, layout, .. } = *self.program;
-        let is_place = |&id: &CounterId| matches!(net.counters[id], Counter::Tokens(_));
-        let places = Vec::from_iter(net.counters.indices().filter(is_place).map(|place| (place, 1)));
-        self.total = Some((Sum::new(layout, &places), Test::Constant(true)));
+        self.total = Some(Record { test: Test::Constant(true), on_bytes: None });
     }
 
+    /// The readings are those of the block, unless it has a lone state.
     #[inline(always)]
     pub fn observe(
         &mut self,
         simd: impl Simd,
         instructions: InstructionSet,
-        block: &Block,
+        (block, readings): (&Block, &Readings),
         activity: &Activity,
         observations: &mut Observations,
     ) {
         let all = block.lanes();
         for index in (0..self.rising.len()).rev() {
-            let higher = self.rising[index].1.select(simd, block) & all;
+            let higher = self.rising[index].1.select(simd, block, readings);
             if higher != 0 {
                 self.raise_peak(index, higher, block, observations);
             }
         }
-        if let Some((sum, test)) = self.total.as_mut().filter(|(_, test)| !matches!(test, Test::Constant(false)))
-            && let Some(peak) = lanes(test.select(simd, block) & all).map(|lane| sum.value(block, lane)).max()
+        let (sum, gauge) = &self.program.total;
+        if let Some(record) = &self.total
+            && let Some(peak) = lanes(record.select(simd, block, readings)).map(|lane| sum.value(block, lane)).max()
         {
             observations.peak_total = peak as u128;
-            *test = sum.within(peak + 1, i128::MAX);
+            self.total = Some(Record::above(sum, *gauge, peak)).filter(|record| record.test != Test::Constant(false));
         }
         for ((predicate, keep), sightings) in self.watches.iter().zip(&mut observations.sightings) {
             if (*keep > 1 || sightings.count == 0) && !predicate.is_constant(false) {
@@ -181,6 +205,6 @@ impl<'p> Observer<'p> {
     }
 }
 
-fn above(program: &Program, counter: CounterId, peak: u64) -> Test {
-    program.layout.test(counter, i128::from(peak) + 1, i128::MAX)
+fn above(program: &Program, counter: CounterId, peak: u64) -> Record {
+    Record::above(&Sum::of(program.layout, counter), program.gauges.of_counter[counter], peak.into())
 }

@@ -14,7 +14,7 @@ const MAX_TOKENS: u64 = 13;
 pub fn codec(structure: &Structure, storage: &ByCounter<Storage>) -> Option<Codec> {
     let stored = storage.iter().filter_map(|storage| match storage {
         Storage::Plain(field) | Storage::Coded(field, _) => Some((*field, false)),
-        Storage::Derived(_) => None,
+        Storage::Presence(_) | Storage::Derived(_) => None,
     });
     let mut is_unary: std::collections::BTreeMap<Field, bool> = stored.collect();
     let mut bits: u64 = is_unary.keys().map(|field| u64::from(field.bits)).sum();

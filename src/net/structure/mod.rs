@@ -18,7 +18,7 @@ pub use self::incidence::{Linear, effect};
 pub use self::invariants::gcd;
 use self::invariants::{Invariant, Sparse, coefficient, combine, invariants};
 pub use self::siphons::possible_rules;
-use super::{CounterId, PlainNet, Rule};
+use super::{Counter, CounterId, PlainNet, Rule};
 use crate::net::ByCounter;
 
 const WORK: usize = 6_000_000;
@@ -48,6 +48,8 @@ pub struct Structure {
     pub derived: ByCounter<Option<Affine>>,
     /// All the invariants that were found.
     pub pools: Vec<Invariant>,
+    /// For the tokens of a place, the counter that names their values. It is 0 just when there are none.
+    pub contents: ByCounter<Option<CounterId>>,
 }
 
 pub fn bits_for(value: u64) -> u32 {
@@ -64,7 +66,13 @@ impl Structure {
         let bounds: ByCounter<_> =
             first.iter().zip(is_constant).map(|(&value, is_constant)| is_constant.then_some(value)).collect();
         let derived = bounds.iter().map(|bound| bound.map(Affine::constant)).collect();
-        Self { bounds, groups: Vec::new(), derived, pools: Vec::new() }
+        let mut contents = net.by_counter(None);
+        for (id, &counter) in net.counters.iter_enumerated() {
+            if let Counter::Contents(place) = counter {
+                contents[CounterId::from(place)] = Some(id);
+            }
+        }
+        Self { bounds, groups: Vec::new(), derived, pools: Vec::new(), contents }
     }
 
     /// `peaks` are the largest values seen so far.
