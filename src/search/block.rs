@@ -92,6 +92,11 @@ impl Successors {
         self.origins[index] as usize / LANES
     }
 
+    #[cfg(feature = "cluster")]
+    pub fn rules(&self) -> impl Iterator<Item = u32> {
+        self.origins[..self.len].iter().map(|origin| origin / LANES as u32)
+    }
+
     pub fn lane(&self, index: usize) -> usize {
         self.origins[index] as usize % LANES
     }

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU64;
 
 use super::table::{INSERT, Probe, Slot, SlotTable};
-use crate::simd::{Simd, lanes, prefetch};
+use crate::simd::{Simd, lanes, prefetch, prefetch_to_write};
 
 /// How many probes ahead a bucket is fetched.
 const LOOKAHEAD: usize = 32;
@@ -87,7 +87,7 @@ fn place<Head: Slot>(
     is_fresh: &mut [u64],
     farther: &mut Vec<u32>,
 ) {
-    let fetch = |bucket: usize| prefetch(table.heads.as_ptr().wrapping_add(bucket * Head::PER_BUCKET));
+    let fetch = |bucket: usize| prefetch_to_write(table.heads.as_ptr().wrapping_add(bucket * Head::PER_BUCKET));
     farther.clear();
     buckets[..indices.len().min(LOOKAHEAD)].iter().copied().for_each(fetch);
     for (group, indices) in indices.chunks(64).enumerate() {

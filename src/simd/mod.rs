@@ -131,6 +131,18 @@ pub fn prefetch<T>(target: *const T) {
     let _ = target;
 }
 
+/// The same for a line that may be written. It then need not be asked for a second time, from the other cores.
+#[inline(always)]
+pub fn prefetch_to_write<T>(target: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch accesses nothing, and a processor without this one skips it.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) target, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    prefetch(target);
+}
+
 /// The positions of the set bits, lowest first.
 #[inline(always)]
 pub fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {

@@ -11,8 +11,24 @@ const BATCH: usize = 512;
 /// which the first decides its owner.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Batch {
+    #[serde(with = "in_bulk")]
     pub words: Vec<u64>,
+    #[serde(with = "in_bulk")]
     pub rules: Vec<u32>,
+}
+
+/// Numbers as one run of bytes, which is copied and not written one by one.
+mod in_bulk {
+    use bytemuck::Pod;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<T: Pod, S: Serializer>(numbers: &[T], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(bytemuck::cast_slice(numbers))
+    }
+
+    pub fn deserialize<'de, T: Pod, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+        <&[u8]>::deserialize(deserializer).map(bytemuck::pod_collect_to_vec)
+    }
 }
 
 impl Batch {

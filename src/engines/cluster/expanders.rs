@@ -54,7 +54,7 @@ impl<'p> Expanders<'p> {
         let mut made = Batch::default();
         self.expand(batch, depth, |_, _, successors| {
             made.words.extend_from_slice(successors.words());
-            made.rules.extend((0..successors.len()).map(|index| successors.rule(index) as u32));
+            made.rules.extend(successors.rules());
         })?;
         Ok(made)
     }

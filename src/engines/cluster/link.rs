@@ -143,7 +143,17 @@ impl Link {
     pub(super) fn all_to_all<T: Serialize + DeserializeOwned>(
         &self,
         topic: Topic,
+        outgoing: Vec<(Vec<Batch>, T)>,
+    ) -> Result<(Vec<Batch>, Vec<T>), Stop> {
+        self.all_to_all_while(topic, outgoing, || {})
+    }
+
+    /// The same, with work to do while they travel. That work must not use the link.
+    pub(super) fn all_to_all_while<T: Serialize + DeserializeOwned>(
+        &self,
+        topic: Topic,
         mut outgoing: Vec<(Vec<Batch>, T)>,
+        meanwhile: impl FnOnce(),
     ) -> Result<(Vec<Batch>, Vec<T>), Stop> {
         if self.failure.get().is_some() {
             return Err(Stop::Broken);
@@ -153,8 +163,10 @@ impl Link {
             let payload = postcard::to_stdvec(&payload).unwrap_or_default();
             Packet { from: self.rank, to, epoch: 0, topic, batches, payload }
         };
+        self.send(outgoing.into_iter().enumerate().map(pack).collect());
+        meanwhile();
         let mut payloads = Vec::new();
-        for mut packet in self.exchange(outgoing.into_iter().enumerate().map(pack).collect())? {
+        for mut packet in self.receive()? {
             if packet.topic == topic
                 && let Ok(payload) = postcard::from_bytes(&packet.payload)
             {
@@ -191,10 +203,13 @@ impl Link {
         }
     }
 
-    /// In the order of their senders.
-    fn exchange(&self, packets: Vec<Packet>) -> Result<Vec<Packet>, Stop> {
+    fn send(&self, packets: Vec<Packet>) {
         let _ = self.outgoing.send(packets);
         self.worker.unpark();
+    }
+
+    /// In the order of their senders.
+    fn receive(&self) -> Result<Vec<Packet>, Stop> {
         self.incoming.recv().unwrap_or(Err((self.rank, io::ErrorKind::Other))).map_err(|(peer, kind)| {
             let is_silent = matches!(kind, io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut);
             let how = if is_silent {
@@ -212,7 +227,8 @@ impl Link {
     pub fn close(self) -> Fallible<()> {
         let failure = self.failure.get().cloned();
         if self.is_lost.get().is_none() {
-            let _ = self.exchange(Vec::new());
+            self.send(Vec::new());
+            let _ = self.receive();
         }
         failure.map_or(Ok(()), Diagnostic::fail)
     }

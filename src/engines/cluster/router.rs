@@ -14,8 +14,8 @@ use crate::space::Explorer;
 
 /// What one thread makes in a round, about. Less keeps it in the cache, and more saves exchanges.
 const ROUND_BYTES: u64 = 1 << 20;
-/// What is made, sorted, serialised and received is there at once.
-const COPIES: u64 = 6;
+/// What is made, sorted, serialised and received is there at once, and so is the round before.
+const COPIES: u64 = 7;
 /// Timely's buffers for each connection.
 const BYTES_PER_PEER: u64 = 3 << 20;
 
@@ -59,22 +59,30 @@ impl<'p> Router<'p> {
         let aim = (ROUND_BYTES * rayon::current_num_threads() as u64).min(budget.max_bytes / 16 / COPIES);
         lease.charge(COPIES * aim + BYTES_PER_PEER * (self.link.peers() as u64 - 1));
         let (mut count, mut admitted) = (rayon::current_num_threads(), Ok(()));
+        let mut waiting = Vec::new();
         loop {
             let now = batches.split_off(..count.min(batches.len())).unwrap_or_default();
             let made: Result<Vec<Batch>, Limit> =
                 admitted.and_then(|()| budget.check()).and_then(|()| now.par_iter().map(&make).collect());
             let bytes: usize = made.iter().flatten().map(|batch| 8 * batch.words.len() + 4 * batch.rules.len()).sum();
             count = (now.len() * aim as usize / (bytes + 1)).clamp(1, 8 * count);
-            let (arrived, has_more) = self.deliver(made, !batches.is_empty())?;
-            admitted = admit(arrived);
+            // The last round is admitted while this one travels, so that no process waits for another.
+            let admit_waiting = || admitted = admitted.and_then(|()| admit(waiting));
+            let (arrived, has_more) = self.deliver(made, !batches.is_empty(), admit_waiting)?;
             if !has_more {
-                return self.link.together(Topic::Admitted, admitted);
+                return self.link.together(Topic::Admitted, admitted.and_then(|()| admit(arrived)));
             }
+            waiting = arrived;
         }
     }
 
     /// One round. It also says whether any process has more to send.
-    fn deliver(self, mut made: Result<Vec<Batch>, Limit>, has_more: bool) -> Result<(Vec<Batch>, bool), Stop> {
+    fn deliver(
+        self,
+        mut made: Result<Vec<Batch>, Limit>,
+        has_more: bool,
+        meanwhile: impl FnOnce(),
+    ) -> Result<(Vec<Batch>, bool), Stop> {
         let layout = self.program.layout;
         if self.names().are_needed() {
             self.names.write().unwrap_or_else(PoisonError::into_inner).publish(self.link, self.explorer)?;
@@ -86,7 +94,7 @@ impl<'p> Router<'p> {
                 outgoing[rank].0.push(batch);
             }
         }
-        let (mut arrived, statuses) = self.link.all_to_all(Topic::States, outgoing)?;
+        let (mut arrived, statuses) = self.link.all_to_all_while(Topic::States, outgoing, meanwhile)?;
         if let Some(limit) = statuses.iter().find_map(|status| status.0) {
             return Err(Stop::Limit(limit));
         }
