@@ -29,7 +29,7 @@ pub mod modules {
         )*};
     }
 
-    open!(batch budget check dataflow engines explain interpreter linear model net options properties read);
+    open!(batch budget check dataflow diagram engines explain interpreter linear model net options properties read);
     open!(replay report search simd source space write xpath);
 }
 

@@ -42,6 +42,7 @@ mod check;
 mod cli;
 mod dataflow;
 mod diagnostic;
+mod diagram;
 mod engines;
 mod explain;
 mod gate;

@@ -6,7 +6,11 @@ const LISTED: usize = 6;
 
 /// `1234567` as "1,234,567".
 pub fn number(value: impl Into<u128>) -> String {
-    let digits = value.into().to_string();
+    grouped(&value.into().to_string())
+}
+
+/// Digits with commas between the thousands.
+pub fn grouped(digits: &str) -> String {
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     groups.collect::<Vec<_>>().join(",")
 }

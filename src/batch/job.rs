@@ -37,6 +37,8 @@ impl FromStr for Portion {
 pub enum Task {
     Check,
     Explore,
+    /// Explores with decision diagrams.
+    Count,
 }
 
 type Delegate<'a> = &'a (dyn Fn(&Model, &Options, Tuning, &Budget) -> ModelReport + Sync);

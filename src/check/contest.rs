@@ -1,9 +1,13 @@
 //! The Model Checking Contest's examinations, by its own definitions and in its line format.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::with_subject;
 use crate::budget::Budget;
 use crate::dataflow::Sight;
-use crate::engines::{Brief, Census, Method, Question, Ruling, Technique, inquire};
+use crate::engines::diagrams::Counts;
+use crate::engines::{Brief, Census, Method, Question, Ruling, Technique, count, inquire, inquire_aloud};
 use crate::explain::Subject;
 use crate::model::Model;
 use crate::options::{Check, Options};
@@ -14,6 +18,8 @@ use crate::read::contest::{Logic, Task};
 use crate::report::{Verdict, printable};
 use crate::search::Tuning;
 use crate::space::Purpose;
+
+pub const CANNOT_COMPUTE: &str = "CANNOT_COMPUTE";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, clap::ValueEnum)]
 #[value(rename_all = "verbatim")]
@@ -49,16 +55,20 @@ impl Examination {
     }
 }
 
-/// A line for each task, and whether they answer everything.
+/// Says a line for each task, as soon as it has the answer. Returns whether it had them all.
 pub fn solve(
     model: &Model,
     tasks: &[(String, Task)],
     options: &Options,
     tuning: Tuning,
     budget: &Budget,
-) -> (Vec<String>, bool) {
+    say: &(dyn Fn(&str) + Sync),
+) -> bool {
     with_subject(model, Sight::Conditions, tuning, budget, |subject| {
-        let Ok(subject) = subject else { return (vec!["CANNOT_COMPUTE".into()], false) };
+        let Ok(subject) = subject else {
+            say(CANNOT_COMPUTE);
+            return false;
+        };
         let pose = |(_, task): &(String, Task)| match task {
             Task::Decide(property) => Posed::Truth(Box::new(TemporalProperty::bare(property.clone(), subject))),
             Task::Bound(places) => Posed::Number(UpperBound::new(places, subject)),
@@ -67,19 +77,25 @@ pub fn solve(
         let questions: Vec<_> = posed.iter().map(Posed::question).collect();
         let brief =
             Brief { questions: &questions, purpose: Purpose::Hunt, reduce: options.reduce, wants_all_states: false };
-        let rulings = inquire(subject, &brief, Vec::new, |_| ()).rulings;
-        let line = |(((id, _), posed), ruling): ((&(String, Task), &Posed), &Ruling)| {
-            let answer = match (ruling.verdict, posed) {
-                (Verdict::Unknown, _) => return format!("FORMULA {} CANNOT_COMPUTE", printable(id)),
+        let is_said = Vec::from_iter(tasks.iter().map(|_| AtomicBool::new(false)));
+        let hear = |index: usize, ruling: &Ruling| {
+            let answer = match (ruling.verdict, &posed[index]) {
+                (Verdict::Unknown, _) => return,
                 (_, Posed::Number(bound)) => bound.value().to_string(),
                 (verdict, _) => (verdict == Verdict::Holds).to_string().to_uppercase(),
             };
-            format!("FORMULA {} {answer} {}", printable(id), techniques(&ruling.method))
+            if !is_said[index].swap(true, Relaxed) {
+                say(&format!("FORMULA {} {answer} {}", printable(&tasks[index].0), techniques(&ruling.method)));
+            }
         };
-        (
-            tasks.iter().zip(&posed).zip(&rulings).map(line).collect(),
-            rulings.iter().all(|ruling| ruling.verdict != Verdict::Unknown),
-        )
+        inquire_aloud(subject, &brief, &hear)
+            .rulings
+            .iter()
+            .enumerate()
+            .for_each(|(index, ruling)| hear(index, ruling));
+        let open = Vec::from_iter(tasks.iter().zip(&is_said).filter(|(_, is_said)| !is_said.load(Relaxed)));
+        open.iter().for_each(|((id, _), _)| say(&format!("FORMULA {} {CANNOT_COMPUTE}", printable(id))));
+        open.is_empty()
     })
 }
 
@@ -97,18 +113,19 @@ impl Posed<'_> {
     }
 }
 
-/// The lines to print, and whether they answer everything.
+/// The same for an examination without formulas.
 pub fn examine(
     model: &Model,
     examination: Examination,
     options: &Options,
     tuning: Tuning,
     budget: &Budget,
-) -> (Vec<String>, bool) {
+    say: &dyn Fn(&str),
+) -> bool {
     let lines = with_subject(model, Sight::Conditions, tuning, budget, |subject| {
         let subject = subject.ok()?;
         let (question, yes): (Box<dyn Question>, _) = match examination {
-            Examination::StateSpace => return state_space(subject),
+            Examination::StateSpace => return state_space(subject, options),
             Examination::ReachabilityDeadlock => (Box::new(NeverEnds(subject)), Verdict::Violated),
             Examination::Liveness => (question(Check::Live, subject), Verdict::Holds),
             Examination::QuasiLiveness => (question(Check::NoDeadTransitions, subject), Verdict::Holds),
@@ -122,26 +139,28 @@ pub fn examine(
         let truth = if verdict == yes { "TRUE" } else { "FALSE" };
         (verdict != Verdict::Unknown).then(|| vec![format!("FORMULA {examination:?} {truth} {}", techniques(&method))])
     });
-    lines.map_or((vec!["CANNOT_COMPUTE".into()], false), |lines| (lines, true))
+    say(&lines.as_ref().map_or(CANNOT_COMPUTE.into(), |lines| lines.join("\n")));
+    lines.is_some()
 }
 
 fn techniques(method: &Method) -> String {
     format!("TECHNIQUES {}", method.contest_keywords())
 }
 
-fn state_space(subject: Subject) -> Option<Vec<String>> {
-    let census = Census::take(subject);
-    let in_place = census.observations.peaks[..subject.model.places.len()].iter().max().copied().unwrap_or(0);
-    let figures = [
-        ("STATES", census.states.into()),
-        ("TRANSITIONS", census.observations.edges.into()),
-        ("MAX_TOKEN_IN_PLACE", in_place.into()),
-        ("MAX_TOKEN_PER_MARKING", census.observations.peak_total),
-    ];
-    let is_infinite = census.pump.as_ref().is_some_and(|pump| bounded::explain(subject, pump).is_ok());
-    let line = |(name, value): (&str, u128)| {
-        let value = if is_infinite { "+inf".into() } else { value.to_string() };
-        format!("STATE_SPACE {name} {value} {}", techniques(&Technique::Enumeration.into()))
-    };
-    (is_infinite || census.shortfall.is_none()).then(|| figures.map(line).into())
+fn state_space(subject: Subject, options: &Options) -> Option<Vec<String>> {
+    let may_use_diagrams = options.reduce && options.max_states.is_none();
+    let (values, technique) =
+        match if may_use_diagrams { count(subject) } else { Census::take(subject).into_counts(subject) } {
+            Ok(Counts { states, edges, bounds, peak_total, technique }) => {
+                let in_place = bounds.into_iter().max().unwrap_or(0);
+                ([states.to_string(), edges.to_string(), in_place.to_string(), peak_total.to_string()], technique)
+            }
+            Err(census) => {
+                bounded::explain(subject, &census.pump?).ok()?;
+                (["+inf"; 4].map(String::from), Technique::Enumeration)
+            }
+        };
+    let names = ["STATES", "TRANSITIONS", "MAX_TOKEN_IN_PLACE", "MAX_TOKEN_PER_MARKING"];
+    let line = |(name, value)| format!("STATE_SPACE {name} {value} {}", techniques(&technique.into()));
+    Some(names.into_iter().zip(values).map(line).collect())
 }

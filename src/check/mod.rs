@@ -17,9 +17,9 @@ use std::cell::LazyCell;
 
 pub use self::contest::Examination;
 use self::docket::{Docket, Growth, Pass};
-pub use self::explore::explore;
 #[cfg(feature = "cluster")]
 pub use self::explore::explore_by;
+pub use self::explore::{explore, explore_symbolically};
 use self::items::items;
 use self::notes::Notes;
 use crate::budget::Budget;

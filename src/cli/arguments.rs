@@ -67,11 +67,16 @@ pub enum Command {
     /// Show the verdicts, findings and worst-case times that have changed
     #[command(after_help = DIFF_EXAMPLES)]
     Diff(Box<DiffArguments>),
-    /// Count every state of a model, with no reduction
-    #[command(after_help = "Example:\n  gwcheck explore net.pnml --threads 8 --max-memory 16G")]
+    /// Count every state of a model
+    #[command(
+        after_help = "Examples:\n  gwcheck explore net.pnml --threads 8 --max-memory 16G\n  gwcheck explore net.pnml --symbolic"
+    )]
     Explore {
         /// A model, or - for standard input
         file: PathBuf,
+        /// Count with decision diagrams, which need not visit the states one by one
+        #[arg(long, conflicts_with_all = ["max_states", "hosts"])]
+        symbolic: bool,
         #[command(flatten)]
         reading: Reading,
         #[command(flatten)]
@@ -130,16 +135,25 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Answer an examination of the Model Checking Contest
     #[command(after_help = "Example:\n  gwcheck mcc Kanban-PT-00005 StateSpace")]
-    Mcc {
-        /// The folder that holds model.pnml and the formula files
-        dir: PathBuf,
-        examination: Examination,
-        /// Decide by plain enumeration
-        #[arg(long)]
-        no_reduce: bool,
-        #[command(flatten)]
-        limits: Limits,
-    },
+    Mcc(ContestArguments),
+}
+
+#[derive(Args)]
+pub struct ContestArguments {
+    /// The folder that holds model.pnml and the formula files
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+    /// It is needed, here or in the environment
+    #[arg(env = "BK_EXAMINATION", hide_env_values = true)]
+    pub examination: Option<Examination>,
+    /// Decide by plain enumeration
+    #[arg(long)]
+    pub no_reduce: bool,
+    /// The time after which the contest ends the process, unless --timeout is given
+    #[arg(long, env = "BK_TIME_CONFINEMENT", hide_env_values = true, value_name = "SECONDS", value_parser = parse_seconds)]
+    pub confinement: Option<Duration>,
+    #[command(flatten)]
+    pub limits: Limits,
 }
 
 #[derive(Args)]

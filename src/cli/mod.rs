@@ -2,6 +2,7 @@
 
 mod arguments;
 mod batch;
+mod contest;
 mod diff;
 mod formats;
 mod output;
@@ -17,20 +18,14 @@ use clap::{CommandFactory, Parser};
 use self::arguments::{Arguments, Command};
 use self::batch::Order;
 use self::output::{protect_inputs, warn};
-use self::progress::{catch_signals, with_progress};
 use crate::batch::files::{Input, load_models};
-use crate::batch::{Share, Task, thread_pool};
-use crate::budget::Watchdog;
-use crate::check::contest::{self, Examination};
+use crate::batch::{Task, thread_pool};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::gate::Projects;
 use crate::model::Model;
 use crate::options::Options;
-use crate::read;
 use crate::report::{ModelReport, Report, Status};
 use crate::write::{self, Target};
-
-const CANNOT_COMPUTE: &str = "CANNOT_COMPUTE";
 
 /// Runs the `gwcheck` command on the process's arguments.
 pub fn run_command_line() -> ExitCode {
@@ -42,8 +37,8 @@ pub fn run_command_line() -> ExitCode {
         Command::Diff(arguments) if let Some(threads) = worker => {
             batch::serve(threads, Task::Check, &arguments.asking.options())
         }
-        Command::Explore { reading, limits, .. } if let Some(threads) = worker => {
-            batch::serve(threads, Task::Explore, &reading.apply(limits.options(None)))
+        Command::Explore { symbolic, reading, limits, .. } if let Some(threads) = worker => {
+            batch::serve(threads, exploring(symbolic), &reading.apply(limits.options(None)))
         }
         Command::Check(arguments) => batch::run(&Order {
             paths: &arguments.paths,
@@ -57,9 +52,9 @@ pub fn run_command_line() -> ExitCode {
             cluster: &arguments.cluster,
         }),
         Command::Diff(arguments) => diff::run(&arguments),
-        Command::Explore { file, reading, writing, limits, cluster } => batch::run(&Order {
+        Command::Explore { file, symbolic, reading, writing, limits, cluster } => batch::run(&Order {
             paths: &[file],
-            task: Task::Explore,
+            task: exploring(symbolic),
             options: &reading.apply(limits.options(None)),
             projects: &Projects::default(),
             writing: &writing,
@@ -79,9 +74,7 @@ pub fn run_command_line() -> ExitCode {
             convert(&file, to, output.as_deref(), &reading.apply(Options::default()))
         }
         Command::Generate { family, size, output } => write_text(&family.generate(size as usize), output.as_deref()),
-        Command::Mcc { dir, examination, no_reduce, limits } => {
-            run_contest(&dir, examination, &Options { reduce: !no_reduce, ..limits.options(None) })
-        }
+        Command::Mcc(arguments) => contest::run(&arguments),
     };
     let status = status.unwrap_or_else(|error| {
         let path = error.location.as_ref().map_or("gwcheck".into(), |location| location.file.clone());
@@ -89,6 +82,10 @@ pub fn run_command_line() -> ExitCode {
         Status::Error
     });
     status.exit_code().into()
+}
+
+fn exploring(is_symbolic: bool) -> Task {
+    if is_symbolic { Task::Count } else { Task::Explore }
 }
 
 fn write_text(text: &str, file: Option<&Path>) -> Fallible<Status> {
@@ -116,35 +113,4 @@ fn load(path: &Path, options: &Options) -> Fallible<Model> {
         return Diagnostic::error("usage", message).fail();
     };
     Ok(model)
-}
-
-fn run_contest(folder: &Path, examination: Examination, options: &Options) -> Fallible<Status> {
-    let share = Share::whole(options);
-    let pool = thread_pool(share.threads)?;
-    let watchdog = Watchdog::start(|overdraft| {
-        if overdraft.is_some() {
-            let _ = writeln!(std::io::stdout(), "{CANNOT_COMPUTE}");
-            signal_hook::low_level::exit(Status::Unknown.exit_code().into());
-        }
-    });
-    let (lines, is_complete) = with_progress(|supervision| {
-        catch_signals(supervision);
-        let budget = &share.budget(supervision);
-        let examine = || -> Fallible<_> {
-            let model = load(&folder.join("model.pnml"), options)?;
-            let model = model.without_data();
-            model.diagnostics.iter().for_each(warn);
-            let read_tasks = |file| read::contest::tasks(&read::open(&folder.join(file))?, &model, examination.logic());
-            let tasks = examination.file().map(read_tasks).transpose()?;
-            let _reserved = share.reserve(&model, budget);
-            Ok(match &tasks {
-                Some(tasks) => contest::solve(&model, tasks, options, share.tuning(), budget),
-                None => contest::examine(&model, examination, options, share.tuning(), budget),
-            })
-        };
-        let outcome = watchdog.watch(budget, || pool.install(|| budget.required(examine)));
-        outcome.unwrap_or_else(|_| Ok((vec![CANNOT_COMPUTE.into()], false)))
-    })?;
-    output::write_to(None, |out| lines.iter().try_for_each(|line| writeln!(out, "{line}")))?;
-    Ok(if is_complete { Status::Ok } else { Status::Unknown })
 }

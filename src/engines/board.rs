@@ -35,13 +35,24 @@ struct Entry {
     claim: Option<Claim>,
     /// The entry for whose sake it is here.
     owner: usize,
-    /// `None` once it is set: the claim was decided elsewhere.
-    outcome: OnceLock<Option<Outcome>>,
+    outcome: OnceLock<Outcome>,
+    /// The claim is known to be false, although that may not answer the question.
+    is_refuted: AtomicBool,
+    /// It was decided elsewhere.
+    is_withdrawn: AtomicBool,
+}
+
+/// Is told of each answer as soon as there is one, perhaps more than once.
+#[derive(Clone, Copy)]
+pub struct Audience<'q> {
+    pub budget: &'q Budget,
+    pub hear: &'q (dyn Fn(usize, &Ruling) + Sync),
 }
 
 /// The first entries belong to the questions. The others are lemmas: invariants that would help with those.
 pub struct Board<'q> {
     pub questions: &'q [&'q dyn Question],
+    pub audience: Option<Audience<'q>>,
     entries: Vec<Entry>,
     /// Of the original.
     fired: ByRule<AtomicBool>,
@@ -58,6 +69,7 @@ impl<'q> Board<'q> {
         let fired = net.rules.iter().map(|_| AtomicBool::new(false)).collect();
         let mut board = Self {
             questions,
+            audience: None,
             entries: Vec::new(),
             fired,
             durations: Mutex::default(),
@@ -86,8 +98,8 @@ impl<'q> Board<'q> {
     }
 
     fn add(&mut self, claim: Option<Claim>, owner: usize) {
-        let outcome = if claim.is_some() { OnceLock::new() } else { OnceLock::from(None) };
-        self.entries.push(Entry { claim, owner, outcome });
+        let is_withdrawn = claim.is_none().into();
+        self.entries.push(Entry { claim, owner, outcome: OnceLock::new(), is_refuted: false.into(), is_withdrawn });
     }
 
     /// For an entry that is open, or once was.
@@ -95,9 +107,19 @@ impl<'q> Board<'q> {
         self.entries[index].claim.as_ref().expect("an entry without a claim is never open")
     }
 
+    /// Whether it still lacks an answer.
+    pub fn is_wanted(&self, index: usize) -> bool {
+        let is_unanswered = |entry: &Entry| entry.outcome.get().is_none() && !entry.is_withdrawn.load(Relaxed);
+        is_unanswered(&self.entries[index]) && is_unanswered(&self.entries[self.entries[index].owner])
+    }
+
+    pub fn wanted(&self) -> impl Iterator<Item = usize> {
+        (0..self.entries.len()).filter(|&index| self.is_wanted(index))
+    }
+
+    /// Whether work on its claim can give that answer.
     pub fn is_open(&self, index: usize) -> bool {
-        let entry = &self.entries[index];
-        entry.outcome.get().is_none() && self.entries[entry.owner].outcome.get().is_none()
+        self.is_wanted(index) && !self.entries[index].is_refuted.load(Relaxed)
     }
 
     pub fn open(&self) -> impl Iterator<Item = usize> {
@@ -106,13 +128,11 @@ impl<'q> Board<'q> {
 
     /// What was posted for an entry, if that answers its question.
     pub fn outcome(&self, index: usize) -> Option<&Outcome> {
-        let outcome = self.entries[index].outcome.get()?.as_ref()?;
-        let needs_proof = self.questions.get(index).is_some_and(|question| question.is_weaker_than_claim());
-        (!needs_proof || self.is_proved(index)).then_some(outcome)
+        self.entries[index].outcome.get()
     }
 
     pub fn is_proved(&self, index: usize) -> bool {
-        matches!(self.entries[index].outcome.get(), Some(Some(Outcome { finding: Finding::Proved, .. })))
+        matches!(self.entries[index].outcome.get(), Some(Outcome { finding: Finding::Proved, .. }))
     }
 
     /// Whether it is proved that no state satisfies the query.
@@ -131,7 +151,19 @@ impl<'q> Board<'q> {
 
     /// The first to settle a claim wins.
     pub fn settle(&self, index: usize, finding: Finding, method: Method) {
-        self.entries[index].outcome.get_or_init(|| Some(Outcome { finding, method }));
+        let (entry, question) = (&self.entries[index], self.questions.get(index));
+        if question.is_some_and(|question| !question.is_answered_by(&finding)) {
+            entry.is_refuted.store(true, Relaxed);
+        } else if !entry.is_withdrawn.load(Relaxed) {
+            let outcome = entry.outcome.get_or_init(|| Outcome { finding, method });
+            if let Some((audience, &question)) = self.audience.zip(question) {
+                self.announce(index, &outcome.ruling(question, audience.budget));
+            }
+        }
+    }
+
+    pub fn announce(&self, index: usize, ruling: &Ruling) {
+        self.audience.iter().for_each(|audience| (audience.hear)(index, ruling));
     }
 
     pub fn durations(&self) -> MutexGuard<'_, Durations> {
@@ -160,7 +192,7 @@ impl<'q> Board<'q> {
 
     /// No engine need work on it any longer.
     pub fn withdraw(&self, index: usize) {
-        self.entries[index].outcome.get_or_init(|| None);
+        self.entries[index].is_withdrawn.store(true, Relaxed);
     }
 
     pub fn note_fired(&self, rules: impl IntoIterator<Item = RuleId>) {

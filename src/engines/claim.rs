@@ -83,6 +83,8 @@ pub enum Finding {
     /// After the path these can never fire again. There may be more.
     Lost(Path, Vec<TransitionId>),
     Temporal(Conclusion),
+    /// The most that the sum can be which the question asks about.
+    Maximum(i128),
 }
 
 impl Finding {

@@ -52,12 +52,14 @@ impl StateSpace for Explored<'_> {
     }
 
     fn cut_off_from(&self, target: Target) -> Found {
+        let cut_off_from =
+            |targets| self.space.first_cut_off_from(targets)?.map(|spot| self.space.path_to_spot(&spot)).transpose();
         let path = match target {
             Target::Start => self.space.path_of_no_return()?,
             Target::Ending(query) => {
-                let endings = self.space.matching_endings(&Query::all([Query::Ending, query.clone()]))?;
-                self.space.first_cut_off_from(endings)?.map(|spot| self.space.path_to_spot(&spot)).transpose()?
+                cut_off_from(self.space.matching_endings(&Query::all([Query::Ending, query.clone()]))?)?
             }
+            Target::State(query) => cut_off_from(self.space.matching(std::slice::from_ref(query))?.remove(0))?,
         };
         Ok(path.map(Finding::Doomed))
     }
@@ -93,7 +95,10 @@ pub struct Census {
 
 impl Census {
     pub fn take(subject: Subject) -> Self {
-        let space = subject.explorer.enumerate(Plan::new(Purpose::Count), |_| false);
+        Self::of(subject, subject.explorer.enumerate(Plan::new(Purpose::Count), |_| false))
+    }
+
+    pub fn of(subject: Subject, space: Space) -> Self {
         Self {
             shortfall: (!space.is_complete()).then(|| undecided::reason(subject, &space, Inconclusive::Incomplete)),
             states: space.states,

@@ -16,6 +16,7 @@ pub enum Technique {
     Enumeration,
     #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
     DistributedEnumeration,
+    Diagrams,
     StubbornSets,
     StateEquation,
     Invariants,
@@ -41,6 +42,7 @@ impl Technique {
             Self::Reduction => ("reduction", "STRUCTURAL_REDUCTION"),
             Self::Enumeration => (ENUMERATION, "EXPLICIT PARALLEL_PROCESSING STATE_COMPRESSION"),
             Self::DistributedEnumeration => ("distributed enumeration", "EXPLICIT PARALLEL_PROCESSING"),
+            Self::Diagrams => ("decision diagrams", "DECISION_DIAGRAMS PARALLEL_PROCESSING"),
             Self::StubbornSets => ("stubborn sets", "EXPLICIT STUBBORN_SETS"),
             Self::StateEquation => ("the state equation", "LINEAR_PROGRAMMING"),
             Self::Invariants => ("invariants", "TOPOLOGICAL"),

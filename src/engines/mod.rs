@@ -4,7 +4,9 @@ mod board;
 mod claim;
 #[cfg(feature = "cluster")]
 pub mod cluster;
+mod counting;
 mod derived;
+pub mod diagrams;
 #[cfg(feature = "cluster")]
 pub mod distributed;
 mod explicit;
@@ -35,6 +37,7 @@ use std::time::Duration;
 #[cfg(feature = "internals")]
 pub use self::board::{Board, Outcome};
 pub use self::claim::{Claim, Finding};
+pub use self::counting::count;
 pub use self::explored::{Census, Explored};
 #[cfg(feature = "internals")]
 pub use self::fragments::Fragments;
@@ -45,12 +48,12 @@ pub use self::method::{Method, Technique};
 #[cfg(feature = "internals")]
 pub use self::periods::{Polling, Reminders};
 #[cfg(feature = "internals")]
-pub use self::portfolio::Portfolio;
+pub use self::portfolio::{Portfolio, unfold};
 pub use self::problem::{Conclusion, Problem, Tail, Trail};
 pub use self::question::{Answer, Decision, Question, Ruling};
 #[cfg(feature = "internals")]
 pub use self::scheduler::INQUIRE;
-pub use self::scheduler::inquire;
+pub use self::scheduler::{inquire, inquire_aloud};
 pub use self::state_space::{StateSpace, Target};
 #[cfg(feature = "internals")]
 pub use self::untimed::Untimed;

@@ -2,6 +2,7 @@
 //!
 //! Every engine gets a short time, then a longer one, and so on, so the cheapest that works wins.
 //! At first all claims share one reduced net; those that resist each get their own, which is smaller.
+//! Decision diagrams work on all claims at once. They join when the quick tries have failed, and then get most of the time.
 
 use std::cell::OnceCell;
 use std::collections::VecDeque;
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::board::Board;
 use super::claim::Claim;
+use super::diagrams::{Diagrams, System};
 use super::explicit::ReducedEnumeration;
 use super::prove::prover::Prover;
 use super::reduce::{Unfolding, skeleton};
@@ -29,6 +31,10 @@ const PATIENCE: Duration = Duration::from_millis(300);
 const CONTEST_PATIENCE: Duration = Duration::from_secs(10);
 /// For the proof that lets data be unfolded.
 const UNFOLDING_TIME: Duration = Duration::from_millis(150);
+/// What the teams spend before the diagrams join, and how many times as much those get from then on.
+const TEAMS_ALONE: Duration = Duration::from_millis(60);
+const DIAGRAM_SHARES: u32 = 3;
+const LEAST_DIAGRAM_SLICE: Duration = Duration::from_millis(20);
 
 type Engines<'a> = Vec<Box<dyn Engine + 'a>>;
 
@@ -48,6 +54,8 @@ struct Team<'a> {
     /// `None` until its first turn, since a view takes time to make.
     engines: Option<Engines<'a>>,
     slice: Duration,
+    /// How long its last turn took.
+    took: Duration,
     /// After its first turn, each of its claims gets a team of its own.
     splits_up: bool,
 }
@@ -58,6 +66,9 @@ pub struct Portfolio<'a> {
     purpose: Purpose,
     unfolding: OnceCell<Option<Arc<Unfolding>>>,
     teams: VecDeque<Team<'a>>,
+    /// It is set at their first turn, and is `None` if they have no more.
+    diagrams: OnceCell<Option<Diagrams<'a>>>,
+    spent_on_diagrams: Duration,
     pub spent: Duration,
 }
 
@@ -67,25 +78,86 @@ impl<'a> Portfolio<'a> {
             board.open().partition(|&index| matches!(board.claim(index), Claim::Temporal(_)));
         let on_the_fly: Engines = vec![Box::new(OnTheFly { explorer, board, formulas: formulas.clone() })];
         let teams = [
-            Team { claims: formulas, engines: Some(on_the_fly), slice: FIRST_SLICE / GROWTH, splits_up: false },
-            Team { claims: others, engines: None, slice: FIRST_SLICE, splits_up: true },
+            Team {
+                claims: formulas,
+                took: Duration::ZERO,
+                engines: Some(on_the_fly),
+                slice: FIRST_SLICE / GROWTH,
+                splits_up: false,
+            },
+            Team { claims: others, took: Duration::ZERO, engines: None, slice: FIRST_SLICE, splits_up: true },
         ];
-        Self { explorer, board, purpose, unfolding: OnceCell::new(), teams: teams.into(), spent: Duration::ZERO }
+        // A diagram has all states at once, so it cannot stop at a number of them.
+        let diagrams = if explorer.budget.max_states.is_some() { None.into() } else { OnceCell::new() };
+        let (spent, spent_on_diagrams) = Default::default();
+        Self {
+            explorer,
+            board,
+            purpose,
+            unfolding: OnceCell::new(),
+            teams: teams.into(),
+            diagrams,
+            spent_on_diagrams,
+            spent,
+        }
+    }
+
+    /// About how many states the net is known to have.
+    pub fn min_states(&self) -> f64 {
+        self.diagrams.get().and_then(Option::as_ref).map_or(0.0, |diagrams| diagrams.min_states)
+    }
+
+    /// For a net that is known to have no end of states.
+    pub fn dismiss_diagrams(&mut self) {
+        self.diagrams = None.into();
     }
 
     /// Goes on until all is decided, nothing is left to try, or the time spent would pass `allowance`.
     pub fn work(&mut self, allowance: Duration) {
-        while self.explorer.budget.check().is_ok()
-            && let Some(mut team) = self.teams.pop_front_if(|team| self.spent + 2 * team.slice <= allowance)
-        {
-            let began = Instant::now();
-            team.claims.retain(|&index| self.board.is_open(index));
-            if !team.claims.is_empty() {
-                let status = self.take_turn(&mut team);
-                self.queue_again(team, status);
+        while self.explorer.budget.check().is_ok() {
+            let (began, left) = (Instant::now(), allowance.saturating_sub(self.spent));
+            if let Some(slice) = self.slice_for_diagrams() {
+                if slice > left {
+                    return;
+                }
+                self.take_diagrams_turn(slice);
+                self.spent_on_diagrams += began.elapsed();
+            } else if let Some(mut team) = self.teams.pop_front_if(|team| 2 * team.slice <= left) {
+                team.claims.retain(|&index| self.board.is_open(index));
+                if !team.claims.is_empty() {
+                    let status = self.take_turn(&mut team);
+                    self.queue_again(Team { took: began.elapsed(), ..team }, status);
+                }
+            } else {
+                return;
             }
             self.spent += began.elapsed();
         }
+    }
+
+    /// `None` unless it is their turn.
+    fn slice_for_diagrams(&self) -> Option<Duration> {
+        // They get their share of a team's turn before it, as the time may be up after it.
+        let next_turn = self.teams.front().map_or(Duration::ZERO, |team| team.took * GROWTH);
+        let earned = (self.spent - self.spent_on_diagrams + next_turn).saturating_sub(TEAMS_ALONE) * DIAGRAM_SHARES;
+        let slice = LEAST_DIAGRAM_SLICE.max(self.spent_on_diagrams / 4);
+        let is_due = self.teams.is_empty() || self.spent_on_diagrams < earned;
+        (is_due && !matches!(self.diagrams.get(), Some(None)) && self.board.wanted().next().is_some()).then_some(slice)
+    }
+
+    fn take_diagrams_turn(&mut self, slice: Duration) {
+        let mut diagrams = self.diagrams.take().unwrap_or_else(|| self.new_diagrams());
+        diagrams.take_if(|diagrams| diagrams.resume(slice) == Status::Finished);
+        self.diagrams = diagrams.into();
+    }
+
+    pub fn new_diagrams(&self) -> Option<Diagrams<'a>> {
+        let system = System::of(self.explorer.net, || self.unfolding().cloned())?;
+        Some(Diagrams::new(self.explorer, self.board, system))
+    }
+
+    fn unfolding(&self) -> Option<&Arc<Unfolding>> {
+        self.unfolding.get_or_init(|| unfold(self.explorer).map(Arc::new)).as_ref()
     }
 
     fn take_turn(&self, team: &mut Team<'a>) -> Status {
@@ -104,7 +176,8 @@ impl<'a> Portfolio<'a> {
         let slice = team.slice * GROWTH;
         let patience = if self.purpose == Purpose::Hunt { CONTEST_PATIENCE } else { PATIENCE };
         if team.splits_up {
-            let alone = |index| Team { claims: vec![index], engines: None, slice, splits_up: false };
+            let alone =
+                |index| Team { claims: vec![index], took: Duration::ZERO, engines: None, slice, splits_up: false };
             self.teams.extend(team.claims.into_iter().map(alone));
         } else if status == Status::Unfinished || (status == Status::OpenEnded && slice <= patience) {
             self.teams.push_back(Team { slice, ..team });
@@ -119,24 +192,10 @@ impl<'a> Portfolio<'a> {
     }
 
     fn view(&self, claims: &[usize], solver_time: Duration) -> Arc<View<'a>> {
-        let Explorer { net, budget, .. } = self.explorer;
-        let unfold = || Unfolding::new(net, budget, |places| self.are_one_safe(places)).map(Arc::new);
         let view = View::of_original(self.explorer, self.board, claims, self.purpose);
-        Arc::new(match self.unfolding.get_or_init(unfold) {
-            Some(unfolding) => view.reduced(unfolding, &budget.part(solver_time)),
+        Arc::new(match self.unfolding() {
+            Some(unfolding) => view.reduced(unfolding, &self.explorer.budget.part(solver_time)),
             None => view,
-        })
-    }
-
-    /// Proves it with every condition taken as true. If all places are safe, that is the easier proof.
-    fn are_one_safe(&self, places: &[PlaceId]) -> bool {
-        let Explorer { net, budget, .. } = self.explorer;
-        let Some(skeleton) = skeleton(net) else { return false };
-        let skeleton = Net::plain(skeleton, budget);
-        [Vec::from_iter(net.model().places.indices()), places.to_vec()].into_iter().any(|places| {
-            let board = Board::for_lemma(Claim::OneSafe(places.into_iter().map(CounterId::from).collect()), &skeleton);
-            Portfolio::new(Explorer { net: &skeleton, ..self.explorer }, &board, Purpose::Check).work(UNFOLDING_TIME);
-            board.is_proved(0)
         })
     }
 
@@ -155,6 +214,21 @@ impl<'a> Portfolio<'a> {
             _ => _ = StubbornSearch(view).resume(AMPLE),
         }
     }
+}
+
+pub fn unfold(explorer: Explorer) -> Option<Unfolding> {
+    Unfolding::new(explorer.net, explorer.budget, |places| are_one_safe(explorer, places))
+}
+
+/// Proves it with every condition taken as true. If all places are safe, that is the easier proof.
+fn are_one_safe(explorer: Explorer, places: &[PlaceId]) -> bool {
+    let Some(skeleton) = skeleton(explorer.net) else { return false };
+    let skeleton = Net::plain(skeleton, explorer.budget);
+    [Vec::from_iter(explorer.net.model().places.indices()), places.to_vec()].into_iter().any(|places| {
+        let board = Board::for_lemma(Claim::OneSafe(places.into_iter().map(CounterId::from).collect()), &skeleton);
+        Portfolio::new(Explorer { net: &skeleton, ..explorer }, &board, Purpose::Check).work(UNFOLDING_TIME);
+        board.is_proved(0)
+    })
 }
 
 /// Two engines that need one thread each.

@@ -5,6 +5,7 @@ use super::explored::Explored;
 use super::method::{Method, Technique};
 use super::state_space::StateSpace;
 use crate::explain::Inconclusive;
+use crate::net::CounterId;
 use crate::net::packed::Watch;
 use crate::report::{Evidence, Verdict};
 use crate::space::Glance;
@@ -69,9 +70,19 @@ pub trait Question: Sync {
         false
     }
 
-    /// Whether the claim is stronger than the question, so that only a proof of it counts.
-    fn is_weaker_than_claim(&self) -> bool {
-        false
+    /// The answer that the enumeration's having [seen enough](Self::is_evident) gives, if it needs no evidence.
+    fn evident_answer(&self) -> Option<Answer> {
+        None
+    }
+
+    /// Where the claim is stronger than the question, not all that refutes it counts.
+    fn is_answered_by(&self, _: &Finding) -> bool {
+        true
+    }
+
+    /// The sum of which it asks for the [`Finding::Maximum`], if it does.
+    fn wanted_maximum(&self) -> Option<&[(CounterId, i64)]> {
+        None
     }
 }
 

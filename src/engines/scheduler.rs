@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::board::Board;
+use super::board::{Audience, Board};
 use super::claim::{Claim, Finding};
 use super::explicit::Enumeration;
 use super::explored::Explored;
@@ -45,8 +45,24 @@ pub fn inquire(
     also: impl FnOnce() -> Vec<Watch>,
     review: impl FnOnce(&Explored),
 ) -> Inquiry {
-    let board = Board::new(brief.questions, subject.net());
-    let mut scheduler = Scheduler::new(subject, brief, &board);
+    schedule(subject, brief, &Board::new(brief.questions, subject.net()), also, review)
+}
+
+/// `hear` is told of the answers as they are found, each with the index of its question.
+pub fn inquire_aloud(subject: Subject, brief: &Brief, hear: &(dyn Fn(usize, &Ruling) + Sync)) -> Inquiry {
+    let mut board = Board::new(brief.questions, subject.net());
+    board.audience = Some(Audience { budget: subject.budget(), hear });
+    schedule(subject, brief, &board, Vec::new, |_| ())
+}
+
+fn schedule(
+    subject: Subject,
+    brief: &Brief,
+    board: &Board,
+    also: impl FnOnce() -> Vec<Watch>,
+    review: impl FnOnce(&Explored),
+) -> Inquiry {
+    let mut scheduler = Scheduler::new(subject, brief, board);
     scheduler.let_portfolio_go_first();
     if brief.wants_all_states || !board.is_answered() {
         let explored = scheduler.take_turns(also());
@@ -86,13 +102,18 @@ impl<'a> Scheduler<'a> {
         self.allow(self.portfolio.spent.saturating_add(time));
     }
 
+    /// For the enumeration to visit in the memory that it has.
+    fn are_too_many(&self, states: f64) -> bool {
+        states * MIN_BYTES_PER_STATE > self.subject.budget().max_bytes as f64
+    }
+
     fn let_portfolio_go_first(&mut self) {
         if !self.brief.reduce {
             return;
         }
         let (net, states) = (self.subject.net(), min_states(self.subject.net()));
         let cost_of = |states: usize| TIME_PER_EDGE.mul_f64(states as f64 * net.rules.len() as f64);
-        if states * MIN_BYTES_PER_STATE > self.subject.budget().max_bytes as f64 {
+        if self.are_too_many(states) {
             self.allow(Duration::MAX);
         } else if states > self.subject.explorer.tuning.small as f64 {
             self.allow(HEAD_START);
@@ -119,6 +140,9 @@ impl<'a> Scheduler<'a> {
         while enumeration.resume(Duration::ZERO) == Status::Unfinished {
             let enumerating = began.elapsed().saturating_sub(self.portfolio.spent - head_start);
             self.allow(HEAD_START + enumerating - enumerating.min(SHORT_ENUMERATION).mul_f64(0.6));
+            if self.are_too_many(self.portfolio.min_states()) {
+                self.allow(Duration::MAX);
+            }
             if enumeration.unanswered().all(|index| !self.wants_times() && board.outcome(index).is_some()) {
                 break;
             }
@@ -151,6 +175,9 @@ impl<'a> Scheduler<'a> {
         let (space, board, questions) = (&explored.space, self.board, self.brief.questions);
         (self.inquiry.states, self.inquiry.edges) = (space.states, space.observations.edges);
         (self.inquiry.is_complete, self.inquiry.has_pump) = (space.is_complete(), space.pump.is_some());
+        if space.pump.is_some() || matches!(space.end, End::Runaway(_)) {
+            self.portfolio.dismiss_diagrams();
+        }
         // A small space has the better traces, so it also gets the questions that are answered already.
         let is_small = space.is_complete() && explored.is_small();
         let is_wanted = |index: &usize| is_small || board.outcome(*index).is_none();
@@ -177,6 +204,7 @@ impl<'a> Scheduler<'a> {
         for (index, ruling) in rulings {
             if ruling.verdict != Verdict::Unknown {
                 self.board.withdraw(index);
+                self.board.announce(index, &ruling);
             }
             self.examined[index] = Some(ruling);
         }

@@ -13,6 +13,8 @@ pub type Found<T = Finding> = Result<Option<T>, Inconclusive>;
 pub enum Target<'q> {
     /// An ending that satisfies the query.
     Ending(&'q Query),
+    /// A state that satisfies the query.
+    State(&'q Query),
     /// The state in which it began.
     Start,
 }

@@ -22,6 +22,7 @@ pub use self::elements::Owner;
 pub use self::formula::{Comparison, Formula, Happening, MAX_OPERATORS, Pairing, Property, Requirement, Runs, Steps};
 pub use self::goal::{Finals, Goal, GoalKind};
 pub use self::ids::{ByPlace, ByTransition, CounterId, PlaceId, TransitionId};
+pub use self::names::{Colouring, Family};
 pub use self::query::Query;
 pub use self::semantics::{CapacityRule, FinishRule, TokenKind};
 pub use self::timing::{Duration, Event, LONGEST, MILLISECOND, SECOND, Time, Trigger, from_seconds, in_seconds};
@@ -78,6 +79,8 @@ pub struct Model {
     pub allowances: Vec<Allowance>,
     /// What belongs to an element beyond its start tag and its arcs: its content, and its settings.
     pub extents: Vec<(Span, Owner)>,
+    /// If it is the unfolding of a coloured net.
+    pub colouring: Option<Box<Colouring>>,
     names: names::Names,
 }
 
@@ -179,6 +182,7 @@ impl Model {
             diagnostics: Vec::new(),
             allowances: Vec::new(),
             extents: Vec::new(),
+            colouring: None,
             names: names::Names::default(),
         }
     }
@@ -243,6 +247,9 @@ impl Model {
     }
 
     pub fn roles(&self) -> ByPlace<Role> {
+        if let Some(colouring) = &self.colouring {
+            return colouring.roles.clone();
+        }
         let mut roles = self.by_place(Role::default());
         for touch in self.transitions.iter().flat_map(Transition::touches) {
             let role = &mut roles[touch.place];

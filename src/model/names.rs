@@ -1,11 +1,11 @@
-//! Finds places and transitions by name.
+//! Finds places and transitions by name, and the nodes that those of a coloured net were unfolded to.
 
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 use index_vec::Idx;
 
-use super::{Model, PlaceId, Transition, TransitionId};
+use super::{ByPlace, Model, PlaceId, Role, Transition, TransitionId};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::source::Span;
 use crate::xpath::Expression;
@@ -15,6 +15,35 @@ use crate::xpath::Expression;
 pub struct Names {
     places: OnceLock<HashMap<String, PlaceId>>,
     transitions: OnceLock<HashMap<String, TransitionId>>,
+}
+
+/// A place or transition of a coloured net.
+#[derive(Clone)]
+pub struct Family<Id> {
+    pub id: String,
+    pub name: String,
+    pub span: Span,
+    /// One for each colour or binding that can occur, so perhaps none.
+    pub members: Vec<Id>,
+}
+
+#[derive(Clone, Default)]
+pub struct Colouring {
+    pub places: Vec<Family<PlaceId>>,
+    pub transitions: Vec<Family<TransitionId>>,
+    /// Each has that of its coloured place, so a colour that nothing takes does not pass for a final place.
+    pub roles: ByPlace<Role>,
+}
+
+impl<Id: Clone> Family<Id> {
+    pub fn new(id: &str, name: &str, span: &Span) -> Self {
+        Self { id: id.into(), name: name.into(), span: span.clone(), members: Vec::new() }
+    }
+
+    fn members_of(families: &[Self], name: &str) -> Option<Vec<Id>> {
+        let by_id = families.iter().find(|family| family.id == name);
+        by_id.or_else(|| families.iter().find(|family| family.name == name)).map(|family| family.members.clone())
+    }
 }
 
 /// An ID, and what reports call it.
@@ -36,11 +65,32 @@ impl Model {
 
     /// The place that `name`, written at `span`, refers to. The error costs a look at every name.
     pub fn place_named(&self, name: &str, span: &Span) -> Fallible<PlaceId> {
-        self.find_place(name).ok_or_else(|| unknown("place", name, span, self.place_names()).into())
+        let families = self.colouring.iter().flat_map(|colouring| &colouring.places);
+        self.find_place(name).ok_or_else(|| unknown("place", name, span, self.place_names(), families).into())
     }
 
     pub fn transition_named(&self, name: &str, span: &Span) -> Fallible<TransitionId> {
-        self.find_transition(name).ok_or_else(|| unknown("transition", name, span, self.transition_names()).into())
+        let families = self.colouring.iter().flat_map(|colouring| &colouring.transitions);
+        self.find_transition(name)
+            .ok_or_else(|| unknown("transition", name, span, self.transition_names(), families).into())
+    }
+
+    /// The members of the coloured place with this name.
+    pub fn find_coloured_place(&self, name: &str) -> Option<Vec<PlaceId>> {
+        Family::members_of(&self.colouring.as_ref()?.places, name)
+    }
+
+    pub fn find_coloured_transition(&self, name: &str) -> Option<Vec<TransitionId>> {
+        Family::members_of(&self.colouring.as_ref()?.transitions, name)
+    }
+
+    /// Those, or else the one place with this name.
+    pub fn places_named(&self, name: &str, span: &Span) -> Fallible<Vec<PlaceId>> {
+        self.find_coloured_place(name).map_or_else(|| Ok(vec![self.place_named(name, span)?]), Ok)
+    }
+
+    pub fn transitions_named(&self, name: &str, span: &Span) -> Fallible<Vec<TransitionId>> {
+        self.find_coloured_transition(name).map_or_else(|| Ok(vec![self.transition_named(name, span)?]), Ok)
     }
 
     fn place_names(&self) -> impl Iterator<Item = Spellings<'_>> {
@@ -62,9 +112,20 @@ fn index<'a, Id: Idx>(nodes: impl Iterator<Item = Spellings<'a>>) -> HashMap<Str
     index
 }
 
-fn unknown<'a>(kind: &str, name: &str, span: &Span, nodes: impl Iterator<Item = Spellings<'a>>) -> Diagnostic {
-    let error = Diagnostic::error(&format!("unknown-{kind}"), format!("there is no {kind} `{name}`"));
-    error.at(span).suggest(name, nodes.flat_map(|(id, label)| [id, label]))
+fn unknown<'a, Id: 'a>(
+    kind: &str,
+    name: &str,
+    span: &Span,
+    nodes: impl Iterator<Item = Spellings<'a>>,
+    families: impl Iterator<Item = &'a Family<Id>>,
+) -> Diagnostic {
+    let coloured = Vec::from_iter(families.flat_map(|family| [family.id.as_str(), &family.name]));
+    let error = |message| Diagnostic::error(&format!("unknown-{kind}"), message).at(span);
+    if coloured.contains(&name) {
+        return error(format!("`{name}` is a coloured {kind}, and one of its colours is needed here"));
+    }
+    error(format!("there is no {kind} `{name}`"))
+        .suggest(name, coloured.into_iter().chain(nodes.flat_map(|(id, label)| [id, label])))
 }
 
 impl Transition {

@@ -128,6 +128,20 @@ impl<'m> Net<'m> {
         self.workflow.as_ref()?.running[transition]
     }
 
+    /// Whether it is plain but for arcs that reset a place.
+    pub fn computes_only_resets(&self) -> bool {
+        let is_reset =
+            |(id, rule): (RuleId, &Rule)| !self.has_conditions(rule) && self.resets(id).count() == rule.writes().len();
+        self.counters.iter().all(|counter| counter.is_count()) && self.rules.iter_enumerated().all(is_reset)
+    }
+
+    /// The places that a rule empties, each with the tokens that it then puts there.
+    pub fn resets(&self, rule: RuleId) -> impl Iterator<Item = (CounterId, u64)> {
+        let action = self.rules[rule].action().filter(|_| self.rules[rule].computed.is_some());
+        let touches = action.into_iter().flat_map(|action| self.model().transitions[action.transition].touches());
+        touches.filter(|touch| touch.resets).map(|touch| (touch.place.into(), touch.adds))
+    }
+
     /// The interned values that a `Contents` or `Instances` counter names.
     pub fn list(&self, counter: CounterId, name: u64) -> Ids {
         self.data().list(self.counters[counter], name)

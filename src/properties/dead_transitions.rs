@@ -9,7 +9,9 @@ use crate::source::Span;
 use crate::space::Glance;
 use crate::words;
 
-const MAX_LABELS: usize = 5;
+pub const MAX_LABELS: usize = 5;
+pub const HELP: &str =
+    "if other initial tokens would take this path, all is well; otherwise fix the cause or remove the transition";
 pub const MAY_BE_MORE: &str = "not every state was visited, so there may be more";
 
 pub struct NoDeadTransitions<'a>(pub Subject<'a>);
@@ -135,7 +137,5 @@ fn explain(
         Evidence::new(format!("{} can never fire", words::names(dead.iter().map(|&id| model.transitions[id].name()))));
     evidence.elements = dead.iter().map(|&id| model.transitions[id].id.clone()).collect();
     reasons.into_iter().take(MAX_LABELS).for_each(|(_, span, message)| evidence.label(span, message));
-    evidence.with_help(
-        "if other initial tokens would take this path, all is well; otherwise fix the cause or remove the transition",
-    )
+    evidence.with_help(HELP)
 }

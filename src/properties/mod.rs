@@ -4,6 +4,7 @@ pub mod bounded;
 mod can_finish;
 mod causes;
 mod clean_finish;
+mod coloured;
 pub mod contest;
 pub mod dead_transitions;
 pub mod deadline;
@@ -20,6 +21,9 @@ use crate::explain::Subject;
 use crate::options::Check;
 
 pub fn question<'a>(check: Check, subject: Subject<'a>) -> Box<dyn Question + 'a> {
+    if let Some(question) = coloured::question(check, subject) {
+        return question;
+    }
     match check {
         Check::DeadlockFree => Box::new(deadlock::DeadlockFree(subject)),
         Check::CanFinish => Box::new(can_finish::CanFinish(subject)),

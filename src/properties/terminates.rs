@@ -45,8 +45,9 @@ impl Question for Terminates<'_> {
         }
     }
 
-    fn is_weaker_than_claim(&self) -> bool {
-        self.0.model.fairness != Fairness::None || self.0.net().valued().is_some()
+    fn is_answered_by(&self, finding: &Finding) -> bool {
+        matches!(finding, Finding::Proved)
+            || (self.0.model.fairness == Fairness::None && self.0.net().valued().is_none())
     }
 }
 

@@ -37,7 +37,7 @@ pub fn tasks(source: &Arc<Source>, model: &Model, logic: Logic) -> Fallible<Vec<
         reader.limit_children(property, &["id", "description", "tags", "formula"])?;
         let [formula] = reader.operands(reader.child(property, "formula")?)?;
         let task = match name(formula) {
-            "place-bound" => Task::Bound(reader.named(formula, "place", Model::place_named)?),
+            "place-bound" => Task::Bound(reader.named(formula, "place", Model::places_named)?),
             "all-paths" if logic == Logic::Ltl => {
                 Task::Decide(Property::Ltl(reader.formula(reader.operands::<1>(formula)?[0])?))
             }
@@ -111,13 +111,17 @@ impl Reader<'_> {
         found.or_else(|_| self.refuse(parent, &format!("needs exactly {}", crate::words::count(N, "element"))))
     }
 
-    fn named<Id>(&self, list: Node, kind: &str, find: fn(&Model, &str, &Span) -> Fallible<Id>) -> Fallible<Vec<Id>> {
+    fn named<Id>(
+        &self,
+        list: Node,
+        kind: &str,
+        find: fn(&Model, &str, &Span) -> Fallible<Vec<Id>>,
+    ) -> Fallible<Vec<Id>> {
         if let Some(stranger) = xml::elements(list).find(|&item| name(item) != kind) {
             return self.unexpected(stranger);
         }
-        xml::elements(list)
-            .map(|item| find(self.model, xml::text(item).trim(), &xml::text_span(self.source, item)))
-            .collect()
+        let find = |item| find(self.model, xml::text(item).trim(), &xml::text_span(self.source, item));
+        Ok(xml::elements(list).map(find).collect::<Fallible<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
     fn only(&self, parent: Node) -> Fallible<Formula> {
@@ -137,7 +141,7 @@ impl Reader<'_> {
                 Formula::joined(junction == "conjunction", parts)
             }
             "is-fireable" => {
-                let transitions = self.named(element, "transition", Model::transition_named)?;
+                let transitions = self.named(element, "transition", Model::transitions_named)?;
                 Formula::State(Query::disjunction(transitions.into_iter().map(Query::Enabled)))
             }
             "integer-le" => {
@@ -170,7 +174,7 @@ impl Reader<'_> {
 
     fn sum(&self, element: Node) -> Fallible<(Vec<PlaceId>, u64)> {
         match name(element) {
-            "tokens-count" => Ok((self.named(element, "place", Model::place_named)?, 0)),
+            "tokens-count" => Ok((self.named(element, "place", Model::places_named)?, 0)),
             "integer-constant" => Ok((
                 Vec::new(),
                 xml::count(&xml::text(element), "a constant", || xml::text_span(self.source, element))?,

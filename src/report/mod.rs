@@ -101,6 +101,9 @@ pub struct ModelReport {
     /// What [`explore`](crate::explore) measured.
     #[serde(flatten)]
     pub exploration: Option<Exploration>,
+    /// What `explore --symbolic` has counted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) exact: Option<ExactCounts>,
     /// How long a run takes, for a model that states times if that is known exactly.
     #[serde(flatten)]
     pub times: Option<Times>,
@@ -154,6 +157,17 @@ pub struct Exploration {
     pub states_per_second: u64,
     /// Edges counted each second.
     pub edges_per_second: u64,
+}
+
+/// The counts are decimal digits, since they may not fit any number.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ExactCounts {
+    pub states: String,
+    pub edges: String,
+    pub bounds: BTreeMap<String, u64>,
+    pub max_tokens_per_marking: u64,
+    pub method: String,
+    pub memory_bytes: u64,
 }
 
 impl Report {
@@ -210,6 +224,11 @@ impl Status {
 }
 
 impl ModelReport {
+    /// The most tokens on each place, if it was explored.
+    pub(crate) fn bounds(&self) -> Option<&BTreeMap<String, u64>> {
+        self.exact.as_ref().map(|exact| &exact.bounds).or(self.exploration.as_ref().map(|figures| &figures.bounds))
+    }
+
     /// For a file that was not checked. A warning as the cause leaves it `unknown`.
     pub(crate) fn failed(path: &str, error: Diagnostic) -> Self {
         let status = if error.severity == Severity::Error { Status::Error } else { Status::Unknown };

@@ -180,7 +180,8 @@ impl Pass<'_, '_, '_, '_> {
                 if self.plan.purpose == Purpose::Count && states > HISTORY_WHEN_COUNTING {
                     self.look_for_pump();
                     self.search.forget_history();
-                } else if states > tuning.small.min(FIRST_GLANCE) || self.explorer.net.is_timed() {
+                }
+                if states > tuning.small.min(FIRST_GLANCE) || self.explorer.net.is_timed() {
                     let (watches, is_unbounded) = (self.plan.watches.clone(), self.proof.is_some());
                     let glance = Glance { watches, observations: self.observations(), states, is_unbounded };
                     if pause.with(glance).await.is_break() {

@@ -44,6 +44,10 @@ pub struct Explorer<'a> {
 }
 
 impl<'a> Explorer<'a> {
+    pub fn threads(self) -> usize {
+        if self.tuning.parallel { rayon::current_num_threads() } else { 1 }
+    }
+
     /// The successor function of a program.
     pub fn firing(self, program: &'a Program<'a>) -> Firing<'a> {
         Firing::new(program, self.tuning.instructions, self.budget)

@@ -128,10 +128,3 @@ fn rule_name(net: &Net, rule: RuleId) -> String {
     let phase = ["", " (start)", " (end)"][action.kind as usize];
     format!("{}{phase}", net.model().transitions[action.transition].name())
 }
-
-/// The places that a rule empties, each with the tokens that it then adds.
-fn resets<'n>(net: &'n Net, rule: RuleId) -> impl Iterator<Item = (CounterId, u64)> + 'n {
-    let touches =
-        net.rules[rule].action().into_iter().flat_map(|action| net.model().transitions[action.transition].touches());
-    touches.filter(|touch| touch.resets).map(|touch| (touch.place.into(), touch.adds))
-}

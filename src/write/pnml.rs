@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::data::{DataMarkup, GuardMarkup};
-use super::{counter_name, resets, rule_name};
+use super::{counter_name, rule_name};
 use crate::dataflow::combinations;
 use crate::model::{Goal, GoalKind, Language, PlaceId};
 use crate::net::{Counter, CounterId, Guard, Net, RuleId};
@@ -107,7 +107,7 @@ fn arcs(net: &Net, complements: &Complements, id: RuleId) -> Vec<(&'static str, 
         *taken = (*taken).max(change.min(0).unsigned_abs());
         outputs.insert(place, taken.saturating_add_signed(change));
     }
-    for (place, tokens) in resets(net, id) {
+    for (place, tokens) in net.resets(id) {
         arcs.push(("reset", place, 1));
         outputs.insert(place, tokens);
         if let Some(complement) = complements.get(&place) {

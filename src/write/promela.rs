@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{counter_name, resets, rule_name};
+use super::{counter_name, rule_name};
 use crate::net::Net;
 use crate::net::structure::Structure;
 use crate::report::printable;
@@ -29,7 +29,7 @@ pub fn write(net: &Net) -> String {
         let changes = rule.changes.iter().map(|(counter, change)| {
             format!("p{counter} = p{counter} {} {}", if *change < 0 { '-' } else { '+' }, change.abs())
         });
-        let updates = changes.chain(resets(net, id).map(|(place, tokens)| format!("p{place} = {tokens}")));
+        let updates = changes.chain(net.resets(id).map(|(place, tokens)| format!("p{place} = {tokens}")));
         let (guard, updates) = (joined(least.chain(most), " && ", "1 == 1"), joined(updates, "; ", "skip"));
         let _ = writeln!(text, "  :: d_step {{ {guard} -> {updates} }} {}", comment(rule_name(net, id)));
     }

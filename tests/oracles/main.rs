@@ -6,6 +6,8 @@ mod arithmetic;
 mod calls;
 #[cfg(feature = "cluster")]
 mod cluster;
+mod coloured;
+mod diagrams;
 mod engine;
 mod fair_loops;
 mod fairness;

@@ -136,7 +136,7 @@ impl<'a> Executor<'a> {
         let options = &self.policy.options_for(model, self.job.options);
         let (mut blank, calls) = match self.job.task {
             Task::Check => (check::unanswered(model, options), Call::all(model, is_timed)),
-            Task::Explore => (check::size_report(model), Vec::new()),
+            Task::Explore | Task::Count => (check::size_report(model), Vec::new()),
         };
         gate::name_elements(model, &mut blank.diagnostics);
         let mut delivered = Results::new();
@@ -170,6 +170,7 @@ impl<'a> Executor<'a> {
                 (_, Task::Check) if !calls.is_empty() => check_with_calls(model, calls, options, tuning, budget),
                 (_, Task::Check) => check::check(model, options, Sight::Conditions, tuning, budget),
                 (_, Task::Explore) => check::explore(model, tuning, budget),
+                (_, Task::Count) => check::explore_symbolically(model, tuning, budget),
             }
         };
         let fails = |check: &CheckReport| {

@@ -18,6 +18,10 @@ use crate::words;
 /// The net that a report with this many cases is about.
 pub fn at_once(model: &Model, cases: Option<u32>) -> Fallible<Cow<'_, Model>> {
     match cases {
+        Some(2..) if model.colouring.is_some() => {
+            let error = Diagnostic::error("unsupported", "a coloured net cannot be copied for several cases");
+            error.at(&model.span).help("give each case a colour in the net itself").fail()
+        }
         Some(cases @ 2..) => Copier::new(model).at_once(cases).map(Cow::Owned),
         _ => Ok(Cow::Borrowed(model)),
     }

@@ -60,6 +60,7 @@ impl StateSpace for SharedSpace<'_, '_> {
         let targets = match (target, &self.net().starts[..]) {
             (Target::Ending(query), _) => self.reach.matching(&Query::all([Query::Ending, query.clone()]))?,
             (Target::Start, [start]) if timed.is_none() => vec![Batch::of(layout.pack(start), layout.width)],
+            (Target::State(query), _) => self.reach.matching(query)?,
             (Target::Start, _) => return Err(Inconclusive::Unsupported),
         };
         let path = match timed {

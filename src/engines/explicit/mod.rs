@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 pub use self::reduced::{ReducedEnumeration, ReducedSpace};
 use super::board::Board;
 use super::explored::Explored;
+use super::method::Technique;
+use super::question::Ruling;
 use super::{Engine, Status};
 use crate::explain::Subject;
 use crate::net::packed::Watch;
@@ -69,6 +71,9 @@ impl<'a> Enumeration<'a> {
             self.is_evident[index] = question.is_evident(glance);
             if self.is_evident[index] {
                 self.board.withdraw(index);
+                if let Some(answer) = question.evident_answer() {
+                    self.board.announce(index, &Ruling::new(*question, answer, Technique::Enumeration.into()));
+                }
             }
         }
     }

@@ -146,6 +146,18 @@ impl Unfolding {
         if let Source::Rule(original, _) = self.sources[rule] { Some(original) } else { None }
     }
 
+    /// The counters that add up to one of the original's.
+    pub fn summands<'s>(&'s self, counter: &'s CounterId) -> &'s [CounterId] {
+        self.sums.get(counter).map_or(std::slice::from_ref(counter), Vec::as_slice)
+    }
+
+    /// The original's step for a rule that is not the choice of a start.
+    pub fn hop(&self, net: &Net, rule: RuleId, counters: &[u64]) -> Option<Hop> {
+        let Source::Rule(id, variant) = &self.sources[rule] else { return None };
+        let matches = |hop: &Hop| changes(net, *id, |list| counters[list], &hop.written) == variant.changes;
+        net.hops(*id, counters).into_iter().find(matches)
+    }
+
     /// The same question about a state of the unfolding, in sums of counters and `Ending`.
     pub fn translate(&self, net: &Net, query: &Query) -> Query {
         let as_stated = |query: Query, truth| query.rewritten(truth, &|atom, _| atom.clone());
@@ -153,10 +165,9 @@ impl Unfolding {
         let in_colours = |query: Query| {
             query.rewritten(true, &|atom, _| {
                 let Query::AtLeast(terms, least) = atom else { return atom.clone() };
-                let terms = terms.iter().flat_map(|(counter, factor)| {
-                    let parts = self.sums.get(counter).map_or(std::slice::from_ref(counter), Vec::as_slice);
-                    parts.iter().map(|&part| (part, *factor))
-                });
+                let terms = terms
+                    .iter()
+                    .flat_map(|(counter, factor)| self.summands(counter).iter().map(|&part| (part, *factor)));
                 Query::sum_at_least(terms, *least)
             })
         };
@@ -178,10 +189,8 @@ impl Unfolding {
         let mut path =
             Path { start: net.starts[rules.iter().find_map(choice).unwrap_or(0)].clone(), ..Path::default() };
         let mut counters = path.start.clone();
-        for &rule in rules {
-            let Source::Rule(id, variant) = &self.sources[rule] else { continue };
-            let matches = |hop: &Hop| changes(net, *id, |list| counters[list], &hop.written) == variant.changes;
-            let hop = net.hops(*id, &counters).into_iter().find(matches)?;
+        for &rule in rules.iter().filter(|rule| choice(rule).is_none()) {
+            let hop = self.hop(net, rule, &counters)?;
             net.apply(&mut counters, &hop);
             path.hops.push(hop);
         }

@@ -23,7 +23,7 @@ pub fn decide_on_the_fly(problem: &Problem, explorer: Explorer, seed: u64) -> Re
     let mut encoding = Encoding::roomy(net, explorer.budget);
     loop {
         let layout = encoding.layout();
-        let program = Program::forward(net, &layout);
+        let program = Program::sleepless(net, &layout);
         let mut states = Lazy::new(&program, &atoms, explorer, seed);
         match problem.decide(explorer, &atoms, &mut states, Effort::Quick, seed) {
             Err(Limit::Width) if encoding.widen(&layout, &states.firing.observations) => {}

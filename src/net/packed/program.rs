@@ -40,20 +40,23 @@ pub(super) struct PackedRule {
 
 impl<'n> Program<'n> {
     pub fn forward(net: &'n Net<'n>, layout: &'n Layout) -> Self {
-        Self::new(net, layout, &net.rules)
+        Self::new(net, layout, &net.rules, sleep(net, layout, &net.rules))
+    }
+
+    /// For a search that is not breadth first, and so can skip nothing.
+    pub fn sleepless(net: &'n Net<'n>, layout: &'n Layout) -> Self {
+        Self::new(net, layout, &net.rules, Sleep::default())
     }
 
     /// Gives the predecessors of a state, reachable or not. The net must be plain.
     pub fn backward(net: &'n Net<'n>, layout: &'n Layout) -> Self {
         let rules: ByRule<Rule> = net.rules.iter().map(reversed).collect();
-        let mut program = Self { is_backward: true, ..Self::new(net, layout, &rules) };
+        let mut program = Self { is_backward: true, ..Self::new(net, layout, &rules, sleep(net, layout, &rules)) };
         program.require_empty_groups(&rules);
         program
     }
 
-    fn new(net: &'n Net<'n>, layout: &'n Layout, rules: &ByRule<Rule>) -> Self {
-        // With events or time, each rule depends on every other. With symbolic values, many do.
-        let sleep = if net.is_timed() || net.valued().is_some() { Sleep::default() } else { Sleep::new(rules, layout) };
+    fn new(net: &'n Net<'n>, layout: &'n Layout, rules: &ByRule<Rule>, sleep: Sleep) -> Self {
         let (mut gauges, mut readiness, mut packed) = (Gauges::new(layout), Readiness::default(), Vec::new());
         let total = total(net, layout, &mut gauges);
         let mut known = HashMap::new();
@@ -134,6 +137,11 @@ impl<'n> Program<'n> {
             }
         }
     }
+}
+
+fn sleep(net: &Net, layout: &Layout, rules: &ByRule<Rule>) -> Sleep {
+    // With events or time, each rule depends on every other. With symbolic values, many do.
+    if net.is_timed() || net.valued().is_some() { Sleep::default() } else { Sleep::new(rules, layout) }
 }
 
 fn total(net: &Net, layout: &Layout, gauges: &mut Gauges) -> (Sum, Option<Gauge>) {

@@ -10,7 +10,7 @@ use crate::net::{Counter, CounterId, RuleId};
 use crate::space::Glance;
 
 pub struct EveryPlaceChanges {
-    /// The rules that add to a place or take from it.
+    /// The rules that change the count of each place. In a coloured net, that is over all its colours.
     changers: ByPlace<Vec<RuleId>>,
     /// What a computed rule does to a count is only known by looking, for these states.
     differing: BTreeMap<PlaceId, Query>,
@@ -19,11 +19,24 @@ pub struct EveryPlaceChanges {
 impl EveryPlaceChanges {
     pub fn new(subject: Subject) -> Self {
         let net = subject.net();
-        let place_of =
-            |counter: CounterId| if let Counter::Tokens(place) = net.counters[counter] { Some(place) } else { None };
-        let (mut changers, mut differing) = (subject.model.by_place(Vec::new()), BTreeMap::new());
+        let (mut stated, mut changers): (ByPlace<PlaceId>, _) =
+            (subject.model.places.indices().collect(), subject.model.by_place(Vec::new()));
+        if let Some(colouring) = &subject.model.colouring {
+            changers = colouring.places.iter().map(|_| Vec::new()).collect();
+            for (family, place) in colouring.places.iter().zip(changers.indices()) {
+                family.members.iter().for_each(|&member| stated[member] = place);
+            }
+        }
+        let place_of = |counter: CounterId| {
+            if let Counter::Tokens(place) = net.counters[counter] { Some(stated[place]) } else { None }
+        };
+        let mut differing = BTreeMap::new();
         for (id, rule) in net.rules.iter_enumerated() {
-            rule.changes.iter().filter_map(|change| place_of(change.0)).for_each(|place| changers[place].push(id));
+            let mut sums = BTreeMap::<PlaceId, i128>::new();
+            for (place, change) in rule.changes.iter().filter_map(|change| Some((place_of(change.0)?, change.1))) {
+                *sums.entry(place).or_default() += i128::from(change);
+            }
+            sums.into_iter().filter(|sum| sum.1 != 0).for_each(|(place, _)| changers[place].push(id));
             for place in rule.writes().iter().copied().filter_map(place_of) {
                 let tokens = net.starts[0][CounterId::from(place)];
                 let (fewer, more) = (!Query::holds_at_least(place, tokens), Query::holds_at_least(place, tokens + 1));

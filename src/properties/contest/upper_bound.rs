@@ -65,7 +65,10 @@ impl Question for UpperBound {
         Some(Claim::Never(self.above(self.guess)))
     }
 
-    fn conclude(&self, _: &Finding) -> Decision {
+    fn conclude(&self, finding: &Finding) -> Decision {
+        if let &Finding::Maximum(most) = finding {
+            self.scanned.get_or_init(|| most);
+        }
         Ok(Answer::Holds)
     }
 
@@ -91,7 +94,11 @@ impl Question for UpperBound {
     }
 
     /// A state above the guess refutes only the guess.
-    fn is_weaker_than_claim(&self) -> bool {
-        true
+    fn is_answered_by(&self, finding: &Finding) -> bool {
+        matches!(finding, Finding::Proved | Finding::Maximum(_))
+    }
+
+    fn wanted_maximum(&self) -> Option<&[(CounterId, i64)]> {
+        Some(&self.terms)
     }
 }

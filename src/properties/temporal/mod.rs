@@ -150,6 +150,10 @@ impl Question for TemporalProperty<'_> {
         self.decisive_state().is_some_and(|(query, _)| glance.has_seen(query))
     }
 
+    fn evident_answer(&self) -> Option<Answer> {
+        self.decisive_state().filter(|_| !self.problem.wants_trail).map(|(_, holds)| Answer::bare(holds))
+    }
+
     fn needs_edges(&self, explored: &Explored) -> bool {
         explored.space.is_complete() && self.decisive_state().is_none() && self.at_a_glance(explored).is_none()
     }

@@ -31,7 +31,8 @@ pub struct Arcs {
 }
 
 impl Arcs {
-    fn add(&mut self, transition: TransitionId, arc: Arc) -> Fallible<()> {
+    pub fn add(&mut self, transition: TransitionId, arc: Arc) -> Fallible<()> {
+        self.lists.resize_with(self.lists.len().max(transition.index() + 1), Vec::new);
         let list = &mut self.lists[transition];
         if arc.weight == 0 && !matches!(arc.kind, ArcKind::Inhibitor | ArcKind::Reset) {
             return Ok(());
@@ -61,7 +62,6 @@ impl Arcs {
 
 impl<'a> Reader<'_, 'a> {
     pub fn read_arcs(&mut self, arcs: &mut Arcs) -> Fallible<()> {
-        arcs.lists.resize_with(self.model.transitions.len(), Vec::new);
         let is_pnmlx = self.data.is_pnmlx(self.scope.places.iter().map(|&(_, place)| place));
         for element in std::mem::take(&mut self.scope.arcs) {
             let mut path = vec![self.target(element, "source")?, self.target(element, "target")?];

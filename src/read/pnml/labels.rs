@@ -5,7 +5,7 @@ use roxmltree::Node;
 
 use super::dialects::Part;
 use super::ledger::Ledger;
-use super::{coloured, unsupported};
+use super::{other_colours, unsupported};
 use crate::diagnostic::Fallible;
 use crate::model::{Place, Tokens};
 use crate::read::xml;
@@ -79,7 +79,7 @@ pub fn count(ledger: &Ledger, constants: &Constants, statements: &[Statement], w
         // PIPE names the colour of its plain tokens.
         let number = text.strip_prefix("Default,").unwrap_or(text);
         if number.contains(',') && number.contains(char::is_alphabetic) {
-            return coloured("its tokens have several colours").at(&ledger.tag(*element)).fail();
+            return other_colours("its tokens have several colours").at(&ledger.tag(*element)).fail();
         }
         let is_name = number.starts_with(|first: char| !first.is_ascii_digit());
         let number = constants.get(number).copied().filter(|_| is_name).unwrap_or(number);

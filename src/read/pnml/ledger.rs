@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use roxmltree::{Attribute, Node, NodeId};
 
 use super::dialects::{self, Extension, Meaning, Part};
-use super::{coloured, unsupported};
+use super::{other_colours, unsupported};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::read::xml;
 use crate::source::{Source, Span};
@@ -203,7 +203,7 @@ impl<'a> Audit<'_, 'a> {
             Meaning::Ignored(extension) => self.ignore(extension, item),
             Meaning::Priority(value) => self.priorities.push((value, item)),
             Meaning::Colours => {
-                return coloured(&format!("it has {}", item.description())).at(&item.span(source)).fail();
+                return other_colours(&format!("it has {}", item.description())).at(&item.span(source)).fail();
             }
             // The standard lets a reader pass over another tool's data.
             Meaning::Unknown if part == Part::ToolData && !dialects::changes_firing(item.node, item.attribute) => {

@@ -1,8 +1,9 @@
-//! Reads place/transition nets from PNML, in the dialects of the common tools.
+//! Reads place/transition nets and symmetric nets from PNML, in the dialects of the common tools.
 //!
 //! All reading goes through a [`Ledger`]. Whatever is left unread must be known to `dialects`, or the file is refused.
 
 mod arcs;
+mod coloured;
 mod components;
 mod data;
 mod dialects;
@@ -136,10 +137,10 @@ fn unsupported(message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("unsupported", message)
 }
 
-fn coloured(reason: &str) -> Diagnostic {
+fn other_colours(reason: &str) -> Diagnostic {
     Diagnostic::error(
         "coloured-net",
-        format!("this is a coloured net ({reason}), and only place/transition nets are read"),
+        format!("this is a coloured net ({reason}), and those are only read as the symmetric nets of standard PNML"),
     )
-    .help("unfold it to a place/transition net first")
+    .help("export it as one `net` of the type `symmetricnet`, or unfold it to a place/transition net")
 }

@@ -6,7 +6,7 @@ use roxmltree::{Node, NodeId};
 use super::data::DataElements;
 use super::dialects::Part;
 use super::ledger::Ledger;
-use super::{Declarations, Net, coloured, labels, unsupported};
+use super::{Declarations, Net, labels, other_colours, unsupported};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::{Language, Model, Place, PlaceId, Transition, TransitionId};
 use crate::read::gwdl::duplicate;
@@ -48,6 +48,7 @@ pub struct Reader<'r, 'a> {
     pub model: Model,
     pub scope: NetScope<'a>,
     pub data: DataElements<'a>,
+    pub is_coloured: bool,
     shared: HashMap<&'a str, Referent<'a>>,
 }
 
@@ -60,6 +61,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             model,
             scope: NetScope::default(),
             data: DataElements::default(),
+            is_coloured: false,
             shared: HashMap::new(),
         }
     }
@@ -73,8 +75,10 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     fn gather(&mut self, container: Node<'a, 'a>, net: Node<'a, 'a>) -> Fallible<()> {
-        if container == net {
-            self.refuse_coloured_type(net)?;
+        if container == net
+            && let Some(net_type) = self.coloured_type(net).filter(|_| !self.is_coloured)
+        {
+            return other_colours(&format!("its type is `{net_type}`")).at(&self.ledger.tag(net)).fail();
         }
         self.scope.finals.extend(labels::final_markings(self.ledger, container));
         for element in xml::elements(container) {
@@ -108,12 +112,13 @@ impl<'r, 'a> Reader<'r, 'a> {
         Ok(())
     }
 
-    fn refuse_coloured_type(&mut self, net: Node<'a, 'a>) -> Fallible<()> {
-        let net_type = self.ledger.attribute(net, "type").unwrap_or("").rsplit('/').next().unwrap_or("");
-        if ["symmetricnet", "highlevelnet", "hlpng"].iter().any(|name| net_type.to_lowercase().contains(name)) {
-            return coloured(&format!("its type is `{net_type}`")).at(&self.ledger.tag(net)).fail();
-        }
-        Ok(())
+    /// The net's type, if that is one with colours.
+    pub fn coloured_type(&mut self, net: Node<'a, 'a>) -> Option<&'a str> {
+        let net_type = self.ledger.attribute(net, "type")?.rsplit('/').next()?;
+        ["symmetricnet", "highlevelnet", "hlpng"]
+            .iter()
+            .any(|name| net_type.to_lowercase().contains(name))
+            .then_some(net_type)
     }
 
     fn add_nodes(&mut self) -> Fallible<()> {

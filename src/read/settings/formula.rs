@@ -250,6 +250,10 @@ impl<'p> Parser<'p> {
         }
         self.at = from;
         let has_argument = self.text[from + word.len()..].trim_start().starts_with('(');
+        if let Some(coloured) = self.about_coloured_node(word) {
+            return Ok(coloured);
+        }
+        self.at = from;
         if self.is_pattern && has_argument && self.eat("fires") {
             let (id, test) =
                 self.tested_argument(Model::find_transition, Model::transition_named, Tested::Transition)?;
@@ -300,6 +304,28 @@ impl<'p> Parser<'p> {
                 return self.unknown_word(word).fail();
             }
         }))
+    }
+
+    /// A node of a coloured net stands for any of its colours or bindings.
+    fn about_coloured_node(&mut self, word: &'p str) -> Option<Formula> {
+        let model = Some(self.model).filter(|model| model.colouring.is_some())?;
+        let quoted = self.quoted().ok()?;
+        self.at += if quoted.is_some() { 0 } else { word.len() };
+        let (atom, name) = match quoted {
+            None if self.rest().starts_with('(') => (word, self.argument(|_, name, _| Ok(name.to_owned())).ok()?),
+            _ if self.is_pattern => ("", quoted.unwrap_or(word).to_owned()),
+            _ => return None,
+        };
+        match (atom, model.find_coloured_place(&name), model.find_coloured_transition(&name)) {
+            ("marked", Some(places), _) | ("", Some(places), None) => {
+                Some(Formula::State(Query::disjunction(places.into_iter().map(Query::marked))))
+            }
+            ("enabled", _, Some(all)) => Some(Formula::State(Query::disjunction(all.into_iter().map(Query::Enabled)))),
+            ("fires", _, Some(transitions)) | ("", None, Some(transitions)) if self.is_pattern => {
+                Some(Formula::step(&Steps { transitions, are_ends: true }))
+            }
+            _ => None,
+        }
     }
 
     fn unknown_word(&mut self, word: &str) -> Diagnostic {
@@ -451,7 +477,7 @@ impl<'p> Parser<'p> {
         let mut sign = if self.eat("-") { -1 } else { 1 };
         loop {
             if self.eat("tokens") {
-                terms.push((self.argument(Model::place_named)?, sign));
+                terms.extend(self.argument(Model::places_named)?.into_iter().map(|place| (place, sign)));
             } else if self.eat("(") {
                 let (inner, more) = self.nested(Self::sum)?;
                 self.expect(")")?;

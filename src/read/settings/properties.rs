@@ -182,6 +182,9 @@ fn finals(model: &Model, setting: &Setting) -> Fallible<Finals> {
     };
     let item = |(text, span): &(String, Span)| match model.find_place(text) {
         Some(place) => Ok(vec![(place, 1)]),
+        None if let Some(colours) = model.find_coloured_place(text) => {
+            Ok(colours.into_iter().map(|it| (it, 1)).collect())
+        }
         None => text.split('|').map(|text| alternative(text, span)).collect(),
     };
     Ok(Finals::Items(setting.items.iter().map(item).collect::<Fallible<_>>()?))

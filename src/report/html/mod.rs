@@ -16,7 +16,7 @@ use self::markup::{model_key, prose, text, word};
 use self::stage::Stage;
 use self::table::write_table;
 use super::text::{exploration_rows, figures};
-use super::{Exploration, ModelReport, Report, Status, svg, unique_titles};
+use super::{ModelReport, Report, Status, svg, unique_titles};
 use crate::words;
 
 const STYLE: &str = include_str!("../assets/report.css");
@@ -84,7 +84,7 @@ fn write_model(out: &mut dyn Write, model: &ModelReport, title: &str, showing: S
         }
     }
     write_checks(out, model)?;
-    model.exploration.iter().try_for_each(|exploration| write_exploration(out, model, exploration))?;
+    write_exploration(out, model)?;
     write_findings(out, model, title, stage.as_ref().ok())?;
     write_diagnostics(out, model, title)?;
     writeln!(out, "</div>")?;
@@ -106,12 +106,13 @@ fn write_checks(out: &mut dyn Write, model: &ModelReport) -> fmt::Result {
     writeln!(out, "</table>{}", if model.fails_on_warnings() { strictness } else { "" })
 }
 
-fn write_exploration(out: &mut dyn Write, model: &ModelReport, exploration: &Exploration) -> fmt::Result {
+fn write_exploration(out: &mut dyn Write, model: &ModelReport) -> fmt::Result {
+    let Some(bounds) = model.bounds() else { return Ok(()) };
     writeln!(out, r#"<table class="figures">"#)?;
-    for (name, value) in exploration_rows(model, exploration) {
+    for (name, value) in exploration_rows(model) {
         writeln!(out, "<tr><th>{name}</th><td>{}</td></tr>", prose(&value))?;
     }
-    let mut bounds = Vec::from_iter(&exploration.bounds);
+    let mut bounds = Vec::from_iter(bounds);
     bounds.sort_by_key(|&(_, bound)| std::cmp::Reverse(bound));
     let which =
         if bounds.len() > MAX_BOUNDS { format!("the {MAX_BOUNDS} fullest places") } else { "each place".into() };

@@ -73,7 +73,7 @@ fn write_row(out: &mut dyn Write, model: &ModelReport, title: &str) -> fmt::Resu
         out,
         r#"<td class="number" data-key="{}" data-unit="states">{}</td>"#,
         model.states,
-        words::number(model.states)
+        model.exact.as_ref().map_or_else(|| words::number(model.states), |exact| words::grouped(&exact.states))
     )?;
     write!(out, r#"<td class="number" data-key="{:.0}">{}</td>"#, model.seconds * 1e6, words::seconds(model.seconds))?;
     let failed = model.checks.iter().filter(|check| !["holds", "allowed"].contains(&check.outcome()));

@@ -22,7 +22,7 @@ pub use self::timeline::{share_rows, wait_rows};
 use self::trace::write_trace;
 pub use self::trace::{sentence, shown};
 use super::escape::printable;
-use super::{CheckReport, Evidence, Exploration, Finding, ModelReport, Report, Status, Verdict};
+use super::{CheckReport, Evidence, Finding, ModelReport, Report, Status, Verdict};
 use crate::diagnostic::{Diagnostic, Novelty, Severity};
 use crate::words;
 
@@ -32,7 +32,7 @@ pub fn write_text(report: &Report, palette: Palette, out: &mut dyn Write) -> fmt
     for model in report.models.iter().filter(|model| !is_batch || !model.is_unchecked()) {
         let has_news = Finding::all(model).iter().any(|finding| finding.novelty != Some(Novelty::Known));
         writer.heading(model)?;
-        if !is_batch || has_news || model.exploration.is_some() || model.summaries().next().is_some() {
+        if !is_batch || has_news || model.bounds().is_some() || model.summaries().next().is_some() {
             writer.details(model, !is_batch)?;
         } else {
             writer.standing(model)?;
@@ -94,8 +94,8 @@ impl Writer<'_> {
     }
 
     fn details(&mut self, model: &ModelReport, with_slowest_run: bool) -> fmt::Result {
-        if let Some(exploration) = &model.exploration {
-            self.exploration(model, exploration)?;
+        for (name, value) in exploration_rows(model) {
+            writeln!(self.out, "  {name:13}  {}", printable(&value))?;
         }
         let width = model.checks.iter().map(|check| check.name.chars().count()).max().unwrap_or(0);
         for (index, check) in model.checks.iter().enumerate() {
@@ -170,11 +170,6 @@ impl Writer<'_> {
         let Some(Evidence { message, timeline: Some(timeline), .. }) = model.slowest() else { return Ok(()) };
         self.title(self.palette.frame, "time", message)?;
         write_timeline(self.out, self.palette, timeline)
-    }
-
-    fn exploration(&mut self, model: &ModelReport, figures: &Exploration) -> fmt::Result {
-        let rows = exploration_rows(model, figures);
-        rows.iter().try_for_each(|(name, value)| writeln!(self.out, "  {name:13}  {}", printable(value)))
     }
 
     fn title(&mut self, style: Style, kind: &str, message: &str) -> fmt::Result {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::diagnostic::{Diagnostic, Novelty};
-use crate::report::{Exploration, ModelReport};
+use crate::report::ModelReport;
 use crate::words;
 
 const SHOWN_OF_A_KIND: usize = 20;
@@ -34,15 +34,26 @@ pub fn abridged<'d>(diagnostics: impl Iterator<Item = &'d Diagnostic>) -> Vec<Di
 
 /// "8 places, 7 transitions, 17 states, 4.6 ms".
 pub fn figures(model: &ModelReport) -> String {
-    let states = format!("{}{}", words::count(model.states, "state"), if model.complete { "" } else { " visited" });
+    let states = match &model.exact {
+        Some(exact) if model.states == u64::MAX => format!("{} states", words::grouped(&exact.states)),
+        _ => format!("{}{}", words::count(model.states, "state"), if model.complete { "" } else { " visited" }),
+    };
     let (places, transitions) = (words::count(model.places, "place"), words::count(model.transitions, "transition"));
     format!("{places}, {transitions}, {states}, {}", words::seconds(model.seconds))
 }
 
-pub fn exploration_rows(model: &ModelReport, figures: &Exploration) -> Vec<(&'static str, String)> {
-    let fullest = figures.bounds.iter().rev().max_by_key(|(_, bound)| **bound);
-    let on_a_place = fullest
-        .map_or("0 on a place".into(), |(place, &bound)| format!("{} on a place (`{place}`)", words::number(bound)));
+/// What `explore` has found, if this is its report.
+pub fn exploration_rows(model: &ModelReport) -> Vec<(&'static str, String)> {
+    if let Some(exact) = &model.exact {
+        return vec![
+            ("states", words::grouped(&exact.states)),
+            ("edges", words::grouped(&exact.edges)),
+            ("most tokens", most_tokens(&exact.bounds, exact.max_tokens_per_marking)),
+            ("time", format!("{}, by {}", words::seconds(model.seconds), exact.method)),
+            ("memory", words::bytes(exact.memory_bytes)),
+        ];
+    }
+    let Some(figures) = &model.exploration else { return Vec::new() };
     let rates = [(figures.states_per_second, "states"), (figures.edges_per_second, "edges")];
     let bits = words::count(figures.state_bits, "bit");
     let mut rows = vec![
@@ -50,11 +61,18 @@ pub fn exploration_rows(model: &ModelReport, figures: &Exploration) -> Vec<(&'st
         ("edges", words::number(model.edges)),
         ("dead markings", words::number(figures.dead_markings)),
         ("depth", words::number(figures.depth)),
-        ("most tokens", format!("{on_a_place}, {} in a state", words::number(figures.max_tokens_per_marking))),
+        ("most tokens", most_tokens(&figures.bounds, figures.max_tokens_per_marking)),
         ("time", words::seconds(model.seconds)),
         ("memory", format!("{}, with states of {bits}", words::bytes(figures.memory_bytes))),
         ("each second", rates.map(|(rate, unit)| format!("{} {unit}", words::number(rate))).join(", ")),
     ];
     rows.extend(figures.bytes_sent.map(|bytes| ("sent", words::bytes(bytes))));
     rows
+}
+
+fn most_tokens(bounds: &BTreeMap<String, u64>, in_a_state: u64) -> String {
+    let fullest = bounds.iter().rev().max_by_key(|(_, bound)| **bound);
+    let on_a_place = fullest
+        .map_or("0 on a place".into(), |(place, &bound)| format!("{} on a place (`{place}`)", words::number(bound)));
+    format!("{on_a_place}, {} in a state", words::number(in_a_state))
 }

@@ -70,3 +70,40 @@ fn the_folder_must_hold_exactly_one_net() {
         assert_contains(&run.stderr, code);
     }
 }
+
+#[test]
+fn the_contest_names_the_examination_and_the_time_in_the_environment() {
+    let answer = |net: &str, examination: &str, seconds: &str| {
+        let folder = Folder::with(&[("model.pnml", net)]);
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_gwcheck"));
+        command.args(["mcc", "--no-reduce"]).current_dir(folder.path());
+        let output =
+            command.envs([("BK_EXAMINATION", examination), ("BK_TIME_CONFINEMENT", seconds)]).output().unwrap();
+        (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
+    };
+    assert_contains(&answer(&switches(3), "OneSafe", "3600").1, "FORMULA OneSafe TRUE");
+    assert_eq!(answer(&switches(60), "StateSpace", "1"), (3, "CANNOT_COMPUTE\n".into()));
+    assert_eq!(answer(&pnml("<oddity/>"), "OneSafe", "3600"), (2, "DO_NOT_COMPETE\n".into()));
+}
+
+#[test]
+fn an_answer_is_printed_while_others_are_still_open() {
+    use std::io::BufRead;
+    let reaches = |id: &str, tokens: u32| {
+        let test = format!(
+            "<integer-le><integer-constant>{tokens}</integer-constant><tokens-count><place>on0</place></tokens-count></integer-le>"
+        );
+        format!(
+            "<property><id>{id}</id><formula><exists-path><finally>{test}</finally></exists-path></formula></property>"
+        )
+    };
+    let formulas = format!("<property-set>{}{}</property-set>", reaches("hard", 2), reaches("easy", 1));
+    let folder = Folder::with(&[("model.pnml", &switches(60)), ("ReachabilityCardinality.xml", &formulas)]);
+    let mut child = folder.start("mcc . ReachabilityCardinality --no-reduce");
+    let mut lines = std::io::BufReader::new(child.stdout.take().unwrap()).lines();
+    assert_contains(&lines.next().unwrap().unwrap(), "FORMULA easy TRUE");
+    assert!(child.try_wait().unwrap().is_none());
+    signal(&child, "TERM");
+    assert_eq!(lines.next().unwrap().unwrap(), "FORMULA hard CANNOT_COMPUTE");
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+}

@@ -5,6 +5,7 @@ mod call_times;
 mod cases;
 mod caveats;
 mod contest;
+mod diagrams;
 mod fairness;
 mod formulas;
 mod large_models;

@@ -89,7 +89,7 @@ fn a_file_of_the_wrong_format_is_an_error_and_not_a_verdict() {
         (r#"{"places": []}"#, "bad-xml", "XML begins with `<`"),
         ("", "bad-xml", "not well-formed"),
         ("<pnml/>", "no-model", "no `net`"),
-        (r#"<pnml><net type="grammar/symmetricnet"/></pnml>"#, "coloured-net", "symmetricnet"),
+        (r#"<pnml><net><page><net type="symmetricnet"/></page></net></pnml>"#, "coloured-net", "symmetricnet"),
     ] {
         assert_error(&check(text, ""), code, 1, words);
     }

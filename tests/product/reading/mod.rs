@@ -1,5 +1,6 @@
 //! What is read, what is refused, and what is warned about.
 
+mod coloured;
 mod controller;
 mod convert;
 mod data_nets;

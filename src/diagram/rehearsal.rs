@@ -1,0 +1,108 @@
+//! Finds an order for a net with many tokens by trying orders on the same net with few, where each try is quick.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use fastrand::Rng;
+
+use super::events::Event;
+use super::forest::{Forest, MAX_VALUE};
+use super::order::{FIXED_ORDERS, order};
+use crate::budget::Budget;
+
+/// The most tokens on a variable in the first stage. Each stage has half as many again.
+const FEW: u64 = 2;
+/// Tries without a gain, for each variable, after which a stage ends.
+const PATIENCE: usize = 4;
+/// Steps for a try while no order has finished. Those that fail raise it for the next.
+const FIRST_ALLOWANCE: u64 = 20_000;
+
+/// A local search, which keeps a change of the order unless it makes more work.
+pub struct Rehearsal {
+    start: Vec<u64>,
+    tokens: u64,
+    /// To try in this stage before any changes, the last first.
+    candidates: Vec<Candidate>,
+    best: Option<Vec<usize>>,
+    /// Of the best, if that has finished in this stage.
+    work: Option<u64>,
+    allowance: u64,
+    fruitless_tries: usize,
+    random: Rng,
+}
+
+enum Candidate {
+    Best,
+    Numbered(usize),
+}
+
+impl Rehearsal {
+    /// `None` if the tokens are few already.
+    pub fn new(start: &[u64]) -> Option<Self> {
+        (2 * FEW + 1..=MAX_VALUE).contains(start.iter().max()?).then(|| Self {
+            start: start.to_vec(),
+            tokens: FEW,
+            candidates: Vec::new(),
+            best: None,
+            work: None,
+            allowance: FIRST_ALLOWANCE,
+            fruitless_tries: 0,
+            random: Rng::with_seed(0),
+        })
+    }
+
+    /// Goes on until the time is up or the race is over, and returns the best order if that is new.
+    pub fn improve(&mut self, events: &[Event], budget: &Budget, is_over: &AtomicBool) -> Option<Vec<usize>> {
+        let before = self.best.clone();
+        let _ = budget.optional(|| {
+            while budget.check().is_ok() && !is_over.load(Relaxed) {
+                self.try_next(events, budget);
+            }
+        });
+        self.best.clone().filter(|_| self.best != before)
+    }
+
+    fn try_next(&mut self, events: &[Event], budget: &Budget) {
+        let most = self.start.iter().copied().max().unwrap_or(0);
+        if self.fruitless_tries > PATIENCE * self.start.len() + FIXED_ORDERS {
+            (self.tokens, self.work, self.fruitless_tries) = (most.min(self.tokens + self.tokens / 2), None, 0);
+        }
+        if self.work.is_none() && self.candidates.is_empty() {
+            self.candidates.extend((0..FIXED_ORDERS).rev().map(Candidate::Numbered).chain([Candidate::Best]));
+            self.allowance = self.allowance.saturating_mul(8);
+        }
+        let candidate = match (self.candidates.last(), self.best.clone()) {
+            (Some(&Candidate::Numbered(number)), _) => order(events, self.start.len(), number),
+            (_, None) => order(events, self.start.len(), 0),
+            (Some(Candidate::Best), Some(best)) => best,
+            (None, Some(best)) => self.varied(best),
+        };
+        let start = self.start.iter().map(|&tokens| (tokens * self.tokens).div_ceil(most)).collect();
+        let mut forest = Forest::new(events, candidate.clone(), budget);
+        forest.max_work = self.work.unwrap_or(self.allowance);
+        let states = forest.set_of(&[start]).and_then(|start| forest.reachable_from(&start));
+        if budget.check().is_err() {
+            return;
+        }
+        self.candidates.pop();
+        self.fruitless_tries += usize::from(self.work.is_some());
+        if states.is_ok() && forest.work() <= forest.max_work {
+            if forest.work() < forest.max_work - forest.max_work / 32 {
+                self.fruitless_tries = 0;
+            }
+            (self.best, self.work, self.allowance) = (Some(candidate), Some(forest.work()), forest.work());
+        }
+    }
+
+    fn varied(&mut self, mut order: Vec<usize>) -> Vec<usize> {
+        let ends = [0; 2].map(|_| self.random.usize(..order.len()));
+        let part = &mut order[ends[0].min(ends[1])..=ends[0].max(ends[1])];
+        let by = if self.random.bool() { 1 } else { self.random.usize(..part.len()) };
+        match self.random.u8(..5) {
+            0 => part.reverse(),
+            1 | 2 => part.rotate_left(by),
+            _ => part.rotate_right(by),
+        }
+        order
+    }
+}

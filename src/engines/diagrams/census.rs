@@ -1,0 +1,108 @@
+//! Counts the states and edges of a net, from the diagram of a smaller one where reductions find that.
+
+use dashu_int::UBig;
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+use super::race::Race;
+use super::system::System;
+use crate::budget::{Budget, Limit};
+use crate::diagram::{Change, Counter, Event, Forest, Merged, Set};
+use crate::engines::method::Technique;
+use crate::model::ByPlace;
+use crate::space::Explorer;
+
+/// Exact figures about all reachable states.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Counts {
+    pub states: UBig,
+    pub edges: UBig,
+    /// The most tokens on each place.
+    pub bounds: ByPlace<u64>,
+    pub peak_total: u128,
+    pub technique: Technique,
+}
+
+pub struct Tally<'a> {
+    explorer: Explorer<'a>,
+    system: System<'a>,
+    merged: Merged,
+    pub race: Race<'a>,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(explorer: Explorer<'a>, system: System<'a>) -> Self {
+        let mut merged = Merged::unreduced(&system.events, &system.starts[0]);
+        let mut starts = system.starts.clone();
+        // With data, the edges are counted on sets of the unfolding's own states.
+        if !system.is_unfolded() && starts.len() == 1 {
+            merged.reduce();
+            starts[0].clone_from(&merged.start);
+        }
+        let race = Race::new(&merged.events, &starts, explorer, explorer.budget.max_bytes);
+        Self { explorer, system, merged, race }
+    }
+
+    /// After [`Limit::Time`] it can go on. Once the states are known, it counts them however short the turn is.
+    pub fn run(&mut self, turn: &Budget) -> Result<Counts, Limit> {
+        let (mut forest, states) = self.race.run(turn)?;
+        forest.allow(self.explorer.budget.clone(), turn.max_bytes);
+        self.explorer.budget.optional(|| self.count(&mut forest, &states))?
+    }
+
+    fn count(&self, forest: &mut Forest, states: &Set) -> Result<Counts, Limit> {
+        let (Self { system, merged, .. }, budget) = (self, self.explorer.budget);
+        let (heights, places) = (forest.bounds(states), system.net.model().places.indices());
+        let own_bounds = merged.original_bounds(&heights);
+        let mut maximum = |terms: &[(usize, i128)]| match terms {
+            &[(variable, 1)] => Ok(own_bounds[variable].into()),
+            _ => {
+                let (terms, offset) = merged.greatest_sum(terms);
+                forest.greatest_sum(states, &terms).map(|sum| sum + offset)
+            }
+        };
+        let tokens = Vec::from_iter(places.map(|place| system.terms(&[(place.into(), 1)])));
+        let bounds = tokens.iter().map(|terms| Ok(maximum(terms)? as u64)).collect::<Result<_, Limit>>()?;
+        let peak_total = maximum(&tokens.concat())? as u128;
+
+        let (mut edges, weights, mut alone) = (UBig::ZERO, merged.weights(&heights), Vec::new());
+        for alike in self.events_by_edge() {
+            if let [event] = alike[..] {
+                alone.push(event);
+            } else {
+                let enabling = enabling_any(forest, states, &alike)?;
+                edges += Counter::new(forest, &enabling, &weights, budget)?.count_with(&[])?;
+            }
+        }
+        let counter = Counter::new(forest, states, &weights, budget)?;
+        let enabling =
+            |event: &&Event| budget.optional(|| counter.count_with(&merged.weights_enabling(event, &heights)))?;
+        edges += if self.explorer.tuning.parallel {
+            alone.par_iter().map(enabling).sum::<Result<UBig, Limit>>()?
+        } else {
+            alone.iter().map(enabling).sum::<Result<UBig, Limit>>()?
+        };
+        Ok(Counts { states: counter.count_with(&[])?, edges, bounds, peak_total, technique: Technique::Diagrams })
+    }
+
+    /// Bindings of one rule that lead to the same state are one edge.
+    fn events_by_edge(&self) -> Vec<Vec<&Event>> {
+        let mut groups = HashMap::<_, Vec<_>>::new();
+        for (index, event) in self.system.events.iter().enumerate() {
+            let changes = event.0.iter().filter(|(_, effect)| effect.is_change());
+            let changes: Vec<(usize, Change)> = changes.map(|&(variable, effect)| (variable, effect.change)).collect();
+            groups.entry((self.system.original_rule(index), changes)).or_default().push(event);
+        }
+        groups.into_values().collect()
+    }
+}
+
+fn enabling_any(forest: &mut Forest, states: &Set, events: &[&Event]) -> Result<Set, Limit> {
+    let mut any = forest.empty();
+    for event in events {
+        let limits = Vec::from_iter(event.0.iter().map(|&(variable, effect)| (variable, effect.least, effect.most)));
+        let enabling = forest.with_values(states, &limits)?;
+        any = forest.union(&any, &enabling)?;
+    }
+    Ok(any)
+}

@@ -1,0 +1,140 @@
+//! Decision diagrams under every order of the variables, against plain enumeration and the definition of CTL.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+
+use super::formulas::{atoms, verdict};
+use super::logic::Tree;
+use super::naive::Naive;
+use super::{budget, check_all, load, load_with, pool, random, seeds};
+use gwcheck::internals::ALL_CHECKS;
+use gwcheck::internals::modules::budget::Budget;
+use gwcheck::internals::modules::check::with_subject;
+use gwcheck::internals::modules::dataflow::Sight;
+use gwcheck::internals::modules::diagram::{FIXED_ORDERS, Rehearsal};
+use gwcheck::internals::modules::engines::diagrams::{Counts, Diagrams, System, Tally};
+use gwcheck::internals::modules::engines::{Board, Census, Engine, Question, Technique, unfold};
+use gwcheck::internals::modules::explain::Subject;
+use gwcheck::internals::modules::options::{Check, TokenOrder};
+use gwcheck::internals::modules::properties::question;
+use gwcheck::internals::modules::properties::temporal::TemporalProperty;
+use gwcheck::internals::modules::report::Verdict;
+use gwcheck::internals::modules::search::Tuning;
+
+const MAX_STATES: u64 = 400;
+
+/// `None` if the model is too large, or its data does not unfold. Otherwise whether its formula holds.
+fn compare(random: &mut Rng, text: &str, token_order: TokenOrder, context: &str) -> Option<bool> {
+    let model = load(text, token_order);
+    let naive = Naive::explore(&model, MAX_STATES as usize)
+        .filter(|_| !model.places.is_empty() && !model.transitions.is_empty())?;
+    let (names, truths) = atoms(random, &model, &naive);
+    let tree = Tree::random(random, names.len(), false, 4);
+    let (formula, holds) = (tree.text(&names), !tree.ctl(&naive, &truths)[..naive.starts].contains(&false));
+    let enumerated = check_all(&model, Sight::Conditions, Tuning::sequential(), 10 * MAX_STATES);
+    // Only the enumeration tells several starts apart.
+    let is_left_out = |check| check == Check::Deadline || (check == Check::Reversible && naive.starts > 1);
+    let checks = Vec::from_iter(ALL_CHECKS.iter().copied().filter(|&check| !is_left_out(check)));
+    let mut expected = Vec::from_iter(checks.iter().map(|check| enumerated.check(check.name()).unwrap().verdict));
+    expected.push(verdict(holds));
+    let model = load_with(text, &format!("formulas.f = \"{formula}\""), token_order);
+    with_subject(&model, Sight::Conditions, Tuning::sequential(), &budget(10 * MAX_STATES), |subject| {
+        let subject = subject.ok()?;
+        let counts = Counts { technique: Technique::Diagrams, ..Census::take(subject).into_counts(subject).ok()? };
+        let unfolding = std::cell::LazyCell::new(|| unfold(subject.explorer).map(Into::into));
+        let system = || System::of(subject.net(), || unfolding.clone());
+        let mut questions = Vec::from_iter(checks.iter().map(|&check| question(check, subject)));
+        questions.push(Box::new(TemporalProperty::of(&model.requirements[0], subject)));
+        for order in (0..FIXED_ORDERS).chain([random.usize(FIXED_ORDERS..1000)]) {
+            let collects_eagerly = random.u8(..16) == 0;
+            let mut tally = Tally::new(subject.explorer, system()?);
+            tally.race.fix(order, collects_eagerly);
+            assert_eq!(tally.run(&Budget::unlimited()).as_ref(), Ok(&counts), "order {order}, {context}");
+            let found =
+                decide(subject, system()?, &Vec::from_iter(questions.iter().map(Box::as_ref)), order, collects_eagerly);
+            assert_eq!(found, expected, "{checks:?} and {formula}, order {order}, {context}");
+        }
+        Some(holds)
+    })
+}
+
+fn decide(
+    subject: Subject,
+    system: System,
+    questions: &[&dyn Question],
+    order: usize,
+    collects_eagerly: bool,
+) -> Vec<Verdict> {
+    let board = Board::new(questions, subject.net());
+    let mut diagrams = Diagrams::new(subject.explorer, &board, system);
+    diagrams.race.as_mut().unwrap().fix(order, collects_eagerly);
+    diagrams.resume(Duration::MAX);
+    let verdict = |index| Some(board.outcome(index)?.ruling(questions[index], subject.budget()).verdict);
+    (0..questions.len()).map(|index| verdict(index).unwrap_or(Verdict::Unknown)).collect()
+}
+
+fn diagrams_agree(generate: impl Fn(&mut Rng) -> String, quick: u64) {
+    let mut tally = [0; 2];
+    for seed in seeds(quick) {
+        let mut random = Rng::with_seed(seed);
+        let (text, token_order) =
+            (generate(&mut random), if random.bool() { TokenOrder::Any } else { TokenOrder::Fifo });
+        if let Some(holds) = compare(&mut random, &text, token_order, &format!("seed {seed}, {token_order:?}\n{text}"))
+        {
+            tally[usize::from(holds)] += 1;
+        }
+    }
+    println!("{} nets compared, and the formula holds in {}", tally[0] + tally[1], tally[1]);
+    assert!(tally.iter().all(|&count| count >= 5), "{tally:?}");
+}
+
+#[test]
+fn diagrams_agree_on_plain_nets_with_capacities_inhibitors_and_resets() {
+    diagrams_agree(random::net, 500);
+}
+
+#[test]
+fn diagrams_agree_on_process_models_and_state_machines() {
+    diagrams_agree(|random| [random::structured, random::machines, random::wanderers][random.usize(..3)](random), 50);
+}
+
+#[test]
+fn diagrams_agree_on_workflows_whose_data_unfolds() {
+    diagrams_agree(|random| random::workflow(random, &random::ARITHMETIC), 150);
+}
+
+#[test]
+fn a_rehearsal_gives_orders_that_have_each_variable_once() {
+    for seed in seeds(20) {
+        let model = load(&random::wanderers(&mut Rng::with_seed(seed)), TokenOrder::Fifo);
+        with_subject(&model, Sight::Conditions, Tuning::sequential(), &Budget::unlimited(), |subject| {
+            let subject = subject.unwrap();
+            let system = System::of(subject.net(), || None).unwrap();
+            let mut rehearsal =
+                Rehearsal::new(&Vec::from_iter(system.starts[0].iter().map(|tokens| 50 * tokens))).unwrap();
+            let mut turns = (0..).map(|millis| subject.budget().part(Duration::from_millis(millis)));
+            let mut order = turns.find_map(|turn| rehearsal.improve(&system.events, &turn, &false.into())).unwrap();
+            order.sort_unstable();
+            assert_eq!(order, Vec::from_iter(0..model.places.len()), "seed {seed}");
+        });
+    }
+}
+
+#[test]
+fn a_race_that_is_stopped_again_and_again_counts_the_same() {
+    let threads = pool(3);
+    for seed in seeds(40) {
+        let model = load(&random::machines(&mut Rng::with_seed(seed)), TokenOrder::Fifo);
+        let compare = |subject: Subject| {
+            let counts =
+                Counts { technique: Technique::Diagrams, ..Census::take(subject).into_counts(subject).ok().unwrap() };
+            let mut tally = Tally::new(subject.explorer, System::of(subject.net(), || None).unwrap());
+            let mut turns = (1..).map(|micros| tally.run(&subject.budget().part(Duration::from_micros(20 * micros))));
+            assert_eq!(turns.find_map(Result::ok), Some(counts), "seed {seed}");
+        };
+        threads.install(|| {
+            with_subject(&model, Sight::Conditions, Tuning::parallel(), &Budget::unlimited(), |it| compare(it.unwrap()))
+        });
+    }
+}

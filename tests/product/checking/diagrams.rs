@@ -1,0 +1,60 @@
+//! Nets that only decision diagrams can count or decide.
+
+use gwcheck::Verdict;
+
+use crate::support::*;
+
+fn count(net: &str, flags: &str) -> serde_json::Value {
+    let run = run_with_input(&format!("explore - --symbolic --format json {flags}"), net);
+    serde_json::from_str::<serde_json::Value>(&run.stdout).unwrap()["models"][0].take()
+}
+
+#[test]
+fn counts_beyond_64_bits_are_exact_and_survive_a_merge() {
+    let folder = Folder::with(&[("net.pnml", &switches(100))]);
+    assert_eq!(folder.run("explore net.pnml --symbolic --format json --output report.json").code, 0);
+    let model = &folder.json("report.json")["models"][0];
+    assert_eq!(model["exact"]["states"], (1u128 << 100).to_string());
+    assert_eq!(model["exact"]["edges"], (100u128 << 100).to_string());
+    assert_eq!((&model["states"], &model["exact"]["max_tokens_per_marking"]), (&u64::MAX.into(), &100.into()));
+    for format in ["text", "html"] {
+        let shown = folder.run(&format!("merge report.json --format {format}")).stdout;
+        assert_contains(&shown, "1,267,650,600,228,229,401,496,703,205,376");
+    }
+}
+
+#[test]
+fn many_tokens_in_a_row_of_places_are_counted_from_an_equation() {
+    let row = net("a=100000 b c d e", &["t: a > b", "u: b > c", "v: c > d", "w: d > e"]);
+    let ways = (100_001..=100_004u128).product::<u128>() / 24;
+    assert_eq!(count(&row, "")["exact"]["states"], ways.to_string());
+}
+
+#[test]
+fn a_workflow_with_guards_is_counted() {
+    let model = count(&run("generate guards 30").stdout, "");
+    assert_eq!(model["exact"]["states"], (6u128.pow(30) + 2).to_string());
+    assert_eq!(model["exact"]["method"], "decision diagrams");
+}
+
+#[test]
+fn what_has_no_diagram_is_enumerated_and_says_so() {
+    let timers = run("generate timers 3").stdout;
+    let model = count(&timers, "");
+    assert_eq!(
+        (&model["states"], &model["exact"]["method"]),
+        (&explore(&timers, "").states.into(), &"enumeration".into())
+    );
+    let endless = count(&net("p", &["t: > p"]), "");
+    assert_eq!((&endless["status"], &endless["exact"]), (&"unknown".into(), &serde_json::Value::Null));
+}
+
+#[test]
+fn nested_ctl_is_decided_on_more_states_than_can_be_visited() {
+    let decide = |formula| {
+        run_in(&project_path(""), &["check", "-", "--format", "json", "--formula", formula], &switches(70)).model()
+    };
+    let model = decide("AG (marked(on3) -> EF (marked(off3) && EX marked(on69)))");
+    assert_eq!(verdict(&model, "formula-1"), Verdict::Holds);
+    assert_eq!(model.check("formula-1").unwrap().method, "decision diagrams");
+}
