@@ -1,5 +1,6 @@
 //! Finds an order for a net with many tokens by trying orders on the same net with few, where each try is quick.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -26,6 +27,7 @@ pub struct Rehearsal {
     best: Option<Vec<usize>>,
     /// Of the best, if that has finished in this stage.
     work: Option<u64>,
+    offered: Option<Vec<usize>>,
     allowance: u64,
     fruitless_tries: usize,
     random: Rng,
@@ -45,24 +47,29 @@ impl Rehearsal {
             candidates: Vec::new(),
             best: None,
             work: None,
+            offered: None,
             allowance: FIRST_ALLOWANCE,
             fruitless_tries: 0,
             random: Rng::with_seed(0),
         })
     }
 
-    /// Goes on until the time is up or the race is over, and returns the best order if that is new.
-    pub fn improve(&mut self, events: &[Event], budget: &Budget, is_over: &AtomicBool) -> Option<Vec<usize>> {
-        let before = self.best.clone();
+    /// Goes on until the time is up or the race is over.
+    pub fn improve(&mut self, events: &[Event], budget: &Budget, is_over: &Arc<AtomicBool>) {
         let _ = budget.optional(|| {
             while budget.check().is_ok() && !is_over.load(Relaxed) {
-                self.try_next(events, budget);
+                self.try_next(events, budget, is_over);
             }
         });
-        self.best.clone().filter(|_| self.best != before)
     }
 
-    fn try_next(&mut self, events: &[Event], budget: &Budget) {
+    /// The best order, unless that was offered last time too.
+    pub fn offer(&mut self) -> Option<Vec<usize>> {
+        let last = std::mem::replace(&mut self.offered, self.best.clone());
+        self.best.clone().filter(|_| self.best != last)
+    }
+
+    fn try_next(&mut self, events: &[Event], budget: &Budget, is_over: &Arc<AtomicBool>) {
         let most = self.start.iter().copied().max().unwrap_or(0);
         if self.fruitless_tries > PATIENCE * self.start.len() + FIXED_ORDERS {
             (self.tokens, self.work, self.fruitless_tries) = (most.min(self.tokens + self.tokens / 2), None, 0);
@@ -79,6 +86,7 @@ impl Rehearsal {
         };
         let start = self.start.iter().map(|&tokens| (tokens * self.tokens).div_ceil(most)).collect();
         let mut forest = Forest::new(events, candidate.clone(), budget);
+        forest.is_overtaken = Arc::clone(is_over);
         forest.max_work = self.work.unwrap_or(self.allowance);
         let states = forest.set_of(&[start]).and_then(|start| forest.reachable_from(&start));
         if budget.check().is_err() {

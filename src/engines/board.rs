@@ -135,6 +135,11 @@ impl<'q> Board<'q> {
         matches!(self.entries[index].outcome.get(), Some(Outcome { finding: Finding::Proved, .. }))
     }
 
+    /// Whether the net is known to have no end of states.
+    pub fn has_pump(&self) -> bool {
+        self.entries.iter().any(|entry| matches!(entry.outcome.get(), Some(Outcome { finding: Finding::Pump(_), .. })))
+    }
+
     /// Whether it is proved that no state satisfies the query.
     pub fn rules_out(&self, query: &Query) -> bool {
         let denies_it = |index: usize| matches!(self.claim(index), Claim::Never(own) if own == query);

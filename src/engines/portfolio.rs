@@ -146,12 +146,15 @@ impl<'a> Portfolio<'a> {
     }
 
     fn take_diagrams_turn(&mut self, slice: Duration) {
+        if self.board.has_pump() {
+            return self.dismiss_diagrams();
+        }
         let mut diagrams = self.diagrams.take().unwrap_or_else(|| self.new_diagrams());
         diagrams.take_if(|diagrams| diagrams.resume(slice) == Status::Finished);
         self.diagrams = diagrams.into();
     }
 
-    pub fn new_diagrams(&self) -> Option<Diagrams<'a>> {
+    fn new_diagrams(&self) -> Option<Diagrams<'a>> {
         let system = System::of(self.explorer.net, || self.unfolding().cloned())?;
         Some(Diagrams::new(self.explorer, self.board, system))
     }

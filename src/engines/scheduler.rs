@@ -31,6 +31,8 @@ const HEAD_START: Duration = Duration::from_millis(30);
 const SHORT_ENUMERATION: Duration = Duration::from_secs(2);
 /// About what it takes to store an edge, and so what is worth spending to avoid that.
 const TIME_PER_EDGE: Duration = Duration::from_nanos(10);
+/// An enumeration that cannot end may still find a violation, so it gets one turn for so many of the portfolio's.
+const TURNS_IF_TOO_MANY: u32 = 16;
 const MIN_BYTES_PER_STATE: f64 = 4.0;
 /// In states times rules times counters: a few milliseconds, and about a second.
 const FIRST_TIMED_WORK: u64 = 4_000_000;
@@ -141,7 +143,7 @@ impl<'a> Scheduler<'a> {
             let enumerating = began.elapsed().saturating_sub(self.portfolio.spent - head_start);
             self.allow(HEAD_START + enumerating - enumerating.min(SHORT_ENUMERATION).mul_f64(0.6));
             if self.are_too_many(self.portfolio.min_states()) {
-                self.allow(Duration::MAX);
+                self.allow(SHORT_ENUMERATION + TURNS_IF_TOO_MANY * enumerating);
             }
             if enumeration.unanswered().all(|index| !self.wants_times() && board.outcome(index).is_some()) {
                 break;

@@ -1,5 +1,6 @@
 //! Decision diagrams under every order of the variables, against plain enumeration and the definition of CTL.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -12,7 +13,7 @@ use gwcheck::internals::ALL_CHECKS;
 use gwcheck::internals::modules::budget::Budget;
 use gwcheck::internals::modules::check::with_subject;
 use gwcheck::internals::modules::dataflow::Sight;
-use gwcheck::internals::modules::diagram::{FIXED_ORDERS, Rehearsal};
+use gwcheck::internals::modules::diagram::{self, FIXED_ORDERS, Rehearsal};
 use gwcheck::internals::modules::engines::diagrams::{Counts, Diagrams, System, Tally};
 use gwcheck::internals::modules::engines::{Board, Census, Engine, Question, Technique, unfold};
 use gwcheck::internals::modules::explain::Subject;
@@ -46,13 +47,19 @@ fn compare(random: &mut Rng, text: &str, token_order: TokenOrder, context: &str)
         let system = || System::of(subject.net(), || unfolding.clone());
         let mut questions = Vec::from_iter(checks.iter().map(|&check| question(check, subject)));
         questions.push(Box::new(TemporalProperty::of(&model.requirements[0], subject)));
+        let mut tried = HashSet::new();
         for order in (0..FIXED_ORDERS).chain([random.usize(FIXED_ORDERS..1000)]) {
             let collects_eagerly = random.u8(..16) == 0;
             let mut tally = Tally::new(subject.explorer, system()?);
             tally.race.fix(order, collects_eagerly);
             assert_eq!(tally.run(&Budget::unlimited()).as_ref(), Ok(&counts), "order {order}, {context}");
+            let system = system()?;
+            // In a small net, many of the orders are the same.
+            if !tried.insert(diagram::order(&system.events, system.starts[0].len(), order)) {
+                continue;
+            }
             let found =
-                decide(subject, system()?, &Vec::from_iter(questions.iter().map(Box::as_ref)), order, collects_eagerly);
+                decide(subject, system, &Vec::from_iter(questions.iter().map(Box::as_ref)), order, collects_eagerly);
             assert_eq!(found, expected, "{checks:?} and {formula}, order {order}, {context}");
         }
         Some(holds)
@@ -114,7 +121,11 @@ fn a_rehearsal_gives_orders_that_have_each_variable_once() {
             let mut rehearsal =
                 Rehearsal::new(&Vec::from_iter(system.starts[0].iter().map(|tokens| 50 * tokens))).unwrap();
             let mut turns = (0..).map(|millis| subject.budget().part(Duration::from_millis(millis)));
-            let mut order = turns.find_map(|turn| rehearsal.improve(&system.events, &turn, &false.into())).unwrap();
+            let offer = |turn| {
+                rehearsal.improve(&system.events, &turn, &Default::default());
+                rehearsal.offer()
+            };
+            let mut order = turns.find_map(offer).unwrap();
             order.sort_unstable();
             assert_eq!(order, Vec::from_iter(0..model.places.len()), "seed {seed}");
         });

@@ -43,6 +43,7 @@ struct Field<'a> {
     rehearsal: Option<Rehearsal>,
     rehearsed: Duration,
     entered: usize,
+    favoured_since: Duration,
     dropouts: usize,
     spent: Duration,
     progress: f64,
@@ -51,8 +52,11 @@ struct Field<'a> {
 
 enum Entry {
     Numbered(usize),
-    Rehearsed(Vec<usize>),
-    Favourite(Vec<usize>),
+    /// With the time that all had spent when it was entered.
+    Favourite {
+        order: Vec<usize>,
+        since: Duration,
+    },
 }
 
 struct Runner<'a> {
@@ -86,9 +90,12 @@ impl<'a> Race<'a> {
         self.field().result = Some(states.map(|states| (forest, states)));
     }
 
-    /// Enters an order that is known to be good, which gets half of the time.
+    /// Enters an order that is known to be good. It gets half of the heats from now on, until there is a newer one.
     pub fn favour(&self, order: Vec<usize>) {
-        self.field().waiting.push(Runner::new(Entry::Favourite(order)));
+        let mut field = self.field();
+        let since = field.spent;
+        field.waiting.push(Runner::new(Entry::Favourite { order, since }));
+        field.favoured_since = since;
     }
 
     /// About how many states it has found.
@@ -100,7 +107,7 @@ impl<'a> Race<'a> {
     pub fn run(&mut self, turn: &Budget) -> Result<(Forest<'a>, Set), Limit> {
         let run_heats = |_| {
             while turn.check_time().is_ok() && !self.is_over.load(Relaxed) {
-                self.rehearse_if_due();
+                self.rehearse_if_due(turn);
                 let Some((runner, max_bytes)) = self.next_runner() else { return };
                 self.run_heat(runner, max_bytes, turn);
             }
@@ -133,7 +140,12 @@ impl<'a> Race<'a> {
         field.waiting.sort_by(|a, b| b.progress.total_cmp(&a.progress));
         let claim = |&rank: &usize| field.waiting[rank].spent.saturating_mul(rank as u32 + 1);
         let is_joining = field.entered < FIXED_ORDERS || field.spent > JOINING_PACE * field.entered.pow(2) as u32;
-        let is_ahead = |runner: &Runner| matches!(runner.entry, Entry::Favourite(_)) && runner.spent <= field.spent / 2;
+        let is_ahead = |runner: &Runner| match runner.entry {
+            Entry::Favourite { since, .. } => {
+                since == field.favoured_since && runner.spent <= (field.spent - since) / 2
+            }
+            Entry::Numbered(_) => false,
+        };
         let favourite = field.waiting.iter().position(is_ahead);
         let runner = match favourite.or((0..field.waiting.len()).min_by_key(claim).filter(|_| !is_joining)) {
             Some(rank) => field.waiting.remove(rank),
@@ -155,8 +167,10 @@ impl<'a> Race<'a> {
     fn run_heat(&self, mut runner: Runner<'a>, max_bytes: u64, turn: &Budget) {
         let (began, ordering) = (Instant::now(), self.explorer.budget.part(TIME_TO_ORDER.max(2 * runner.spent)));
         let forest = runner.forest.take().map_or_else(|| ordering.optional(|| self.new_forest(&runner.entry)), Ok);
+        let heat =
+            (runner.spent / 2).max(if let Entry::Numbered(_) = runner.entry { FIRST_HEAT } else { FIRST_REHEARSAL });
         let outcome = forest.and_then(|mut forest| {
-            forest.allow(turn.part(FIRST_HEAT.max(runner.spent / 2)), max_bytes);
+            forest.allow(turn.part(heat), max_bytes);
             match self.saturate(&mut forest) {
                 Ok(states) => {
                     runner.progress = forest.size(&states);
@@ -182,23 +196,26 @@ impl<'a> Race<'a> {
     }
 
     /// It gets a third of the time, once the fixed orders have had a try.
-    fn rehearse_if_due(&self) {
-        let mut field = self.field();
+    fn rehearse_if_due(&self, turn: &Budget) {
+        let (began, mut field) = (Instant::now(), self.field());
         let (is_due, time) =
             (field.spent > 2 * field.rehearsed + BEFORE_REHEARSAL, FIRST_REHEARSAL.max(field.rehearsed / 2));
         let Some(mut rehearsal) = field.rehearsal.take_if(|_| is_due) else { return };
-        field.rehearsed += time;
         drop(field);
-        if let Some(order) = rehearsal.improve(&self.events, &self.explorer.budget.part(time), &self.is_over) {
-            self.field().waiting.push(Runner::new(Entry::Rehearsed(order)));
-        }
-        self.field().rehearsal = Some(rehearsal);
+        rehearsal.improve(&self.events, &turn.part(time), &self.is_over);
+        let mut field = self.field();
+        field.rehearsed += began.elapsed();
+        // A favourite needs time to finish, so each has twice as long as the one before.
+        let order = (field.spent > 2 * field.favoured_since).then(|| rehearsal.offer()).flatten();
+        field.rehearsal = Some(rehearsal);
+        drop(field);
+        order.into_iter().for_each(|order| self.favour(order));
     }
 
     fn new_forest(&self, entry: &Entry) -> Forest<'a> {
         let order = match entry {
             &Entry::Numbered(number) => order(&self.events, self.starts[0].len(), number),
-            Entry::Rehearsed(order) | Entry::Favourite(order) => order.clone(),
+            Entry::Favourite { order, .. } => order.clone(),
         };
         let mut forest = Forest::new(&self.events, order, self.explorer.budget);
         forest.is_overtaken = Arc::clone(&self.is_over);

@@ -34,6 +34,8 @@ pub struct Inscription {
 /// The bindings of one transition, each with the tokens on its arcs.
 pub type Instances = BTreeMap<Vec<Colour>, Vec<Multiset>>;
 
+type Candidate = (TransitionId, Box<Binding>);
+
 pub struct Unfolder<'s> {
     schemes: &'s ByTransition<Scheme>,
     /// By transition, with their places.
@@ -43,7 +45,7 @@ pub struct Unfolder<'s> {
     is_possible: HashSet<(PlaceId, Colour)>,
     news: VecDeque<(PlaceId, Colour)>,
     /// Bindings that wait for a colour which no pattern asks for.
-    waiting: HashMap<(PlaceId, Colour), Vec<(TransitionId, Box<Binding>)>>,
+    waiting: HashMap<(PlaceId, Colour), Vec<Candidate>>,
     pub instances: ByTransition<Instances>,
     parts: usize,
     fuel: Fuel,
