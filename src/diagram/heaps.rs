@@ -14,6 +14,9 @@ use super::events::{Change, Effect, Event};
 use super::forest::MAX_VALUE;
 use crate::budget::checkpoint;
 
+/// Effects times rounds. A variable with many partners takes a round for each, and to stop early does no harm.
+const MAX_WORK: usize = 1 << 20;
+
 /// What a variable of the smaller system stands for.
 enum Heap {
     Original(usize),
@@ -44,7 +47,8 @@ impl Merged {
     }
 
     pub fn reduce(&mut self) {
-        loop {
+        let effects: usize = self.events.iter().map(|event| event.0.len()).sum();
+        for _ in 0..=MAX_WORK / (effects + self.start.len()) {
             self.tidy_events();
             let mergers = self.find_mergers();
             if mergers.is_empty() {

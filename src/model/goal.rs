@@ -92,12 +92,15 @@ impl Goal {
     /// The markings that a clean completion must equal, if the rule is that strict.
     pub fn exact_markings(&self, model: &Model) -> Option<Vec<Vec<(PlaceId, u64)>>> {
         let tokens = || model.places.iter().map(|place| u128::from(place.tokens.len())).sum::<u128>();
+        let is_one_place = |sinks: &Vec<PlaceId>| {
+            sinks.len() == 1 || model.colouring.iter().flat_map(|it| &it.places).any(|family| family.members == *sinks)
+        };
         match &self.kind {
             GoalKind::Markings(markings) => Some(markings.clone()),
             GoalKind::Sinks(sinks)
-                if model.finish_rule == FinishRule::WorkflowNet && sinks.len() == 1 && tokens() == 1 =>
+                if model.finish_rule == FinishRule::WorkflowNet && is_one_place(sinks) && tokens() == 1 =>
             {
-                Some(vec![vec![(sinks[0], 1)]])
+                Some(sinks.iter().map(|&sink| vec![(sink, 1)]).collect())
             }
             _ => None,
         }

@@ -1,5 +1,7 @@
 //! Counts the states and edges of a net, from the diagram of a smaller one where reductions find that.
 
+use std::time::Duration;
+
 use dashu_int::UBig;
 use hashbrown::HashMap;
 use rayon::prelude::*;
@@ -11,6 +13,8 @@ use crate::diagram::{Change, Counter, Event, Forest, Merged, Set};
 use crate::engines::method::Technique;
 use crate::model::ByPlace;
 use crate::space::Explorer;
+
+const FIRST_TIME_TO_COUNT: Duration = Duration::from_millis(500);
 
 /// Exact figures about all reachable states.
 #[derive(Debug, PartialEq, Eq)]
@@ -28,6 +32,9 @@ pub struct Tally<'a> {
     system: System<'a>,
     merged: Merged,
     pub race: Race<'a>,
+    won: Option<(Forest<'a>, Set)>,
+    /// It may outlast the turn, since a count that is stopped begins again.
+    time_to_count: Duration,
 }
 
 impl<'a> Tally<'a> {
@@ -40,18 +47,21 @@ impl<'a> Tally<'a> {
             starts[0].clone_from(&merged.start);
         }
         let race = Race::new(&merged.events, &starts, explorer, explorer.budget.max_bytes);
-        Self { explorer, system, merged, race }
+        Self { explorer, system, merged, race, won: None, time_to_count: FIRST_TIME_TO_COUNT }
     }
 
-    /// After [`Limit::Time`] it can go on. Once the states are known, it counts them however short the turn is.
+    /// After [`Limit::Time`] it can go on.
     pub fn run(&mut self, turn: &Budget) -> Result<Counts, Limit> {
-        let (mut forest, states) = self.race.run(turn)?;
-        forest.allow(self.explorer.budget.clone(), turn.max_bytes);
-        self.explorer.budget.optional(|| self.count(&mut forest, &states))?
+        let (mut forest, states) = self.won.take().map_or_else(|| self.race.run(turn), Ok)?;
+        let budget = self.explorer.budget.part(self.time_to_count.max(turn.time_left()));
+        forest.allow(budget.clone(), turn.max_bytes);
+        let counts = budget.optional(|| self.count(&mut forest, &states, &budget)).flatten();
+        (self.won, self.time_to_count) = (Some((forest, states)), self.time_to_count.saturating_mul(2));
+        counts
     }
 
-    fn count(&self, forest: &mut Forest, states: &Set) -> Result<Counts, Limit> {
-        let (Self { system, merged, .. }, budget) = (self, self.explorer.budget);
+    fn count(&self, forest: &mut Forest, states: &Set, budget: &Budget) -> Result<Counts, Limit> {
+        let Self { system, merged, .. } = self;
         let (heights, places) = (forest.bounds(states), system.net.model().places.indices());
         let own_bounds = merged.original_bounds(&heights);
         let mut maximum = |terms: &[(usize, i128)]| match terms {

@@ -176,16 +176,15 @@ fn finals(model: &Model, setting: &Setting) -> Fallible<Finals> {
         }
         return Ok(finals);
     }
-    let alternative = |text: &str, span: &Span| -> Fallible<(PlaceId, u64)> {
-        let (name, count) = text.rsplit_once(">=").unwrap_or((text, "1"));
-        Ok((model.place_named(name.trim(), span)?, xml::count(count, "the count", || span.clone())?))
+    let alternatives = |text: &str, span: &Span| -> Fallible<Vec<(PlaceId, u64)>> {
+        let Some((name, count)) = text.rsplit_once(">=") else {
+            return Ok(model.places_named(text.trim(), span)?.into_iter().map(|place| (place, 1)).collect());
+        };
+        Ok(vec![(model.place_named(name.trim(), span)?, xml::count(count, "the count", || span.clone())?)])
     };
     let item = |(text, span): &(String, Span)| match model.find_place(text) {
         Some(place) => Ok(vec![(place, 1)]),
-        None if let Some(colours) = model.find_coloured_place(text) => {
-            Ok(colours.into_iter().map(|it| (it, 1)).collect())
-        }
-        None => text.split('|').map(|text| alternative(text, span)).collect(),
+        None => Ok(text.split('|').map(|text| alternatives(text, span)).collect::<Fallible<Vec<_>>>()?.concat()),
     };
     Ok(Finals::Items(setting.items.iter().map(item).collect::<Fallible<_>>()?))
 }

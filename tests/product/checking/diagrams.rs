@@ -31,6 +31,12 @@ fn many_tokens_in_a_row_of_places_are_counted_from_an_equation() {
 }
 
 #[test]
+fn the_enumeration_goes_on_while_equations_are_slow_to_count() {
+    let pairs = net("a=500000 b=500000 c d", &["t: a b > c d", "u: c d > a b"]);
+    assert_eq!(count(&pairs, "")["exact"]["states"], "500001");
+}
+
+#[test]
 fn a_workflow_with_guards_is_counted() {
     let model = count(&run("generate guards 30").stdout, "");
     assert_eq!(model["exact"]["states"], (6u128.pow(30) + 2).to_string());

@@ -79,6 +79,24 @@ fn a_colour_that_nothing_takes_is_stuck_and_not_finished() {
 }
 
 #[test]
+fn a_coloured_sink_is_one_place_whichever_colours_reach_it() {
+    let seat = r#"<usersort declaration="Seat"/>"#;
+    let into_sink = |tokens: &str| {
+        let sink = format!("<place id='end'><type><structure>{seat}</structure></type></place>");
+        let fill = arc("go", "end", &format!("<hlinscription><structure>{tokens}</structure></hlinscription>"));
+        format!(
+            "{}{}{sink}{fill}</page></net></pnml>",
+            TABLE.split("<place ").next().unwrap(),
+            nodes("in=1", &["go: in >"])
+        )
+    };
+    assert_eq!(verdict(&check(&into_sink(X), ""), "clean-finish"), Verdict::Holds);
+    assert_eq!(verdict(&check(&into_sink(X), "--final end|in"), "can-finish"), Verdict::Holds);
+    assert_eq!(verdict(&check(&into_sink(&format!("<all>{seat}</all>")), ""), "clean-finish"), Verdict::Violated);
+    assert_eq!(verdict(&check(&into_sink(&format!("<empty>{seat}</empty>")), ""), "can-finish"), Verdict::Violated);
+}
+
+#[test]
 fn a_large_sort_costs_nothing_where_few_colours_occur() {
     let range = r#"<finiteintrange start="1" end="1000000000000"/>"#;
     let one = format!(r#"<finiteintrangeconstant value="7">{range}</finiteintrangeconstant>"#);

@@ -33,6 +33,10 @@ impl Skeleton<'_, '_> {
         let mut places = HashMap::new();
         for ((id, place), role) in self.model.places.iter_enumerated().zip(self.roles()) {
             let mut family = Family::new(&place.id, place.name(), &place.span);
+            // A final place that no run reaches is still what the net is to reach.
+            if role.is_sink() && found.colours[id].is_empty() {
+                found.colours[id].push(0);
+            }
             found.colours[id].sort_unstable();
             for &colour in &found.colours[id] {
                 family.members.push(model.places.push(self.place(id, colour)?));
