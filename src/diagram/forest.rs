@@ -168,10 +168,6 @@ impl<'b> Forest<'b> {
         self.extents.len()
     }
 
-    pub fn nodes(&self, set: &Set) -> usize {
-        self.layers(set).iter().map(Vec::len).sum()
-    }
-
     /// The nodes of a set, by depth.
     pub(super) fn layers(&self, set: &Set) -> Vec<Vec<Node>> {
         let mut is_listed = vec![false; self.extents.len()];
