@@ -1,6 +1,7 @@
 //! The most tokens that some places hold together: a guess from guided runs, and then a proof.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use crate::engines::walk::Guide;
 use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question};
@@ -12,6 +13,8 @@ use crate::space::Glance;
 
 const RUNS: usize = 24;
 const LONGEST_RUN: usize = 2000;
+/// A guided step is slow where thousands of rules share a place, and a poor guess only leaves more to the other engines.
+const TIME_TO_GUESS: Duration = Duration::from_millis(100);
 /// States above the best so far to compare, before all are scanned again.
 const SAMPLE: usize = 1000;
 
@@ -41,11 +44,12 @@ fn guess(terms: &[(CounterId, i64)], subject: Subject) -> i128 {
     let net = subject.net();
     let (goal, changers) = (Query::sum_at_least(terms.iter().copied(), i128::from(u64::MAX)), Guide::changers(net));
     let (mut walker, mut best) = (Walker::new(net, &net.starts[0], 0), sum(terms, &net.starts[0]));
-    for run in (0..RUNS).take_while(|_| subject.explorer.budget.check().is_ok()) {
+    let budget = subject.budget().part(TIME_TO_GUESS);
+    for run in (0..RUNS).take_while(|_| budget.check().is_ok()) {
         let mut guide = if run % 3 == 0 { Guide::Closer(&goal) } else { Guide::Backwards(&goal, &changers) };
         let mut steps_left = LONGEST_RUN.min(8 * net.rules.len());
         walker.restart();
-        while steps_left > 0 && walker.path.hops.len() < 50 * LONGEST_RUN {
+        while steps_left > 0 && walker.path.hops.len() < 50 * LONGEST_RUN && budget.check().is_ok() {
             let wish = guide.wish(&mut walker);
             let Some(_) = walker.step(wish) else { break };
             let value = sum(terms, &walker.counters);
