@@ -31,11 +31,14 @@ pub fn count(subject: Subject) -> Result<Counts, Box<Census>> {
     let (mut search, mut time, mut enumerating) =
         (explorer.begin(Plan::new(Purpose::Count)), FIRST_TURN, Duration::ZERO);
     loop {
+        let began = Instant::now();
         if let Some(counts) = take_turn(time) {
             return Ok(counts);
         }
+        // A count can outlast its turn, and the enumeration then gets as much time back.
+        let own_time = (FIRST_TURN / 4).max(enumerating / 2).max(began.elapsed().saturating_sub(time));
         let (began, mut is_over) = (Instant::now(), false);
-        while !is_over && began.elapsed() < (FIRST_TURN / 4).max(enumerating / 2) {
+        while !is_over && began.elapsed() < own_time {
             is_over = search.advance().is_none();
         }
         if is_over {
