@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use roxmltree::Node;
 
-use super::xml;
+use super::xml::{self, name};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::model::{Formula, Model, PlaceId, Property, Query, Runs};
 use crate::source::{Source, Span};
@@ -47,10 +47,6 @@ pub fn tasks(source: &Arc<Source>, model: &Model, logic: Logic) -> Fallible<Vec<
         Ok((xml::text(reader.child(property, "id")?).trim().into(), task))
     };
     xml::elements(root).map(task).collect()
-}
-
-fn name<'a>(element: Node<'a, '_>) -> &'a str {
-    element.tag_name().name()
 }
 
 struct Reader<'r> {

@@ -200,6 +200,10 @@ pub fn unknown_attribute<'a, 'i>(element: Node<'a, 'i>, allowed: &[&str]) -> Opt
 }
 
 /// All text directly inside an element, even where comments split it.
+pub fn name<'a>(element: Node<'a, '_>) -> &'a str {
+    element.tag_name().name()
+}
+
 pub fn text(element: Node) -> String {
     element.children().filter(Node::is_text).filter_map(|node| node.text()).collect()
 }

@@ -1,5 +1,7 @@
 //! What an author states about a model: `check.*` properties, settings files and requirements.
 
+mod atoms;
+mod comparison;
 mod extent;
 mod formula;
 mod gate;

@@ -9,7 +9,7 @@ use roxmltree::{Node, NodeId};
 use super::sort::{Colour, Enumeration, Sort};
 use crate::diagnostic::{Diagnostic, Fallible};
 use crate::read::gwdl::duplicate;
-use crate::read::xml;
+use crate::read::xml::{self, name};
 use crate::source::Source;
 use crate::words::{self, brief};
 
@@ -25,10 +25,6 @@ pub struct Declarations<'a> {
     /// The colour of each constant or part whose sort has been read.
     colours: HashMap<NodeId, Colour>,
     depth: usize,
-}
-
-pub fn name<'a>(element: Node<'a, '_>) -> &'a str {
-    element.tag_name().name()
 }
 
 impl<'a> Declarations<'a> {

@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 
 use roxmltree::Node;
 
-use super::declarations::{Declarations, MAX_DEPTH, name};
+use super::declarations::{Declarations, MAX_DEPTH};
 use super::sort::Sort;
 use super::term::{Bag, Scalar};
 use crate::budget::checkpoint;
 use crate::diagnostic::Fallible;
-use crate::read::xml;
+use crate::read::xml::{self, name};
 use crate::words::{self, brief};
 
 const MAX_VARIABLES: usize = 200;
