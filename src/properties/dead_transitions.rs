@@ -1,16 +1,16 @@
-//! `no-dead-transitions`: every transition fires in some run.
+//! `no-dead-transitions`: every transition fires in some run. In a coloured net, one binding is enough.
 
 use crate::engines::{Answer, Claim, Decision, Explored, Finding, Question, StateSpace};
 use crate::explain::{Inconclusive, Subject};
-use crate::model::{ByPlace, Model, PlaceId, TransitionId, Trigger};
+use crate::model::{ByPlace, Family, Model, PlaceId, TransitionId, Trigger};
 use crate::net::{CounterId, RuleId};
 use crate::report::Evidence;
 use crate::source::Span;
 use crate::space::Glance;
 use crate::words;
 
-pub const MAX_LABELS: usize = 5;
-pub const HELP: &str =
+const MAX_LABELS: usize = 5;
+const HELP: &str =
     "if other initial tokens would take this path, all is well; otherwise fix the cause or remove the transition";
 pub const MAY_BE_MORE: &str = "not every state was visited, so there may be more";
 
@@ -33,35 +33,68 @@ impl Question for NoDeadTransitions<'_> {
         let Finding::Dead { groups: dead, may_be_more } = finding else {
             return if matches!(finding, Finding::Proved) { Ok(Answer::Holds) } else { Err(Inconclusive::Replay) };
         };
-        Ok(Answer::violated(explain_proof(self.0.model, &transitions(dead), *may_be_more)))
+        Ok(Answer::violated(match &self.0.model.colouring {
+            Some(colouring) => {
+                explain_coloured(&Vec::from_iter(dead.iter().map(|&it| &colouring.transitions[it])), *may_be_more)
+            }
+            None => explain_proof(self.0.model, &transitions(dead), *may_be_more),
+        }))
     }
 
     fn examine(&self, explored: &Explored) -> Decision {
-        let Finding::Dead { groups: dead, .. } = self.refute(explored)? else { return Ok(Answer::Holds) };
+        let finding = self.refute(explored)?;
+        let (Finding::Dead { groups: dead, .. }, None) = (&finding, &self.0.model.colouring) else {
+            return self.conclude(&finding);
+        };
         let seen = &explored.space.observations;
         let was_ready = |id: TransitionId| Some(seen.tried[self.0.net().beginnings[id].index()]);
         Ok(Answer::violated(explain(
             self.0.model,
-            &transitions(&dead),
+            &transitions(dead),
             |place| seen.peaks[CounterId::from(place)],
             was_ready,
         )))
     }
 
     fn is_evident(&self, glance: &Glance) -> bool {
-        self.0.net().unfired(&glance.observations).next().is_none()
+        let fires = |&id: &TransitionId| glance.observations.has_fired(self.0.net().beginnings[id]);
+        match &self.0.model.colouring {
+            Some(colouring) => colouring.transitions.iter().all(|family| family.members.iter().any(fires)),
+            None => self.0.net().unfired(&glance.observations).next().is_none(),
+        }
     }
 }
 
 impl NoDeadTransitions<'_> {
     fn groups(&self) -> Vec<Vec<RuleId>> {
-        self.0.net().beginnings.iter().map(|&rule| vec![rule]).collect()
+        let beginnings = &self.0.net().beginnings;
+        let bindings = |family: &Family<TransitionId>| family.members.iter().map(|&id| beginnings[id]).collect();
+        match &self.0.model.colouring {
+            Some(colouring) => colouring.transitions.iter().map(bindings).collect(),
+            None => beginnings.iter().map(|&rule| vec![rule]).collect(),
+        }
     }
 }
 
 /// The claim has one group for each transition.
 fn transitions(groups: &[usize]) -> Vec<TransitionId> {
     groups.iter().copied().map(TransitionId::new).collect()
+}
+
+fn explain_coloured(dead: &[&Family<TransitionId>], may_be_more: bool) -> Evidence {
+    let mut evidence =
+        Evidence::new(format!("{} can never fire", words::names(dead.iter().map(|it| it.name.as_str()))));
+    evidence.elements = dead.iter().map(|transition| transition.id.clone()).collect();
+    for transition in dead.iter().take(MAX_LABELS) {
+        let why = if transition.members.is_empty() {
+            "no colours that can come to its inputs fit its arcs and its condition"
+        } else {
+            "the colours that fit its arcs and its condition are never there at the same time"
+        };
+        evidence.label(&transition.span, why);
+    }
+    evidence.notes.extend(may_be_more.then(|| MAY_BE_MORE.into()));
+    evidence.with_help(HELP)
 }
 
 /// For transitions that were proved dead without figures on the places.

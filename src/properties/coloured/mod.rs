@@ -1,6 +1,5 @@
 //! The checks that mean something else in a coloured net, where they speak of its own nodes and not of the unfolded ones.
 
-mod dead_transitions;
 mod live;
 mod safe;
 
@@ -12,7 +11,6 @@ use crate::options::Check;
 pub fn question<'a>(check: Check, subject: Subject<'a>) -> Option<Box<dyn Question + 'a>> {
     let colouring = subject.model.colouring.as_ref()?;
     Some(match check {
-        Check::NoDeadTransitions => Box::new(dead_transitions::NoDeadTransitions(subject, &colouring.transitions)),
         Check::Live if !colouring.transitions.is_empty() => Box::new(live::Live(subject, &colouring.transitions)),
         Check::Safe => Box::new(safe::Safe(subject, &colouring.places)),
         _ => return None,
