@@ -200,7 +200,9 @@ fn decide(text: &str, fairness: Fairness, formulas: &[String], tuning: Tuning) -
             if Response::of(&problem.property).is_some() {
                 return true;
             }
-            let finding = Finding::Temporal(decide_on_the_fly(&problem, subject.explorer, 0).unwrap());
+            let finding = Finding::Temporal(
+                decide_on_the_fly(&problem, subject.explorer, [(std::time::Duration::MAX, 0)]).unwrap(),
+            );
             Outcome { finding, method: Technique::OnTheFly.into() }.ruling(&demand, subject.budget()).verdict
                 == check.verdict
         })

@@ -1,5 +1,7 @@
 //! CTL, LTL and the patterns against their plain definitions.
 
+use std::time::Duration;
+
 use fastrand::Rng;
 
 use super::logic::Tree;
@@ -8,7 +10,10 @@ use super::time::timed_workflow;
 use super::{budget, by_enumeration, load, load_with, pool, random, seeds, stating};
 use gwcheck::internals::modules::check::{self, with_subject};
 use gwcheck::internals::modules::dataflow::{Dataflow, Sight};
-use gwcheck::internals::modules::engines::{Board, Brief, Portfolio, inquire};
+use gwcheck::internals::modules::engines::temporal::decide_on_the_fly;
+use gwcheck::internals::modules::engines::{
+    Board, Brief, Claim, Finding, Outcome, Portfolio, Question, Technique, inquire,
+};
 use gwcheck::internals::modules::explain::Subject;
 use gwcheck::internals::modules::interpreter::Interpreter;
 use gwcheck::internals::modules::model::{Goal, Model, PlaceId, Query, SECOND, TransitionId};
@@ -51,8 +56,8 @@ fn enumerated(model: &Model, tuning: Tuning) -> CheckReport {
     check::check(model, &options, Sight::Conditions, tuning, &budget(5000)).checks.remove(1)
 }
 
-/// By enumeration as a small model and as a large one, and by the portfolio with and without a trail.
-fn verdicts(model: &Model) -> Vec<Verdict> {
+/// By enumeration as a small model and as a large one, by the portfolio with and without a trail, and on the fly in several orders.
+fn verdicts(model: &Model, random: &mut Rng) -> Vec<Verdict> {
     let large = Tuning { small: 0, page: 2, first_look: 5, ..Tuning::parallel() };
     let mut verdicts = vec![enumerated(model, Tuning::sequential()).verdict, enumerated(model, large).verdict];
     with_subject(model, Sight::Conditions, Tuning::sequential(), &budget(5000), |subject| {
@@ -65,8 +70,14 @@ fn verdicts(model: &Model) -> Vec<Verdict> {
                 Brief { questions: &[&property], purpose: Purpose::Check, reduce: false, wants_all_states: false };
             verdicts.push(inquire(as_large, &brief, Vec::new, |_| ()).rulings[0].verdict);
             let board = Board::new(brief.questions, subject.net());
-            Portfolio::new(subject.explorer, &board, Purpose::Check).work(std::time::Duration::from_millis(100));
+            Portfolio::new(subject.explorer, &board, Purpose::Check).work(Duration::from_millis(100));
             verdicts.extend(board.outcome(0).map(|outcome| outcome.ruling(&property, subject.budget()).verdict));
+            let Some(Claim::Temporal(problem)) = property.claim() else { continue };
+            for seed in (0..6).map(|_| random.u64(..)) {
+                let conclusion = decide_on_the_fly(&problem, subject.explorer, [(Duration::MAX, seed)]).unwrap();
+                let outcome = Outcome { finding: Finding::Temporal(conclusion), method: Technique::OnTheFly.into() };
+                verdicts.push(outcome.ruling(&property, subject.budget()).verdict);
+            }
         }
     });
     verdicts
@@ -99,7 +110,7 @@ fn formulas_agree(is_linear: bool, quick: u64) {
                 false => !tree.ctl(&naive, &truths)[..naive.starts].contains(&false),
             };
             let formula = tree.text(&names);
-            let found = threads.install(|| verdicts(&with_formula(&text, &formula, fairness)));
+            let found = threads.install(|| verdicts(&with_formula(&text, &formula, fairness), &mut random));
             assert!(
                 found.iter().all(|&found| found == verdict(holds)),
                 "{formula}, {fairness:?}: {found:?}, not {holds}\nseed {seed}\n{text}"
@@ -148,11 +159,8 @@ fn ctl_on_timed_models_agrees_with_ticks() {
         tally[usize::from(is_cut_off)] += 1;
         let (names, _) = atoms(&mut random, &model, &naive);
         let formula = Tree::random(&mut random, names.len(), true, 3).text(&names).replace("X ", "F ");
-        let found = verdicts(&with_formula(
-            &text,
-            &formula,
-            [Fairness::None, Fairness::Weak, Fairness::Strong][random.usize(..3)],
-        ));
+        let fairness = [Fairness::None, Fairness::Weak, Fairness::Strong][random.usize(..3)];
+        let found = verdicts(&with_formula(&text, &formula, fairness), &mut random);
         assert!(
             found.iter().all(|&other| other == found[0] && other != Verdict::Unknown),
             "{formula}: {found:?}\nseed {seed}\n{text}"

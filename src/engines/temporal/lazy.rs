@@ -3,6 +3,7 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::time::Duration;
 
 use fastrand::Rng;
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -14,20 +15,33 @@ use crate::net::packed::{Firing, Layout, Predicate, Program};
 use crate::search::{Block, Edge, Expander, Successors};
 use crate::space::{Encoding, Explorer};
 
-/// Each seed tries the steps in another order.
-pub fn decide_on_the_fly(problem: &Problem, explorer: Explorer, seed: u64) -> Result<Conclusion, Limit> {
+/// As a power of two.
+const MAX_PERSISTENCE: u32 = 16;
+
+/// Makes one try after another, until one is in time. Each has its seed, and with that another order of the steps.
+pub fn decide_on_the_fly(
+    problem: &Problem,
+    explorer: Explorer,
+    tries: impl IntoIterator<Item = (Duration, u64)>,
+) -> Result<Conclusion, Limit> {
     let (net, atoms) = (explorer.net, Atoms::of(&problem.property, explorer.net));
     if atoms.0.len() > Letter::BITS as usize {
         return Err(Limit::Formula);
     }
-    let mut encoding = Encoding::roomy(net, explorer.budget);
+    let (mut encoding, mut tries) = (Encoding::roomy(net, explorer.budget), tries.into_iter().peekable());
     loop {
         let layout = encoding.layout();
         let program = Program::sleepless(net, &layout);
-        let mut states = Lazy::new(&program, &atoms, explorer, seed);
-        match problem.decide(explorer, &atoms, &mut states, Effort::Quick, seed) {
-            Err(Limit::Width) if encoding.widen(&layout, &states.firing.observations) => {}
-            result => return result,
+        let predicates = Vec::from_iter(atoms.0.iter().map(|query| Predicate::new(query, net, &layout)));
+        loop {
+            let &(time, seed) = tries.peek().ok_or(Limit::Time)?;
+            let explorer = Explorer { budget: &explorer.budget.part(time), ..explorer };
+            let mut states = Lazy::new(&program, &predicates, explorer, seed);
+            match problem.decide(explorer, &atoms, &mut states, Effort::Quick, seed) {
+                Err(Limit::Time) => _ = tries.next(),
+                Err(Limit::Width) if encoding.widen(&layout, &states.firing.observations) => break,
+                result => return result,
+            }
         }
     }
 }
@@ -42,13 +56,17 @@ struct Lazy<'p> {
     explorer: Explorer<'p>,
     layout: &'p Layout,
     firing: Firing<'p>,
-    predicates: Vec<Predicate>,
+    predicates: &'p [Predicate],
     block: Block,
     successors: Successors,
     /// The node whose successors those are.
     fired: Option<Node>,
     firings: u64,
     random: Rng,
+    /// The seed of the order in which the rules are tried, and for how many more nodes it holds.
+    priorities: (u64, u64),
+    /// For how many nodes each holds. An order that lasts piles tokens up and runs into short loops, which chance seldom does.
+    persistence: u64,
     hasher: DefaultHashBuilder,
     table: HashTable<Node>,
     packed: Vec<u64>,
@@ -59,18 +77,20 @@ struct Lazy<'p> {
 }
 
 impl<'p> Lazy<'p> {
-    fn new(program: &'p Program<'p>, atoms: &Atoms, explorer: Explorer<'p>, seed: u64) -> Self {
-        let layout = program.layout;
+    fn new(program: &'p Program<'p>, predicates: &'p [Predicate], explorer: Explorer<'p>, seed: u64) -> Self {
+        let (layout, mut random) = (program.layout, Rng::with_seed(seed));
         let mut this = Self {
             explorer,
             layout,
             firing: Firing::new(program, explorer.tuning.instructions, explorer.budget),
-            predicates: atoms.0.iter().map(|query| Predicate::new(query, explorer.net, layout)).collect(),
+            predicates,
             block: Block::new(layout.width),
             successors: Successors::new(layout.width),
             fired: None,
             firings: 0,
-            random: Rng::with_seed(seed),
+            priorities: (0, 0),
+            persistence: 1 << random.u32(..MAX_PERSISTENCE).saturating_sub(1),
+            random,
             hasher: DefaultHashBuilder::default(),
             table: HashTable::new(),
             packed: Vec::new(),
@@ -116,6 +136,16 @@ impl<'p> Lazy<'p> {
         if self.firing.observations.obstacle.is_some() { Err(Limit::Obstacle) } else { Ok(()) }
     }
 
+    /// The edges from this one on.
+    fn put_in_order(&mut self, first: usize) {
+        if self.priorities.1 == 0 {
+            self.priorities = (self.random.u64(..), self.persistence);
+        }
+        self.priorities.1 -= 1;
+        let seed = self.priorities.0;
+        self.edges[first..].sort_by_cached_key(|edge| Rng::with_seed(seed ^ u64::from(edge.rule)).u64(..));
+    }
+
     fn keep_within_limits(&mut self) -> Result<(), Limit> {
         let bytes = size_of_val(&self.packed[..]) + size_of_val(&self.known[..]) + size_of_val(&self.edges[..]);
         // A vector that grows is there twice, for a moment.
@@ -144,7 +174,7 @@ impl States for Lazy<'_> {
                     self.edges.push(Edge { target, rule: self.successors.rule(index) as u32 });
                 }
             }
-            self.random.shuffle(&mut self.edges[first..]);
+            self.put_in_order(first);
             self.known[node as usize].edges = Some(first as u32..self.edges.len() as u32);
         }
         Ok(())

@@ -13,6 +13,9 @@ use crate::engines::method::Technique;
 use crate::engines::{Engine, Status};
 use crate::space::Explorer;
 
+/// Short tries grow from this, both in number and in length.
+const SHORT_TRY: Duration = Duration::from_micros(250);
+
 pub struct OnTheFly<'a> {
     pub explorer: Explorer<'a>,
     pub board: &'a Board<'a>,
@@ -25,16 +28,16 @@ impl OnTheFly<'_> {
         let Claim::Temporal(problem) = self.board.claim(index) else { return Status::Finished };
         let problem = problem.simplified(|query| self.board.rules_out(query));
         // One order of steps may miss for long what another finds at once.
-        for (time, seed) in [time / 8, time / 8, time / 8, time].into_iter().zip(time.as_micros() as u64..) {
-            let budget = self.explorer.budget.part(time);
-            match decide_on_the_fly(&problem, Explorer { budget: &budget, ..self.explorer }, seed) {
-                Ok(conclusion) => self.board.settle(index, Finding::Temporal(conclusion), Technique::OnTheFly.into()),
-                Err(Limit::Time) => continue,
-                Err(_) => {}
-            }
-            return Status::Finished;
+        let short_tries = time.div_duration_f64(SHORT_TRY).sqrt() as u32;
+        let times = std::iter::repeat_n(time / short_tries.max(1), short_tries as usize).chain([time / 2]);
+        let budget = self.explorer.budget.part(time.saturating_mul(2));
+        let tries = times.zip(time.as_micros() as u64..).take_while(|_| budget.check().is_ok());
+        match decide_on_the_fly(&problem, Explorer { budget: &budget, ..self.explorer }, tries) {
+            Ok(conclusion) => self.board.settle(index, Finding::Temporal(conclusion), Technique::OnTheFly.into()),
+            Err(Limit::Time) => return Status::Unfinished,
+            Err(_) => {}
         }
-        Status::Unfinished
+        Status::Finished
     }
 }
 

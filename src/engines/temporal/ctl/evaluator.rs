@@ -14,6 +14,8 @@ use crate::space::Explorer;
 const UNKNOWN: u32 = 0;
 const FALSE: u32 = 1;
 const TRUE: u32 = 2;
+/// As a power of two.
+const MAX_PUT_OFF: u32 = 11;
 
 /// A part of the formula, whose own parts are given by their numbers.
 #[derive(Clone)]
@@ -34,11 +36,14 @@ pub struct Evaluator<'e, S> {
     /// The whole formula is the last.
     pub parts: Vec<(Operator, &'e Formula)>,
     memos: Vec<Memo>,
+    /// So near to where a search begins, a temporal goal is only tested on the way back. It may be hard to refute there, and
+    /// easy to show further on.
+    put_off: usize,
     lease: Lease<'e>,
 }
 
 impl<'e, S: States> Evaluator<'e, S> {
-    /// With a seed other than zero, the parts of a junction are tried in a random order.
+    /// With a seed other than zero, what is tried first is left to chance.
     pub fn new(formula: &'e Formula, atoms: &Atoms, states: &'e mut S, explorer: Explorer<'e>, seed: u64) -> Self {
         let (mut parts, mut numbers, mut random) =
             (Vec::new(), HashMap::<&Formula, usize>::new(), Rng::with_seed(seed));
@@ -69,6 +74,11 @@ impl<'e, S: States> Evaluator<'e, S> {
             explorer,
             states,
             memos: vec![Memo::default(); parts.len()],
+            put_off: if seed == 0 || random.bool() {
+                0
+            } else {
+                random.usize(..1 << random.clone().u32(..MAX_PUT_OFF)) + 1
+            },
             parts,
             lease: explorer.budget.empty_lease(),
         }
@@ -133,11 +143,12 @@ impl<'e, S: States> Evaluator<'e, S> {
     /// components are still open can reach the path, and so are true.
     fn some_until(&mut self, part: usize, holding: usize, goal: usize, from: Node) -> Result<bool, Limit> {
         let (mut open, mut path, mut node) = (OpenComponents::new(), Vec::<(Node, u32)>::new(), from);
-        loop {
+        let put_off = if self.parts[goal].1.query().is_some() { 0 } else { self.put_off };
+        'search: loop {
             match self.memos[part].get(node) {
                 FALSE => {}
                 TRUE => break,
-                UNKNOWN if self.holds(goal, node)? => {
+                UNKNOWN if (path.len() >= put_off || !self.holds(holding, node)?) && self.holds(goal, node)? => {
                     self.note(part, node, TRUE);
                     break;
                 }
@@ -155,7 +166,11 @@ impl<'e, S: States> Evaluator<'e, S> {
                     *next += 1;
                     break edge.target;
                 }
-                if let Some(component) = open.leave(self.memos[part].get(*last)) {
+                let last = *last;
+                if path.len() <= put_off && self.holds(goal, last)? {
+                    break 'search;
+                }
+                if let Some(component) = open.leave(self.memos[part].get(last)) {
                     component.for_each(|member| self.note(part, member, FALSE));
                 }
                 path.pop();
