@@ -3,11 +3,8 @@
 
 use super::algebra::{INTERSECTION, UNION};
 use super::events::{DONE, Link, LinkId};
-use super::forest::{Branch, EMPTY, END, Forest, Node, Set, position};
+use super::forest::{ANY_STEPS, Branch, EMPTY, END, Forest, Node, ONE_STEP, Saturation, Set, position};
 use crate::budget::Limit;
-
-const ONE_STEP: usize = 0;
-const ANY_STEPS: usize = 1;
 
 /// In place of a chain: any event that begins at this depth or below.
 const ANY_EVENT: LinkId = LinkId::MAX;
@@ -90,6 +87,9 @@ impl Forest<'_> {
         }
         let node = self.node_from_draft(depth)?;
         self.caches.undone[STEPS].insert((chain, target, among), node);
+        if chain == DONE {
+            self.caches.undone[STEPS].insert((chain, node, among), node);
+        }
         Ok(node)
     }
 
@@ -111,11 +111,18 @@ impl Forest<'_> {
                     let Some(source) = source.filter(|&source| before != allowed && grown[source] + 1 >= sweep) else {
                         continue;
                     };
-                    let more = self.undo::<ANY_STEPS>(rest, depth + 1, draft[source].child, allowed)?;
+                    let more = match self.saturation {
+                        Saturation::Eager => self.undo::<ANY_STEPS>(rest, depth + 1, draft[source].child, allowed)?,
+                        Saturation::Lazy => self.undo::<ONE_STEP>(rest, depth + 1, draft[source].child, allowed)?,
+                    };
                     let after = self.combine::<UNION>(before, more)?;
                     if after != before {
                         (self.drafts[depth][at].child, grown[at]) = (after, sweep);
                     }
+                }
+                if self.saturation == Saturation::Lazy && grown[at] == sweep {
+                    self.drafts[depth][at].child =
+                        self.undo::<ANY_STEPS>(DONE, depth + 1, self.drafts[depth][at].child, allowed)?;
                 }
             }
         }

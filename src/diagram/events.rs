@@ -100,4 +100,14 @@ impl Chains {
         }
         Self { order, depth_of, links, beginning }
     }
+
+    /// The depths that the chains pass, where what they share counts once (Smith and Ciardo, 2018).
+    pub fn spans(&self) -> usize {
+        let mut spans = vec![0; self.links.len()];
+        for link in self.links.iter().chain(self.beginning.iter().flatten()).filter(|link| link.rest != DONE) {
+            let rest = link.rest as usize;
+            spans[rest] = (self.links[rest].depth - link.depth).max(spans[rest]);
+        }
+        spans.into_iter().sum()
+    }
 }

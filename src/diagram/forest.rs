@@ -11,6 +11,7 @@ use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::events::{Chains, Event, LinkId};
 use crate::budget::{Budget, Lease, Limit};
+use crate::search::widened;
 
 /// A variable that passes this most likely has no bound, and would only fill the memory.
 pub const MAX_VALUE: u64 = 1 << 20;
@@ -52,17 +53,35 @@ struct Extent {
     len: u32,
 }
 
+pub(super) const ONE_STEP: usize = 0;
+pub(super) const ANY_STEPS: usize = 1;
+
 #[derive(Default)]
 pub(super) struct Caches {
     /// By operation and operands.
     pub combined: HashMap<(u32, Node, Node), Node>,
-    pub fired: HashMap<(LinkId, Node), Node>,
-    /// By chain, target and constraint: one step back, and any number of them.
+    /// For one step and for any number, by chain and source.
+    pub fired: [HashMap<(LinkId, Node), Node>; 2],
+    /// The same backwards, by chain, target and constraint.
     pub undone: [HashMap<(LinkId, Node, Node), Node>; 2],
+}
+
+/// When the image under an event is saturated. Either can be many times as fast as the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Saturation {
+    /// Node by node, as it is made. That makes the fewest nodes for each image.
+    Eager,
+    /// Only with the known states, and only if it adds to them. Most images add nothing.
+    Lazy,
+}
+
+impl Saturation {
+    pub const BOTH: [Self; 2] = [Self::Eager, Self::Lazy];
 }
 
 pub struct Forest<'b> {
     pub(super) chains: Arc<Chains>,
+    pub saturation: Saturation,
     extents: Vec<Extent>,
     branches: Vec<Branch>,
     /// Each node with its hash, so that growing need not visit the branches.
@@ -78,7 +97,7 @@ pub struct Forest<'b> {
     /// Since the last look at the limits, and before it.
     steps: (u32, u64),
     /// After so many steps it stops as if its time were up.
-    pub(super) max_work: u64,
+    max_work: u64,
     is_collection_due: bool,
     next_collection: u64,
     max_bytes: u64,
@@ -89,20 +108,17 @@ pub struct Forest<'b> {
     pub is_overtaken: Arc<AtomicBool>,
 }
 
-fn widened(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
-}
-
 impl<'b> Forest<'b> {
     /// `order` has every variable, of which there is at least one, from the root down.
-    pub fn new(events: &[Event], order: Vec<usize>, budget: &'b Budget) -> Self {
-        Self::of_chains(Arc::new(Chains::new(events, order)), budget)
+    pub fn new(events: &[Event], order: Vec<usize>, saturation: Saturation, budget: &'b Budget) -> Self {
+        Self::of_chains(Arc::new(Chains::new(events, order)), saturation, budget)
     }
 
-    fn of_chains(chains: Arc<Chains>, budget: &'b Budget) -> Self {
+    fn of_chains(chains: Arc<Chains>, saturation: Saturation, budget: &'b Budget) -> Self {
         Self {
             drafts: vec![Vec::new(); chains.order.len()],
             chains,
+            saturation,
             extents: vec![Extent::default(); 2],
             branches: Vec::new(),
             unique: HashTable::new(),
@@ -124,7 +140,7 @@ impl<'b> Forest<'b> {
 
     /// A forest with only this set, for another thread to work in.
     pub fn copy_of(&self, set: &Set, budget: &'b Budget) -> Result<(Self, Set), Limit> {
-        let mut copy = Self::of_chains(Arc::clone(&self.chains), budget);
+        let mut copy = Self::of_chains(Arc::clone(&self.chains), self.saturation, budget);
         let mut copies = HashMap::<_, _>::from([(EMPTY, EMPTY), (END, END)]);
         for &node in self.layers(set).iter().rev().flatten() {
             copy.stack.extend(self.branches(node).iter().map(|&it| Branch { child: copies[&it.child], ..it }));
@@ -267,8 +283,21 @@ impl<'b> Forest<'b> {
         if self.steps.0 >= STEPS_PER_LOOK { self.look() } else { Ok(()) }
     }
 
-    pub(super) fn work(&self) -> u64 {
+    /// All its steps so far.
+    pub fn work(&self) -> u64 {
         self.steps.1 + u64::from(self.steps.0)
+    }
+
+    /// `None` if the operations take many more steps than these. What they have done stays in the caches.
+    pub fn attempt(
+        &mut self,
+        steps: u64,
+        operations: impl FnOnce(&mut Self) -> Result<Set, Limit>,
+    ) -> Result<Option<Set>, Limit> {
+        self.max_work = self.work().saturating_add(steps);
+        let outcome = operations(self);
+        let is_exhausted = self.work() > std::mem::replace(&mut self.max_work, u64::MAX);
+        if is_exhausted && outcome == Err(Limit::Time) { Ok(None) } else { outcome.map(Some) }
     }
 
     #[cold]
@@ -290,9 +319,10 @@ impl<'b> Forest<'b> {
 
     fn bytes(&self) -> u64 {
         let Caches { combined, fired, undone } = &self.caches;
-        let tables = combined.allocation_size() + fired.allocation_size() + self.unique.allocation_size();
+        let tables = combined.allocation_size() + self.unique.allocation_size();
+        let images = fired.iter().map(HashMap::allocation_size).chain(undone.iter().map(HashMap::allocation_size));
         let lists = size_of::<Branch>() * self.branches.capacity() + size_of::<Extent>() * self.extents.capacity();
-        (tables + undone.iter().map(HashMap::allocation_size).sum::<usize>() + lists) as u64
+        (tables + images.sum::<usize>() + lists) as u64
     }
 
     /// Only where every node that is still needed lies below a set or a draft.
@@ -325,8 +355,10 @@ impl<'b> Forest<'b> {
         self.unique.retain(|&mut (node, _)| are_live(&[node]));
         self.unique.shrink_to_fit(|entry| widened(entry.1));
         self.caches.combined = HashMap::new();
-        self.caches.fired.retain(|&(_, node), &mut result| are_live(&[node, result]));
-        self.caches.fired.shrink_to_fit();
+        for cache in &mut self.caches.fired {
+            cache.retain(|&(_, node), &mut result| are_live(&[node, result]));
+            cache.shrink_to_fit();
+        }
         for cache in &mut self.caches.undone {
             cache.retain(|&(_, node, constraint), &mut result| are_live(&[node, constraint, result]));
             cache.shrink_to_fit();

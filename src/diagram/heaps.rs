@@ -46,7 +46,15 @@ impl Merged {
         Self { events: events.to_vec(), start: start.to_vec(), heaps, heap_of }
     }
 
-    pub fn reduce(&mut self) {
+    /// `None` unless that leaves fewer variables, for which there must be just one start.
+    pub fn of(events: &[Event], starts: &[Vec<u64>]) -> Option<Self> {
+        let [start] = starts else { return None };
+        let mut merged = Self::unreduced(events, start);
+        merged.reduce();
+        (merged.start.len() < start.len()).then_some(merged)
+    }
+
+    fn reduce(&mut self) {
         let effects: usize = self.events.iter().map(|event| event.0.len()).sum();
         for _ in 0..=MAX_WORK / (effects + self.start.len()) {
             self.tidy_events();

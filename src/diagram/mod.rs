@@ -10,12 +10,13 @@ mod heaps;
 mod order;
 mod rehearsal;
 mod saturation;
-mod sifting;
+mod solutions;
 mod sums;
 
 pub use self::count::{Counter, Weights};
 pub use self::events::{Change, Effect, Event};
-pub use self::forest::{Forest, Set};
+pub use self::forest::{Forest, Saturation, Set};
 pub use self::heaps::Merged;
-pub use self::order::{FIXED_ORDERS, order};
-pub use self::rehearsal::Rehearsal;
+pub use self::order::{Order, QUICK_ORDERS, order};
+pub use self::rehearsal::{Plan, Rehearsal};
+pub use self::solutions::Solutions;

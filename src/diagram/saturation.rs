@@ -1,11 +1,11 @@
 //! All states that events lead to, by saturation (Ciardo, Lüttgen and Siminiceanu, 2001).
 //!
 //! A node is *saturated* if the events that begin at its depth or below add nothing to it. Nodes are saturated from the
-//! bottom up, and each as soon as it is made, so the diagram seldom gets much larger than it is in the end.
+//! bottom up, so the diagram seldom gets much larger than it is in the end.
 
 use super::algebra::UNION;
 use super::events::{DONE, Effect, Link, LinkId};
-use super::forest::{Branch, EMPTY, END, Forest, Node, Set, narrowed, position};
+use super::forest::{ANY_STEPS, Branch, EMPTY, END, Forest, Node, ONE_STEP, Saturation, Set, narrowed, position};
 use crate::budget::Limit;
 
 /// In place of a chain: it changes nothing, but saturates all the way down.
@@ -13,7 +13,7 @@ const SATURATE: LinkId = LinkId::MAX;
 
 impl Forest<'_> {
     pub fn reachable_from(&mut self, starts: &Set) -> Result<Set, Limit> {
-        self.build(|forest| forest.fire(SATURATE, 0, starts.root()))
+        self.build(|forest| forest.fire::<ANY_STEPS>(SATURATE, 0, starts.root()))
     }
 
     /// About how many states a saturation had found when it was stopped.
@@ -42,19 +42,19 @@ impl Forest<'_> {
         branches.iter().map(count).sum()
     }
 
-    /// The saturated image of a node under a chain.
+    /// The image of a node under a chain, and with `ANY_STEPS` also what that leads to.
     #[inline(always)]
-    fn fire(&mut self, chain: LinkId, depth: usize, node: Node) -> Result<Node, Limit> {
+    fn fire<const STEPS: usize>(&mut self, chain: LinkId, depth: usize, node: Node) -> Result<Node, Limit> {
         if chain == DONE || node <= END {
             return Ok(node);
         }
-        match self.caches.fired.get(&(chain, node)) {
+        match self.caches.fired[STEPS].get(&(chain, node)) {
             Some(&known) => Ok(known),
-            None => self.fire_anew(chain, depth, node),
+            None => self.fire_anew::<STEPS>(chain, depth, node),
         }
     }
 
-    fn fire_anew(&mut self, chain: LinkId, depth: usize, node: Node) -> Result<Node, Limit> {
+    fn fire_anew<const STEPS: usize>(&mut self, chain: LinkId, depth: usize, node: Node) -> Result<Node, Limit> {
         self.collect_if_due()?;
         self.step(self.branches(node).len())?;
         let link = self.chains.links.get(chain as usize);
@@ -62,17 +62,20 @@ impl Forest<'_> {
         for index in 0..self.branches(node).len() {
             let Branch { value, child } = self.branches(node)[index];
             if let Some(value) = effect.apply(value.into()) {
-                let image = self.fire(rest, depth + 1, child)?;
+                let image = self.fire::<STEPS>(rest, depth + 1, child)?;
                 self.add_to_draft(depth, value, image)?;
             }
         }
         // An image that is all of the node is saturated already.
         let is_saturated = chain != SATURATE && self.drafts[depth] == self.branches(node);
-        if !is_saturated && !self.chains.beginning[depth].is_empty() {
+        if STEPS == ANY_STEPS && !is_saturated && !self.chains.beginning[depth].is_empty() {
             self.saturate_draft(depth)?;
         }
         let image = self.node_from_draft(depth)?;
-        self.caches.fired.insert((chain, node), image);
+        self.caches.fired[STEPS].insert((chain, node), image);
+        if chain == SATURATE {
+            self.caches.fired[STEPS].insert((chain, image), image);
+        }
         Ok(image)
     }
 
@@ -105,11 +108,18 @@ impl Forest<'_> {
             while at < is_pending.len() {
                 if std::mem::take(&mut is_pending[at]) {
                     self.step(self.chains.beginning[depth].len())?;
+                    if self.saturation == Saturation::Lazy {
+                        self.drafts[depth][at].child =
+                            self.fire::<ANY_STEPS>(SATURATE, depth + 1, self.drafts[depth][at].child)?;
+                    }
                     for event in 0..self.chains.beginning[depth].len() {
                         let Link { effect, rest, .. } = self.chains.beginning[depth][event];
                         let Branch { value, child } = self.drafts[depth][at];
                         let Some(value) = effect.apply(value.into()) else { continue };
-                        let image = self.fire(rest, depth + 1, child)?;
+                        let image = match self.saturation {
+                            Saturation::Eager => self.fire::<ANY_STEPS>(rest, depth + 1, child)?,
+                            Saturation::Lazy => self.fire::<ONE_STEP>(rest, depth + 1, child)?,
+                        };
                         match self.add_to_draft(depth, value, image)? {
                             Some(Growth::Below(index)) => is_pending[index] = true,
                             Some(Growth::NewBranch(index)) => {

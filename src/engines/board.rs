@@ -36,6 +36,7 @@ struct Entry {
     /// The entry for whose sake it is here.
     owner: usize,
     outcome: OnceLock<Outcome>,
+    ruling: OnceLock<Ruling>,
     /// The claim is known to be false, although that may not answer the question.
     is_refuted: AtomicBool,
     /// It was decided elsewhere.
@@ -99,7 +100,14 @@ impl<'q> Board<'q> {
 
     fn add(&mut self, claim: Option<Claim>, owner: usize) {
         let is_withdrawn = claim.is_none().into();
-        self.entries.push(Entry { claim, owner, outcome: OnceLock::new(), is_refuted: false.into(), is_withdrawn });
+        self.entries.push(Entry {
+            claim,
+            owner,
+            outcome: OnceLock::new(),
+            ruling: OnceLock::new(),
+            is_refuted: false.into(),
+            is_withdrawn,
+        });
     }
 
     /// For an entry that is open, or once was.
@@ -160,11 +168,22 @@ impl<'q> Board<'q> {
         if question.is_some_and(|question| !question.is_answered_by(&finding)) {
             entry.is_refuted.store(true, Relaxed);
         } else if !entry.is_withdrawn.load(Relaxed) {
-            let outcome = entry.outcome.get_or_init(|| Outcome { finding, method });
-            if let Some((audience, &question)) = self.audience.zip(question) {
-                self.announce(index, &outcome.ruling(question, audience.budget));
+            let is_first = entry.outcome.set(Outcome { finding, method }).is_ok();
+            let audience = self.audience.filter(|_| is_first && question.is_some());
+            if let Some(ruling) = audience.and_then(|audience| self.ruling(index, audience.budget)) {
+                self.announce(index, ruling);
             }
         }
+    }
+
+    /// The verdict of a question's outcome, which is replayed only once.
+    pub fn ruling(&self, index: usize, budget: &Budget) -> Option<&Ruling> {
+        let (outcome, known) = (self.outcome(index)?, &self.entries[index].ruling);
+        // A replay may wait for other threads, so no lock is held during it.
+        known.get().or_else(|| {
+            let ruling = outcome.ruling(self.questions[index], budget);
+            Some(known.get_or_init(|| ruling))
+        })
     }
 
     pub fn announce(&self, index: usize, ruling: &Ruling) {

@@ -1,7 +1,7 @@
 //! What engines are asked, and what they answer. Neither has any words for the author.
 
 use super::problem::{Conclusion, Problem};
-use crate::model::{Query, Time, TransitionId};
+use crate::model::{Property, Query, Time, TransitionId};
 use crate::net::{CounterId, Path, RuleId};
 use crate::space::Lasso;
 
@@ -47,6 +47,10 @@ impl Claim {
             }
             _ => self.bad_ending().map(|query| Query::all([Query::Ending, query])),
         }
+    }
+
+    pub fn is_ctl(&self) -> bool {
+        matches!(self, Self::Temporal(Problem { property: Property::Ctl(_), .. }))
     }
 
     /// Whether it holds as soon as there is no bad state.

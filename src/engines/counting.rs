@@ -5,17 +5,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::diagrams::{Counts, System, Tally};
+use super::explicit::pace::Pace;
 use super::explored::Census;
 use super::method::Technique;
 use super::portfolio::unfold;
-use crate::budget::Limit;
+use crate::budget::{Budget, Limit};
 use crate::explain::Subject;
 use crate::space::{End, Plan, Purpose};
 
-const FIRST_TURN: Duration = Duration::from_millis(60);
-/// Up to this time the two share alike. From then on the diagrams get so many turns for each of the enumeration's.
-const SHORT_ENUMERATION: Duration = Duration::from_millis(300);
-const LATER_TURNS: u32 = 4;
+const LEAST_TURN: Duration = Duration::from_millis(20);
 
 /// The error is what the enumeration has found without coming to an end.
 pub fn count(subject: Subject) -> Result<Counts, Box<Census>> {
@@ -23,34 +21,34 @@ pub fn count(subject: Subject) -> Result<Counts, Box<Census>> {
     let begin =
         || System::of(explorer.net, || unfold(explorer).map(Arc::new)).map(|system| Tally::new(explorer, system));
     let mut tally = budget.optional(begin).ok().flatten();
-    let mut take_turn = |time: Duration| {
-        let counts = tally.as_mut()?.run(&budget.part(time));
-        tally.take_if(|_| counts != Err(Limit::Time));
-        counts.ok()
-    };
-    let (mut search, mut time, mut enumerating) =
-        (explorer.begin(Plan::new(Purpose::Count)), FIRST_TURN, Duration::ZERO);
+    let (mut search, mut pace, mut spent) =
+        (explorer.begin(Plan::new(Purpose::Count)), Pace::default(), Duration::ZERO);
     loop {
         let began = Instant::now();
-        if let Some(counts) = take_turn(time) {
-            return Ok(counts);
-        }
-        // A count can outlast its turn, and the enumeration then gets as much time back.
-        let own_time = (FIRST_TURN / 4).max(enumerating / 2).max(began.elapsed().saturating_sub(time));
-        let (began, mut is_over) = (Instant::now(), false);
-        while !is_over && began.elapsed() < own_time {
-            is_over = search.advance().is_none();
-        }
-        if is_over {
+        let min_states = tally.as_ref().map_or(0.0, |tally| tally.race.progress());
+        let time = pace.allowance(min_states, budget).saturating_sub(spent);
+        if time >= LEAST_TURN && tally.is_some() && budget.check_time().is_ok() {
+            if let Some(counts) = take_turn(&mut tally, &budget.part(time)) {
+                return Ok(counts);
+            }
+            spent += began.elapsed();
+        } else if let Some(glance) = search.advance() {
+            pace.note(&glance, began.elapsed());
+        } else {
             break;
         }
-        enumerating += began.elapsed();
-        time = FIRST_TURN.max(began.elapsed() * if enumerating < SHORT_ENUMERATION { 1 } else { LATER_TURNS });
     }
     let space = search.finish();
     let may_be_finite = matches!(space.end, End::Limit(_)) && space.pump.is_none();
     let census = Census::of(subject, space);
-    may_be_finite.then(|| take_turn(Duration::MAX)).flatten().map_or_else(|| census.into_counts(subject), Ok)
+    may_be_finite.then(|| take_turn(&mut tally, budget)).flatten().map_or_else(|| census.into_counts(subject), Ok)
+}
+
+/// Drops the tally if more time would not help it.
+fn take_turn(tally: &mut Option<Tally>, turn: &Budget) -> Option<Counts> {
+    let counts = tally.as_mut()?.run(turn);
+    tally.take_if(|_| counts != Err(Limit::Time));
+    counts.ok()
 }
 
 impl Census {

@@ -2,7 +2,7 @@
 //!
 //! Every engine gets a short time, then a longer one, and so on, so the cheapest that works wins.
 //! At first all claims share one reduced net; those that resist each get their own, which is smaller.
-//! Decision diagrams work on all claims at once. They join when the quick tries have failed, and then get most of the time.
+//! Decision diagrams work on all claims at once. They join when the quick tries have failed, and then get at least half of the time.
 
 use std::cell::OnceCell;
 use std::collections::VecDeque;
@@ -31,9 +31,9 @@ const PATIENCE: Duration = Duration::from_millis(300);
 const CONTEST_PATIENCE: Duration = Duration::from_secs(10);
 /// For the proof that lets data be unfolded.
 const UNFOLDING_TIME: Duration = Duration::from_millis(150);
-/// What the teams spend before the diagrams join, and how many times as much those get from then on.
+/// What the teams spend before the diagrams join. Those then get as much, or so many times as much while CTL is open.
 const TEAMS_ALONE: Duration = Duration::from_millis(60);
-const DIAGRAM_SHARES: u32 = 3;
+const SHARES_FOR_CTL: u32 = 3;
 const LEAST_DIAGRAM_SLICE: Duration = Duration::from_millis(20);
 
 type Engines<'a> = Vec<Box<dyn Engine + 'a>>;
@@ -60,11 +60,20 @@ struct Team<'a> {
     splits_up: bool,
 }
 
+impl Team<'_> {
+    fn new(claims: Vec<usize>, slice: Duration) -> Self {
+        Self { claims, engines: None, slice, took: Duration::ZERO, splits_up: false }
+    }
+}
+
 pub struct Portfolio<'a> {
     explorer: Explorer<'a>,
     board: &'a Board<'a>,
     purpose: Purpose,
     unfolding: OnceCell<Option<Arc<Unfolding>>>,
+    /// It gets as much time as all others together, which may be one for each part of each formula.
+    formula_team: Option<Team<'a>>,
+    spent_on_formulas: Duration,
     teams: VecDeque<Team<'a>>,
     /// It is set at their first turn, and is `None` if they have no more.
     diagrams: OnceCell<Option<Diagrams<'a>>>,
@@ -77,24 +86,18 @@ impl<'a> Portfolio<'a> {
         let (formulas, others): (Vec<_>, _) =
             board.open().partition(|&index| matches!(board.claim(index), Claim::Temporal(_)));
         let on_the_fly: Engines = vec![Box::new(OnTheFly { explorer, board, formulas: formulas.clone() })];
-        let teams = [
-            Team {
-                claims: formulas,
-                took: Duration::ZERO,
-                engines: Some(on_the_fly),
-                slice: FIRST_SLICE / GROWTH,
-                splits_up: false,
-            },
-            Team { claims: others, took: Duration::ZERO, engines: None, slice: FIRST_SLICE, splits_up: true },
-        ];
+        let formula_team = Some(Team { engines: Some(on_the_fly), ..Team::new(formulas, FIRST_SLICE / GROWTH) });
+        let teams = [Team { splits_up: true, ..Team::new(others, FIRST_SLICE) }];
         // A diagram has all states at once, so it cannot stop at a number of them.
         let diagrams = if explorer.budget.max_states.is_some() { None.into() } else { OnceCell::new() };
-        let (spent, spent_on_diagrams) = Default::default();
+        let (spent, spent_on_formulas, spent_on_diagrams) = Default::default();
         Self {
             explorer,
             board,
             purpose,
             unfolding: OnceCell::new(),
+            formula_team,
+            spent_on_formulas,
             teams: teams.into(),
             diagrams,
             spent_on_diagrams,
@@ -122,26 +125,35 @@ impl<'a> Portfolio<'a> {
                 }
                 self.take_diagrams_turn(slice);
                 self.spent_on_diagrams += began.elapsed();
-            } else if let Some(mut team) = self.teams.pop_front_if(|team| 2 * team.slice <= left) {
-                team.claims.retain(|&index| self.board.is_open(index));
-                if !team.claims.is_empty() {
-                    let status = self.take_turn(&mut team);
-                    self.queue_again(Team { took: began.elapsed(), ..team }, status);
-                }
-            } else {
+            } else if self.next_team().is_none_or(|team| 2 * team.slice > left) {
                 return;
+            } else if self.is_formulas_turn() {
+                self.formula_team = self.formula_team.take().and_then(|team| self.take_turn(team).pop());
+                self.spent_on_formulas += began.elapsed();
+            } else if let Some(team) = self.teams.pop_front() {
+                self.teams.extend(self.take_turn(team));
             }
             self.spent += began.elapsed();
         }
     }
 
+    fn is_formulas_turn(&self) -> bool {
+        let spent_on_others = self.spent.saturating_sub(self.spent_on_diagrams + self.spent_on_formulas);
+        self.formula_team.is_some() && (self.teams.is_empty() || self.spent_on_formulas <= spent_on_others)
+    }
+
+    fn next_team(&self) -> Option<&Team<'a>> {
+        if self.is_formulas_turn() { self.formula_team.as_ref() } else { self.teams.front() }
+    }
+
     /// `None` unless it is their turn.
     fn slice_for_diagrams(&self) -> Option<Duration> {
         // They get their share of a team's turn before it, as the time may be up after it.
-        let next_turn = self.teams.front().map_or(Duration::ZERO, |team| team.took * GROWTH);
-        let earned = (self.spent - self.spent_on_diagrams + next_turn).saturating_sub(TEAMS_ALONE) * DIAGRAM_SHARES;
+        let next_turn = self.next_team().map_or(Duration::ZERO, |team| team.took * GROWTH);
+        let shares = if self.board.wanted().any(|index| self.board.claim(index).is_ctl()) { SHARES_FOR_CTL } else { 1 };
+        let earned = (self.spent - self.spent_on_diagrams + next_turn).saturating_sub(TEAMS_ALONE) * shares;
         let slice = LEAST_DIAGRAM_SLICE.max(self.spent_on_diagrams / 4);
-        let is_due = self.teams.is_empty() || self.spent_on_diagrams < earned;
+        let is_due = self.next_team().is_none() || self.spent_on_diagrams < earned;
         (is_due && !matches!(self.diagrams.get(), Some(None)) && self.board.wanted().next().is_some()).then_some(slice)
     }
 
@@ -155,16 +167,20 @@ impl<'a> Portfolio<'a> {
     }
 
     fn new_diagrams(&self) -> Option<Diagrams<'a>> {
-        let system = System::of(self.explorer.net, || self.unfolding().cloned())?;
-        Some(Diagrams::new(self.explorer, self.board, system))
+        Diagrams::new(self.explorer, self.board, || System::of(self.explorer.net, || self.unfolding().cloned()))
     }
 
     fn unfolding(&self) -> Option<&Arc<Unfolding>> {
         self.unfolding.get_or_init(|| unfold(self.explorer).map(Arc::new)).as_ref()
     }
 
-    fn take_turn(&self, team: &mut Team<'a>) -> Status {
-        let solver_time = if team.splits_up { Duration::ZERO } else { team.slice * 2 };
+    /// Returns the teams that go on with its claims.
+    fn take_turn(&self, mut team: Team<'a>) -> Vec<Team<'a>> {
+        team.claims.retain(|&index| self.board.is_open(index));
+        if team.claims.is_empty() {
+            return Vec::new();
+        }
+        let (began, solver_time) = (Instant::now(), if team.splits_up { Duration::ZERO } else { team.slice * 2 });
         let engines = team.engines.get_or_insert_with(|| engines(&self.view(&team.claims, solver_time)));
         let mut best = Status::Finished;
         engines.retain_mut(|engine| {
@@ -172,18 +188,14 @@ impl<'a> Portfolio<'a> {
             best = best.max(status);
             status != Status::Finished
         });
-        best
-    }
-
-    fn queue_again(&mut self, team: Team<'a>, status: Status) {
         let slice = team.slice * GROWTH;
         let patience = if self.purpose == Purpose::Hunt { CONTEST_PATIENCE } else { PATIENCE };
         if team.splits_up {
-            let alone =
-                |index| Team { claims: vec![index], took: Duration::ZERO, engines: None, slice, splits_up: false };
-            self.teams.extend(team.claims.into_iter().map(alone));
-        } else if status == Status::Unfinished || (status == Status::OpenEnded && slice <= patience) {
-            self.teams.push_back(Team { slice, ..team });
+            team.claims.into_iter().map(|index| Team::new(vec![index], slice)).collect()
+        } else if best == Status::Unfinished || (best == Status::OpenEnded && slice <= patience) {
+            vec![Team { slice, took: began.elapsed(), ..team }]
+        } else {
+            Vec::new()
         }
     }
 

@@ -4,13 +4,14 @@
 //! take turns. If it is plain from the start that it is large, the portfolio goes first.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rayon::prelude::*;
 
 use super::board::{Audience, Board};
 use super::claim::{Claim, Finding};
 use super::explicit::Enumeration;
+use super::explicit::pace::{HEAD_START, are_too_many};
 use super::explored::Explored;
 use super::inquiry::{Brief, Inquire, Inquiry};
 use super::method::Technique;
@@ -25,15 +26,8 @@ use crate::net::runs::{min_states, run_length};
 use crate::report::Verdict;
 use crate::space::{End, Space};
 
-/// What the portfolio may spend before the enumeration has earned it any time.
-const HEAD_START: Duration = Duration::from_millis(30);
-/// An enumeration that is over by then should not be held up much.
-const SHORT_ENUMERATION: Duration = Duration::from_secs(2);
 /// About what it takes to store an edge, and so what is worth spending to avoid that.
 const TIME_PER_EDGE: Duration = Duration::from_nanos(10);
-/// An enumeration that cannot end may still find a violation, so it gets one turn for so many of the portfolio's.
-const TURNS_IF_TOO_MANY: u32 = 16;
-const MIN_BYTES_PER_STATE: f64 = 4.0;
 /// In states times rules times counters: a few milliseconds, and about a second.
 const FIRST_TIMED_WORK: u64 = 4_000_000;
 const WORK_FOR_EXACT_TIMES: u64 = 200_000_000;
@@ -104,18 +98,13 @@ impl<'a> Scheduler<'a> {
         self.allow(self.portfolio.spent.saturating_add(time));
     }
 
-    /// For the enumeration to visit in the memory that it has.
-    fn are_too_many(&self, states: f64) -> bool {
-        states * MIN_BYTES_PER_STATE > self.subject.budget().max_bytes as f64
-    }
-
     fn let_portfolio_go_first(&mut self) {
         if !self.brief.reduce {
             return;
         }
         let (net, states) = (self.subject.net(), min_states(self.subject.net()));
         let cost_of = |states: usize| TIME_PER_EDGE.mul_f64(states as f64 * net.rules.len() as f64);
-        if self.are_too_many(states) {
+        if are_too_many(states, self.subject.budget()) {
             self.allow(Duration::MAX);
         } else if states > self.subject.explorer.tuning.small as f64 {
             self.allow(HEAD_START);
@@ -138,12 +127,13 @@ impl<'a> Scheduler<'a> {
         if brief.reduce && has_timed_engines && self.try_timed_engines(&mut enumeration) {
             return enumeration.finish();
         }
-        let (began, head_start) = (Instant::now(), self.portfolio.spent);
         while enumeration.resume(Duration::ZERO) == Status::Unfinished {
-            let enumerating = began.elapsed().saturating_sub(self.portfolio.spent - head_start);
-            self.allow(HEAD_START + enumerating - enumerating.min(SHORT_ENUMERATION).mul_f64(0.6));
-            if self.are_too_many(self.portfolio.min_states()) {
-                self.allow(SHORT_ENUMERATION + TURNS_IF_TOO_MANY * enumerating);
+            if enumeration.pace.is_unbounded {
+                self.portfolio.dismiss_diagrams();
+            }
+            // The diagrams may find in the first turn that the net is larger than was known.
+            for _ in 0..2 {
+                self.allow(enumeration.pace.allowance(self.portfolio.min_states(), self.subject.budget()));
             }
             if enumeration.unanswered().all(|index| !self.wants_times() && board.outcome(index).is_some()) {
                 break;
@@ -249,10 +239,13 @@ impl<'a> Scheduler<'a> {
             (inquiry.states, inquiry.edges) = (board.states.load(Relaxed), board.edges.load(Relaxed));
         }
         for (index, examined) in self.examined.into_iter().enumerate() {
-            inquiry.rulings.push(match (examined, board.outcome(index)) {
-                (Some(ruling), _) if ruling.verdict != Verdict::Unknown => ruling,
-                (_, Some(outcome)) => outcome.ruling(board.questions[index], self.subject.budget()),
-                (examined, None) => examined.expect("what has no outcome was examined"),
+            inquiry.rulings.push(match examined {
+                Some(ruling) if ruling.verdict != Verdict::Unknown => ruling,
+                _ => board
+                    .ruling(index, self.subject.budget())
+                    .cloned()
+                    .or(examined)
+                    .expect("what has no outcome was examined"),
             });
         }
         inquiry

@@ -5,6 +5,8 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use crate::search::widened;
+
 pub struct Interner<T> {
     hasher: DefaultHashBuilder,
     numbering: RwLock<Numbering<T>>,
@@ -16,10 +18,6 @@ pub struct Numbering<T> {
     /// Each number with its value's hash, so that growing need not visit the values.
     table: HashTable<(u32, u32)>,
     values: Vec<T>,
-}
-
-fn widened(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl<T: Clone + Eq + Hash> Numbering<T> {

@@ -67,3 +67,9 @@ impl Tuning {
         }
     }
 }
+
+/// For a table that stores 32 bits of each hash, and reads both ends of the 64 that it is given.
+#[inline]
+pub fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}

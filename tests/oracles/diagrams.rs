@@ -13,9 +13,9 @@ use gwcheck::internals::ALL_CHECKS;
 use gwcheck::internals::modules::budget::Budget;
 use gwcheck::internals::modules::check::with_subject;
 use gwcheck::internals::modules::dataflow::Sight;
-use gwcheck::internals::modules::diagram::{self, FIXED_ORDERS, Rehearsal};
-use gwcheck::internals::modules::engines::diagrams::{Counts, Diagrams, System, Tally};
-use gwcheck::internals::modules::engines::{Board, Census, Engine, Question, Technique, unfold};
+use gwcheck::internals::modules::diagram::{self, QUICK_ORDERS, Rehearsal, Saturation};
+use gwcheck::internals::modules::engines::diagrams::{Counts, Diagrams, Race, System, Tally};
+use gwcheck::internals::modules::engines::{Board, Census, Engine, Question, Status, Technique, unfold};
 use gwcheck::internals::modules::explain::Subject;
 use gwcheck::internals::modules::options::{Check, TokenOrder};
 use gwcheck::internals::modules::properties::question;
@@ -24,6 +24,8 @@ use gwcheck::internals::modules::report::Verdict;
 use gwcheck::internals::modules::search::Tuning;
 
 const MAX_STATES: u64 = 400;
+/// Those with higher numbers are made in the same ways as these, from other random numbers.
+const KINDS_OF_ORDER: usize = QUICK_ORDERS + 7;
 
 /// `None` if the model is too large, or its data does not unfold. Otherwise whether its formula holds.
 fn compare(random: &mut Rng, text: &str, token_order: TokenOrder, context: &str) -> Option<bool> {
@@ -48,35 +50,36 @@ fn compare(random: &mut Rng, text: &str, token_order: TokenOrder, context: &str)
         let mut questions = Vec::from_iter(checks.iter().map(|&check| question(check, subject)));
         questions.push(Box::new(TemporalProperty::of(&model.requirements[0], subject)));
         let mut tried = HashSet::new();
-        for order in (0..FIXED_ORDERS).chain([random.usize(FIXED_ORDERS..1000)]) {
+        let (plain, questions) = (system()?, Vec::from_iter(questions.iter().map(Box::as_ref)));
+        let numbers = (0..KINDS_OF_ORDER).chain([random.usize(KINDS_OF_ORDER..1000)]);
+        for (number, is_reversed) in numbers.flat_map(|number| [(number, false), (number, true)]) {
+            let saturation = if random.bool() { Saturation::Eager } else { Saturation::Lazy };
             let collects_eagerly = random.u8(..16) == 0;
+            let context = format!("order {number}, reversed {is_reversed}, {saturation:?}, {context}");
+            let fix = |race: &mut Race| race.fix(number, is_reversed, saturation, collects_eagerly);
             let mut tally = Tally::new(subject.explorer, system()?);
-            tally.race.fix(order, collects_eagerly);
-            assert_eq!(tally.run(&Budget::unlimited()).as_ref(), Ok(&counts), "order {order}, {context}");
-            let system = system()?;
+            fix(&mut tally.race);
+            assert_eq!(tally.run(&Budget::unlimited()).as_ref(), Ok(&counts), "{context}");
             // In a small net, many of the orders are the same.
-            if !tried.insert(diagram::order(&system.events, system.starts[0].len(), order)) {
-                continue;
+            if tried.insert(
+                diagram::order(&plain.events, &plain.starts[0], number)[usize::from(is_reversed)].variables.clone(),
+            ) {
+                assert_eq!(
+                    decide(subject, system()?, &questions, fix),
+                    expected,
+                    "{checks:?} and {formula}, {context}"
+                );
             }
-            let found =
-                decide(subject, system, &Vec::from_iter(questions.iter().map(Box::as_ref)), order, collects_eagerly);
-            assert_eq!(found, expected, "{checks:?} and {formula}, order {order}, {context}");
         }
         Some(holds)
     })
 }
 
-fn decide(
-    subject: Subject,
-    system: System,
-    questions: &[&dyn Question],
-    order: usize,
-    collects_eagerly: bool,
-) -> Vec<Verdict> {
+fn decide(subject: Subject, system: System, questions: &[&dyn Question], fix: impl Fn(&mut Race)) -> Vec<Verdict> {
     let board = Board::new(questions, subject.net());
-    let mut diagrams = Diagrams::new(subject.explorer, &board, system);
-    diagrams.race.as_mut().unwrap().fix(order, collects_eagerly);
-    diagrams.resume(Duration::MAX);
+    let mut diagrams = Diagrams::new(subject.explorer, &board, || Some(system)).unwrap();
+    fix(diagrams.race.as_mut().unwrap());
+    while diagrams.resume(Duration::MAX) == Status::Unfinished {}
     let verdict = |index| Some(board.outcome(index)?.ruling(questions[index], subject.budget()).verdict);
     (0..questions.len()).map(|index| verdict(index).unwrap_or(Verdict::Unknown)).collect()
 }
@@ -120,12 +123,13 @@ fn a_rehearsal_gives_orders_that_have_each_variable_once() {
             let system = System::of(subject.net(), || None).unwrap();
             let mut rehearsal =
                 Rehearsal::new(&Vec::from_iter(system.starts[0].iter().map(|tokens| 50 * tokens))).unwrap();
+            rehearsal.consider(&Vec::from_iter(0..model.places.len()));
             let mut turns = (0..).map(|millis| subject.budget().part(Duration::from_millis(millis)));
             let offer = |turn| {
                 rehearsal.improve(&system.events, &turn, &Default::default());
                 rehearsal.offer()
             };
-            let mut order = turns.find_map(offer).unwrap();
+            let (mut order, _) = turns.find_map(offer).unwrap();
             order.sort_unstable();
             assert_eq!(order, Vec::from_iter(0..model.places.len()), "seed {seed}");
         });

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::race::Race;
 use super::system::System;
 use crate::budget::{Budget, Limit};
-use crate::diagram::{Change, Counter, Event, Forest, Merged, Set};
+use crate::diagram::{Change, Event, Forest, Merged, Set, Solutions};
 use crate::engines::method::Technique;
 use crate::model::ByPlace;
 use crate::space::Explorer;
@@ -39,13 +39,10 @@ pub struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     pub fn new(explorer: Explorer<'a>, system: System<'a>) -> Self {
-        let mut merged = Merged::unreduced(&system.events, &system.starts[0]);
-        let mut starts = system.starts.clone();
         // With data, the edges are counted on sets of the unfolding's own states.
-        if !system.is_unfolded() && starts.len() == 1 {
-            merged.reduce();
-            starts[0].clone_from(&merged.start);
-        }
+        let merged = if system.is_unfolded() { None } else { Merged::of(&system.events, &system.starts) };
+        let starts = merged.as_ref().map_or(&system.starts[..], |merged| std::slice::from_ref(&merged.start)).to_vec();
+        let merged = merged.unwrap_or_else(|| Merged::unreduced(&system.events, &starts[0]));
         let race = Race::new(&merged.events, &starts, explorer, explorer.budget.max_bytes);
         Self { explorer, system, merged, race, won: None, time_to_count: FIRST_TIME_TO_COUNT }
     }
@@ -62,31 +59,23 @@ impl<'a> Tally<'a> {
 
     fn count(&self, forest: &mut Forest, states: &Set, budget: &Budget) -> Result<Counts, Limit> {
         let Self { system, merged, .. } = self;
-        let (heights, places) = (forest.bounds(states), system.net.model().places.indices());
-        let own_bounds = merged.original_bounds(&heights);
-        let mut maximum = |terms: &[(usize, i128)]| match terms {
-            &[(variable, 1)] => Ok(own_bounds[variable].into()),
-            _ => {
-                let (terms, offset) = merged.greatest_sum(terms);
-                forest.greatest_sum(states, &terms).map(|sum| sum + offset)
-            }
-        };
+        let (solutions, places) = (Solutions::new(merged, forest, states), system.net.model().places.indices());
+        let mut maximum = |terms: &[(usize, i128)]| solutions.maximum(forest, terms);
         let tokens = Vec::from_iter(places.map(|place| system.terms(&[(place.into(), 1)])));
         let bounds = tokens.iter().map(|terms| Ok(maximum(terms)? as u64)).collect::<Result<_, Limit>>()?;
         let peak_total = maximum(&tokens.concat())? as u128;
 
-        let (mut edges, weights, mut alone) = (UBig::ZERO, merged.weights(&heights), Vec::new());
+        let (mut edges, mut alone) = (UBig::ZERO, Vec::new());
         for alike in self.events_by_edge() {
             if let [event] = alike[..] {
                 alone.push(event);
             } else {
                 let enabling = enabling_any(forest, states, &alike)?;
-                edges += Counter::new(forest, &enabling, &weights, budget)?.count_with(&[])?;
+                edges += solutions.counter(forest, &enabling, budget)?.count_with(&[])?;
             }
         }
-        let counter = Counter::new(forest, states, &weights, budget)?;
-        let enabling =
-            |event: &&Event| budget.optional(|| counter.count_with(&merged.weights_enabling(event, &heights)))?;
+        let counter = solutions.counter(forest, states, budget)?;
+        let enabling = |event: &&Event| budget.optional(|| solutions.count_enabling(&counter, event))?;
         edges += if self.explorer.tuning.parallel {
             alone.par_iter().map(enabling).sum::<Result<UBig, Limit>>()?
         } else {

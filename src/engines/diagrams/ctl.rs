@@ -11,6 +11,8 @@ use crate::model::{Formula, Runs};
 /// The rounds that a greatest fixpoint gets in each try. With none, the least fixpoints are left out too.
 const TRIES: [usize; 5] = [0, 2, 16, 128, EXACTLY];
 const EXACTLY: usize = usize::MAX;
+/// So many states that follow one state are looked at one by one, which is cheaper than a step back from a set.
+const BREADTH: usize = 2048;
 
 /// The states that surely satisfy a formula, and those that may.
 type Bounds = [Set; 2];
@@ -32,7 +34,7 @@ impl<'a> Sets<'a> {
 
     pub fn holds(&mut self, formula: &Formula, state: &[u64]) -> Result<bool, Limit> {
         for rounds in TRIES {
-            if let Some(truth) = self.truth(formula, state, rounds)? {
+            if let Some(truth) = self.truth(formula, state, rounds, BREADTH)? {
                 return Ok(truth);
             }
         }
@@ -40,30 +42,61 @@ impl<'a> Sets<'a> {
     }
 
     /// From the outside in, so that no set is made where the one state will do.
-    fn truth(&mut self, formula: &Formula, state: &[u64], rounds: usize) -> Result<Option<bool>, Limit> {
+    fn truth(
+        &mut self,
+        formula: &Formula,
+        state: &[u64],
+        rounds: usize,
+        breadth: usize,
+    ) -> Result<Option<bool>, Limit> {
         let [is_sure, is_possible] = match formula {
-            Formula::Not(inner) => return Ok(self.truth(inner, state, rounds)?.map(|truth| !truth)),
+            Formula::State(query) => [self.system.satisfies(state, &self.system.translate(query)); 2],
+            Formula::Next(_, then) if let Some(successors) = self.few_successors(state, breadth) => {
+                let mut truth = Some(false);
+                for next in &successors {
+                    self.forest.budget().check()?;
+                    match self.truth(then, next, rounds, breadth / successors.len())? {
+                        Some(true) => return Ok(Some(true)),
+                        own => truth = truth.and(own),
+                    }
+                }
+                return Ok(truth);
+            }
+            Formula::Not(inner) => return Ok(self.truth(inner, state, rounds, breadth)?.map(|truth| !truth)),
             Formula::All(parts) | Formula::Any(parts) => {
                 let is_all = matches!(formula, Formula::All(_));
                 let mut truth = Some(is_all);
                 for part in parts {
-                    match self.truth(part, state, rounds)? {
+                    match self.truth(part, state, rounds, breadth)? {
                         Some(own) if own != is_all => return Ok(Some(own)),
                         own => truth = truth.and(own),
                     }
                 }
                 return Ok(truth);
             }
-            Formula::Until(_, _, goal) if self.truth(goal, state, rounds)? == Some(true) => [true; 2],
-            Formula::Until(_, holding, goal) if self.truth(holding, state, rounds)? == Some(false) => {
-                return self.truth(goal, state, rounds);
+            Formula::Until(_, _, goal) if self.truth(goal, state, rounds, breadth)? == Some(true) => [true; 2],
+            Formula::Until(_, holding, goal) if self.truth(holding, state, rounds, breadth)? == Some(false) => {
+                return self.truth(goal, state, rounds, breadth);
             }
-            _ if let Some(goal) = formula.awaited().filter(|_| self.system.starts == [state]) => {
+            _ if let Some(goal) = formula.awaited()
+                && self.leads_everywhere(state, rounds)? =>
+            {
                 self.bounds(goal, rounds)?.map(|set| !set.is_empty())
             }
             _ => self.bounds(formula, rounds)?.map(|set| self.forest.contains(&set, state)),
         };
         Ok((is_sure == is_possible).then_some(is_sure))
+    }
+
+    fn few_successors(&self, state: &[u64], most: usize) -> Option<Vec<Vec<u64>>> {
+        let successors = Vec::from_iter(self.system.successors(state).take(most + 1).map(|(_, next)| next));
+        (successors.len() <= most).then_some(successors)
+    }
+
+    /// Whether that is known of a state, with the work that these rounds allow.
+    fn leads_everywhere(&mut self, state: &[u64], rounds: usize) -> Result<bool, Limit> {
+        Ok(self.system.starts == [state]
+            || (rounds > 0 && self.known_to_return().map(|set| self.forest.contains(&set, state))?))
     }
 
     fn bounds(&mut self, formula: &Formula, rounds: usize) -> Result<Bounds, Limit> {
@@ -118,7 +151,7 @@ impl<'a> Sets<'a> {
             return Ok([goal[0].clone(), within[1].clone()]);
         }
         if runs != Runs::Every {
-            return Ok([self.forest.leading_to(&goal[0], &within[0])?, self.forest.leading_to(&goal[1], &within[1])?]);
+            return Ok([self.leading_to(&goal[0], &within[0])?, self.leading_to(&goal[1], &within[1])?]);
         }
         let endings = self.endings()?;
         let mut bound = |side: usize| {

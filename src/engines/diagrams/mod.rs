@@ -6,8 +6,10 @@
 
 mod census;
 mod ctl;
+mod field;
 mod race;
 mod runs;
+mod scouts;
 mod sets;
 mod space;
 mod system;
@@ -20,6 +22,7 @@ use rayon::prelude::*;
 
 pub use self::census::{Counts, Tally};
 pub use self::race::Race;
+use self::scouts::Scouts;
 use self::sets::Sets;
 use self::space::Space;
 pub use self::system::System;
@@ -28,9 +31,7 @@ use super::claim::{Claim, Finding};
 use super::method::Technique;
 use super::{Engine, Status};
 use crate::budget::{Budget, Limit};
-use crate::diagram::Merged;
 use crate::explain::Inconclusive;
-use crate::model::Property;
 use crate::space::Explorer;
 
 const FIRST_ATTEMPT: Duration = Duration::from_millis(10);
@@ -43,8 +44,7 @@ pub struct Diagrams<'a> {
     explorer: Explorer<'a>,
     board: &'a Board<'a>,
     system: Arc<System<'a>>,
-    /// A race on the net that reductions with equations leave, which finds a good order sooner.
-    scouting: Option<(Merged, Race<'a>)>,
+    scouts: Option<Scouts<'a>>,
     /// Until the states are known.
     pub race: Option<Race<'a>>,
     /// From then on, one for each thread.
@@ -63,22 +63,29 @@ struct Job {
 }
 
 impl<'a> Diagrams<'a> {
-    pub fn new(explorer: Explorer<'a>, board: &'a Board<'a>, system: System<'a>) -> Self {
-        let is_linear =
-            |index| matches!(board.claim(index), Claim::Temporal(it) if !matches!(it.property, Property::Ctl(_)));
-        let wanted = board.wanted().filter(|&index| !is_linear(index));
-        let jobs = Mutex::new(wanted.map(|index| Job { index, time: FIRST_ATTEMPT, worker: None }).collect());
+    /// `None` if it can help with no claim, or does not apply to the net.
+    pub fn new(
+        explorer: Explorer<'a>,
+        board: &'a Board<'a>,
+        system: impl FnOnce() -> Option<System<'a>>,
+    ) -> Option<Self> {
+        let is_supported = |claim: &Claim| claim.is_ctl() || !matches!(claim, Claim::Temporal(_));
+        let wanted = board.wanted().filter(|&index| is_supported(board.claim(index)));
+        let jobs = VecDeque::from_iter(wanted.map(|index| Job { index, time: FIRST_ATTEMPT, worker: None }));
+        let system = if jobs.is_empty() { None } else { system() }?;
         let max_bytes = explorer.budget.max_bytes / MEMORY_SHARES;
-        let mut merged = Merged::unreduced(&system.events, &system.starts[0]);
-        if system.starts.len() == 1 {
-            merged.reduce();
-        }
-        let scouting = (merged.start.len() < system.starts[0].len()).then(|| {
-            let race = Race::new(&merged.events, std::slice::from_ref(&merged.start), explorer, max_bytes);
-            (merged, race)
-        });
+        let scouts = Scouts::new(explorer, &system, max_bytes);
         let race = Some(Race::new(&system.events, &system.starts, explorer, max_bytes));
-        Self { explorer, board, system: system.into(), scouting, race, workers: Vec::new(), jobs, min_states: 0.0 }
+        Some(Self {
+            explorer,
+            board,
+            system: system.into(),
+            scouts,
+            race,
+            workers: Vec::new(),
+            jobs: jobs.into(),
+            min_states: 0.0,
+        })
     }
 
     fn jobs(&self) -> MutexGuard<'_, VecDeque<Job>> {
@@ -89,11 +96,13 @@ impl<'a> Diagrams<'a> {
 
     fn find_states(&mut self, turn: &Budget) -> Result<(), Limit> {
         let Some(race) = &mut self.race else { return Ok(()) };
-        if let Some((merged, scouts)) = &mut self.scouting {
-            let outcome = scouts.run(turn);
-            self.min_states = scouts.progress();
-            race.favour(merged.original_order(outcome?.0.order()));
-            self.scouting = None;
+        if let Some(scouts) = &mut self.scouts {
+            let order = scouts.run(&self.system, self.board, turn);
+            self.min_states = scouts.race.progress();
+            order?.iter().for_each(|order| race.favour(order));
+            self.scouts = None;
+            // The turn ends here, as they may have settled all.
+            return Err(Limit::Time);
         }
         let outcome = race.run(turn);
         self.min_states = self.min_states.max(race.progress());

@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::system::System;
+use super::system::{System, as_variables};
 use crate::budget::{Budget, Limit};
-use crate::diagram::{Counter, Forest, Set, Weights};
+use crate::diagram::{Counter, Effect, Forest, Set, Weights};
 use crate::model::{Formula, Query};
 use crate::net::{ByRule, CounterId};
+
+/// The search for the states that return to the start gets these steps, and one of so many of all.
+const FIRST_STEPS: u64 = 100_000;
+const RETURNING_SHARES: u64 = 3;
 
 pub struct Sets<'a> {
     pub forest: Forest<'a>,
@@ -23,6 +27,8 @@ pub struct Sets<'a> {
     /// The parts of queries, so that a long one can be stopped and begun again.
     selected: HashMap<(Query, Set), Set>,
     endings: Option<Set>,
+    returning: Option<Set>,
+    spent_on_returning: u64,
     fires: Option<ByRule<bool>>,
 }
 
@@ -45,6 +51,8 @@ impl<'a> Sets<'a> {
             iterates,
             selected,
             endings: None,
+            returning: None,
+            spent_on_returning: 0,
             fires: None,
         }
     }
@@ -69,15 +77,11 @@ impl<'a> Sets<'a> {
     /// By rule of the net.
     pub fn fires(&mut self) -> Result<&ByRule<bool>, Limit> {
         if self.fires.is_none() {
-            let (mut fires, weights) = (self.system.net.by_rule(false), vec![Weights::ONE_EACH; self.bounds.len()]);
+            let weights = vec![Weights::ONE_EACH; self.bounds.len()];
             let counter = Counter::new(&self.forest, &self.states, &weights, self.forest.budget())?;
-            for (index, event) in self.system.events.iter().enumerate() {
-                let guards = Vec::from_iter(
-                    event.0.iter().map(|&(variable, it)| (variable, Weights::Within(it.least, it.most))),
-                );
-                fires[self.system.original_rule(index)] |= !counter.count_with(&guards)?.is_zero();
-            }
-            self.fires = Some(fires);
+            let guard = |&(variable, effect): &(usize, Effect)| (variable, Weights::Within(effect.least, effect.most));
+            self.fires =
+                Some(self.system.fired_rules(|event| counter.count_with(&Vec::from_iter(event.0.iter().map(guard))))?);
         }
         Ok(self.fires.get_or_insert_default())
     }
@@ -93,6 +97,40 @@ impl<'a> Sets<'a> {
         let active = self.forest.predecessors(&self.states, &self.states)?;
         let endings = self.others_than(&active)?;
         Ok(self.endings.insert(endings).clone())
+    }
+
+    /// The states that lead back to the start, and so to every state. With several starts there are none.
+    pub fn returning(&mut self) -> Result<Set, Limit> {
+        Ok(self.seek_returning(u64::MAX)?.expect("no work is too much"))
+    }
+
+    /// Those, or none while it is not worth finding them. They spare much work, but can take more than all the rest.
+    pub fn known_to_return(&mut self) -> Result<Set, Limit> {
+        let earned = (FIRST_STEPS + self.forest.work() / RETURNING_SHARES).saturating_sub(self.spent_on_returning);
+        let is_due = self.returning.is_some() || earned > self.spent_on_returning / 4;
+        let returning = if is_due { self.seek_returning(earned)? } else { None };
+        Ok(returning.unwrap_or_else(|| self.forest.empty()))
+    }
+
+    fn seek_returning(&mut self, steps: u64) -> Result<Option<Set>, Limit> {
+        if self.returning.is_none() {
+            let only_start =
+                self.forest.set_of(if self.system.starts.len() == 1 { &self.system.starts } else { &[] })?;
+            let before = self.forest.work();
+            let outcome = self.forest.attempt(steps, |forest| forest.leading_to(&only_start, &self.states));
+            self.spent_on_returning += self.forest.work() - before;
+            self.returning = outcome?;
+        }
+        Ok(self.returning.clone())
+    }
+
+    /// As the forest's, but where runs may go anywhere it begins with all that is known to lead everywhere.
+    pub fn leading_to(&mut self, target: &Set, within: &Set) -> Result<Set, Limit> {
+        if *within != self.states || target.is_empty() {
+            return self.forest.leading_to(target, within);
+        }
+        let sure = self.known_to_return().and_then(|returning| self.forest.union(&returning, target))?;
+        self.forest.leading_to(&sure, within)
     }
 
     pub fn matching(&mut self, query: &Query) -> Result<Set, Limit> {
@@ -122,8 +160,7 @@ impl<'a> Sets<'a> {
     fn select_anew(&mut self, query: &Query, among: &Set) -> Result<Set, Limit> {
         match query {
             Query::AtLeast(terms, least) => {
-                let terms =
-                    Vec::from_iter(terms.iter().map(|&(counter, factor)| (counter.index(), i128::from(factor))));
+                let terms = as_variables(terms);
                 let most: i128 =
                     terms.iter().map(|&(variable, factor)| factor.max(0) * i128::from(self.bounds[variable])).sum();
                 if most < *least {

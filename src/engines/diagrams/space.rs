@@ -35,10 +35,9 @@ impl Sets<'_> {
         self.satisfying(&!Formula::eventually(Runs::Some, Formula::State(query)))
     }
 
-    /// Those from which the first start cannot be reached.
+    /// Those from which the one start cannot be reached.
     fn of_no_return(&mut self) -> Result<Set, Limit> {
-        let start = self.forest.set_of(&self.system.starts[..1])?;
-        let returning = self.forest.leading_to(&start, &self.states)?;
+        let returning = self.returning()?;
         self.others_than(&returning)
     }
 }

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use dashu_int::UBig;
+
+use crate::budget::Limit;
 use crate::diagram::{Change, Effect, Event};
 use crate::engines::reduce::Unfolding;
 use crate::model::Query;
-use crate::net::{CounterId, Net, Path, Rule, RuleId};
+use crate::net::{ByRule, CounterId, Net, Path, Rule, RuleId, sum};
 
 /// The operations on diagrams recurse once for each.
 const MAX_VARIABLES: usize = 50_000;
@@ -64,6 +67,18 @@ impl<'a> System<'a> {
         })
     }
 
+    /// For a translated query.
+    pub fn satisfies(&self, state: &[u64], query: &Query) -> bool {
+        match query {
+            Query::AtLeast(terms, least) => sum(terms, state) >= *least,
+            Query::Not(inner) => !self.satisfies(state, inner),
+            Query::All(parts) => parts.iter().all(|part| self.satisfies(state, part)),
+            Query::Any(parts) => parts.iter().any(|part| self.satisfies(state, part)),
+            Query::Ending => self.successors(state).next().is_none(),
+            _ => unreachable!("a translated query has only sums and endings"),
+        }
+    }
+
     /// The same sum in variables.
     pub fn terms(&self, terms: &[(CounterId, i64)]) -> Vec<(usize, i128)> {
         let mut translated = Vec::new();
@@ -72,6 +87,16 @@ impl<'a> System<'a> {
             translated.extend(parts.iter().map(|part| (part.index(), i128::from(*factor))));
         }
         translated
+    }
+
+    /// By rule of the net, given in how many reachable states each event is enabled.
+    pub fn fired_rules(&self, enabling: impl Fn(&Event) -> Result<UBig, Limit>) -> Result<ByRule<bool>, Limit> {
+        let mut fires = self.net.by_rule(false);
+        for (index, event) in self.events.iter().enumerate() {
+            let rule = self.original_rule(index);
+            fires[rule] = fires[rule] || !enabling(event)?.is_zero();
+        }
+        Ok(fires)
     }
 
     /// Each with the event that leads there.
@@ -92,6 +117,11 @@ impl<'a> System<'a> {
         }
         Some(path)
     }
+}
+
+/// For the terms of a translated query.
+pub fn as_variables(terms: &[(CounterId, i64)]) -> Vec<(usize, i128)> {
+    terms.iter().map(|&(counter, factor)| (counter.index(), factor.into())).collect()
 }
 
 fn event(rule: &Rule, resets: impl IntoIterator<Item = (CounterId, u64)>) -> Event {

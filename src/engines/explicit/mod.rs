@@ -1,11 +1,13 @@
 //! Explicit-state enumeration: visits every reachable state, breadth first. It applies to any net
 //! with finitely many states, preserves every property, and gives the shortest traces.
 
+pub mod pace;
 mod reduced;
 
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
+use self::pace::Pace;
 pub use self::reduced::{ReducedEnumeration, ReducedSpace};
 use super::board::Board;
 use super::explored::Explored;
@@ -25,6 +27,7 @@ pub struct Enumeration<'a> {
     is_surely_large: OnceCell<bool>,
     /// By question.
     is_evident: Vec<bool>,
+    pub pace: Pace,
 }
 
 impl<'a> Enumeration<'a> {
@@ -32,7 +35,14 @@ impl<'a> Enumeration<'a> {
     pub fn new(subject: Subject<'a>, board: &'a Board<'a>, also: Vec<Watch>, purpose: Purpose) -> Self {
         let watches = board.questions.iter().flat_map(|question| question.watches()).chain(also).collect();
         let search = subject.explorer.begin(Plan { watches, ..Plan::new(purpose) });
-        Self { subject, board, search, is_surely_large: false.into(), is_evident: vec![false; board.questions.len()] }
+        Self {
+            subject,
+            board,
+            search,
+            is_surely_large: false.into(),
+            is_evident: vec![false; board.questions.len()],
+            pace: Pace::default(),
+        }
     }
 
     /// At its first pause it then estimates the size by random runs, in place of waiting to count it.
@@ -85,6 +95,7 @@ impl Engine for Enumeration<'_> {
         while let Some(glance) = self.search.advance() {
             if self.is_large(&glance) && began.elapsed() >= slice {
                 self.post(&glance);
+                self.pace.note(&glance, began.elapsed());
                 return Status::Unfinished;
             }
         }

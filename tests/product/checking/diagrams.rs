@@ -31,6 +31,16 @@ fn many_tokens_in_a_row_of_places_are_counted_from_an_equation() {
 }
 
 #[test]
+fn a_star_with_more_places_than_the_reductions_have_rounds_is_counted() {
+    const LEAVES: usize = 1500;
+    let places = String::from_iter((0..LEAVES).map(|leaf| format!(" p{leaf}")));
+    let spokes = |leaf| [format!("out{leaf}: hub > p{leaf}"), format!("in{leaf}: p{leaf} > hub")];
+    let transitions = Vec::from_iter((0..LEAVES).flat_map(spokes));
+    let star = net(&format!("hub=4{places}"), &Vec::from_iter(transitions.iter().map(String::as_str)));
+    assert_eq!(count(&star, "")["exact"]["states"], ((LEAVES + 1..=LEAVES + 4).product::<usize>() / 24).to_string());
+}
+
+#[test]
 fn the_enumeration_goes_on_while_equations_are_slow_to_count() {
     let pairs = net("a=500000 b=500000 c d", &["t: a b > c d", "u: c d > a b"]);
     assert_eq!(count(&pairs, "")["exact"]["states"], "500001");

@@ -1,46 +1,64 @@
 //! Orders of the variables. A diagram is small where the variables of each event lie close together, and no one
 //! heuristic finds that on every net, so several are offered.
 
+mod annealing;
+mod hypergraph;
+mod invariants;
+mod sifting;
+
 use std::collections::{BTreeMap, BinaryHeap};
 
 use fastrand::Rng;
 
-use super::events::Event;
-use super::sifting::{Hypergraph, positions};
+use self::annealing::Annealing;
+use self::hypergraph::{Hypergraph, positions};
+use super::events::{Chains, Event};
 use crate::budget::checkpoint;
 
-/// Those with higher numbers are random variations.
-pub const FIXED_ORDERS: usize = 18;
+/// Those with higher numbers are annealed, each from another beginning.
+pub const QUICK_ORDERS: usize = 5;
 
 const FORCE_ROUNDS: usize = 40;
 /// In an event with very many variables, each is tied only to so many of the next.
 const MAX_TIES: usize = 32;
 
-/// There is one for every number, and each odd one is the reverse of the one before.
-pub fn order(events: &[Event], variables: usize, number: usize) -> Vec<usize> {
-    let (graph, mut random) = (Hypergraph::new(events, variables), Rng::with_seed(number as u64 / 2));
+pub struct Order {
+    /// From the root down.
+    pub variables: Vec<usize>,
+    /// Of the work that it makes, to compare it with others.
+    pub estimate: f64,
+}
+
+/// There is one for every number. It comes both ways round, the more promising first.
+pub fn order(events: &[Event], start: &[u64], number: usize) -> [Order; 2] {
+    let variables = start.len();
+    let (graph, mut random) = (Hypergraph::new(events, variables), Rng::with_seed(number as u64));
     let given = Vec::from_iter(0..variables);
-    let mut order = match number / 2 {
-        0 => graph.sifted(clustered(&graph, || 1.0)),
+    let mut order = match number {
+        0 | 6 => graph.sifted(clustered(&graph, || 1.0)),
         1 => given,
         2 => graph.sifted(grown_from(&graph, 0)),
-        3 => graph.sifted(clustered(&graph.neighbourhoods(), || 1.0)),
+        3 | 5 => graph.sifted(clustered(&graph.neighbourhoods(), || 1.0)),
         4 => clustered(&graph, || 1.0),
-        5 => graph.sifted(given),
-        6 => clustered(&graph.neighbourhoods(), || 1.0),
-        7 => graph.neighbourhoods().sifted(clustered(&graph, || 1.0)),
-        8 => graph.sifted(forced(&graph)),
-        kind if kind.is_multiple_of(3) => graph.sifted(grown_from(&graph, random.usize(..variables))),
-        _ => graph.sifted(clustered(&graph, || 1.0 + random.f64())),
+        10 => graph.sifted(given),
+        11 => graph.sifted(forced(&graph)),
+        _ if number.is_multiple_of(3) => graph.sifted(clustered(&graph, || 1.0 + random.f64())),
+        _ if number % 3 == 1 => graph.sifted(grown_from(&graph, random.usize(..variables))),
+        _ => graph.sifted(clustered(&graph.neighbourhoods(), || 1.0 + random.f64())),
     };
-    // Saturation mostly does less where the events begin low, so that way round comes first.
-    let positions = positions(&order);
-    let (above, below) =
-        graph.ends(&positions).fold((0, 0), |sums, (first, last)| (sums.0 + first, sums.1 + variables - 1 - last));
-    if (below > above) == number.is_multiple_of(2) {
-        order.reverse();
+    let mut work = 1.0;
+    if let Some(mut annealing) = Annealing::new(events, start, &graph, &order) {
+        if number >= QUICK_ORDERS {
+            annealing.anneal(&mut random);
+        }
+        (order, work) = (annealing.order().to_vec(), annealing.whole_work());
     }
-    order
+    let mut both_ways = [order.clone(), order.into_iter().rev().collect()].map(|variables: Vec<usize>| {
+        let spans = 1.0 + Chains::new(events, variables.clone()).spans() as f64;
+        Order { variables, estimate: work * spans.powi(2) }
+    });
+    both_ways.sort_by(|a, b| a.estimate.total_cmp(&b.estimate));
+    both_ways
 }
 
 /// FORCE (Aloul, Markov and Sakallah, 2003): each variable moves to the mean of the centres of its events.
@@ -53,7 +71,7 @@ fn forced(graph: &Hypergraph) -> Vec<usize> {
     for _ in 0..FORCE_ROUNDS {
         checkpoint();
         let positions = positions(&order);
-        best = best.min((graph.ends(&positions).map(|(first, last)| last - first).sum(), order.clone()));
+        best = best.min((graph.spans(&order), order.clone()));
         let centres = Vec::from_iter(graph.edges.iter().map(|edge| mean(edge, &|it| positions[it] as f64)));
         let pulls = Vec::from_iter(graph.edges_of.iter().map(|edges| mean(edges, &|it| centres[it])));
         order.sort_by(|&a, &b| pulls[a].total_cmp(&pulls[b]));

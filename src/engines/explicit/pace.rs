@@ -1,0 +1,48 @@
+//! How much time the other engines get beside an enumeration.
+//!
+//! One that is about to end should not be held up, and one that cannot end should not hold up the others.
+
+use std::time::Duration;
+
+use crate::budget::Budget;
+use crate::space::Glance;
+
+/// What the others may spend before the enumeration has earned them any time.
+pub const HEAD_START: Duration = Duration::from_millis(30);
+/// Until then they get this part of the time that it takes, and from then on as much.
+const SHORT_ENUMERATION: (Duration, f64) = (Duration::from_millis(500), 0.4);
+/// An enumeration that cannot end may still find a violation or a pump, so it gets one turn for so many of theirs.
+const TURNS_IF_HOPELESS: u32 = 16;
+const HEAD_START_IF_HOPELESS: Duration = Duration::from_millis(120);
+const MIN_BYTES_PER_STATE: f64 = 4.0;
+/// How many times as fast it may get, once it has a tight layout and wide levels.
+const SPEED_UP: f64 = 2.0;
+
+/// How far an enumeration has come.
+#[derive(Default)]
+pub struct Pace {
+    states: u64,
+    took: Duration,
+    pub is_unbounded: bool,
+}
+
+/// For an enumeration to store.
+pub fn are_too_many(states: f64, budget: &Budget) -> bool {
+    states * MIN_BYTES_PER_STATE > budget.max_bytes as f64
+}
+
+impl Pace {
+    pub fn note(&mut self, glance: &Glance, time: Duration) {
+        *self = Self { states: glance.states, took: self.took + time, is_unbounded: glance.is_unbounded };
+    }
+
+    /// What the others may have spent by now, if the net is known to have at least so many states.
+    pub fn allowance(&self, min_states: f64, budget: &Budget) -> Duration {
+        let in_time = self.states as f64 * (1.0 + SPEED_UP * budget.time_left().div_duration_f64(self.took));
+        if self.is_unbounded || are_too_many(min_states, budget) || (self.states > 0 && min_states > in_time) {
+            return HEAD_START_IF_HOPELESS + TURNS_IF_HOPELESS * self.took;
+        }
+        let short = self.took.min(SHORT_ENUMERATION.0);
+        HEAD_START + short.mul_f64(SHORT_ENUMERATION.1) + (self.took - short)
+    }
+}
