@@ -12,6 +12,7 @@ use crate::budget::Budget;
 use crate::explain::{Durations, Inconclusive, stopped, undecided};
 use crate::model::Query;
 use crate::net::{ByRule, Net, RuleId};
+use crate::report::Verdict;
 
 pub struct Outcome {
     pub finding: Finding,
@@ -171,19 +172,20 @@ impl<'q> Board<'q> {
             let is_first = entry.outcome.set(Outcome { finding, method }).is_ok();
             let audience = self.audience.filter(|_| is_first && question.is_some());
             if let Some(ruling) = audience.and_then(|audience| self.ruling(index, audience.budget)) {
-                self.announce(index, ruling);
+                self.announce(index, &ruling);
             }
         }
     }
 
-    /// The verdict of a question's outcome, which is replayed only once.
-    pub fn ruling(&self, index: usize, budget: &Budget) -> Option<&Ruling> {
+    /// The verdict of a question's outcome, which is replayed again only if the replay has failed.
+    pub fn ruling(&self, index: usize, budget: &Budget) -> Option<Ruling> {
         let (outcome, known) = (self.outcome(index)?, &self.entries[index].ruling);
         // A replay may wait for other threads, so no lock is held during it.
-        known.get().or_else(|| {
-            let ruling = outcome.ruling(self.questions[index], budget);
-            Some(known.get_or_init(|| ruling))
-        })
+        let ruling = known.get().cloned().unwrap_or_else(|| outcome.ruling(self.questions[index], budget));
+        if ruling.verdict != Verdict::Unknown {
+            known.get_or_init(|| ruling.clone());
+        }
+        Some(ruling)
     }
 
     pub fn announce(&self, index: usize, ruling: &Ruling) {

@@ -11,6 +11,7 @@ use super::method::Technique;
 use super::portfolio::unfold;
 use crate::budget::{Budget, Limit};
 use crate::explain::Subject;
+use crate::net::runs::min_states;
 use crate::space::{End, Plan, Purpose};
 
 const LEAST_TURN: Duration = Duration::from_millis(20);
@@ -23,10 +24,11 @@ pub fn count(subject: Subject) -> Result<Counts, Box<Census>> {
     let mut tally = budget.optional(begin).ok().flatten();
     let (mut search, mut pace, mut spent) =
         (explorer.begin(Plan::new(Purpose::Count)), Pace::default(), Duration::ZERO);
+    let evident_states = min_states(explorer.net);
     loop {
         let began = Instant::now();
-        let min_states = tally.as_ref().map_or(0.0, |tally| tally.race.progress());
-        let time = pace.allowance(min_states, budget).saturating_sub(spent);
+        let known_states = tally.as_ref().map_or(0.0, |tally| tally.race.progress()).max(evident_states);
+        let time = pace.allowance(known_states, budget).saturating_sub(spent);
         if time >= LEAST_TURN && tally.is_some() && budget.check_time().is_ok() {
             if let Some(counts) = take_turn(&mut tally, &budget.part(time)) {
                 return Ok(counts);

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::board::{Audience, Board};
 use super::claim::{Claim, Finding};
 use super::explicit::Enumeration;
-use super::explicit::pace::{HEAD_START, are_too_many};
+use super::explicit::pace::{HEAD_START, TIME_PER_EDGE, are_too_many};
 use super::explored::Explored;
 use super::inquiry::{Brief, Inquire, Inquiry};
 use super::method::Technique;
@@ -26,8 +26,6 @@ use crate::net::runs::{min_states, run_length};
 use crate::report::Verdict;
 use crate::space::{End, Space};
 
-/// About what it takes to store an edge, and so what is worth spending to avoid that.
-const TIME_PER_EDGE: Duration = Duration::from_nanos(10);
 /// In states times rules times counters: a few milliseconds, and about a second.
 const FIRST_TIMED_WORK: u64 = 4_000_000;
 const WORK_FOR_EXACT_TIMES: u64 = 200_000_000;
@@ -241,11 +239,7 @@ impl<'a> Scheduler<'a> {
         for (index, examined) in self.examined.into_iter().enumerate() {
             inquiry.rulings.push(match examined {
                 Some(ruling) if ruling.verdict != Verdict::Unknown => ruling,
-                _ => board
-                    .ruling(index, self.subject.budget())
-                    .cloned()
-                    .or(examined)
-                    .expect("what has no outcome was examined"),
+                _ => board.ruling(index, self.subject.budget()).or(examined).expect("what has no outcome was examined"),
             });
         }
         inquiry

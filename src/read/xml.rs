@@ -199,11 +199,12 @@ pub fn unknown_attribute<'a, 'i>(element: Node<'a, 'i>, allowed: &[&str]) -> Opt
     element.attributes().find(|attribute| attribute.namespace().is_none() && !allowed.contains(&attribute.name()))
 }
 
-/// All text directly inside an element, even where comments split it.
+/// Without its namespace.
 pub fn name<'a>(element: Node<'a, '_>) -> &'a str {
     element.tag_name().name()
 }
 
+/// All text directly inside an element, even where comments split it.
 pub fn text(element: Node) -> String {
     element.children().filter(Node::is_text).filter_map(|node| node.text()).collect()
 }

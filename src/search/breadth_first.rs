@@ -65,6 +65,10 @@ impl<'a, 'b, E: Expander> Search<'a, 'b, E> {
         self.frontier.depth
     }
 
+    pub fn unexpanded(&self) -> u64 {
+        self.frontier.pages().map(|page| page.len() as u64).sum()
+    }
+
     pub fn is_complete(&self) -> bool {
         self.frontier.is_empty()
     }

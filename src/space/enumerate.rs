@@ -183,7 +183,8 @@ impl Pass<'_, '_, '_, '_> {
                 }
                 if states > tuning.small.min(FIRST_GLANCE) || self.explorer.net.is_timed() {
                     let (watches, is_unbounded) = (self.plan.watches.clone(), self.proof.is_some());
-                    let glance = Glance { watches, observations: self.observations(), states, is_unbounded };
+                    let (observations, unexpanded) = (self.observations(), self.search.unexpanded());
+                    let glance = Glance { watches, observations, states, unexpanded, is_unbounded };
                     if pause.with(glance).await.is_break() {
                         return Ok(Some(End::Enough));
                     }

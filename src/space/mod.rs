@@ -73,6 +73,8 @@ pub struct Glance {
     pub watches: Watches,
     pub observations: Observations,
     pub states: u64,
+    /// Those of the states whose successors are still to be found.
+    pub unexpanded: u64,
     pub is_unbounded: bool,
 }
 

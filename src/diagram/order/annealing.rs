@@ -13,6 +13,8 @@ use crate::diagram::events::Event;
 
 /// The invariants take a bit for each pair.
 const MAX_VARIABLES: usize = 4096;
+/// Events times variables. To find the invariants takes a step for each.
+const MAX_ENTRIES: usize = 1 << 24;
 /// For each variable, unless they are very few.
 const SWAPS: usize = 2000;
 /// The least and the most by which an invariant across a cut multiplies its nodes, for the tokens that a net has.
@@ -35,9 +37,9 @@ pub(super) struct Annealing<'g> {
 }
 
 impl<'g> Annealing<'g> {
-    /// `None` if the variables are too many.
+    /// `None` if the net is too large.
     pub fn new(events: &[Event], start: &[u64], graph: &'g Hypergraph, order: &[usize]) -> Option<Self> {
-        if order.len() > MAX_VARIABLES {
+        if order.len() > MAX_VARIABLES || order.len() * events.len() > MAX_ENTRIES {
             return None;
         }
         let (row, mut crossing) = (Row::new(graph, order.to_vec()), vec![0; order.len()]);

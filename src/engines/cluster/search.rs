@@ -152,13 +152,14 @@ impl Pass<'_, '_> {
             |starts| Ok(starts.clone()),
             |arrived| self.part.admit(arrived, &mut level),
         )?;
+        let mut expanded = 0;
         while self.count_states()? {
             let states = self.census.states;
             if states >= next_review || self.census.depth.is_multiple_of(256) {
                 let seeks_pump = (next_pump_search..STATES_WITH_PUMP_SEARCH).contains(&states);
                 (next_review, next_pump_search) =
                     (states + states / 4, if seeks_pump { 4 * states } else { next_pump_search });
-                if self.review(seeks_pump)? || (states > explorer.tuning.small && is_enough(&self.glance())) {
+                if self.review(seeks_pump)? || (states > explorer.tuning.small && is_enough(&self.glance(expanded))) {
                     self.census.shortfall.get_or_insert(undecided::cause_alone(
                         explorer.budget,
                         Inconclusive::Incomplete,
@@ -177,7 +178,7 @@ impl Pass<'_, '_> {
                 |arrived| self.part.admit(arrived, &mut next),
             );
             self.part.store(if self.keeps_levels() { level } else { Vec::new() }, &next);
-            (level, self.census.depth) = (next, depth + 1);
+            (level, self.census.depth, expanded) = (next, depth + 1, states);
             if let Err(stop) = spread {
                 return self.count_states().and(Err(stop));
             }
@@ -185,9 +186,10 @@ impl Pass<'_, '_> {
         Ok(())
     }
 
-    fn glance(&self) -> Glance {
+    fn glance(&self, expanded: u64) -> Glance {
         let (watches, observations) = (self.plan.watches.clone(), self.census.observations.clone());
-        Glance { watches, observations, states: self.census.states, is_unbounded: self.pump.is_some() }
+        let states = self.census.states;
+        Glance { watches, observations, states, unexpanded: states - expanded, is_unbounded: self.pump.is_some() }
     }
 
     /// Returns whether there are new ones.

@@ -49,20 +49,21 @@ impl<'a> Sets<'a> {
         rounds: usize,
         breadth: usize,
     ) -> Result<Option<bool>, Limit> {
-        let [is_sure, is_possible] = match formula {
-            Formula::State(query) => [self.system.satisfies(state, &self.system.translate(query)); 2],
-            Formula::Next(_, then) if let Some(successors) = self.few_successors(state, breadth) => {
+        self.forest.budget().check()?;
+        match formula {
+            Formula::State(query) => Ok(Some(self.system.satisfies(state, &self.system.translate(query)))),
+            Formula::Next(_, then) if let Some(events) = self.few_enabled(state, breadth) => {
                 let mut truth = Some(false);
-                for next in &successors {
-                    self.forest.budget().check()?;
-                    match self.truth(then, next, rounds, breadth / successors.len())? {
+                for &event in &events {
+                    let next = self.system.events[event].apply(state).expect("it is enabled");
+                    match self.truth(then, &next, rounds, breadth / events.len())? {
                         Some(true) => return Ok(Some(true)),
                         own => truth = truth.and(own),
                     }
                 }
-                return Ok(truth);
+                Ok(truth)
             }
-            Formula::Not(inner) => return Ok(self.truth(inner, state, rounds, breadth)?.map(|truth| !truth)),
+            Formula::Not(inner) => Ok(self.truth(inner, state, rounds, breadth)?.map(|truth| !truth)),
             Formula::All(parts) | Formula::Any(parts) => {
                 let is_all = matches!(formula, Formula::All(_));
                 let mut truth = Some(is_all);
@@ -72,25 +73,33 @@ impl<'a> Sets<'a> {
                         own => truth = truth.and(own),
                     }
                 }
-                return Ok(truth);
+                Ok(truth)
             }
-            Formula::Until(_, _, goal) if self.truth(goal, state, rounds, breadth)? == Some(true) => [true; 2],
-            Formula::Until(_, holding, goal) if self.truth(holding, state, rounds, breadth)? == Some(false) => {
-                return self.truth(goal, state, rounds, breadth);
+            Formula::Until(_, holding, goal) => {
+                let is_reached = self.truth(goal, state, rounds, breadth)?;
+                if is_reached == Some(true) || self.truth(holding, state, rounds, breadth)? == Some(false) {
+                    return Ok(is_reached);
+                }
+                self.truth_by_sets(formula, state, rounds)
             }
-            _ if let Some(goal) = formula.awaited()
-                && self.leads_everywhere(state, rounds)? =>
-            {
-                self.bounds(goal, rounds)?.map(|set| !set.is_empty())
-            }
-            _ => self.bounds(formula, rounds)?.map(|set| self.forest.contains(&set, state)),
+            _ => self.truth_by_sets(formula, state, rounds),
+        }
+    }
+
+    fn truth_by_sets(&mut self, formula: &Formula, state: &[u64], rounds: usize) -> Result<Option<bool>, Limit> {
+        let [is_sure, is_possible] = if let Some(goal) = formula.awaited()
+            && self.leads_everywhere(state, rounds)?
+        {
+            self.bounds(goal, rounds)?.map(|set| !set.is_empty())
+        } else {
+            self.bounds(formula, rounds)?.map(|set| self.forest.contains(&set, state))
         };
         Ok((is_sure == is_possible).then_some(is_sure))
     }
 
-    fn few_successors(&self, state: &[u64], most: usize) -> Option<Vec<Vec<u64>>> {
-        let successors = Vec::from_iter(self.system.successors(state).take(most + 1).map(|(_, next)| next));
-        (successors.len() <= most).then_some(successors)
+    fn few_enabled(&self, state: &[u64], most: usize) -> Option<Vec<usize>> {
+        let events = Vec::from_iter(self.system.successors(state).take(most + 1).map(|(event, _)| event));
+        (events.len() <= most).then_some(events)
     }
 
     /// Whether that is known of a state, with the work that these rounds allow.

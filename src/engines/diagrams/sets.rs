@@ -29,6 +29,7 @@ pub struct Sets<'a> {
     endings: Option<Set>,
     returning: Option<Set>,
     spent_on_returning: u64,
+    is_returning_too_large: bool,
     fires: Option<ByRule<bool>>,
 }
 
@@ -53,6 +54,7 @@ impl<'a> Sets<'a> {
             endings: None,
             returning: None,
             spent_on_returning: 0,
+            is_returning_too_large: false,
             fires: None,
         }
     }
@@ -66,6 +68,7 @@ impl<'a> Sets<'a> {
         self.known.clear();
         self.iterates.clear();
         self.selected.clear();
+        self.returning = None;
         // If it is still too full, the next operation says so.
         let _ = self.forest.collect();
     }
@@ -107,9 +110,16 @@ impl<'a> Sets<'a> {
     /// Those, or none while it is not worth finding them. They spare much work, but can take more than all the rest.
     pub fn known_to_return(&mut self) -> Result<Set, Limit> {
         let earned = (FIRST_STEPS + self.forest.work() / RETURNING_SHARES).saturating_sub(self.spent_on_returning);
-        let is_due = self.returning.is_some() || earned > self.spent_on_returning / 4;
-        let returning = if is_due { self.seek_returning(earned)? } else { None };
-        Ok(returning.unwrap_or_else(|| self.forest.empty()))
+        if !self.is_returning_too_large && earned > self.spent_on_returning / 4 {
+            match self.seek_returning(earned) {
+                Err(Limit::Memory) => {
+                    self.is_returning_too_large = true;
+                    self.forest.collect()?;
+                }
+                outcome => drop(outcome?),
+            }
+        }
+        Ok(self.returning.clone().unwrap_or_else(|| self.forest.empty()))
     }
 
     fn seek_returning(&mut self, steps: u64) -> Result<Option<Set>, Limit> {

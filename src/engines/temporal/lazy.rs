@@ -143,6 +143,8 @@ impl<'p> Lazy<'p> {
         }
         self.priorities.1 -= 1;
         let seed = self.priorities.0;
+        // The edges of one rule have the same priority.
+        self.random.shuffle(&mut self.edges[first..]);
         self.edges[first..].sort_by_cached_key(|edge| Rng::with_seed(seed ^ u64::from(edge.rule)).u64(..));
     }
 

@@ -74,3 +74,12 @@ fn nested_ctl_is_decided_on_more_states_than_can_be_visited() {
     assert_eq!(verdict(&model, "formula-1"), Verdict::Holds);
     assert_eq!(model.check("formula-1").unwrap().method, "decision diagrams");
 }
+
+#[test]
+fn deeply_nested_untils_are_decided() {
+    let formula = (0..40)
+        .fold("AG EF marked(on0) && AX marked(on1)".to_string(), |goal, n| format!("E[marked(on{n}) U ({goal})]"));
+    let model =
+        run_in(&project_path(""), &["check", "-", "--format", "json", "--formula", &formula], &switches(70)).model();
+    assert_eq!(verdict(&model, "formula-1"), Verdict::Violated);
+}
