@@ -52,3 +52,16 @@ impl Pace {
         HEAD_START + short.mul_f64(SHORT_ENUMERATION.1) + (self.took - short)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wide_level_waits_only_if_the_enumeration_cannot_end() {
+        let (took, next_level) = (Duration::from_millis(1), Duration::from_secs(1));
+        let (pace, budget) = (Pace { states: 2000, took, next_level, is_unbounded: false }, Budget::unlimited());
+        assert!(pace.allowance(1e100, &budget) > next_level);
+        assert!(pace.allowance(3000.0, &budget) < next_level);
+    }
+}
