@@ -62,3 +62,23 @@ fn the_reports_in_the_guide_to_values_are_real() {
     assert_contains(&run("check models/loan-gaps.gwdl").stdout, shown[0]);
     assert_contains(&run_with_input("check -", &project_file("models/render.gwdl")).stdout, shown[1]);
 }
+
+fn anchor(heading: &str) -> String {
+    let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+    words.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "")
+}
+
+#[test]
+fn every_link_to_a_section_finds_it() {
+    let files = ["README.md", "docs", "results"].into_iter().flat_map(|root| WalkDir::new(project_path(root)));
+    let paths = files.map(|file| file.unwrap().into_path());
+    for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
+        let page = std::fs::read_to_string(&path).unwrap();
+        for (file, section) in page.split("](").skip(1).filter_map(|rest| rest.split_once(')')?.0.split_once('#')) {
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let text = std::fs::read_to_string(target).unwrap();
+            let is_found = text.lines().any(|line| line.starts_with('#') && anchor(line) == section);
+            assert!(is_found, "{}: {file}#{section}", path.display());
+        }
+    }
+}
