@@ -6,9 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::with_subject;
 use crate::budget::Budget;
 use crate::dataflow::Sight;
+use crate::diagnostic::{Diagnostic, Fallible};
 use crate::engines::diagrams::Counts;
 use crate::engines::{Brief, Census, Method, Question, Ruling, Technique, count, inquire, inquire_aloud};
-use crate::explain::Subject;
+use crate::explain::{Subject, stopped, undecided};
 use crate::model::Model;
 use crate::options::{Check, Options};
 use crate::properties::contest::{EveryPlaceChanges, NeverEnds, UpperBound};
@@ -55,7 +56,7 @@ impl Examination {
     }
 }
 
-/// Says a line for each task, as soon as it has the answer. Returns whether it had them all.
+/// Says a line for each task, as soon as it has the answer. Returns why it lacks any.
 pub fn solve(
     model: &Model,
     tasks: &[(String, Task)],
@@ -63,11 +64,14 @@ pub fn solve(
     tuning: Tuning,
     budget: &Budget,
     say: &(dyn Fn(&str) + Sync),
-) -> bool {
+) -> Option<Diagnostic> {
     with_subject(model, Sight::Conditions, tuning, budget, |subject| {
-        let Ok(subject) = subject else {
-            say(CANNOT_COMPUTE);
-            return false;
+        let subject = match subject {
+            Ok(subject) => subject,
+            Err(reason) => {
+                say(CANNOT_COMPUTE);
+                return Some(stopped::incomplete(reason));
+            }
         };
         let pose = |(_, task): &(String, Task)| match task {
             Task::Decide(property) => Posed::Truth(Box::new(TemporalProperty::bare(property.clone(), subject))),
@@ -88,14 +92,11 @@ pub fn solve(
                 say(&format!("FORMULA {} {answer} {}", printable(&tasks[index].0), techniques(&ruling.method)));
             }
         };
-        inquire_aloud(subject, &brief, &hear)
-            .rulings
-            .iter()
-            .enumerate()
-            .for_each(|(index, ruling)| hear(index, ruling));
-        let open = Vec::from_iter(tasks.iter().zip(&is_said).filter(|(_, is_said)| !is_said.load(Relaxed)));
-        open.iter().for_each(|((id, _), _)| say(&format!("FORMULA {} {CANNOT_COMPUTE}", printable(id))));
-        open.is_empty()
+        let rulings = inquire_aloud(subject, &brief, &hear).rulings;
+        rulings.iter().enumerate().for_each(|(index, ruling)| hear(index, ruling));
+        let open = Vec::from_iter((0..tasks.len()).filter(|&index| !is_said[index].load(Relaxed)));
+        open.iter().for_each(|&index| say(&format!("FORMULA {} {CANNOT_COMPUTE}", printable(&tasks[index].0))));
+        open.first().map(|&index| stopped::incomplete(rulings[index].evidence[0].clone()))
     })
 }
 
@@ -121,9 +122,9 @@ pub fn examine(
     tuning: Tuning,
     budget: &Budget,
     say: &dyn Fn(&str),
-) -> bool {
+) -> Option<Diagnostic> {
     let lines = with_subject(model, Sight::Conditions, tuning, budget, |subject| {
-        let subject = subject.ok()?;
+        let subject = subject.map_err(stopped::incomplete).map_err(Box::new)?;
         let (question, yes): (Box<dyn Question>, _) = match examination {
             Examination::StateSpace => return state_space(subject, options),
             Examination::ReachabilityDeadlock => (Box::new(NeverEnds(subject)), Verdict::Violated),
@@ -131,23 +132,26 @@ pub fn examine(
             Examination::QuasiLiveness => (question(Check::NoDeadTransitions, subject), Verdict::Holds),
             Examination::OneSafe => (question(Check::Safe, subject), Verdict::Holds),
             Examination::StableMarking => (Box::new(EveryPlaceChanges::new(subject)), Verdict::Violated),
-            _ => return None,
+            _ => unreachable!("{examination:?} has a file of formulas"),
         };
         let brief =
             Brief { questions: &[&*question], purpose: Purpose::Hunt, reduce: options.reduce, wants_all_states: false };
-        let Ruling { verdict, method, .. } = inquire(subject, &brief, Vec::new, |_| ()).rulings.pop()?;
+        let Ruling { verdict, method, mut evidence } = inquire(subject, &brief, Vec::new, |_| ()).rulings.remove(0);
+        if verdict == Verdict::Unknown {
+            return Err(stopped::incomplete(evidence.remove(0)).into());
+        }
         let truth = if verdict == yes { "TRUE" } else { "FALSE" };
-        (verdict != Verdict::Unknown).then(|| vec![format!("FORMULA {examination:?} {truth} {}", techniques(&method))])
+        Ok(vec![format!("FORMULA {examination:?} {truth} {}", techniques(&method))])
     });
     say(&lines.as_ref().map_or(CANNOT_COMPUTE.into(), |lines| lines.join("\n")));
-    lines.is_some()
+    lines.err().map(|reason| *reason)
 }
 
 fn techniques(method: &Method) -> String {
     format!("TECHNIQUES {}", method.contest_keywords())
 }
 
-fn state_space(subject: Subject, options: &Options) -> Option<Vec<String>> {
+fn state_space(subject: Subject, options: &Options) -> Fallible<Vec<String>> {
     let may_use_diagrams = options.reduce && options.max_states.is_none();
     let (values, technique) =
         match if may_use_diagrams { count(subject) } else { Census::take(subject).into_counts(subject) } {
@@ -156,11 +160,13 @@ fn state_space(subject: Subject, options: &Options) -> Option<Vec<String>> {
                 ([states.to_string(), edges.to_string(), in_place.to_string(), peak_total.to_string()], technique)
             }
             Err(census) => {
-                bounded::explain(subject, &census.pump?).ok()?;
+                if census.pump.is_none_or(|pump| bounded::explain(subject, &pump).is_err()) {
+                    return Err(stopped::incomplete(census.shortfall.unwrap_or_else(undecided::no_replay)).into());
+                }
                 (["+inf"; 4].map(String::from), Technique::Enumeration)
             }
         };
     let names = ["STATES", "TRANSITIONS", "MAX_TOKEN_IN_PLACE", "MAX_TOKEN_PER_MARKING"];
     let line = |(name, value)| format!("STATE_SPACE {name} {value} {}", techniques(&technique.into()));
-    Some(names.into_iter().zip(values).map(line).collect())
+    Ok(names.into_iter().zip(values).map(line).collect())
 }

@@ -3,10 +3,9 @@
 use super::{blank_report, with_subject};
 use crate::budget::Budget;
 use crate::dataflow::Sight;
-use crate::diagnostic::Diagnostic;
 use crate::engines::diagrams::Counts;
 use crate::engines::{Census, Method, count};
-use crate::explain::Subject;
+use crate::explain::{Subject, stopped};
 use crate::model::Model;
 use crate::properties::bounded;
 use crate::report::{Evidence, ExactCounts, Exploration, ModelReport, Status};
@@ -58,7 +57,7 @@ fn survey(
         subject.map_or_else(Some, |it| count(it, &mut report))
     });
     report.status = if shortfall.is_some() { Status::Unknown } else { Status::Ok };
-    report.diagnostics.extend(shortfall.map(as_diagnostic));
+    report.diagnostics.extend(shortfall.map(stopped::incomplete));
     report.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
     report
 }
@@ -68,11 +67,6 @@ fn enter(subject: Subject, census: Census, report: &mut ModelReport) -> Option<E
         (census.states, census.observations.edges, census.shortfall.is_none());
     report.exploration = Some(figures(subject, &census));
     census.pump.and_then(|pump| bounded::explain(subject, &pump).ok()).or(census.shortfall)
-}
-
-fn as_diagnostic(evidence: Evidence) -> Diagnostic {
-    let location = evidence.labels.into_iter().next().map(|label| label.location);
-    Diagnostic { location, help: evidence.help, ..Diagnostic::warning("incomplete", evidence.message) }
 }
 
 fn figures(subject: Subject, census: &Census) -> Exploration {

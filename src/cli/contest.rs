@@ -12,6 +12,7 @@ use crate::batch::{Share, thread_pool};
 use crate::budget::Watchdog;
 use crate::check::contest::{self, CANNOT_COMPUTE};
 use crate::diagnostic::{Diagnostic, Fallible};
+use crate::explain::stopped;
 use crate::options::Options;
 use crate::read;
 use crate::report::Status;
@@ -43,7 +44,7 @@ pub fn run(arguments: &ContestArguments) -> Fallible<Status> {
     let outcome = with_progress(|supervision| {
         catch_signals(supervision);
         let budget = &share.budget(supervision);
-        let examine = || -> Fallible<bool> {
+        let examine = || -> Fallible<Option<Diagnostic>> {
             let model = load(&dir.join("model.pnml"), options)?;
             let model = model.without_data();
             model.diagnostics.iter().for_each(warn);
@@ -55,9 +56,11 @@ pub fn run(arguments: &ContestArguments) -> Fallible<Status> {
                 None => contest::examine(&model, examination, options, share.tuning(), budget, &say),
             })
         };
-        watchdog.watch(budget, || pool.install(|| budget.required(examine)))
+        watchdog.watch(budget, || pool.install(|| budget.required(examine))).unwrap_or_else(|limit| {
+            say(CANNOT_COMPUTE);
+            Ok(Some(stopped::incomplete(stopped::reason(budget, limit))))
+        })
     });
-    let is_complete =
-        outcome.inspect_err(|_| say(CANNOT_COMPUTE)).unwrap_or(Ok(false)).inspect_err(|_| say(DO_NOT_COMPETE))?;
-    failure.into_inner().map_or(Ok(if is_complete { Status::Ok } else { Status::Unknown }), Err)
+    let shortfall = outcome.inspect_err(|_| say(DO_NOT_COMPETE))?.inspect(warn);
+    failure.into_inner().map_or(Ok(if shortfall.is_none() { Status::Ok } else { Status::Unknown }), Err)
 }

@@ -10,6 +10,8 @@ use crate::budget::Limit;
 
 /// In place of a chain: it changes nothing, but saturates all the way down.
 const SATURATE: LinkId = LinkId::MAX;
+/// To move up so many branches for each new one takes longer than to find it.
+const WIDE_DRAFT: usize = 256;
 
 impl Forest<'_> {
     pub fn reachable_from(&mut self, starts: &Set) -> Result<Set, Limit> {
@@ -125,6 +127,11 @@ impl Forest<'_> {
                             Some(Growth::NewBranch(index)) => {
                                 is_pending.insert(index, true);
                                 at += usize::from(index <= at);
+                                if index == 0 && is_pending.len() > WIDE_DRAFT {
+                                    let room = self.make_room_in_front(depth);
+                                    is_pending.insert_many(0, std::iter::repeat_n(false, room));
+                                    at += room;
+                                }
                             }
                             None => {}
                         }
@@ -135,6 +142,16 @@ impl Forest<'_> {
             stride = -stride;
         }
         Ok(())
+    }
+
+    /// Adds empty branches for the values that come next if a place is being drained, and says how many.
+    #[cold]
+    fn make_room_in_front(&mut self, depth: usize) -> usize {
+        let draft = &mut self.drafts[depth];
+        let (least, gap) = (draft[0].value, draft[1].value - draft[0].value);
+        let room = (least / gap).min(draft.len() as u32);
+        draft.splice(..0, (1..=room).rev().map(|steps| Branch { value: least - steps * gap, child: EMPTY }));
+        room as usize
     }
 }
 

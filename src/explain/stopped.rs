@@ -29,10 +29,13 @@ pub fn abandon(report: &mut ModelReport, budget: &Budget, limit: Limit) {
     let evidence = reason(budget, limit);
     report.checks.iter_mut().for_each(|check| check.evidence = evidence.clone());
     if report.checks.is_empty() {
-        report
-            .diagnostics
-            .push(Diagnostic { help: evidence.help, ..Diagnostic::warning("incomplete", evidence.message) });
+        report.diagnostics.push(incomplete(evidence));
     }
+}
+
+pub fn incomplete(reason: Evidence) -> Diagnostic {
+    let location = reason.labels.into_iter().next().map(|label| label.location);
+    Diagnostic { location, help: reason.help, ..Diagnostic::warning("incomplete", reason.message) }
 }
 
 pub fn gave_way(what: &str, budget: &Budget, limit: Limit) -> Diagnostic {

@@ -115,6 +115,35 @@ fn diagrams_agree_on_workflows_whose_data_unfolds() {
 }
 
 #[test]
+fn places_that_are_drained_of_many_tokens_are_counted() {
+    for seed in seeds(30) {
+        let mut random = Rng::with_seed(seed);
+        let mut text = format!("<place id='tank' initialMarking='{}'/>", random.u32(1000..4000));
+        text += "<place id='a' initialMarking='1'/><place id='b'/>";
+        for id in 0..random.u8(1..4) {
+            let ([from, to], weight) = ([(); 2].map(|()| ["a", "b"][random.usize(..2)]), random.u8(1..8));
+            text += &format!("<transition id='t{id}'/><arc source='tank' target='t{id}' weight='{weight}'/>");
+            if random.bool() {
+                text += &format!("<arc source='{from}' target='t{id}'/><arc source='t{id}' target='{to}'/>");
+            }
+        }
+        let model = load(&format!("<pnml><net id='n'>{text}</net></pnml>"), TokenOrder::Fifo);
+        with_subject(&model, Sight::Conditions, Tuning::sequential(), &Budget::unlimited(), |subject| {
+            let subject = subject.unwrap();
+            let counts =
+                Counts { technique: Technique::Diagrams, ..Census::take(subject).into_counts(subject).ok().unwrap() };
+            for (is_reversed, saturation) in
+                [false, true].map(|way| [(way, Saturation::Eager), (way, Saturation::Lazy)]).concat()
+            {
+                let mut tally = Tally::new(subject.explorer, System::of(subject.net(), || None).unwrap());
+                tally.race.fix(0, is_reversed, saturation, false);
+                assert_eq!(tally.run(&Budget::unlimited()).as_ref(), Ok(&counts), "seed {seed}\n{text}");
+            }
+        });
+    }
+}
+
+#[test]
 fn a_rehearsal_gives_orders_that_have_each_variable_once() {
     for seed in seeds(20) {
         let model = load(&random::wanderers(&mut Rng::with_seed(seed)), TokenOrder::Fifo);

@@ -57,8 +57,12 @@ fn formulas_and_bounds_are_read_from_their_files() {
 
 #[test]
 fn a_limit_gives_cannot_compute() {
-    let run = Folder::with(&[("model.pnml", &switches(20))]).run("mcc . StateSpace --max-states 100");
-    assert_eq!((run.code, run.stdout.trim()), (3, "CANNOT_COMPUTE"));
+    for examination in ["StateSpace", "Liveness"] {
+        let run = Folder::with(&[("model.pnml", &switches(20))])
+            .run(&format!("mcc . {examination} --no-reduce --max-states 100"));
+        assert_eq!((run.code, run.stdout.trim()), (3, "CANNOT_COMPUTE"));
+        assert_contains(&run.stderr, "raise `--max-states`");
+    }
 }
 
 #[test]

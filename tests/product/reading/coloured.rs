@@ -105,6 +105,52 @@ fn a_large_sort_costs_nothing_where_few_colours_occur() {
     assert_diagnostic(&check(&edit(TABLE, SEATS, range), ""), "input-limit", 11, "unfolding stops here");
 }
 
+/// One token goes from `i` to `j`, which only the guard ties to it.
+fn hop(last: u64, guard: &str) -> String {
+    let range = format!(r#"<finiteintrange start="1" end="{last}"/>"#);
+    let label = |name: &str, term: &str| format!("<{name}><structure>{term}</structure></{name}>");
+    let sort = r#"<usersort declaration="S"/>"#;
+    let net = format!(
+        r#"<pnml><net id="n" type="symmetricnet">{}<place id="p">{}{}</place><transition id="t">{}</transition>
+        <arc source="p" target="t">{}</arc><arc source="t" target="p">{}</arc></net></pnml>"#,
+        label(
+            "declaration",
+            &format!(
+                r#"<declarations><namedsort id="S" name="S">{range}</namedsort>
+                <variabledecl id="i" name="i">{sort}</variabledecl><variabledecl id="j" name="j">{sort}</variabledecl></declarations>"#
+            )
+        ),
+        label("type", sort),
+        label("hlinitialMarking", "$1"),
+        label("condition", guard),
+        label("hlinscription", "$i"),
+        label("hlinscription", "$j"),
+    );
+    let constant = |value| format!(r#"<finiteintrangeconstant value="{value}">{range}</finiteintrangeconstant>"#);
+    let net = net.replace("$1", &constant(1)).replace("$5", &constant(5));
+    net.replace("$i", r#"<variable refvariable="i"/>"#).replace("$j", r#"<variable refvariable="j"/>"#)
+}
+
+#[test]
+fn a_guard_picks_its_colours_from_a_large_sort_without_trying_all() {
+    const TRILLION: u64 = 1_000_000_000_000;
+    let apply = |operator: &str, terms: &[&str]| {
+        let terms = String::from_iter(terms.iter().map(|term| format!("<subterm>{term}</subterm>")));
+        format!("<{operator}>{terms}</{operator}>")
+    };
+    let equal = |left: &str, right: &str| apply("equality", &[left, right]);
+    for (last, guard, places, transitions) in [
+        (TRILLION, equal("$j", "$i"), 1, 1),
+        (TRILLION, apply("lessthan", &["$j", "$5"]), 4, 16),
+        (TRILLION, apply("or", &[&equal("$j", "$1"), &equal("$5", "$j")]), 2, 4),
+        (10_000, equal("$j", &apply("successor", &["$i"])), 10_000, 10_000),
+        (10_000, equal(&apply("predecessor", &["$j"]), "$i"), 10_000, 10_000),
+    ] {
+        let model = check(&hop(last, &guard), "--check deadlock-free");
+        assert_eq!((model.status, model.places, model.transitions), (Status::Ok, places, transitions), "{guard}");
+    }
+}
+
 #[test]
 fn what_is_beyond_symmetric_nets_or_wrong_is_refused_by_name() {
     let guarded = |guard: &str| with_guard(TABLE, "take_left", guard);

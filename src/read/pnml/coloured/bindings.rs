@@ -4,9 +4,11 @@
 //! nothing where few of its colours are used.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::narrowing::candidates;
 use super::sort::Colour;
 use super::term::{Bag, Binding, Fuel, Multiset, Scalar};
 use crate::budget::checkpoint;
@@ -16,6 +18,8 @@ use crate::model::{ByPlace, ByTransition, PlaceId, TransitionId};
 pub const MAX_PARTS: usize = 2_000_000;
 /// What a step of the search costs beside its terms.
 const WORK_PER_STEP: u64 = 8;
+/// To try so many colours is about as quick as to ask the guard for fewer.
+const FEW_COLOURS: u64 = 256;
 
 /// A transition, with its terms.
 pub struct Scheme {
@@ -131,13 +135,46 @@ impl<'s> Unfolder<'s> {
         free.retain(|&variable| binding[variable].is_none());
         let Some(&variable) = free.first() else { return self.add(id, binding) };
         let combinations = free.iter().map(|&variable| scheme.sizes[variable]).fold(1, u64::saturating_mul);
-        if let Some((place, pattern)) =
-            narrowest.filter(|&(place, _)| (self.colours[place].len() as u64) < combinations)
-        {
-            return (0..self.colours[place].len())
-                .try_for_each(|at| self.try_colour(id, binding, pattern, self.colours[place][at]));
+        let narrowest = narrowest.filter(|&(place, _)| (self.colours[place].len() as u64) < combinations);
+        let tries = narrowest.map_or(combinations, |(place, _)| self.colours[place].len() as u64);
+        if let Some((variable, ranges)) = self.narrowed_by_guard(scheme, binding, tries) {
+            self.try_each(id, binding, variable, ranges.into_iter().flatten())
+        } else if let Some((place, pattern)) = narrowest {
+            (0..self.colours[place].len())
+                .try_for_each(|at| self.try_colour(id, binding, pattern, self.colours[place][at]))
+        } else {
+            self.try_each(id, binding, variable, 0..scheme.sizes[variable])
         }
-        for colour in 0..scheme.sizes[variable] {
+    }
+
+    /// The free variable to which the guard leaves the fewest colours, if that saves many of these tries.
+    fn narrowed_by_guard(
+        &mut self,
+        scheme: &Scheme,
+        binding: &Binding,
+        tries: u64,
+    ) -> Option<(usize, Vec<Range<Colour>>)> {
+        let (mut best, mut fewest) = (None, tries);
+        for (variable, &size) in scheme.sizes.iter().enumerate() {
+            if binding[variable].is_none() && size.min(fewest) > FEW_COLOURS {
+                let ranges = candidates(&scheme.guard, binding, variable, size, &mut self.fuel);
+                let colours = ranges.iter().map(|range| range.end - range.start).sum();
+                if colours < size.min(fewest) / 2 {
+                    (best, fewest) = (Some((variable, ranges)), colours);
+                }
+            }
+        }
+        best
+    }
+
+    fn try_each(
+        &mut self,
+        id: TransitionId,
+        binding: &mut Binding,
+        variable: usize,
+        colours: impl Iterator<Item = Colour>,
+    ) -> Option<()> {
+        for colour in colours {
             binding[variable] = Some(colour);
             self.complete(id, binding)?;
         }

@@ -4,6 +4,7 @@
 mod bindings;
 mod declarations;
 mod instantiate;
+mod narrowing;
 mod parser;
 mod sort;
 mod term;

@@ -129,7 +129,7 @@ impl Scalar {
     }
 }
 
-fn shifted(colour: Colour, by: u64, size: u64) -> Colour {
+pub fn shifted(colour: Colour, by: u64, size: u64) -> Colour {
     ((u128::from(colour) + u128::from(by)) % u128::from(size)) as Colour
 }
 
