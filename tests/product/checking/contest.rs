@@ -61,7 +61,7 @@ fn a_limit_gives_cannot_compute() {
         let run = Folder::with(&[("model.pnml", &switches(20))])
             .run(&format!("mcc . {examination} --no-reduce --max-states 100"));
         assert_eq!((run.code, run.stdout.trim()), (3, "CANNOT_COMPUTE"));
-        assert_contains(&run.stderr, "raise `--max-states`");
+        assert_contains(&run.stderr, "more than 100 states");
     }
 }
 
