@@ -57,9 +57,8 @@ fn formulas_and_bounds_are_read_from_their_files() {
 
 #[test]
 fn a_limit_gives_cannot_compute() {
-    for examination in ["StateSpace", "Liveness"] {
-        let run = Folder::with(&[("model.pnml", &switches(20))])
-            .run(&format!("mcc . {examination} --no-reduce --max-states 100"));
+    for request in ["StateSpace", "Liveness --no-reduce"] {
+        let run = Folder::with(&[("model.pnml", &switches(20))]).run(&format!("mcc . {request} --max-states 100"));
         assert_eq!((run.code, run.stdout.trim()), (3, "CANNOT_COMPUTE"));
         assert_contains(&run.stderr, "more than 100 states");
     }
