@@ -6,17 +6,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::with_subject;
 use crate::budget::Budget;
 use crate::dataflow::Sight;
-use crate::diagnostic::{Diagnostic, Fallible};
 use crate::engines::diagrams::Counts;
 use crate::engines::{Brief, Census, Method, Question, Ruling, Technique, count, inquire, inquire_aloud};
-use crate::explain::{Subject, stopped, undecided};
+use crate::explain::{Subject, undecided};
 use crate::model::Model;
 use crate::options::{Check, Options};
 use crate::properties::contest::{EveryPlaceChanges, NeverEnds, UpperBound};
 use crate::properties::temporal::TemporalProperty;
 use crate::properties::{bounded, question};
 use crate::read::contest::{Logic, Task};
-use crate::report::{Verdict, printable};
+use crate::report::{Evidence, Verdict, printable};
 use crate::search::Tuning;
 use crate::space::Purpose;
 
@@ -64,13 +63,13 @@ pub fn solve(
     tuning: Tuning,
     budget: &Budget,
     say: &(dyn Fn(&str) + Sync),
-) -> Option<Diagnostic> {
+) -> Option<Evidence> {
     with_subject(model, Sight::Conditions, tuning, budget, |subject| {
         let subject = match subject {
             Ok(subject) => subject,
             Err(reason) => {
                 say(CANNOT_COMPUTE);
-                return Some(stopped::incomplete(reason));
+                return Some(reason);
             }
         };
         let pose = |(_, task): &(String, Task)| match task {
@@ -96,7 +95,7 @@ pub fn solve(
         rulings.iter().enumerate().for_each(|(index, ruling)| hear(index, ruling));
         let open = Vec::from_iter((0..tasks.len()).filter(|&index| !is_said[index].load(Relaxed)));
         open.iter().for_each(|&index| say(&format!("FORMULA {} {CANNOT_COMPUTE}", printable(&tasks[index].0))));
-        open.first().map(|&index| stopped::incomplete(rulings[index].evidence[0].clone()))
+        open.first().map(|&index| rulings[index].evidence[0].clone())
     })
 }
 
@@ -122,9 +121,9 @@ pub fn examine(
     tuning: Tuning,
     budget: &Budget,
     say: &dyn Fn(&str),
-) -> Option<Diagnostic> {
+) -> Option<Evidence> {
     let lines = with_subject(model, Sight::Conditions, tuning, budget, |subject| {
-        let subject = subject.map_err(stopped::incomplete).map_err(Box::new)?;
+        let subject = subject?;
         let (question, yes): (Box<dyn Question>, _) = match examination {
             Examination::StateSpace => return state_space(subject, options),
             Examination::ReachabilityDeadlock => (Box::new(NeverEnds(subject)), Verdict::Violated),
@@ -138,7 +137,7 @@ pub fn examine(
             Brief { questions: &[&*question], purpose: Purpose::Hunt, reduce: options.reduce, wants_all_states: false };
         let Ruling { verdict, method, mut evidence } = inquire(subject, &brief, Vec::new, |_| ()).rulings.remove(0);
         if verdict == Verdict::Unknown {
-            return Err(stopped::incomplete(evidence.remove(0)).into());
+            return Err(evidence.remove(0).into());
         }
         let truth = if verdict == yes { "TRUE" } else { "FALSE" };
         Ok(vec![format!("FORMULA {examination:?} {truth} {}", techniques(&method))])
@@ -151,7 +150,7 @@ fn techniques(method: &Method) -> String {
     format!("TECHNIQUES {}", method.contest_keywords())
 }
 
-fn state_space(subject: Subject, options: &Options) -> Fallible<Vec<String>> {
+fn state_space(subject: Subject, options: &Options) -> Result<Vec<String>, Box<Evidence>> {
     let may_use_diagrams = options.reduce && options.max_states.is_none();
     let (values, technique) =
         match if may_use_diagrams { count(subject) } else { Census::take(subject).into_counts(subject) } {
@@ -161,7 +160,7 @@ fn state_space(subject: Subject, options: &Options) -> Fallible<Vec<String>> {
             }
             Err(census) => {
                 if census.pump.is_none_or(|pump| bounded::explain(subject, &pump).is_err()) {
-                    return Err(stopped::incomplete(census.shortfall.unwrap_or_else(undecided::no_replay)).into());
+                    return Err(census.shortfall.unwrap_or_else(undecided::no_replay).into());
                 }
                 (["+inf"; 4].map(String::from), Technique::Enumeration)
             }

@@ -15,7 +15,7 @@ use crate::diagnostic::{Diagnostic, Fallible};
 use crate::explain::stopped;
 use crate::options::Options;
 use crate::read;
-use crate::report::Status;
+use crate::report::{Evidence, Status};
 
 const DO_NOT_COMPETE: &str = "DO_NOT_COMPETE";
 /// The contest kills a tool at its time limit, so the work ends this long before, or a quarter of the time if that is less.
@@ -44,7 +44,7 @@ pub fn run(arguments: &ContestArguments) -> Fallible<Status> {
     let outcome = with_progress(|supervision| {
         catch_signals(supervision);
         let budget = &share.budget(supervision);
-        let examine = || -> Fallible<Option<Diagnostic>> {
+        let examine = || -> Fallible<Option<Evidence>> {
             let model = load(&dir.join("model.pnml"), options)?;
             let model = model.without_data();
             model.diagnostics.iter().for_each(warn);
@@ -58,9 +58,9 @@ pub fn run(arguments: &ContestArguments) -> Fallible<Status> {
         };
         watchdog.watch(budget, || pool.install(|| budget.required(examine))).unwrap_or_else(|limit| {
             say(CANNOT_COMPUTE);
-            Ok(Some(stopped::incomplete(stopped::reason(budget, limit))))
+            Ok(Some(stopped::reason(budget, limit)))
         })
     });
-    let shortfall = outcome.inspect_err(|_| say(DO_NOT_COMPETE))?.inspect(warn);
+    let shortfall = outcome.inspect_err(|_| say(DO_NOT_COMPETE))?.map(stopped::incomplete).inspect(warn);
     failure.into_inner().map_or(Ok(if shortfall.is_none() { Status::Ok } else { Status::Unknown }), Err)
 }

@@ -44,7 +44,7 @@ fn compare(random: &mut Rng, text: &str, token_order: TokenOrder, context: &str)
     let model = load_with(text, &format!("formulas.f = \"{formula}\""), token_order);
     with_subject(&model, Sight::Conditions, Tuning::sequential(), &budget(10 * MAX_STATES), |subject| {
         let subject = subject.ok()?;
-        let counts = Counts { technique: Technique::Diagrams, ..Census::take(subject).into_counts(subject).ok()? };
+        let counts = enumerated_counts(subject)?;
         let unfolding = std::cell::LazyCell::new(|| unfold(subject.explorer).map(Into::into));
         let system = || System::of(subject.net(), || unfolding.clone());
         let mut questions = Vec::from_iter(checks.iter().map(|&check| question(check, subject)));
@@ -73,6 +73,11 @@ fn compare(random: &mut Rng, text: &str, token_order: TokenOrder, context: &str)
         }
         Some(holds)
     })
+}
+
+/// As the diagrams should report them.
+fn enumerated_counts(subject: Subject) -> Option<Counts> {
+    Some(Counts { technique: Technique::Diagrams, ..Census::take(subject).into_counts(subject).ok()? })
 }
 
 fn decide(subject: Subject, system: System, questions: &[&dyn Question], fix: impl Fn(&mut Race)) -> Vec<Verdict> {
@@ -130,8 +135,7 @@ fn places_that_are_drained_of_many_tokens_are_counted() {
         let model = load(&format!("<pnml><net id='n'>{text}</net></pnml>"), TokenOrder::Fifo);
         with_subject(&model, Sight::Conditions, Tuning::sequential(), &Budget::unlimited(), |subject| {
             let subject = subject.unwrap();
-            let counts =
-                Counts { technique: Technique::Diagrams, ..Census::take(subject).into_counts(subject).ok().unwrap() };
+            let counts = enumerated_counts(subject).unwrap();
             for (is_reversed, saturation) in
                 [false, true].map(|way| [(way, Saturation::Eager), (way, Saturation::Lazy)]).concat()
             {
@@ -171,8 +175,7 @@ fn a_race_that_is_stopped_again_and_again_counts_the_same() {
     for seed in seeds(40) {
         let model = load(&random::machines(&mut Rng::with_seed(seed)), TokenOrder::Fifo);
         let compare = |subject: Subject| {
-            let counts =
-                Counts { technique: Technique::Diagrams, ..Census::take(subject).into_counts(subject).ok().unwrap() };
+            let counts = enumerated_counts(subject).unwrap();
             let mut tally = Tally::new(subject.explorer, System::of(subject.net(), || None).unwrap());
             let mut turns = (1..).map(|micros| tally.run(&subject.budget().part(Duration::from_micros(20 * micros))));
             assert_eq!(turns.find_map(Result::ok), Some(counts), "seed {seed}");
